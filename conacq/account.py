@@ -1,0 +1,54 @@
+"""How a model came about. It is saved with the model, and the report draws it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Standing(StrEnum):
+    """Why a constraint is in the model."""
+
+    GIVEN = "given"  # the user stated it
+    PROVED = "proved"  # every model that fits the evidence entails it
+    TRUSTED = "trusted"  # accepted on a sample of probes
+    LIKELY = "likely"  # too regular in the examples to be chance, or needed to reject a non-solution
+
+
+@dataclass(frozen=True)
+class Support:
+    """The evidence for one constraint.
+
+    `solutions` counts the accepted examples and answers that fill its cells, and `rejections` names the
+    rejected ones that it explains with the least help from other constraints.
+    """
+
+    standing: Standing
+    solutions: int
+    rejections: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Refutation:
+    """A group that the examples suggested, and the answer that it did not survive."""
+
+    constraint: str
+    by: str
+
+
+@dataclass(frozen=True)
+class Account:
+    """The record of a run.
+
+    `support` has an entry for each constraint of the model, in order. `open_candidates` holds the number of
+    undecided candidates before the first question and after each answer: the version space has at most two
+    to that power members. `undecided` describes those left at the end.
+    """
+
+    status: str
+    solutions: int
+    non_solutions: int
+    queries: int
+    support: tuple[Support, ...]
+    refuted: tuple[Refutation, ...] = ()
+    open_candidates: tuple[int, ...] = ()
+    undecided: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()

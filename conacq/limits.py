@@ -1,0 +1,12 @@
+"""The sizes past which input is refused."""
+
+CELLS = 5_000
+AXES = 6
+DOMAIN_SIZE = 1_000_000
+INTEGER = 10**9
+INTERMEDIATE = 10**15  # far enough below 2**63 for CP-SAT to add thousands of such terms
+EXPRESSION_LENGTH = 2_000
+EXPRESSION_DEPTH = 30
+EXPRESSION_NODES = 5_000  # after a chained comparison or a division has been written out for a solver
+BIAS_SIZE = 10_000_000
+FILE_BYTES = 256 * 2**20

@@ -1,0 +1,35 @@
+"""A constraint model: it accepts, solves, saves and loads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from conacq.account import Account
+from conacq.constraints import Constraint
+from conacq.cpsat import Failure, Search
+from conacq.problem import Assignment, Problem
+
+
+@dataclass(frozen=True)
+class Model:
+    """Constraints over a problem's variables, with the account of how they were learned, if they were."""
+
+    problem: Problem
+    constraints: tuple[Constraint, ...]
+    account: Account | None = field(default=None, compare=False, repr=False)
+
+    def broken(self, assignment: Mapping[str, Any]) -> list[Constraint]:
+        """The constraints that the filled cells of an assignment break."""
+        values = self.problem.encode(assignment)
+        return [constraint for constraint in self.constraints if constraint.broken_by(values)]
+
+    def accepts(self, assignment: Mapping[str, Any]) -> bool:
+        """Whether the filled cells break no constraint."""
+        return not self.broken(assignment)
+
+    def solve(self, seed: int = 0) -> Assignment | None:
+        """A solution, or None if there is none. Different seeds tend to give different solutions."""
+        found = Search(self.problem.cells, self.constraints).solve(seed)
+        if found is Failure.UNKNOWN:
+            raise RuntimeError("CP-SAT stopped without a solution or a proof that there is none")
+        return None if isinstance(found, Failure) else self.problem.decode(found)
