@@ -7,6 +7,7 @@ from typing import Any
 from conacq.account import Account
 from conacq.constraints import Constraint
 from conacq.cpsat import Failure, Search
+from conacq.describe import rules
 from conacq.problem import Assignment, Problem
 
 
@@ -33,3 +34,6 @@ class Model:
         if found is Failure.UNKNOWN:
             raise RuntimeError("CP-SAT stopped without a solution or a proof that there is none")
         return None if isinstance(found, Failure) else self.problem.decode(found)
+
+    def __str__(self) -> str:
+        return "\n".join(rule.text for rule in rules(self)) or "no rules: every assignment is a solution"

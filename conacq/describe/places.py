@@ -1,0 +1,78 @@
+"""Names for sets of cells, such as "row Mon of roster"."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from conacq.variables import Cell, Variable
+
+
+class Place(NamedTuple):
+    """The subject of a sentence. `owner` is an ending such as " of grid", which a list says only once."""
+
+    part: str
+    owner: str = ""
+    plural: bool = False
+
+    def __str__(self) -> str:
+        return self.part + self.owner
+
+
+def listed(texts: Iterable[str]) -> str:
+    *first, last = texts
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def place(cells: Iterable[Cell]) -> Place:
+    """The shortest exact name of some cells."""
+    ordered = sorted(cells, key=lambda cell: cell.index)
+    parts: list[Place] = []
+    for _, members in groupby(ordered, key=lambda cell: cell.variable.name):
+        own = list(members)
+        regular = _box(own) or _diagonal(own)
+        parts += [regular] if regular else _runs(own)
+    return parts[0] if len(parts) == 1 else Place(listed(map(str, parts)), plural=True)
+
+
+def _box(cells: Sequence[Cell]) -> Place | None:
+    variable = cells[0].variable
+    spans = [range(min(along), max(along) + 1) for along in zip(*(c.indices for c in cells), strict=True)]
+    if math.prod(map(len, spans)) != len(cells):
+        return None
+    if len(cells) == variable.size:
+        return Place(variable.name)
+    if len(cells) == 1:
+        return Place(cells[0].label)
+    cut = [axis for axis, span in enumerate(spans) if len(span) < variable.shape[axis]]
+    if len(spans) == 2 and len(cut) == 1:
+        noun, span = ("row", "column")[cut[0]], spans[cut[0]]
+        text = _span(variable, cut[0], span)
+        return Place(f"{noun}{'s' * (len(span) > 1)} {text}", f" of {variable.name}", len(span) > 1)
+    inside = ",".join(_span(variable, axis, span) if axis in cut else "*" for axis, span in enumerate(spans))
+    return Place(f"{variable.name}[{inside}]")
+
+
+def _span(variable: Variable, axis: int, span: range) -> str:
+    return "..".join(variable.heading(axis, index) for index in sorted({span[0], span[-1]}))
+
+
+def _diagonal(cells: Sequence[Cell]) -> Place | None:
+    variable = cells[0].variable
+    if len(variable.shape) != 2 or len(cells) < min(3, *variable.shape):
+        return None
+    row, column = cells[0].indices
+    for word, step in (("diagonal", 1), ("anti-diagonal", -1)):
+        if all(cell.indices == (row + k, column + step * k) for k, cell in enumerate(cells)):
+            if variable.shape == (len(cells), len(cells)):
+                return Place(f"the main {word}", f" of {variable.name}")
+            return Place(f"the {word} from {cells[0]} to {cells[-1]}")
+    return None
+
+
+def _runs(cells: Sequence[Cell]) -> Iterator[Place]:
+    """Irregular cells, with three or more neighbours in a line written as one."""
+    for _, members in groupby(enumerate(cells), lambda pair: (pair[1].indices[:-1], pair[1].index - pair[0])):
+        run = [cell for _, cell in members]
+        box = _box(run) if len(run) > 2 else None
+        yield from [box] if box else (Place(cell.label) for cell in run)
