@@ -1,0 +1,70 @@
+"""Turn the signals that end a run into exceptions, so that the run can save its model and stop its oracle."""
+
+import signal
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from types import FrameType
+
+ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+LONGEST_ALARM = 10**8  # seconds; the system's timer refuses much more
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, a request to terminate, or a closed terminal."""
+
+    def __init__(self, number: int) -> None:
+        self.exit_status = 128 + number
+
+
+class OutOfTime(Exception):
+    """The run's time limit passed while it waited for an answer."""
+
+
+def interruptible() -> AbstractContextManager[None]:
+    """Raise `Interrupted` on an ending signal, unless it is ignored, as under nohup."""
+
+    def interrupt(number: int, _: FrameType | None) -> None:
+        raise Interrupted(number)
+
+    return _handling([number for number in ENDING if signal.getsignal(number) != signal.SIG_IGN], interrupt)
+
+
+@contextmanager
+def until(deadline: float | None) -> Iterator[None]:
+    """Raise `OutOfTime` in the block when `time.monotonic()` reaches the deadline."""
+
+    def expire(_number: int, _: FrameType | None) -> None:
+        raise OutOfTime
+
+    if deadline is None:
+        yield
+        return
+    with _handling([signal.SIGALRM], expire):
+        try:
+            signal.setitimer(signal.ITIMER_REAL, min(max(deadline - time.monotonic(), 1e-6), LONGEST_ALARM))
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+@contextmanager
+def undisturbed() -> Iterator[None]:
+    """Put signals off until the end of a short block that must not be left half done."""
+    caught: list[int] = []
+    try:
+        with _handling([*ENDING, signal.SIGALRM], lambda number, _: caught.append(number)):
+            yield
+    finally:
+        for number in caught:
+            signal.raise_signal(number)
+
+
+@contextmanager
+def _handling(numbers: Iterable[int], handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
+    before = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)
