@@ -8,6 +8,8 @@ from conacq.account import Account
 from conacq.constraints import Constraint
 from conacq.cpsat import Failure, Search
 from conacq.describe import rules
+from conacq.files import model_file
+from conacq.files.storage import FilePath
 from conacq.problem import Assignment, Problem
 
 
@@ -34,6 +36,15 @@ class Model:
         if found is Failure.UNKNOWN:
             raise RuntimeError("CP-SAT stopped without a solution or a proof that there is none")
         return None if isinstance(found, Failure) else self.problem.decode(found)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model as JSON. If that fails, a file that was there is left as it was."""
+        model_file.save(path, self.problem, self.constraints, self.account)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Model":
+        """Read a model that `save` wrote. The file is data: loading it runs no code."""
+        return cls(*model_file.load(path))
 
     def __str__(self) -> str:
         return "\n".join(rule.text for rule in rules(self)) or "no rules: every assignment is a solution"

@@ -35,14 +35,16 @@ class Notation:
         for cell in cells:
             self._arrays.setdefault(cell.variable.name, []).append(cell)
 
-    def cells(self, texts: str | Sequence[str]) -> tuple[Cell, ...]:
+    def cells(self, texts: str | Sequence[str | Cell]) -> tuple[Cell, ...]:
         """The cells of ``"grid[0, :]"``, ``"a, b"`` or a list of such texts, each once."""
         if not isinstance(texts, str | list | tuple):
             raise InputError(f"cells are written as text or a list of texts, not {texts!r}")
         found: list[Cell] = []
         for text in [texts] if isinstance(texts, str) else texts:
             with about("cells", text):
-                if isinstance(text, str) and (text in self._by_label or text in self._arrays):
+                if isinstance(text, Cell):
+                    found.append(text)
+                elif isinstance(text, str) and (text in self._by_label or text in self._arrays):
                     found += self._arrays.get(text) or [self._by_label[text]]
                 else:
                     found += self._select(syntax(text))

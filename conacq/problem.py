@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from conacq import limits
-from conacq.constraints import EMPTY
+from conacq.constraints import EMPTY, Constraint
 from conacq.errors import InputError
 from conacq.expression import Expr, Ints, number
 from conacq.layouts import Layout, find_layouts
@@ -47,9 +47,9 @@ class Problem:
         variables: Iterable[Variable],
         language: Iterable[str] | None = None,
         *,
-        known: Iterable[str] = (),
-        groups: Iterable[str | Sequence[str]] = (),
-        scopes: Iterable[str | Sequence[str]] | None = None,
+        known: Iterable[str | Constraint] = (),
+        groups: Iterable[str | Sequence[str | Cell]] = (),
+        scopes: Iterable[str | Sequence[str | Cell]] | None = None,
     ) -> None:
         self.variables = _checked(_listed("variables", variables))
         self.codes = _name_codes(self.variables)
@@ -61,7 +61,10 @@ class Problem:
             parse_relation(text, self.codes) for text in self.language or () if text not in TALLIES
         )
         notation = Notation(self.cells, self.codes)
-        self.known = tuple(map(notation.constraint, _listed("known", known)))
+        self.known = tuple(
+            each if isinstance(each, Constraint) else notation.constraint(each)
+            for each in _listed("known", known)
+        )
         self.groups = tuple(map(notation.cells, _listed("groups", groups)))
         self.scopes = None if scopes is None else tuple(map(notation.cells, _listed("scopes", scopes)))
 
