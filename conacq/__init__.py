@@ -1,8 +1,10 @@
 """Problems, version spaces and models for constraint acquisition. Only the names listed here are public."""
 
 from conacq.errors import InputError, OracleError
+from conacq.export.oracle import cpmpy_oracle
 from conacq.model import Model
 from conacq.problem import COMPARISONS, Problem
 from conacq.variables import Variable
+from conacq.version_space import VersionSpace
 
-__all__ = ["COMPARISONS", "InputError", "Model", "OracleError", "Problem", "Variable"]
+__all__ = ["COMPARISONS", "InputError", "Model", "OracleError", "Problem", "Variable", "VersionSpace", "cpmpy_oracle"]

@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ortools.sat.python.cp_model import CpModel
+
 from conacq.account import Account
 from conacq.constraints import Constraint
 from conacq.cpsat import Failure, Search
-from conacq.describe import rules
+from conacq.describe import NO_RULES, as_html, rules
+from conacq.export import live, write
 from conacq.files import model_file
 from conacq.files.storage import FilePath
 from conacq.problem import Assignment, Problem
@@ -46,5 +49,20 @@ class Model:
         """Read a model that `save` wrote. The file is data: loading it runs no code."""
         return cls(*model_file.load(path))
 
+    def export(self, to: str) -> str:
+        """The model as the text of a "minizinc", "cpmpy", "ortools" or "xcsp3" file."""
+        return write(self, to)
+
+    def to_cpmpy(self) -> tuple[Any, dict[str, Any]]:
+        """A new ``cpmpy.Model``, and its variables by name. `problem.codes` gives each name's number."""
+        return live.to_cpmpy(self)
+
+    def to_cpsat(self) -> tuple[CpModel, dict[str, Any]]:
+        """A new CP-SAT model, and its variables by name. `problem.codes` gives each name's number."""
+        return live.to_cpsat(self)
+
     def __str__(self) -> str:
-        return "\n".join(rule.text for rule in rules(self)) or "no rules: every assignment is a solution"
+        return "\n".join(rule.text for rule in rules(self)) or NO_RULES
+
+    def _repr_html_(self) -> str:
+        return as_html(self)

@@ -1,6 +1,8 @@
 """A model in a few sentences, each of which is true of it."""
 
+from collections import Counter
 from collections.abc import Sequence
+from html import escape
 from typing import TYPE_CHECKING
 
 from conacq.constraints import AllDifferent, Atom, Constraint, Tally
@@ -12,6 +14,8 @@ from conacq.problem import Problem
 if TYPE_CHECKING:
     from conacq.model import Model
 
+NO_RULES = "no rules: every assignment is a solution"
+
 
 def rules(model: "Model") -> list[Rule]:
     """The model's rules, one line each and in its order. Every constraint is in at least one."""
@@ -21,6 +25,23 @@ def rules(model: "Model") -> list[Rule]:
 def name(problem: Problem, constraint: Constraint) -> str:
     """One constraint as a sentence, such as "row 3 of grid is all different"."""
     return _rules(problem, [constraint])[0].text
+
+
+def standing(model: "Model", indices: Sequence[int]) -> str:
+    """Why some constraints are in the model, such as "proved" or "8 proved, 1 trusted"; "" if unknown."""
+    if model.account is None:
+        return ""
+    counts = Counter(model.account.support[index].standing for index in indices)
+    return ", ".join(f"{count} {kind}" if len(counts) > 1 else kind for kind, count in counts.most_common())
+
+
+def as_html(model: "Model") -> str:
+    """The rules and their standing, as a list for a notebook."""
+    items = [
+        f"<li><code>{escape(text)}</code> <small>{standing(model, indices)}</small></li>"
+        for text, indices in rules(model)
+    ]
+    return f"<ul>{''.join(items)}</ul>" if items else f"<p>{NO_RULES}</p>"
 
 
 def one_line(text: str) -> str:

@@ -30,15 +30,22 @@ def place(cells: Iterable[Cell]) -> Place:
     parts: list[Place] = []
     for _, members in groupby(ordered, key=lambda cell: cell.variable.name):
         own = list(members)
-        regular = _box(own) or _diagonal(own)
+        regular = _slice(own) or _diagonal(own)
         parts += [regular] if regular else _runs(own)
     return parts[0] if len(parts) == 1 else Place(listed(map(str, parts)), plural=True)
 
 
-def _box(cells: Sequence[Cell]) -> Place | None:
-    variable = cells[0].variable
+def box(cells: Sequence[Cell]) -> list[range] | None:
+    """If the cells are exactly a slice of one variable, its span on each axis."""
+    if any(cell.variable is not cells[0].variable for cell in cells):
+        return None
     spans = [range(min(along), max(along) + 1) for along in zip(*(c.indices for c in cells), strict=True)]
-    if math.prod(map(len, spans)) != len(cells):
+    return spans if math.prod(map(len, spans)) == len(cells) else None
+
+
+def _slice(cells: Sequence[Cell]) -> Place | None:
+    variable, spans = cells[0].variable, box(cells)
+    if spans is None:
         return None
     if len(cells) == variable.size:
         return Place(variable.name)
@@ -74,5 +81,5 @@ def _runs(cells: Sequence[Cell]) -> Iterator[Place]:
     """Irregular cells, with three or more neighbours in a line written as one."""
     for _, members in groupby(enumerate(cells), lambda pair: (pair[1].indices[:-1], pair[1].index - pair[0])):
         run = [cell for _, cell in members]
-        box = _box(run) if len(run) > 2 else None
-        yield from [box] if box else (Place(cell.label) for cell in run)
+        whole = _slice(run) if len(run) > 2 else None
+        yield from [whole] if whole else (Place(cell.label) for cell in run)
