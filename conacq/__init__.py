@@ -2,9 +2,21 @@
 
 from conacq.errors import InputError, OracleError
 from conacq.export.oracle import cpmpy_oracle
+from conacq.files import Examples, read_examples
 from conacq.model import Model
 from conacq.problem import COMPARISONS, Problem
 from conacq.variables import Variable
 from conacq.version_space import VersionSpace
 
-__all__ = ["COMPARISONS", "InputError", "Model", "OracleError", "Problem", "Variable", "VersionSpace", "cpmpy_oracle"]
+__all__ = [
+    "COMPARISONS",
+    "Examples",
+    "InputError",
+    "Model",
+    "OracleError",
+    "Problem",
+    "Variable",
+    "VersionSpace",
+    "cpmpy_oracle",
+    "read_examples",
+]

@@ -10,3 +10,4 @@ EXPRESSION_DEPTH = 30
 EXPRESSION_NODES = 5_000  # after a chained comparison or a division has been written out for a solver
 BIAS_SIZE = 10_000_000
 FILE_BYTES = 256 * 2**20
+SHEET_CELLS = 20_000_000  # of a workbook, with the empty ones above and to the left of filled ones

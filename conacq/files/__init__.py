@@ -1,4 +1,6 @@
 """The file formats: examples, problem files and model files."""
 
+from conacq.files.examples import Examples as Examples
+from conacq.files.examples import read_examples as read_examples
 from conacq.files.storage import ensure_writable as ensure_writable
 from conacq.files.storage import replace_text as replace_text

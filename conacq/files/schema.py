@@ -36,6 +36,12 @@ class VariableRecord(Record):
     shape: int | list[int] | None = None
     headings: list[list[str | int] | None] | None = None  # TOML has no null, so [] means none too
 
+    @property
+    def axes(self) -> tuple[int, ...] | None:
+        if isinstance(self.shape, int):
+            return (self.shape,)
+        return None if self.shape is None else tuple(self.shape)
+
 
 class AtomRecord(Record, tag_field="kind", tag="relation"):
     relation: str
@@ -63,7 +69,7 @@ ConstraintRecord = str | AtomRecord | AllDifferentRecord | TallyRecord
 class ProblemRecord(Record):
     """What a file states of a problem. `domain` is that of each variable without one of its own."""
 
-    variables: dict[str, VariableRecord] = {}  # noqa: RUF012  (msgspec copies an empty default)
+    variables: dict[str, VariableRecord] = {}
     domain: Domain | None = None
     language: list[str] | None = None
     known: tuple[ConstraintRecord, ...] = ()
@@ -102,8 +108,8 @@ def read_variable(name: str, record: VariableRecord, default: Domain | None = No
     domain = default if record.domain is None else record.domain
     if domain is None:
         raise InputError(f"variable {name} has no domain, and no example gives one")
-    headings = record.headings and [list(map(str, axis)) if axis else None for axis in record.headings]
-    return Variable(name, read_domain(domain), () if record.shape is None else record.shape, headings)
+    headings = [list(map(str, axis)) if axis else None for axis in record.headings or ()] or None
+    return Variable(name, read_domain(domain), record.axes or (), headings)
 
 
 def read_problem(record: ProblemRecord, variables: Sequence[Variable] | None = None) -> Problem:
@@ -174,7 +180,7 @@ def variable_record(variable: Variable) -> VariableRecord:
     domain, headings = variable.domain, variable.headings
     return VariableRecord(
         show_domain(domain) if isinstance(domain, range) else list(domain),
-        list(variable.shape) or None,
+        list(variable.shape),
         [None if axis is None else [*axis] for axis in headings] if any(headings) else None,
     )
 

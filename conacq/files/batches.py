@@ -1,0 +1,61 @@
+"""Examples as a reader finds them, before they are matched with a problem."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conacq import limits
+from conacq.errors import InputError
+
+Objects = NDArray[np.object_]
+Headings = tuple[tuple[str, ...] | None, ...]
+
+
+@dataclass(frozen=True)
+class Array:
+    """The values of one variable. The first axis runs over the examples, and the rest have `headings`."""
+
+    values: Objects
+    headings: Headings = ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape[1:]
+
+    def along(self, axis: int) -> tuple[str, ...] | None:
+        return self.headings[axis] if self.headings else None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Examples that are written alike, such as the rows of one table.
+
+    A label is None where the file gives none. Then the example is what the user passed the file as, unless
+    the batch is `unlabelled`. `typed` tells tables, whose spelling may vary, from JSON.
+    """
+
+    place: str
+    sources: Sequence[str]
+    labels: Sequence[bool | None]
+    arrays: dict[str, Array]
+    typed: bool = True
+    unlabelled: bool = False
+
+
+def objects(values: Iterable[Any], *shape: int) -> Objects:
+    return np.fromiter(values, dtype=object).reshape(shape)
+
+
+def show_shape(shape: Sequence[int]) -> str:
+    return "×".join(map(str, shape)) or "a single value"
+
+
+def check_cells(count: int) -> None:
+    if count > limits.CELLS:
+        raise InputError(
+            f"{count:,} cells in one example are past the limit of {limits.CELLS:,}; "
+            "learn from a smaller instance"
+        )

@@ -1,0 +1,66 @@
+"""What the text of a cell means: a number, a name, or a label that marks solutions."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+LABEL_HEADERS = frozenset(
+    {"label", "class", "result", "status", "verdict", "target", "ok", "solution", "valid", "feasible"}
+    | {"accepted", "approved", "positive", "issolution", "isvalid", "isfeasible"}
+)
+_VERDICTS = {
+    **dict.fromkeys(["solution", "valid", "feasible", "accepted", "approved", "positive"], True),
+    **dict.fromkeys(["nonsolution", "invalid", "infeasible", "rejected", "negative"], False),
+}
+_ANSWERS = {
+    **dict.fromkeys(["yes", "y", "true", "t", "ok", "good", "pos"], True),
+    **dict.fromkeys(["no", "n", "false", "f", "nok", "bad", "neg"], False),
+}
+_WHOLE = re.compile(r"([-+]?\d{1,18})(?:[.,]0*)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]000")
+_NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?")
+
+
+def tidy(text: str) -> str:
+    """The text without stray spaces, and with one way to write each accent and the minus sign."""
+    visible = text.replace("\u200b", "").replace("\ufeff", "").replace("\u2212", "-")
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def fold(text: str) -> str:
+    """The same for all the ways to type one name or heading."""
+    text = tidy(text)
+    number = whole(text)
+    return text.casefold() if number is None else str(number)
+
+
+def whole(text: str) -> int | None:
+    """The value of ``3``, ``3.0`` or ``3,0``. ``3.000`` has none, since it may mean three thousand."""
+    match = _WHOLE.fullmatch(text)
+    return None if match is None or _THOUSANDS.fullmatch(text) else int(match[1])
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
+
+
+def counts_up(texts: Iterable[str]) -> bool:
+    """Whether the texts are consecutive whole numbers, as numbered headings are."""
+    numbers = list(map(whole, texts))
+    start = numbers[0] if numbers else None
+    return start is not None and numbers == list(range(start, start + len(numbers)))
+
+
+def letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold())
+
+
+def verdict(text: str) -> bool | None:
+    """The meaning of a word that can only be a label, such as ``valid`` or ``non-solutions``."""
+    return _VERDICTS.get(letters(text).rstrip("0123456789").removesuffix("s"))
+
+
+def label(text: str) -> bool | None:
+    """The meaning of a cell in a label column."""
+    signs = {"1": True, "+": True, "0": False, "-": False}
+    return signs.get(fold(text), _ANSWERS.get(fold(text), verdict(text)))

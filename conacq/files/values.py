@@ -1,0 +1,71 @@
+"""The values of one variable in all the examples, and the errors that name an example and a cell."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from conacq.errors import InputError
+from conacq.expression import Bools
+from conacq.files.batches import Array, objects
+from conacq.files.domains import UNFILLED, Found, Matcher, fault, literal
+from conacq.files.spelling import tidy
+from conacq.variables import Value, Variable
+
+
+class Values:
+    """Each distinct value is judged once, however many cells hold it. `empty` is what an empty cell means."""
+
+    def __init__(self, name: str, array: Array, sources: Sequence[str], empty: str | None) -> None:
+        self._name, self._array, self._sources = name, array, sources
+        self._flat: list[Found] = array.values.ravel().tolist()
+        self._meant: dict[Found, Found] = {found: found for found in dict.fromkeys(self._flat)}
+        for found in self._meant:
+            if isinstance(found, str) and not found.strip():
+                if empty is None:
+                    raise self._error(found, "empty; fill it, or say what it stands for, as in --empty off")
+                self._meant[found] = None if empty == UNFILLED else tidy(empty)
+
+    def seen(self, typed: Bools) -> tuple[Counter[Value], set[Value]]:
+        """The values to infer a domain from: those in the examples that were `typed`, and the others."""
+        literals = {found: literal(meant) for found, meant in self._meant.items()}
+        for found, value in literals.items():
+            if cause := fault(value):
+                raise self._error(found, f"{repr(value)[:40]}, {cause}")
+        valid = {found: value for found, value in literals.items() if isinstance(value, int | str)}
+        written = [found for found in valid if found != ""]
+        names = {found for found in written if isinstance(valid[found], str)}
+        if 0 < len(names) < len(written):
+            counts = Counter(self._flat)
+            rare = 2 * sum(counts[found] for found in names) <= sum(counts[found] for found in written)
+            odd = next(found for found in written if (found in names) == rare)
+            raise self._error(
+                odd,
+                f"{repr(valid[odd])[:40]} among {'numbers' if rare else 'names'}; correct it, or list the "
+                "domain in a problem file (--problem)",
+            )
+        if not names:
+            return Counter(), set(valid.values())
+        spellings: Counter[Value] = Counter()
+        for found, count in Counter(self._array.values[typed].ravel().tolist()).items():
+            if found in valid:
+                spellings[valid[found]] += count
+        return spellings, {
+            valid[found] for found in set(self._array.values[~typed].ravel().tolist()) if found in valid
+        }
+
+    def nested(self, variable: Variable, strict: bool) -> list[object]:
+        """The variable's value in each example. Unless `strict`, one outside the domain is kept."""
+        match, members = Matcher(variable.domain), {}
+        for found, meant in self._meant.items():
+            member = None if meant is None else match(meant)
+            if member is None and meant is not None and strict:
+                raise self._error(found, f"{repr(literal(meant))[:40]}, {match.complaint}")
+            members[found] = literal(meant) if member is None else member
+        return list(objects(map(members.__getitem__, self._flat), *self._array.values.shape).tolist())
+
+    def _error(self, found: Found, cause: str) -> InputError:
+        example, *indices = map(int, np.unravel_index(self._flat.index(found), self._array.values.shape))
+        texts = [(self._array.along(axis) or range(k + 1))[k] for axis, k in enumerate(indices)]
+        cell = self._name + (f"[{','.join(map(str, texts))}]" if texts else "")
+        return InputError(f"{self._sources[example]}: {cell} is {cause}")
