@@ -10,7 +10,7 @@ from conacq.variables import Cell
 
 
 def python_spelling(problem: Problem, reserved: Iterable[str]) -> Spelling:
-    words = [*keyword.kwlist, *CPMPY_WORDS, "model", "variables", "names", *reserved]
+    words = [*keyword.kwlist, *CPMPY_WORDS.split(), "model", "variables", "names", *reserved]
     return Spelling(problem, words, CPMPY_PREFIXES)
 
 

@@ -12,22 +12,10 @@ from conacq.variables import Cell, Variable
 
 TITLE = "A constraint model, exported by conacq."
 # CPMpy takes a variable with the name of an operator for that operator, and keeps two prefixes for itself.
-CPMPY_WORDS = (
-    "abs",
-    "and",
-    "div",
-    "max",
-    "min",
-    "mod",
-    "mul",
-    "not",
-    "or",
-    "pow",
-    "sub",
-    "sum",
-    "wsum",
-    "xor",
-)
+CPMPY_WORDS = """
+    abs alldifferent and circuit cumulative div element inverse max min mod mul negative_table no_overlap not
+    or pow regular reservoir sub sum table wsum xor
+"""
 CPMPY_PREFIXES = ("IV", "BV")
 _LONGEST = 60
 

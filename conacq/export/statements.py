@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from conacq.constraints import PLAIN, AllDifferent, Atom, Constraint, Tally
 from conacq.describe import rules
 from conacq.expression import Expr, holds, is_condition, node, number, slot, walk, where_defined
-from conacq.portable import Interval, portable, rewrite_divisions
+from conacq.portable import Interval, Ranges, interval, portable, rewrite_divisions
 from conacq.variables import Cell
 
 if TYPE_CHECKING:
@@ -66,13 +66,13 @@ def _stated(model: "Model", constraint: Constraint) -> Iterator[Statement]:
     ranges = partial(cell_range, model.problem.cells)
     match constraint:
         case Atom():
-            condition = _folded(portable(constraint.expr, ranges))
+            condition = _folded(portable(constraint.expr, ranges), ranges)
             if is_condition(condition):
                 yield condition
             elif not condition.value:
                 yield node("!=", *[slot(constraint.cells[0].index)] * 2)
         case AllDifferent(term=term) if where_defined(term) is None:
-            terms = tuple(_folded(rewrite_divisions(expr, ranges)) for expr in constraint.exprs)
+            terms = tuple(_folded(rewrite_divisions(expr, ranges), ranges) for expr in constraint.exprs)
             yield Distinct(terms, constraint.cells if term == PLAIN else ())
         case AllDifferent():
             for atom in constraint.atoms():
@@ -81,13 +81,15 @@ def _stated(model: "Model", constraint: Constraint) -> Iterator[Statement]:
             yield constraint
 
 
-def _folded(expr: Expr) -> Expr:
+def _folded(expr: Expr, ranges: Ranges) -> Expr:
     """Work out the parts without a cell, so that no target meets a constant where it expects a condition."""
     if not expr.args:
         return expr
-    args = tuple(map(_folded, expr.args))
+    args = tuple(_folded(arg, ranges) for arg in expr.args)
     if not any(arg.args or arg.op == "cell" for arg in args):
         return number(int(holds(node(expr.op, *args), ())))
+    if expr.op == "<" and args[1] == number(0) and interval(args[0], ranges)[0] >= 0:
+        return number(0)  # the sign test of a divisor that is never negative
     if expr.op in ("and", "or"):
         decisive = number(expr.op == "or")
         if decisive in args:

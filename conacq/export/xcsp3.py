@@ -24,7 +24,7 @@ _OPERATORS |= {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "
 
 
 def write(model: "Model") -> str:
-    spelling = Spelling(model.problem, [*_RESERVED.split(), *CPMPY_WORDS], CPMPY_PREFIXES)
+    spelling = Spelling(model.problem, (_RESERVED + CPMPY_WORDS).split(), CPMPY_PREFIXES)
     instance = Element("instance", format="XCSP3", type="CSP")
     SubElement(instance, "variables").extend([_declaration(spelling, first) for first in spelling.arrays])
     constraints = SubElement(instance, "constraints")

@@ -1,5 +1,6 @@
 """Each export runs in its real tool, and must have the solutions that brute force finds."""
 
+import atexit
 import os
 import random
 import shutil
@@ -20,6 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:Loading a model whilst")
 AWKWARD = ["a b", "a_b", "a\nb", 'say "hi"', "it's", "back\\(1)", "é", "名", "1st", "<&>--", "*/ % #", "IV0"]
 KEYWORDS = ["model", "cp", "np", "class", "constraint", "domain", "first_fail", "count", "sum", "abs", "eq"]
 KEYWORDS += ["variables", "names", "Name", "r", "c", "cell", "list", "holds", "cp_model", "None", "output"]
+KEYWORDS += ["table", "mul", "alldifferent"]
 
 
 def stated(variables, *known):
@@ -57,6 +59,7 @@ MODELS = {
     "division by zero": pair(range(4), "x // y == 1"),
     "absolute value": pair(range(-6, 5), "abs(x - 1) == y"),
     "double negation": stated([Variable("x", range(1, 10))], "not (not (x == 7))"),
+    "a divisor of 0 or 1": pair(range(2), "x // y == x"),
     "signed divisors": pair(range(-3, 4), "y == 0 or x % y < x // y", "not (x // -2 == y)"),
     "conditions as numbers": pair(range(-2, 3), "(x < y) + (x == 0) * y <= max(x * y, -x, 0) - min(x, y)"),
     "holes": stated(
@@ -131,8 +134,10 @@ def in_cpmpy(model):
 
 
 def in_xcsp3(model, folder):
+    import pycsp3
     from cpmpy.tools.xcsp3 import load_xcsp3
 
+    atexit.unregister(pycsp3.end)  # it would compile a model of its own into the working directory
     (folder / "model.xml").write_text(model.export("xcsp3"))
     return in_cpmpy(load_xcsp3(folder / "model.xml"))
 
