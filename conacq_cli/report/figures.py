@@ -1,0 +1,166 @@
+"""Constraints drawn in SVG: on their array's grid if they lie in one, and else as a constraint graph."""
+
+import math
+from collections.abc import Sequence
+from html import escape
+from itertools import pairwise, product
+
+from conacq.constraints import Atom, Constraint
+from conacq.describe import one_line
+from conacq.problem import Problem
+from conacq.variables import Cell, Variable
+
+Point = tuple[int, int]
+
+_COLOURS = 8  # the classes c0 to c7 of the style sheet
+_CELL = 24
+_LETTER = 7  # the width to leave for one letter of a label
+_LONGEST_LABEL = 14
+_RADIUS = 110
+_MOST_LABELS = 64
+
+
+class Figures:
+    """Draws the figures of one page. Each background is written once, in `definitions`."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._backgrounds: dict[str, str] = {}
+
+    def draw(self, constraints: Sequence[Constraint]) -> str:
+        scopes = list(dict.fromkeys(constraint.cells for constraint in constraints))
+        cells = {cell for scope in scopes for cell in scope}
+        names = {cell.variable.name for cell in cells}
+        canvas: _Grid | _Graph
+        if len(names) == 1 and len(scopes[0][0].indices) > 1:
+            canvas = _Grid(scopes[0][0].variable)
+        else:
+            canvas = _Graph([cell for cell in self._problem.cells if _is_node(cell, cells, names)])
+        if isinstance(constraints[0], Atom):
+            marks = _links([[canvas.point(cell) for cell in scope] for scope in scopes], canvas.bend)
+        else:
+            marks = "".join(
+                f'<g class="c{k % _COLOURS}">{canvas.group(scope)}</g>' for k, scope in enumerate(scopes)
+            )
+        key = self._backgrounds.setdefault(canvas.background(), f"b{len(self._backgrounds)}")
+        left, top, width, height = canvas.frame
+        return (
+            f'<svg class="figure" viewBox="{left} {top} {width} {height}" width="{width}" role="img" '
+            f'aria-label="The cells of this rule"><use href="#{key}"/>{marks}</svg>'
+        )
+
+    def definitions(self) -> str:
+        groups = "".join(f'<g id="{key}">{drawing}</g>' for drawing, key in self._backgrounds.items())
+        return f'<svg width="0" height="0" aria-hidden="true"><defs>{groups}</defs></svg>'
+
+
+def _is_node(cell: Cell, used: set[Cell], names: set[str]) -> bool:
+    """A graph shows the cells in use, the rest of their vectors, and every scalar."""
+    return cell in used or not cell.indices or (len(cell.indices) == 1 and cell.variable.name in names)
+
+
+def _short(text: str) -> str:
+    text = one_line(text)
+    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+
+
+def _label(text: str, at: Point, anchor: str, angle: int = 0) -> str:
+    turn = f' transform="rotate({angle} {at[0]} {at[1]})"' if angle else ""
+    return f'<text class="{anchor}" x="{at[0]}" y="{at[1]}"{turn}>{escape(text)}</text>'
+
+
+def _dots(points: Sequence[Point]) -> str:
+    return f'<path class="dots" d="{"".join(f"M{x} {y}h0" for x, y in dict.fromkeys(points))}"/>'
+
+
+def _links(scopes: Sequence[Sequence[Point]], bend: float) -> str:
+    """A line through the cells of each scope. It bends, so that the lines of one row stay apart."""
+    path = "".join(
+        f"M{a} {b}Q{(a + c) / 2 + bend * (d - b):.0f} {(b + d) / 2 + bend * (a - c):.0f} {c} {d}"
+        for points in scopes
+        for (a, b), (c, d) in pairwise(points)
+    )
+    opacity = min(1, max(0.15, 8 / math.sqrt(len(scopes))))
+    dots = _dots([point for points in scopes for point in points])
+    return f'<g class="c0"><path class="links" opacity="{opacity:.2f}" d="{path}"/>{dots}</g>'
+
+
+class _Grid:
+    """The first axis runs down the page, and the others across it."""
+
+    bend = 0.15
+
+    def __init__(self, variable: Variable) -> None:
+        rows, *across = variable.shape
+        self._columns = {at: k for k, at in enumerate(product(*map(range, across)))}
+        self._sides = [_short(variable.heading(0, row)) for row in range(rows)]
+        self._tops = [
+            _short(" ".join(variable.heading(axis, index) for axis, index in enumerate(at, 1)))
+            for at in self._columns
+        ]
+        self._width, self._height = len(self._tops) * _CELL, rows * _CELL
+        left, longest = (_LETTER * max(map(len, texts)) + 8 for texts in (self._sides, self._tops))
+        self._turned = longest > _CELL
+        top = longest if self._turned else 18
+        self.frame = (-left, -top, left + self._width + 4, top + self._height + 4)
+
+    def _square(self, cell: Cell) -> Point:
+        return self._columns[cell.indices[1:]] * _CELL, cell.indices[0] * _CELL
+
+    def point(self, cell: Cell) -> Point:
+        x, y = self._square(cell)
+        return x + _CELL // 2, y + _CELL // 2
+
+    def background(self) -> str:
+        lines = [f"M0 {y}h{self._width}" for y in range(0, self._height + 1, _CELL)]
+        lines += [f"M{x} 0v{self._height}" for x in range(0, self._width + 1, _CELL)]
+        labels = [_label(text, (-5, k * _CELL + _CELL // 2), "end") for k, text in enumerate(self._sides)]
+        for k, text in enumerate(self._tops):
+            x = k * _CELL + _CELL // 2
+            labels.append(
+                _label(text, (x, -5), "start", -90) if self._turned else _label(text, (x, -9), "middle")
+            )
+        return f'<path class="lines" d="{"".join(lines)}"/>{"".join(labels)}'
+
+    def group(self, cells: Sequence[Cell]) -> str:
+        """One rectangle if the cells fill it, and else a square on each."""
+        squares = [self._square(cell) for cell in cells]
+        xs, ys = zip(*squares, strict=True)
+        width, height = max(xs) - min(xs) + _CELL, max(ys) - min(ys) + _CELL
+        if width * height == len(squares) * _CELL**2:
+            squares = [(min(xs), min(ys))]
+        else:
+            width = height = _CELL
+        path = "".join(f"M{x + 2} {y + 2}h{width - 4}v{height - 4}h{4 - width}z" for x, y in squares)
+        return f'<path class="area" d="{path}"/>'
+
+
+class _Graph:
+    """Cells on a circle. A wide constraint is a hub, with a spoke to each of its cells."""
+
+    bend = 0.0
+
+    def __init__(self, cells: Sequence[Cell]) -> None:
+        self._angles = {cell: 360 * k / len(cells) - 180 for k, cell in enumerate(cells)}
+        self._labels = {cell: _short(cell.label) for cell in cells[:: math.ceil(len(cells) / _MOST_LABELS)]}
+        reach = _RADIUS + 12 + _LETTER * max(map(len, self._labels.values()))
+        self.frame = (-reach, -reach, 2 * reach, 2 * reach)
+
+    def point(self, cell: Cell, radius: int = _RADIUS) -> Point:
+        angle = math.radians(self._angles[cell])
+        return round(radius * math.cos(angle)), round(radius * math.sin(angle))
+
+    def background(self) -> str:
+        labels = []
+        for cell, text in self._labels.items():
+            angle, at = round(self._angles[cell]), self.point(cell, _RADIUS + 8)
+            left = abs(angle) > 90
+            labels.append(_label(text, at, "end" if left else "start", (angle + 180 * left) % 360))
+        return f'<g class="idle">{_dots(list(map(self.point, self._angles)))}</g>{"".join(labels)}'
+
+    def group(self, cells: Sequence[Cell]) -> str:
+        points = list(map(self.point, cells))
+        x, y = (round(0.7 * sum(along) / len(points)) for along in zip(*points, strict=True))
+        spokes = "".join(f"M{x} {y}L{a} {b}" for a, b in points)
+        hub = f'<path class="hub" d="M{x - 5} {y - 5}h10v10h-10z"/>'
+        return f'<path class="links" d="{spokes}"/>{hub}{_dots(points)}'

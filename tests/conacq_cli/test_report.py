@@ -1,0 +1,105 @@
+import random
+import re
+from html.parser import HTMLParser
+from itertools import combinations
+
+from conacq import Model, Problem, Variable
+from conacq.account import Account, Refutation, Standing, Support
+from conacq_cli.report import page
+
+MARKUP = '<img src="x">'
+
+
+class Parsed(HTMLParser):
+    def __init__(self, model):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(page(model))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())
+
+    def paths(self, kind):
+        return [attributes["d"] for _, attributes in self.tags if attributes.get("class") == kind]
+
+
+def learned(variables, known, standings=(Standing.PROVED,), source="question 2", **fields):
+    problem = Problem(variables, known=known)
+    support = tuple(Support(standings[k % len(standings)], 5, (source,)) for k in range(len(known)))
+    return Model(problem, problem.known, Account("confident", 5, 0, 3, support, **fields))
+
+
+def roster(**fields):
+    variable = Variable("roster", ["Ann", "Bob", "Cy"], (3, 2), [["Mon", "Tue", "Wed"], ["early", "late"]])
+    return learned([variable], [f"AllDifferent(roster[{k}])" for k in range(3)], **fields)
+
+
+def test_a_rule_is_drawn_on_the_grid_with_its_headings():
+    parsed = Parsed(roster())
+    assert {"each row of roster is all different", "Mon", "late"} <= set(parsed.texts)
+    assert len(set(parsed.paths("area"))) == 3
+
+
+def test_relations_between_scalars_are_the_edges_of_a_graph():
+    parsed = Parsed(learned([Variable(name, range(3)) for name in "abcd"], ["a < b", "b < c"]))
+    assert [path.count("M") for path in parsed.paths("links")] == [2]
+    assert set("abcd") <= set(parsed.texts)
+
+
+def test_each_constraint_has_its_standing_and_evidence():
+    texts = Parsed(roster(standings=(Standing.PROVED, Standing.TRUSTED))).texts
+    at = texts.index("row Tue of roster is all different")
+    assert texts[at + 1 : at + 4] == ["trusted", "5", "question 2"]
+    assert "2 proved, 1 trusted" in texts
+
+
+def test_refuted_and_undecided_rules_are_listed():
+    texts = Parsed(roster(refuted=(Refutation("a rule", "question 1"),), undecided=("another",))).texts
+    assert {"a rule: refuted by question 1", "another"} <= set(texts)
+
+
+def test_the_chart_falls_with_each_answer():
+    (curve,) = Parsed(roster(open_candidates=(900, 40, 7, 0))).paths("curve")
+    depths = [float(y) for y in re.findall(r"V([\d.]+)", curve)]
+    assert depths == sorted(set(depths)) and len(depths) == 4
+
+
+def test_a_model_without_an_account_or_rules_has_a_page():
+    texts = Parsed(Model(Problem([Variable("x", range(3))]), ())).texts
+    assert "no rules: every assignment is a solution" in texts
+
+
+def test_users_text_stays_text_and_the_page_refers_to_nothing_outside():
+    variable = Variable(MARKUP, [MARKUP, "b"], (2, 2), [[MARKUP, "<b>"], ["<b>", MARKUP]])
+    model = learned(
+        [variable, Variable("<b>", ["b"])],
+        [f"Count({MARKUP!r}[0], {MARKUP!r}) <= 1", f"AllDifferent({MARKUP!r}[0, 0], '<b>')"],
+        source=MARKUP,
+        refuted=(Refutation(MARKUP, MARKUP),),
+        undecided=(MARKUP,),
+        notes=(MARKUP,),
+    )
+    parsed = Parsed(model)
+    assert not {"img", "b", "script", "link"} & {tag for tag, _ in parsed.tags}
+    assert all(attributes.get("href", "#").startswith("#") for _, attributes in parsed.tags)
+    assert "<img" not in model._repr_html_() and "<b>" not in model._repr_html_()
+
+
+def test_a_notebook_shows_each_rule_with_its_standing():
+    assert "<code>each row of roster is all different</code> <small>proved" in roster()._repr_html_()
+
+
+def test_the_page_of_a_25_by_25_sudoku_is_small():
+    known = [f"AllDifferent(g[{at}])" for k in range(25) for at in (k, f":, {k}")]
+    known += [f"AllDifferent(g[{r}:{r + 5}, {c}:{c + 5}])" for r in range(0, 25, 5) for c in range(0, 25, 5)]
+    model = learned([Variable("g", range(25), (25, 25))], known, open_candidates=tuple(range(9000, -1, -1)))
+    assert len(page(model)) < 40_000
+
+
+def test_the_page_of_a_thousand_loose_relations_is_small_and_complete():
+    known = [f"c[{a}] != c[{b}]" for a, b in random.Random(0).sample(list(combinations(range(100), 2)), 1000)]
+    text = page(learned([Variable("c", range(9), 100)], known))
+    assert len(text) < 150_000 and all(atom in text for atom in known)
