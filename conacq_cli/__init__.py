@@ -1,0 +1,5 @@
+"""The ``conacq`` command."""
+
+from conacq_cli.entry import main
+
+__all__ = ["main"]

@@ -9,8 +9,8 @@ from rich.table import Table
 from rich.text import Text
 
 from conacq import Problem, Variable
+from conacq.describe import one_line
 from conacq.problem import Assignment
-from conacq_cli.terminal import plain
 
 Place = tuple[str, tuple[int, ...]]
 
@@ -30,13 +30,13 @@ def draw(problem: Problem, question: Assignment, marked: Collection[Place], widt
             for outer in dict.fromkeys(place[:-2] for place in filled):
                 yield from _plane(variable, outer, {p: texts[p] for p in filled if p[:-2] == outer}, width)
         elif filled:
-            scalars.add_row(Text(plain(variable.name), "bold"), "=", texts[()])
+            scalars.add_row(Text(one_line(variable.name), "bold"), "=", texts[()])
     if scalars.rows:
         yield scalars
 
 
 def _cell(value: object, marked: bool) -> Text:
-    return Text(f"[{plain(value)}]", "bold reverse") if marked else Text(f" {plain(value)} ")
+    return Text(f"[{one_line(value)}]", "bold reverse") if marked else Text(f" {one_line(value)} ")
 
 
 def _plane(
@@ -44,7 +44,7 @@ def _plane(
 ) -> Iterator[Table]:
     """The last two axes of an array, at the indices `outer` of the others."""
     across = len(variable.shape) - 1
-    corner = plain(variable.label(outer) if outer else variable.name)
+    corner = one_line(variable.label(outer) if outer else variable.name)
     rows = _shown(variable, across - 1, texts) if across else [(0, "")]
     columns: list[list[Text]] = []
     for column, heading in _shown(variable, across, texts):
@@ -69,7 +69,7 @@ def _shown(
     shown: list[tuple[int | None, str]] = []
     for index in range(length):
         if length <= LONGEST_WHOLE_AXIS or index in used:
-            shown.append((index, plain(variable.heading(axis, index))))
+            shown.append((index, one_line(variable.heading(axis, index))))
         elif index == 0 or index - 1 in used:
             shown.append((None, GAP))
     return shown

@@ -2,16 +2,25 @@
 
 import sys
 
+from rich.console import Console
 
-def plain(text: object) -> str:
-    """The text on one line, with anything unprintable spelled out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
+from conacq.describe import one_line
+
+
+def say(line: str) -> None:
+    """Write a line of the result, on standard output."""
+    print(one_line(line))
+
+
+def remark(line: str) -> None:
+    """Write a line about the run, on standard error."""
+    print(one_line(line), file=sys.stderr, flush=True)
+
+
+def screen() -> Console:
+    """Standard error, for drawing on."""
+    return Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def remark(line: str) -> None:
-    """Write a line on standard error."""
-    print(plain(line), file=sys.stderr, flush=True)

@@ -1,7 +1,15 @@
+import os
+import shlex
+import shutil
 import subprocess
+import sys
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from conacq_cli import main
 
 
 @pytest.fixture
@@ -26,3 +34,41 @@ def wait_until_gone(wait_for):
         return state.strip()[:1] in ("", "Z")
 
     return lambda path: wait_for(lambda: gone(path.read_text().strip()))
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """A working directory with a copy of examples/, where `python` and `conacq` are those under test."""
+    shutil.copytree(Path(__file__).parents[2] / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    return tmp_path
+
+
+@pytest.fixture
+def conacq(folder, capsys):
+    """Run a command line in this process."""
+
+    def run(line):
+        status = main(shlex.split(line))
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def start(folder):
+    """Start a command line in a process of its own."""
+    started = []
+
+    def run(line, **streams):
+        piped = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        command = [sys.executable, "-m", "conacq_cli", *shlex.split(line)]
+        started.append(subprocess.Popen(command, **piped | streams))
+        return started[-1]
+
+    yield run
+    for process in started:
+        with process:
+            process.kill()

@@ -1,0 +1,3 @@
+from conacq_cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,213 @@
+"""The commands and their options. Each imports what it needs when it runs, so that --help is quick."""
+
+import json
+import re
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Exit, Option, Typer
+
+app = Typer(add_completion=False, rich_markup_mode=None, context_settings={"max_content_width": 110})
+
+ORACLE_TIMEOUT = 60.0
+
+
+def _seconds(value: float | None) -> float | None:
+    if value is not None and not value > 0:
+        raise BadParameter("it must be a positive number of seconds")
+    return value
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"conacq {metadata.version('conacq')}")
+        raise Exit
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    """The options that the user set, so that the library's defaults hold for the others."""
+    return {name: value for name, value in options.items() if value is not None and value is not False}
+
+
+def _axes(shape: str | None) -> list[int] | None:
+    try:
+        return None if shape is None else [int(length) for length in re.split("[x×,]", shape.lower())]
+    except ValueError:
+        raise BadParameter(f"--shape takes lengths such as 81 or 9x9, not {shape!r}") from None
+
+
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that `conacq learn -o` saved.")]
+Layout = Annotated[str | None, Option(metavar="rows|grid", help="A table has one example a row, or a grid.")]
+Shape = Annotated[str | None, Option(metavar="9x9", help="The shape of the one array that an example is.")]
+Headings = Annotated[str | None, Option(metavar="WHICH", help="A table's: rows, columns, both or none.")]
+Empty = Annotated[str | None, Option(metavar="VALUE", help="What an empty cell means; null for unfilled.")]
+LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column that marks solutions, or none.")]
+Seed = Annotated[int | None, Option(metavar="N", min=0, help="The seed of all random choices; 0 by default.")]
+
+
+@app.callback()
+def conacq(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Learn a constraint model from examples and yes/no questions.
+
+    Exit status: 0 done, 1 a negative verdict, 2 bad input or a failed oracle, 130 interrupted.
+    """
+
+
+@app.command()
+def learn(
+    examples: Annotated[
+        list[Path] | None, Argument(metavar="EXAMPLES", help="JSON, CSV, TSV or xlsx files of examples.")
+    ] = None,
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Save the model.")] = None,
+    problem: Annotated[
+        Path | None, Option(metavar="FILE", help="A TOML file of variables, language and known constraints.")
+    ] = None,
+    non_solutions: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Examples that break a rule. Repeatable.")
+    ] = None,
+    language: Annotated[
+        list[str] | None,
+        Option(metavar="RELATION", help="Such as 'x + 1 != y', Sum, Count, or comparisons. Repeatable."),
+    ] = None,
+    layout: Layout = None,
+    shape: Shape = None,
+    headings: Headings = None,
+    empty: Empty = None,
+    label_column: LabelColumn = None,
+    oracle: Annotated[
+        str | None,
+        Option(
+            metavar="COMMAND",
+            help="Reads one JSON assignment a line, and prints yes for a valid one or no. "
+            "With {} in it, it is run for each question with a JSON file's path there.",
+        ),
+    ] = None,
+    oracle_timeout: Annotated[
+        float, Option(metavar="SECONDS", callback=_seconds, help="How long one answer may take.")
+    ] = ORACLE_TIMEOUT,
+    ask: Annotated[bool, Option("--ask", help="Answer the questions yourself. Keeps a journal.")] = False,
+    partial: Annotated[bool, Option("--partial", help="The oracle can judge empty cells.")] = False,
+    exhaustive: Annotated[bool, Option("--exhaustive", help="Take no group of rules on trust.")] = False,
+    careful: Annotated[bool, Option("--careful", help="The oracle may slip, so confirm answers.")] = False,
+    max_cells: Annotated[
+        int | None, Option(metavar="N", min=1, help="Prefer questions of N filled cells; 8 with --ask.")
+    ] = None,
+    max_queries: Annotated[int | None, Option(metavar="N", min=0, help="Stop after N questions.")] = None,
+    time_limit: Annotated[
+        float | None, Option(metavar="SECONDS", callback=_seconds, help="Stop after this long.")
+    ] = None,
+    tolerance: Annotated[
+        float | None, Option(metavar="N", help="How many solutions may be faulty, or a fraction below 1.")
+    ] = None,
+    journal: Annotated[
+        Path | None, Option(metavar="FILE", help="Record each answer here, and resume if it exists.")
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="NAME", help="The learning method. An unknown name lists them all.")
+    ] = "hybrid",
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A parameter of the method. Repeatable.")
+    ] = None,
+    seed: Seed = None,
+) -> int:
+    """Learn rules from examples, from questions, or from both."""
+    if ask and oracle is not None:
+        raise BadParameter("give --oracle or --ask, not both")
+    if not examples and not non_solutions and problem is None:
+        raise BadParameter("give a file of examples, or --problem")
+    from conacq.files import read_examples
+    from conacq_cli import choices, learning, outputs
+
+    inputs = [*(examples or []), *(non_solutions or []), *([problem] if problem else [])]
+    options = _given(
+        method=choices.build_method(method, settings or []),
+        partial=partial,
+        exhaustive=exhaustive,
+        careful=careful,
+        max_cells=max_cells,
+        max_queries=max_queries,
+        time_limit=time_limit,
+        tolerance=int(tolerance) if tolerance and tolerance.is_integer() else tolerance,
+        seed=seed,
+    )
+    reading = _given(
+        layout=layout, shape=_axes(shape), headings=headings, empty=empty, label_column=label_column
+    )
+    found = read_examples(examples or [], non_solutions=non_solutions or [], problem_file=problem, **reading)
+    if language:
+        found = choices.with_language(found, language)
+    if ask:
+        options = {"partial": True, "max_cells": learning.CELLS_FOR_A_PERSON} | options
+        journal = journal or outputs.default_journal(found.problem, inputs)
+    outputs.check_outputs(inputs, output, journal)
+    run = learning.Run(found, options, journal, output)
+    if ask:
+        return run.with_person()
+    return run.alone() if oracle is None else run.with_program(oracle, oracle_timeout)
+
+
+@app.command()
+def check(
+    model: ModelFile,
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Assignments, in any format of examples.")],
+    layout: Layout = None,
+    shape: Shape = None,
+    headings: Headings = None,
+    empty: Empty = None,
+    label_column: LabelColumn = None,
+) -> int:
+    """Judge assignments, and name the rules that they break."""
+    from conacq import Model
+    from conacq_cli.checking import check_files
+
+    reading = _given(
+        layout=layout, shape=_axes(shape), headings=headings, empty=empty, label_column=label_column
+    )
+    return 0 if check_files(Model.load(model), files, reading) else 1
+
+
+@app.command()
+def solve(model: ModelFile, seed: Seed = None) -> int:
+    """Print a solution as a JSON assignment."""
+    from conacq import Model
+    from conacq_cli.terminal import remark
+
+    solution = Model.load(model).solve(**_given(seed=seed))
+    if solution is None:
+        remark(f"{model} has no solution")
+        return 1
+    print(json.dumps(solution, ensure_ascii=False))
+    return 0
+
+
+@app.command()
+def export(
+    model: ModelFile,
+    to: Annotated[str, Option(metavar="FORMAT", help="minizinc, cpmpy, ortools or xcsp3.")],
+) -> None:
+    """Print the model in another solver's language."""
+    from conacq import Model
+
+    print(Model.load(model).export(to), end="")
+
+
+@app.command()
+def report(
+    model: ModelFile,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write the page.")],
+) -> None:
+    """Write the rules and their evidence as one HTML page."""
+    from conacq import Model
+    from conacq.files import replace_text
+    from conacq_cli.outputs import check_outputs
+    from conacq_cli.report import page
+    from conacq_cli.terminal import remark
+
+    check_outputs([model], output)
+    replace_text(output, page(Model.load(model)))
+    remark(f"Wrote {output}")

@@ -1,0 +1,43 @@
+"""Choose and check the files that a command will write, before it does any work."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from conacq import InputError, Problem
+from conacq.files import ensure_writable
+from conacq.files.schema import problem_record
+
+
+def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
+    """Refuse an output that cannot be written, or that is also an input or another output."""
+    taken = list(inputs)
+    for output in filter(None, outputs):
+        if any(_same(output, other) for other in taken):
+            role = "an input" if any(_same(output, path) for path in inputs) else "the other output"
+            raise InputError(f"{output} is also {role}, and would be overwritten; choose another name")
+        ensure_writable(output)
+        taken.append(output)
+
+
+def default_journal(problem: Problem, inputs: Sequence[Path]) -> Path:
+    """A name in the working directory, the same whenever this problem is read from these files.
+
+    The files' names count, since two sets of rules may be over the same variables. Their examples do not,
+    so that adding one keeps the answers.
+    """
+    identity = msgspec.json.encode(
+        [problem_record(problem), sorted(map(ascii, map(os.path.relpath, inputs)))]
+    )
+    return Path(
+        f"{min(path.stem for path in inputs)[:40]}-{hashlib.sha256(identity).hexdigest()[:8]}.journal"
+    )
+
+
+def _same(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    return os.path.realpath(first) == os.path.realpath(second)

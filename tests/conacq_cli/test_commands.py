@@ -1,0 +1,122 @@
+import json
+import os
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+
+from conacq import Model, Problem, Variable
+from conacq.export import FORMATS
+
+
+def save(path, *constraints):
+    problem = Problem([Variable("v", range(1, 6), 3)], known=constraints)
+    model = Model(problem, problem.known)
+    model.save(path)
+    return model
+
+
+@pytest.fixture
+def model(folder):
+    return save("model.json", "AllDifferent(v)", "v[0] < v[2]")
+
+
+def test_check_prints_a_line_for_each_assignment_in_file_order(conacq, model):
+    Path("a.csv").write_text("v[0],v[1],v[2],valid\n1,2,3,no\n3,2,1,yes\n2,1,3,no\n")
+    run = conacq("check model.json a.csv")
+    assert run.out.splitlines() == [
+        "valid   a.csv, row 2",
+        'invalid a.csv, row 3: breaks "v[0] < v[2]"',
+        "valid   a.csv, row 4",
+    ]
+    assert run.status == 1
+
+
+def test_check_goes_on_after_a_value_outside_its_domain(conacq, model):
+    Path("a.json").write_text('[{"v": [1, 2, 7]}, {"v": [1, 2, 3]}]')
+    first, second = conacq("check model.json a.json").out.splitlines()
+    assert first.startswith("invalid") and "v[2] is 7" in first
+    assert second.startswith("valid")
+
+
+def test_check_points_out_empty_cells(conacq, model):
+    Path("a.csv").write_text("v[0],v[1],v[2]\n1,,3\n")
+    assert "1 empty cell" in conacq("check model.json a.csv --empty null").out
+
+
+def test_a_control_character_in_a_file_name_does_not_reach_the_terminal(conacq, model):
+    Path("a\n\x1b.json").write_text('[{"v": [1, 2, 3]}]')
+    assert conacq("check model.json 'a\n\x1b.json'").out.startswith(r"valid   a\n\x1b.json")
+
+
+def test_check_accepts_what_solve_prints(conacq, model):
+    Path("solution.json").write_text(conacq("solve model.json").out)
+    assert conacq("check model.json solution.json").status == 0
+
+
+def test_solve_takes_a_seed(conacq, model):
+    printed = [json.loads(conacq(f"solve model.json --seed {seed}").out) for seed in range(3)]
+    assert printed == [model.solve(seed) for seed in range(3)]
+
+
+def test_solve_exits_with_1_if_there_is_no_solution(conacq):
+    save("model.json", "v[0] < v[1]", "v[1] < v[0]")
+    run = conacq("solve model.json")
+    assert (run.status, run.out, run.err) == (1, "", "model.json has no solution\n")
+
+
+@pytest.mark.parametrize("to", FORMATS)
+def test_export_prints_the_model(conacq, model, to):
+    assert conacq(f"export model.json --to {to}").out == model.export(to)
+
+
+def test_report_writes_a_page(conacq, model):
+    assert conacq("report model.json -o page.html").status == 0
+    assert "all different" in Path("page.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("lern", "'learn'"),
+        ("solve", "MODEL"),
+        ("solve missing.json", "missing.json"),
+        ("solve examples", "examples"),
+        ("solve examples/sudoku.json", "sudoku.json"),
+        ("solve model.json --seed x", "--seed"),
+        ("check model.json examples/sudoku.json", "sudoku.json"),
+        ("check model.json model.json --shape 9by9", "--shape"),
+        ("export model.json --to lp", "minizinc"),
+        ("report model.json -o ./model.json", "also an input"),
+        ("report model.json -o missing/page.html", "cannot be written"),
+    ],
+)
+def test_bad_input_gets_one_line_and_status_2(conacq, model, line, message):
+    run = conacq(line)
+    assert (run.status, run.out) == (2, "")
+    assert message in run.err and run.err.count("\n") == 1
+
+
+def test_a_closed_pipe_gets_one_line_and_status_2(start, model):
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = start("export model.json --to minizinc", stdout=writer)
+    os.close(writer)
+    assert process.communicate()[1] == "conacq: error: cannot write the output: Broken pipe\n"
+    assert process.returncode == 2
+
+
+def test_version(conacq):
+    assert conacq("--version").out == f"conacq {metadata.version('conacq')}\n"
+
+
+def test_no_arguments_print_the_help_with_status_2(conacq):
+    run = conacq("")
+    assert run.status == 2 and "learn" in run.out
+
+
+def test_help_imports_no_solver():
+    code = "import sys, conacq_cli; conacq_cli.main(['learn', '--help']); sys.exit('numpy' in sys.modules)"
+    assert "--oracle" in subprocess.check_output([sys.executable, "-c", code], text=True)
