@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from conacq.expression import Bools, Expr, Ints, differ, ground, holds, render, slot
+from conacq.expression import Bools, Expr, Ints, differ, ground, holds, is_positional, render, slot
 from conacq.variables import Cell
 
 EMPTY = -(2**62)
@@ -26,9 +26,12 @@ def _labels(cells: tuple[Cell, ...]) -> dict[int, str]:
 
 
 def violations(relation: Expr, scopes: Ints, positions: Ints, values: Ints) -> Bools:
-    """For each assignment and each scope, whether its cells are all filled and break the relation."""
+    """For each assignment and each scope, whether its cells are all filled and break the relation.
+
+    `positions` gives the position of each cell.
+    """
     args = [values[..., column] for column in scopes.T]
-    broken = ~holds(relation, args, list(positions.T))
+    broken = ~holds(relation, args, list(positions[scopes.T]) if is_positional(relation) else ())
     if (values == EMPTY).any():
         for arg in args:
             broken = broken & (arg != EMPTY)
@@ -37,7 +40,8 @@ def violations(relation: Expr, scopes: Ints, positions: Ints, values: Ints) -> B
 
 def _any_broken(relation: Expr, scopes: list[tuple[Cell, ...]], values: Ints) -> Bools:
     indices = np.array([[cell.index for cell in scope] for scope in scopes])
-    positions = np.array([[cell.position for cell in scope] for scope in scopes])
+    positions = np.zeros(values.shape[-1], dtype=np.int64)
+    positions[indices] = [[cell.position for cell in scope] for scope in scopes]
     return np.asarray(violations(relation, indices, positions, values).any(axis=-1))
 
 

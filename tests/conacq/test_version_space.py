@@ -1,0 +1,132 @@
+import itertools
+import operator
+import random
+
+import numpy as np
+import pytest
+
+from conacq import COMPARISONS, InputError, Problem, Variable, VersionSpace
+
+LEVELS = ("none", "rules", "backbone")
+LITERALS = {"<=": operator.le, ">=": operator.ge, "!=": operator.ne}
+TABLE_1 = [((4, 3, 1), True), ((2, 3, 1), False), ((3, 1, 2), False)]
+FIGURE_2 = [((2, 2, 2), True), ((3, 3, 4), False), ((1, 3, 3), False)]
+
+
+def space_of(examples, inference="backbone", values=4, language=COMPARISONS):
+    problem = Problem([Variable("v", range(1, values + 1), shape=len(examples[0][0]))], language)
+    space = VersionSpace(problem, inference)
+    for row, valid in examples:
+        space.add({"v": row}, valid)
+    return space
+
+
+def texts(constraints):
+    return [str(constraint) for constraint in constraints]
+
+
+@pytest.mark.parametrize(("examples", "sizes"), [(TABLE_1, [16, 8, 8]), (FIGURE_2, [64, 64, 32])])
+def test_the_worked_examples_of_the_paper_in_any_order(examples, sizes):
+    for order in itertools.permutations(examples):
+        assert [space_of(order, level).size for level in LEVELS] == sizes
+
+
+def test_bounds_of_a_scope():
+    local = space_of(TABLE_1, "rules").local("v[0]", "v[2]")
+    assert (texts(local.specific), texts(local.general), local.size) == (["v[0] > v[2]"], ["v[0] >= v[2]"], 2)
+    assert space_of(TABLE_1, "none").local("v[0], v[2]").general == ()
+
+
+def test_most_specific_model_leaves_out_what_is_implied():
+    assert texts(space_of(TABLE_1).most_specific().constraints) == ["v[0] > v[1]", "v[1] > v[2]"]
+
+
+def test_explanation_names_the_examples_and_the_rule():
+    why = space_of(FIGURE_2).explain("v[0] >= v[2]")
+    assert [example.source for example in why.examples] == ["example 1", "example 2", "example 3"]
+    assert why.rules == ("v[2] <= v[1] and v[1] <= v[0] => v[2] <= v[0]",)
+    assert space_of(FIGURE_2).explain("v[0] <= v[2]") is None
+
+
+def test_collapse_gives_a_minimal_conflict():
+    space = space_of([((1, 2), True), ((2, 1), True), ((1, 4), True), ((1, 3), False)])
+    assert (space.collapsed, space.size, space.converged) == (True, 0, False)
+    assert [example.assignment["v"] for example in space.conflict] == [[1, 2], [1, 3]]
+    with pytest.raises(InputError, match="example 1; example 4"):
+        space.classify({"v": [1, 1]})
+
+
+def test_an_accepted_partial_assignment_leaves_an_implied_constraint_entailed():
+    space = space_of([((3, None, 1), True), ((2, 1, None), False), ((None, 2, 1), False), ((1, 2, 3), True)])
+    assert not space.collapsed
+    assert texts(space.local("v[0], v[2]").general) == ["v[0] <= v[2]"]
+
+
+def test_a_half_filled_count_is_not_refuted_by_a_yes():
+    problem = Problem([Variable("day", ["Ann", "Bob"], shape=3)], ["Count"])
+    space = VersionSpace(problem)
+    space.add({"day": ["Bob", "Bob", None]}, True)
+    space.add({"day": ["Bob", "Ann", "Ann"]}, True)
+    assert texts(space.local("day").specific) == ["Count([day[0], day[1], day[2]], 'Bob') == 1"]
+
+
+def test_hypotheses_with_one_meaning_are_counted_once():
+    # x != y and x // 2 != y // 2: nothing, the first, or the second, which includes the first.
+    assert space_of([((1, 4), True)], language=["x != y", "x // 2 != y // 2"]).size == 3
+
+
+def test_rules_hold_on_a_domain_too_large_to_tabulate():
+    assert [space_of(TABLE_1, level, values=100_000).size for level in LEVELS] == [16, 8, 8]
+
+
+def satisfied(literals, rows):
+    return np.array([LITERALS[op](rows[:, a], rows[:, b]) for a, op, b in literals])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_bounds_and_verdicts_against_all_networks(seed):
+    rng = random.Random(seed)
+    rows = np.array(list(itertools.product(range(1, 5), repeat=3)))
+    literals = [(a, op, b) for a, b in itertools.combinations(range(3), 2) for op in LITERALS]
+    truth = satisfied(literals, rows)
+    networks = np.array(list(itertools.product((False, True), repeat=len(literals))))
+    solutions = networks @ ~truth == 0
+    target = rng.choice([accepted for accepted in solutions if accepted.any()])
+    seen = [rng.choice(np.flatnonzero(target)), *rng.sample(range(len(rows)), rng.choice([3, 8, 25, 64]))]
+    fitting = solutions[(solutions[:, seen] == target[seen]).all(axis=1)]
+    entailed = {
+        literal for literal, holds in zip(literals, truth, strict=True) if holds[fitting.any(axis=0)].all()
+    }
+    possible = sum(holds[seen][target[seen]].all() for holds in truth)
+
+    spaces = [space_of([(rows[k], target[k]) for k in seen], level) for level in LEVELS]
+    assert spaces[0].size >= spaces[1].size >= spaces[2].size == 2 ** (possible - len(entailed))
+    assert spaces[2].converged == (fitting == target).all()
+    assert {(a, op, b) for a, op, b in literals if spaces[2].explain(f"v[{a}] {op} v[{b}]")} == entailed
+    for row, verdicts in zip(rows, fitting.T, strict=True):
+        assert spaces[0].classify({"v": row}) == (
+            True if verdicts.all() else None if verdicts.any() else False
+        )
+    for a, b in itertools.combinations(range(3), 2):
+        local = spaces[2].local(f"v[{a}], v[{b}]")
+        assert not any(constraint.broken_by(rows[target]).any() for constraint in local.general)
+        within = ~np.any(
+            [np.zeros(len(rows)), *(constraint.broken_by(rows) for constraint in local.specific)], axis=0
+        )
+        assert truth[[(c, d) == (a, b) for c, _, d in literals] & truth[:, target].all(axis=1)][
+            :, within
+        ].all()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_asking_after_each_example_gives_the_same_size_as_asking_once(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(1, 5, (60, 5))
+    examples = [(row, row[0] <= row[1] <= row[2] and row[3] != row[4]) for row in rows]
+    space = space_of(examples[:1])
+    sizes = []
+    for row, valid in examples[1:]:
+        space.add({"v": row}, valid)
+        sizes.append(space.size)
+    assert sizes == sorted(sizes, reverse=True)
+    assert sizes[-1] == space_of(examples[::-1]).size
