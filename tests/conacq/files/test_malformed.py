@@ -1,0 +1,139 @@
+"""Whatever is done to a file, a reader gives a sound result or one line of InputError."""
+
+import io
+import json
+import random
+import re
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from conacq import InputError, Model, read_examples
+
+ROUNDS = 400
+PIECES = [
+    *',;\t\n" []{}:=.-#01\0é',
+    *["\n\n", "null", "true", "1.5", "-1", "9" * 30, "1e999", "NaN", '""', "[]", "{}", "Ann", "valid"],
+    *["x[0]", "x[0,1]", "\\ud800", '"1..0"', '"x"', "[[1]]"],
+]
+CELL = {"low": 1, "high": 3}
+TEXTS = {
+    "a.json": json.dumps([{"g": [[1, 2], [2, None]], "who": "Ann"}, {"g": [[3, 1], [1, 2]], "who": "Bob"}]),
+    "a.jsonl": '{"a": 1, "b": [2, 3], "valid": true}\n{"a": 2, "b": [1, 3], "valid": false}\n',
+    "c.json": json.dumps({"formatTemplate": {"q": [CELL, CELL], "o": CELL}, "tests": [{"q": [1, 2], "o": 3}]}),
+    "a.txt": "1 2 3 4 1\n2 2 3 4 0\n4 3 2 1 1\n",
+    "b.csv": "1,2\n2,1\n\n2,1\n1,2\n",
+    "c.csv": "g[0][0];g[0][1];n\n1;2;3\n2;1;3\n",
+}
+OPTIONS = {
+    "layout": ["rows", "grid"],
+    "shape": [4, (2, 2), (3, 3)],
+    "headings": ["rows", "columns", "both", "none"],
+    "empty": ["off", 0, "null"],
+    "label_column": ["valid", "none"],
+}
+
+
+def mutated(text, rng):
+    tokens = re.findall(r'"[^"\n]*"|\w+|\W', text)
+    for _ in range(rng.randint(1, 3)):
+        start = rng.randrange(len(tokens) + 1)
+        new = rng.choice([[], [rng.choice(PIECES)], rng.sample(tokens, min(1, len(tokens)))])
+        tokens[start : start + rng.choice([0, 1, 1, 1, 4, 1000])] = new
+    return "".join(tokens)
+
+
+def rebuilt(data, rng):
+    """JSON data with one part replaced or removed, so that it still parses."""
+    if isinstance(data, dict | list) and data and rng.random() < 0.9:
+        key = rng.choice(list(data) if isinstance(data, dict) else range(len(data)))
+        data[key] = rebuilt(data[key], rng)
+        if rng.random() < 0.05:
+            del data[key]
+        return data
+    return rng.choice([None, True, -1, 0, 5, 10**30, 1.5, "", "x", "x + y + z", "Ann", [], [[]], [0], {}])
+
+
+def outcomes(attempt):
+    """Whether each seeded attempt was read or refused."""
+    found = set()
+    for seed in range(ROUNDS):
+        try:
+            attempt(random.Random(seed))
+            found.add("read")
+        except InputError as error:
+            assert len(str(error).splitlines()) == 1, seed
+            found.add("refused")
+    return found
+
+
+def check(examples):
+    assert len({source for source, _, _ in examples.rows}) == len(examples.rows)
+    for _, assignment, _ in examples.rows:
+        try:
+            values = examples.problem.encode(assignment)
+        except InputError as error:
+            pytest.fail(f"an example does not fit its own problem: {error}")
+        assert examples.problem.decode(values) == assignment
+
+
+@pytest.mark.parametrize("name", [*TEXTS, "jobs.csv", "rosters.csv"])
+def test_examples(write, samples, name):
+    text = TEXTS.get(name) or (samples / name).read_text(encoding="utf-8")
+    problem = read_examples(write(name, text)).problem
+
+    def attempt(rng):
+        parses = name.endswith(".json") and rng.random() < 0.5
+        write(name, json.dumps(rebuilt(json.loads(text), rng)) if parses else mutated(text, rng))
+        options = {key: rng.choice(values) for key, values in OPTIONS.items() if rng.random() < 0.2}
+        if rng.random() < 0.3:
+            assert read_examples(name, problem=problem, **options).problem is problem
+        else:
+            check(read_examples(name, **options))
+
+    assert outcomes(attempt) == {"read", "refused"}
+
+
+def test_workbooks(write, workbook):
+    rows = [["May"], [None, "Mon", "Tue"], ["early", 1, 2], ["late", 2, 1]]
+    whole = Path(workbook({"S": rows}, lambda book: book["S"].merge_cells("A1:C1"))).read_bytes()
+    with zipfile.ZipFile(io.BytesIO(whole)) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist() if "theme" not in name}
+
+    def attempt(rng):
+        changed = rng.choice([name for name in parts if name.startswith("xl/")] + [None])
+        with zipfile.ZipFile("book.xlsx", "w") as archive:
+            for name, text in parts.items():
+                archive.writestr(name, mutated(text, rng) if name == changed else text)
+        if changed is None:
+            start = rng.randrange(len(whole))
+            write("book.xlsx", whole[:start] + rng.randbytes(2) + whole[start + 2 :])
+        check(read_examples("book.xlsx"))
+
+    assert outcomes(attempt) == {"read", "refused"}
+
+
+def test_problem_files(write, samples):
+    text = (samples / "problem-v1.toml").read_text(encoding="utf-8")
+    texts = [text, re.sub(r'extra = .*|, "extra[^"]*"', "", text)]
+
+    def attempt(rng):
+        count = rng.randrange(2)
+        path = write("p.toml", mutated(texts[count], rng))
+        check(read_examples([samples / "rosters.csv"] * count, problem_file=path))
+
+    assert outcomes(attempt) == {"read", "refused"}
+
+
+def test_model_files(write, samples):
+    text = (samples / "model-v1.json").read_text(encoding="utf-8")
+
+    def attempt(rng):
+        changed = json.dumps(rebuilt(json.loads(text), rng)) if rng.random() < 0.7 else mutated(text, rng)
+        model = Model.load(write("m.json", changed))
+        first = [cell.codes[0] for cell in model.problem.cells]
+        assert set(model.broken(model.problem.decode(np.array(first)))) <= set(model.constraints)
+
+    assert outcomes(attempt) == {"read", "refused"}

@@ -1,0 +1,89 @@
+import json
+
+import pytest
+
+from conacq import InputError, Model, Problem, Variable
+
+
+@pytest.fixture
+def saved(samples):
+    return json.loads((samples / "model-v1.json").read_text(encoding="utf-8"))
+
+
+def reloaded(model):
+    model.save("model.json")
+    return Model.load("model.json")
+
+
+def test_version_1_is_read(samples):
+    model = Model.load(samples / "model-v1.json")
+    assert [str(constraint) for constraint in model.constraints[3:]] == [
+        "Sum(q[0], q[1], q[2]) <= 7",
+        "roster[Tue,early] != 'Ann'",
+        "AllDifferent(q[0], q[1] + 1, q[2] + 2)",
+    ]
+    assert model.account.support[3].rejections == ("bad.csv, row 2",)
+    assert model.accepts({"roster": [["Ann", "Zoë"], ["Bob", "Ann"]], "q": [1, 2, 3], "total cost": 4})
+
+
+def test_everything_survives_saving(samples, write):
+    model = Model.load(samples / "model-v1.json")
+    again = reloaded(model)
+    assert (again.constraints, again.account) == (model.constraints, model.account)
+    for part in "variables", "language", "known", "groups", "scopes":
+        assert getattr(again.problem, part) == getattr(model.problem, part)
+
+
+def test_names_and_headings_may_hold_any_text(write):
+    odd = ["it's", 'a "b"', "x], y", "class", "3", "\\", "新\n"]
+    problem = Problem([Variable("a[0], if", odd, len(odd), [odd])])
+    known = [f"'a[0], if'[{k}] != {name!r}" for k, name in enumerate(odd)] + ["Count('a[0], if', '3') <= 1"]
+    problem = Problem(problem.variables, known=known, groups=["a[0], if"])
+    again = reloaded(Model(problem, problem.known))
+    assert (again.problem.variables, again.constraints) == (problem.variables, problem.known)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a - (b - 1) < -a ** 2",
+        "not (a < b < 3) or a // b == -1 % b",
+        "(a < b) + (b > 1) == 1",
+        "Count([a, b], 0) >= 1",
+        f"a in {tuple(range(0, 900, 3))}",
+    ],
+    ids=lambda text: text[:30],
+)
+def test_an_expression_is_loaded_as_it_was_saved(write, text):
+    problem = Problem([Variable(name, range(-3, 4)) for name in "ab"], known=[text])
+    assert reloaded(Model(problem, problem.known)).constraints == problem.known
+
+
+def test_no_scopes_and_an_empty_list_of_them_stay_apart(write):
+    variables = [Variable("a", [1, 2])]
+    assert reloaded(Model(Problem(variables), ())).problem.scopes is None
+    assert reloaded(Model(Problem(variables, [], scopes=[]), ())).problem.scopes == ()
+
+
+def test_a_constraint_may_be_added_as_text(write, saved):
+    del saved["account"]
+    saved["constraints"].append("q[2] > 1")
+    assert str(Model.load(write("m.json", json.dumps(saved))).constraints[-1]) == "q[2] > 1"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2, "more": 1}, "version 2, and this conacq reads up to version 1; upgrade"),
+        ({"format": "other"}, "not a model file"),
+        ({"extra": 1}, "unknown key `extra`"),
+        ({"constraints": []}, "the account supports 6 constraints"),
+        ({"constraints": [{"kind": "relation", "relation": "x < y", "cells": [4, -1]}]}, "no cell -1"),
+        ({"constraints": [{"kind": "relation", "relation": "x < y", "cells": [0, 1]}]}, "names can only"),
+        ({"constraints": [{"kind": "tally", "cells": [4, 4], "low": 1}]}, "each cell once"),
+        ({"constraints": ["__import__('os').getpid() > q[0]"]}, "not allowed"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_the_cause(write, saved, change, message):
+    with pytest.raises(InputError, match=rf"^m\.json: .*{message}"):
+        Model.load(write("m.json", json.dumps(saved | change)))
