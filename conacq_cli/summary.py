@@ -1,0 +1,63 @@
+"""The result of learning, in words."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+import hybrid
+from conacq import describe
+from conacq.account import Standing, Support
+from conacq_cli.terminal import counted
+
+MEANINGS = {
+    "converged": "Every model in the language that fits the evidence has the same solutions.",
+    "confident": "Nothing is left to ask, except about the trusted rules.",
+    "incomplete": "The evidence so far leaves some candidates open.",
+    "inconsistent": "No model in the language fits the evidence.",
+}
+LISTED = 5
+
+
+def summary(result: hybrid.Result) -> Iterator[str]:
+    """The rules with their evidence, the status, and whatever needs the user's attention."""
+    model = result.model
+    assert model.account
+    rules = describe.rules(model)
+    yield f"Rules ({counted(len(model.constraints), 'constraint')}):" if rules else "Rules: none"
+    for rule in rules:
+        yield f"  {rule.text}  ({_evidence([model.account.support[index] for index in rule.indices])})"
+    yield ""
+    yield f"Status: {result.status}. {MEANINGS[result.status]}"
+    yield f"Questions: {result.queries}"
+    if result.trusted:
+        yield (
+            f"Trusted: {counted(len(result.trusted), 'constraint')}, accepted on a sample of probes; "
+            "--exhaustive takes none on trust."
+        )
+    yield from _section("Undecided", result.undecided, LISTED)
+    yield from _section("Notes", result.notes)
+    yield from _section("These cannot all be right", [_example(example) for example in result.conflict])
+    yield from _section("Set aside as faulty", [example.source for example in result.outliers])
+
+
+def _evidence(supports: Sequence[Support]) -> str:
+    """The standings of a rule's constraints, and the support that the weakest of them has."""
+    standings = {support.standing for support in supports}
+    words = " or ".join(standing for standing in Standing if standing in standings)
+    solutions = min(support.solutions for support in supports)
+    rejections = {source for support in supports for source in support.rejections}
+    parts = [f"holds in {counted(solutions, 'solution')}"] * bool(solutions)
+    parts += [f"explains {counted(len(rejections), 'rejection')}"] * bool(rejections)
+    return ", ".join([words, *parts])
+
+
+def _example(example: hybrid.Example) -> str:
+    text = json.dumps(example.assignment, ensure_ascii=False)
+    return f"{example.source}, {'valid' if example.valid else 'invalid'}: {text}"
+
+
+def _section(title: str, lines: Sequence[str], most: int | None = None) -> Iterator[str]:
+    if lines:
+        yield f"{title}:"
+        yield from (f"  {line}" for line in lines[:most])
+    if most is not None and len(lines) > most:
+        yield f"  and {len(lines) - most:,} more"
