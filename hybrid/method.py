@@ -1,0 +1,67 @@
+"""What a learning method is given, and what it gives back."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Protocol
+
+from conacq.clause_base import ClauseBase
+from conacq.constraints import Constraint
+from conacq.expression import Bools, Ints
+
+# Yields value codes, and is sent the answer, or None for "don't know". By then the answer is in the base.
+Questions = Generator[Ints, bool | None, None]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of a run that bear on the choice of questions."""
+
+    partial: bool = False
+    exhaustive: bool = False
+    max_cells: int | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """What a learner holds at some moment, as flags over the literals of the bias.
+
+    Attributes
+    ----------
+    proved, assumed
+        The literals of the model: those that the evidence entails, and those taken on trust.
+    implied
+        Literals that are known to follow from the model. Any other possible literal is undecided.
+    finished
+        Whether the method has shown that no question could decide more, given the assumed literals.
+    refuted
+        Each proposed constraint that fell, with the number in the base of the answer that refuted it.
+    """
+
+    proved: Bools
+    assumed: Bools
+    implied: Bools
+    finished: bool
+    refuted: tuple[tuple[Constraint, int], ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Learner(Protocol):
+    """One run of a method. It reads the clause base, and never adds to it.
+
+    The base may hold answers already, from a journal. After an undo, a changed answer or Ctrl-C the learner
+    is dropped, and a new one starts on the evidence that is left.
+    """
+
+    def questions(self) -> Questions:
+        """Ask until nothing is left to ask. The base is consistent whenever this is resumed."""
+
+    def conclusion(self) -> Conclusion:
+        """The state so far. It is called at any pause, also after an exception has ended `questions`."""
+
+
+class Method(Protocol):
+    """A frozen dataclass of parameters."""
+
+    def start(self, base: ClauseBase, settings: Settings) -> Learner:
+        """Begin a run, or raise `InputError` if the method cannot work with these settings."""
