@@ -11,17 +11,18 @@ from conacq.errors import InputError
 _NEXT = re.compile(r"\S")
 
 
-def json_values(text: str) -> Iterator[tuple[int, Any]]:
+def json_values(text: str, first_line: int = 1) -> Iterator[tuple[int, Any]]:
     """The values that follow one another in a text, each with the number of the line that it starts on."""
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    line, counted, end = 1, 0, 0
+    line, counted, end = first_line, 0, 0
     while found := _NEXT.search(text, end):
         line += text.count("\n", counted, found.start())
         counted = found.start()
         try:
             value, end = decoder.raw_decode(text, found.start())
         except json.JSONDecodeError as error:
-            raise InputError(f"line {error.lineno}, column {error.colno}: not JSON ({error.msg})") from None
+            line = first_line + error.lineno - 1
+            raise InputError(f"line {line}, column {error.colno}: not JSON ({error.msg})") from None
         except RecursionError:
             raise InputError(f"line {line}: the JSON is nested too deeply; flatten it") from None
         except InputError as error:

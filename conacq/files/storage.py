@@ -56,7 +56,7 @@ def decode(data: bytes) -> str:
 
 def ensure_writable(path: FilePath) -> None:
     """Raise the error now that `replace_text` would raise after the work is done. Nothing is changed."""
-    with _writing(path):
+    with writing(path):
         if not _is_stream(path):
             with _draft(path) as (draft, _):
                 draft.write_bytes(b"\n")
@@ -65,7 +65,7 @@ def ensure_writable(path: FilePath) -> None:
 def replace_text(path: FilePath, text: str) -> None:
     """Write a file in one step. A symbolic link is followed, and an existing file keeps its permissions."""
     data = text.encode(errors="backslashreplace")
-    with _writing(path):
+    with writing(path):
         if _is_stream(path):
             Path(path).write_bytes(data)
             return
@@ -83,7 +83,8 @@ def _is_stream(path: FilePath) -> bool:
 
 
 @contextmanager
-def _writing(path: FilePath) -> Iterator[None]:
+def writing(path: FilePath) -> Iterator[None]:
+    """Turn a failure of the file system into an input error that names the file."""
     try:
         yield
     except OSError as error:

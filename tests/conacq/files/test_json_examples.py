@@ -33,7 +33,10 @@ def test_a_key_such_as_valid_is_a_label(write):
 
 def test_non_solutions_count_for_the_domains(write):
     examples = read_examples(write("a.json", '{"a": 1}'), non_solutions=write("b.json", '{"a": 3}'))
-    assert (examples.non_solutions, examples.problem.variables[0].domain) == ({"b.json": {"a": 3}}, range(1, 4))
+    assert (examples.non_solutions, examples.problem.variables[0].domain) == (
+        {"b.json": {"a": 3}},
+        range(1, 4),
+    )
 
 
 def test_a_file_given_twice_keeps_its_sources_apart(write):

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from conacq import InputError, Model, read_examples
+from conacq import InputError, Model, Problem, Variable, read_examples
+from conacq.files.journal import Journal
 
 ROUNDS = 400
 PIECES = [
@@ -22,7 +23,9 @@ CELL = {"low": 1, "high": 3}
 TEXTS = {
     "a.json": json.dumps([{"g": [[1, 2], [2, None]], "who": "Ann"}, {"g": [[3, 1], [1, 2]], "who": "Bob"}]),
     "a.jsonl": '{"a": 1, "b": [2, 3], "valid": true}\n{"a": 2, "b": [1, 3], "valid": false}\n',
-    "c.json": json.dumps({"formatTemplate": {"q": [CELL, CELL], "o": CELL}, "tests": [{"q": [1, 2], "o": 3}]}),
+    "c.json": json.dumps(
+        {"formatTemplate": {"q": [CELL, CELL], "o": CELL}, "tests": [{"q": [1, 2], "o": 3}]}
+    ),
     "a.txt": "1 2 3 4 1\n2 2 3 4 0\n4 3 2 1 1\n",
     "b.csv": "1,2\n2,1\n\n2,1\n1,2\n",
     "c.csv": "g[0][0];g[0][1];n\n1;2;3\n2;1;3\n",
@@ -135,5 +138,23 @@ def test_model_files(write, samples):
         model = Model.load(write("m.json", changed))
         first = [cell.codes[0] for cell in model.problem.cells]
         assert set(model.broken(model.problem.decode(np.array(first)))) <= set(model.constraints)
+
+    assert outcomes(attempt) == {"read", "refused"}
+
+
+def test_journals(write, samples):
+    lines = (samples / "journal-v1.jsonl").read_text(encoding="utf-8").splitlines(keepends=True)
+    problem = Problem([Variable("who", ["Ann", "Bob", "José"], 2), Variable("extra", range(4))])
+
+    def attempt(rng):
+        changed, index = list(lines), rng.randrange(len(lines))
+        parsing = json.dumps(rebuilt(json.loads(lines[index]), rng)) + "\n"
+        changed[index] = rng.choice([parsing, mutated(lines[index], rng)])
+        journal = Journal(write("j", "".join(changed)), problem)
+        journal.append(problem.encode({"who": None, "extra": 1}), False)
+        journal.close()
+        resumed = Journal("j", problem)
+        resumed.close()
+        np.testing.assert_equal(resumed.entries, journal.entries)
 
     assert outcomes(attempt) == {"read", "refused"}

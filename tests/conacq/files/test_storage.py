@@ -66,7 +66,21 @@ def test_a_file_past_the_limit_is_refused(write):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 def test_short_western_names_survive_each_encoding_that_excel_saves(encoding):
-    names = ["José", "Zoë", "Müller", "Søren", "Åsa", "Iñaki", "Straße", "Þór", "É", "O’Neil", "€", "Ann", "1"]
+    names = [
+        "José",
+        "Zoë",
+        "Müller",
+        "Søren",
+        "Åsa",
+        "Iñaki",
+        "Straße",
+        "Þór",
+        "É",
+        "O’Neil",
+        "€",
+        "Ann",
+        "1",
+    ]
     rng = random.Random(0)
     for _ in range(200):
         text = "".join(rng.choice(names) + rng.choice([";", ",", "\r\n"]) for _ in range(rng.randint(1, 12)))

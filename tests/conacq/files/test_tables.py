@@ -123,7 +123,9 @@ def test_real_space_separated_rows_are_read(shared_data):
 
 def test_a_problem_tells_a_label_from_a_value(read):
     problem = Problem([Variable("b", [0, 1], (2, 2))])
-    assert read("1 0 0 1 0\n", "a.txt", problem=problem).non_solutions == {"a.txt, row 1": {"b": [[1, 0], [0, 1]]}}
+    assert read("1 0 0 1 0\n", "a.txt", problem=problem).non_solutions == {
+        "a.txt, row 1": {"b": [[1, 0], [0, 1]]}
+    }
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,174 @@
+"""The journal: an oracle's answers as versioned JSON Lines, each on disk before the next question."""
+
+import fcntl
+import json
+import os
+import stat
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import msgspec
+
+from conacq import limits
+from conacq.errors import InputError
+from conacq.expression import Ints
+from conacq.files import schema
+from conacq.files.json_text import json_values
+from conacq.files.storage import FilePath, at, writing
+from conacq.problem import Problem, show_domain
+from conacq.variables import Variable
+
+FORMAT = "conacq journal"
+VERSION = 1
+UNDO = {"undo": True}
+
+
+class Entry(NamedTuple):
+    """A question, as `Problem.encode` gives it, and its answer. None stands for "don't know"."""
+
+    values: Ints
+    answer: bool | None
+
+
+class HeaderRecord(schema.Record):
+    format: str
+    version: int
+    variables: dict[str, schema.VariableRecord]
+
+
+class AnswerRecord(schema.Record):
+    answer: bool | None
+    assignment: dict[str, Any]
+
+
+class Journal:
+    """Opens or creates a journal, and keeps other runs out of it until it is closed.
+
+    `entries` holds the answers in force, in order, with the repeats of a question. A line counts once its
+    newline is written. What follows the last newline is a write that was cut short, and the next replaces it.
+    """
+
+    def __init__(self, path: FilePath, problem: Problem) -> None:
+        self.entries: list[Entry] = []
+        self._path, self._problem = path, problem
+        self._end = 0  # of the last whole line
+        with writing(path):
+            self._file = open(path, "a+b", buffering=0)  # noqa: SIM115
+        try:
+            with writing(path), at(path):
+                self._lock()
+                self._read()
+            if not self._end:
+                self._start()
+        except BaseException:
+            self.close()
+            raise
+
+    def append(self, values: Ints, answer: bool | None) -> None:
+        """Record an answer. It is on disk when this returns."""
+        answer = None if answer is None else bool(answer)
+        self._write(_line(AnswerRecord(answer, self._problem.decode(values))))
+        self.entries.append(Entry(values.copy(), answer))
+
+    def undo(self) -> None:
+        """Take back the last entry in force, if there is one."""
+        if self.entries:
+            self._write(_line(UNDO))
+            self.entries.pop()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _lock(self) -> None:
+        if not stat.S_ISREG(os.fstat(self._file.fileno()).st_mode):
+            raise InputError("a journal must be a regular file")
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError("another run holds this journal; stop that run or name a new file") from None
+
+    def _read(self) -> None:
+        # The size has no limit, since a run must be able to resume from all that it wrote.
+        with open(self._file.fileno(), "rb", closefd=False) as file:
+            file.seek(0)
+            first = file.readline(limits.FILE_BYTES)
+            if not first.endswith(b"\n") and _header(self._problem).startswith(first):
+                return
+            _check_header(first, self._problem)
+            self._end = len(first)
+            for number, line in enumerate(file, 2):
+                if line.endswith(b"\n"):
+                    self._replay(line, number)
+                    self._end += len(line)
+
+    def _replay(self, line: bytes, number: int) -> None:
+        for data in _values(line, number):
+            with at(f"line {number}"):
+                if data != UNDO:
+                    record = schema.convert(data, AnswerRecord)
+                    self.entries.append(Entry(self._problem.encode(record.assignment), record.answer))
+                elif self.entries:
+                    self.entries.pop()
+                else:
+                    raise InputError("there is no answer to take back")
+
+    def _start(self) -> None:
+        self._write(_header(self._problem))
+        with writing(self._path):  # a new file's name is on disk only once its folder is
+            folder = os.open(os.path.dirname(os.path.realpath(self._path)), os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+    def _write(self, line: bytes) -> None:
+        with writing(self._path):
+            self._file.truncate(self._end)
+            written = 0
+            while written < len(line):
+                written += self._file.write(line[written:])
+            os.fsync(self._file.fileno())
+        self._end += len(line)
+
+
+def _line(record: object) -> bytes:
+    text = json.dumps(msgspec.to_builtins(record), ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
+def _values(line: bytes, number: int) -> list[Any]:
+    return [value for _, value in json_values(line.decode("utf-8-sig", "replace").rstrip(), number)]
+
+
+def _header(problem: Problem) -> bytes:
+    return _line(HeaderRecord(FORMAT, VERSION, schema.problem_record(problem).variables))
+
+
+def _check_header(line: bytes, problem: Problem) -> None:
+    values = _values(line, 1) if FORMAT.encode() in line and line.endswith(b"\n") else []
+    if len(values) != 1 or not isinstance(values[0], dict) or values[0].get("format") != FORMAT:
+        raise InputError("it is not a journal (line 1 is not a journal's header); name a new file")
+    with at("line 1"):
+        schema.check_version(values[0].get("version"), VERSION)
+        records = schema.convert(values[0], HeaderRecord).variables
+        recorded = {name: schema.read_variable(name, record) for name, record in records.items()}
+    if cause := _difference(recorded, {variable.name: variable for variable in problem.variables}):
+        raise InputError(f"it is the journal of another problem: {cause}; name a new file")
+
+
+def _difference(recorded: Mapping[str, Variable], current: Mapping[str, Variable]) -> str | None:
+    """Why the answers about the recorded variables do not hold for the current ones."""
+    for name in [*recorded, *current]:
+        if name not in current:
+            return f"it has the variable {name!r}, which this problem lacks"
+        if name not in recorded:
+            return f"it has no variable {name!r}"
+        old, new = recorded[name], current[name]
+        if old.shape != new.shape:
+            return f"{name} has the shape {list(old.shape)} there and {list(new.shape)} here"
+        if set(old.domain) != set(new.domain):
+            return f"{name} has the domain {show_domain(old.domain)} there and {show_domain(new.domain)} here"
+        for before, after in zip(old.headings, new.headings, strict=True):
+            if before and after and before != after and set(before) == set(after):
+                return f"{name} has its headings in another order"
+    return None
