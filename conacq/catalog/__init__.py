@@ -1,0 +1,28 @@
+"""Benchmark problems, each with its target model and an oracle.
+
+A benchmark's language is the six comparisons and whatever else its target uses. Every function takes another
+as `language`, where None stands for the broad default language.
+"""
+
+from conacq.catalog.benchmark import Benchmark
+from conacq.catalog.networks import random_graph, random_network, read_target
+from conacq.catalog.puzzles import golomb, magic_square, queens, zebra
+from conacq.catalog.schedules import exams, nurses, roster
+from conacq.catalog.sudokus import greater_than_sudoku, jigsaw_sudoku, sudoku
+
+__all__ = [
+    "Benchmark",
+    "exams",
+    "golomb",
+    "greater_than_sudoku",
+    "jigsaw_sudoku",
+    "magic_square",
+    "nurses",
+    "queens",
+    "random_graph",
+    "random_network",
+    "read_target",
+    "roster",
+    "sudoku",
+    "zebra",
+]

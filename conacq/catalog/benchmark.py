@@ -1,0 +1,121 @@
+"""A problem whose model is known, so that it can answer questions and judge a learner."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import EllipsisType
+from typing import Any
+
+import numpy as np
+
+from conacq.catalog.entailment import derives, entails, parts
+from conacq.constraints import AllDifferent, Atom, Constraint, Tally, violations
+from conacq.cpsat import Failure, Search
+from conacq.errors import InputError
+from conacq.expression import Expr, Ints, arity
+from conacq.model import Model
+from conacq.notation import Notation
+from conacq.parsing import parse_relation
+from conacq.problem import COMPARISONS, Assignment, Problem
+from conacq.variables import Variable, is_integer
+
+Language = Iterable[str] | EllipsisType | None  # ``...`` is the benchmark's own language
+
+_REFUTATION_EFFORT = 0.2  # a target that is not refuted within it is compared by its solutions
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """A `problem` to give to a learner, and the `target` that it should find."""
+
+    name: str
+    problem: Problem
+    target: Model
+
+    def oracle(self, assignment: Mapping[str, Any]) -> bool:
+        """Whether the filled cells break none of the target's constraints, as they are stated."""
+        values = self.problem.encode(assignment)
+        return not any(
+            violations(relation, scopes, self._positions, values).any()
+            for relation, scopes in self._scopes.items()
+        ) and not any(each.broken_by(values) for each in self.target.constraints if isinstance(each, Tally))
+
+    def solutions(self, count: int, seed: int = 0) -> list[Assignment]:
+        """Different solutions, each searched from a random start. A smaller count gives the first of them."""
+        at_least(0, count=count, seed=seed)
+        rng = np.random.default_rng(seed)
+        search = Search(self.problem.cells, self.target.constraints)
+        found: dict[bytes, Ints] = {}
+        while len(found) < count:
+            values = search.solve(int(rng.integers(2**31)))
+            if isinstance(values, Failure):
+                raise InputError(f"{self.name} has {len(found)} solutions, not {count}")
+            if values.tobytes() in found:
+                search.exclude(values)
+            found[values.tobytes()] = values
+        return [self.problem.decode(values) for values in found.values()]
+
+    def equivalent(self, model: Model) -> bool:
+        """Whether a model has the same solutions as the target.
+
+        Any two models without a solution would pass that test. So if the target has none, each of its
+        constraints must also be in the model, or follow from it by the redundancy rules.
+
+        Raises
+        ------
+        RuntimeError
+            If the solver reaches its limit with neither a proof nor a counterexample.
+        """
+        if model.problem.variables != self.problem.variables:
+            raise InputError(f"the model is not over the variables of {self.name}")
+        cells, target, learned = self.problem.cells, self.target.constraints, model.constraints
+        if Search(cells, target).solve(effort=_REFUTATION_EFFORT) is Failure.INFEASIBLE:
+            return derives(self.problem, learned, target) and model.solve() is None
+        return entails(cells, learned, target) and entails(cells, target, learned)
+
+    @cached_property
+    def _positions(self) -> Ints:
+        return np.array([cell.position for cell in self.problem.cells])
+
+    @cached_property
+    def _scopes(self) -> dict[Expr, Ints]:
+        scopes = defaultdict(list)
+        for part in parts(self.target.constraints):
+            if isinstance(part, Atom):
+                scopes[part.relation].append([cell.index for cell in part.cells])
+        return {relation: np.array(rows) for relation, rows in scopes.items()}
+
+
+class Draft:
+    """A benchmark in the making. `uses` is what its target needs besides the comparisons."""
+
+    def __init__(self, variables: Sequence[Variable], language: Language, uses: Sequence[str] = ()) -> None:
+        self._problem = Problem(variables, [*COMPARISONS, *uses] if language is ... else language)
+        self._notation = Notation(self._problem.cells, self._problem.codes)
+        self._constraints: list[Constraint] = []
+
+    def state(self, *texts: str) -> None:
+        self._constraints += map(self._notation.constraint, texts)
+
+    def relate(self, relation: str, scope: Iterable[int]) -> None:
+        cells = tuple(self._problem.cells[index] for index in scope)
+        self._constraints.append(Atom(parse_relation(relation, self._problem.codes), cells))
+
+    def all_different(self, groups: Iterable[Ints], term: str = "x") -> None:
+        """For each array of cell indices, the term differs on its cells, or on its pairs if it takes two."""
+        parsed = parse_relation(f"{term} != 0", self._problem.codes).args[0]
+        for group in groups:
+            items = group.reshape(-1, arity(parsed)).tolist()
+            if len(items) > 1:
+                scopes = tuple(tuple(self._problem.cells[index] for index in item) for item in items)
+                self._constraints.append(AllDifferent(scopes, parsed))
+
+    def finish(self, name: str) -> Benchmark:
+        return Benchmark(name, self._problem, Model(self._problem, tuple(dict.fromkeys(self._constraints))))
+
+
+def at_least(least: int, **numbers: object) -> None:
+    for name, number in numbers.items():
+        if not is_integer(number) or number < least:  # type: ignore[operator]
+            raise InputError(f"{name} must be a whole number of at least {least}, not {number!r}")

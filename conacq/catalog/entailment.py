@@ -1,0 +1,68 @@
+"""Decide whether some constraints follow from others."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from conacq.bias import Bias
+from conacq.constraints import AllDifferent, Atom, Constraint, Tally
+from conacq.cpsat import Failure, Search
+from conacq.expression import Ints, differing_term
+from conacq.problem import Problem
+from conacq.relaxation import Relaxation
+from conacq.variables import Cell
+
+EFFORT = 60.0  # deterministic seconds for each proof
+_LOCAL_EFFORT = 0.05
+
+
+def parts(constraints: Iterable[Constraint]) -> Iterator[Atom | Tally]:
+    """The constraints, with each AllDifferent stated pair by pair."""
+    for constraint in constraints:
+        yield from constraint.atoms() if isinstance(constraint, AllDifferent) else [constraint]
+
+
+def entails(cells: Sequence[Cell], premises: Sequence[Constraint], claims: Sequence[Constraint]) -> bool:
+    """Whether each solution of the premises satisfies the claims. Raises RuntimeError if that stays open."""
+    stated = set(map(_key, parts(premises)))
+    relaxation = cache(lambda: Relaxation(premises))
+    undecided = None
+    for claim in parts(claims):
+        if _key(claim) in stated or (isinstance(claim, Tally) and relaxation().implies(claim)):
+            continue
+        scope = set(claim.cells)
+        inner = [premise for premise in premises if scope.issuperset(premise.cells)]
+        local = Search(cells, inner, [cell.index for cell in claim.cells])
+        if _counterexample(local, claim, _LOCAL_EFFORT) is Failure.INFEASIBLE:
+            continue
+        found = _counterexample(Search(cells, premises), claim, EFFORT)
+        if not isinstance(found, Failure):
+            return False
+        if found is Failure.UNKNOWN:
+            undecided = claim
+    if undecided is not None:
+        raise RuntimeError(f"CP-SAT reached its limit before it could tell whether {undecided} follows")
+    return True
+
+
+def derives(problem: Problem, premises: Sequence[Constraint], claims: Sequence[Constraint]) -> bool:
+    """Whether each claim is among the premises, or follows from them by the redundancy rules."""
+    bias = Bias(Problem(problem.variables, problem.language, known=[*premises, *claims]))
+    true = np.zeros(bias.size, dtype=bool)
+    for premise in premises:
+        true[bias.literals(premise)] = True
+    return bool(bias.rules.closure(true)[bias.given].all())
+
+
+def _key(part: Atom | Tally) -> Hashable:
+    """The same for ``a != b`` and ``b != a``."""
+    if isinstance(part, Tally) or differing_term(part.relation) is None:
+        return part
+    indices, half = tuple(cell.index for cell in part.cells), len(part.cells) // 2
+    return part.relation, frozenset((indices[:half], indices[half:]))
+
+
+def _counterexample(search: Search, claim: Constraint, effort: float) -> Ints | Failure:
+    search.model.add_bool_or([~search.truth(claim)])
+    return search.solve(effort=effort)

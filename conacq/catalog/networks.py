@@ -1,0 +1,125 @@
+"""Networks of binary constraints: random ones, and those of the LIRMM acquisition platform."""
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from conacq.bias.language import DIAGONALS
+from conacq.catalog.benchmark import Benchmark, Draft, Language, at_least
+from conacq.errors import InputError
+from conacq.expression import COMPARE, Ints
+from conacq.files.storage import FilePath, at, decode, read_bytes
+from conacq.variables import Variable
+
+_PATHS = ("<", "<=", "==", ">=", ">")
+_LIRMM = {
+    "EqualXY": "x == y",
+    "DifferentXY": "x != y",
+    "LessXY": "x < y",
+    "LessEqualXY": "x <= y",
+    "GreaterXY": "x > y",
+    "GreaterEqualXY": "x >= y",
+    "OutDiag1": DIAGONALS[0],
+    "OutDiag2": DIAGONALS[1],
+}
+
+
+def random_network(
+    variables: int = 12,
+    values: int = 12,
+    constraints: int = 30,
+    seed: int = 0,
+    *,
+    path: int = 0,
+    along: str = "<=",
+    language: Language = ...,
+) -> Benchmark:
+    """Comparisons on different random pairs, all true of one hidden assignment, so that there is a solution.
+
+    The first `path` variables form a chain of the comparison `along`, whose links count as constraints.
+    """
+    at_least(1, variables=variables, values=values)
+    at_least(0, constraints=constraints, seed=seed, path=path)
+    if along not in _PATHS:
+        raise InputError(f"along must be one of {', '.join(_PATHS)}, not {along!r}")
+    if path > variables or (along in ("<", ">") and path > values):
+        raise InputError(f"a path of {path} variables along {along} does not fit the network")
+    draft, rng = (
+        Draft([Variable("v", range(1, values + 1), shape=variables)], language),
+        np.random.default_rng(seed),
+    )
+    links = list(pairwise(range(path)))
+    others = [pair for pair in combinations(range(variables), 2) if pair not in links]
+    if not len(links) <= constraints <= len(links) + len(others):
+        raise InputError(
+            f"constraints must be from {len(links)} to {len(links) + len(others)}, not {constraints}"
+        )
+    hidden = np.append(_chain(rng, values, path, along), rng.integers(values, size=variables - path))
+    for link in links:
+        draft.relate(f"x {along} y", link)
+    for index in np.sort(rng.permutation(len(others))[: constraints - len(links)]):
+        first, second = others[index]
+        true = [op for op, compare in COMPARE.items() if compare(hidden[first], hidden[second])]
+        draft.relate(f"x {rng.choice(true)} y", (first, second))
+    return draft.finish(f"Random network {seed}")
+
+
+def _chain(rng: np.random.Generator, values: int, length: int, along: str) -> Ints:
+    if along == "==":
+        return np.full(length, rng.integers(values))
+    rising = np.sort(rng.choice(values, length, replace="=" in along))
+    return rising if "<" in along else rising[::-1]
+
+
+def random_graph(
+    variables: int = 12,
+    values: int = 12,
+    density: float | None = None,
+    seed: int = 0,
+    *,
+    language: Language = ...,
+) -> Benchmark:
+    """``!=`` on each pair with probability `density`, which is drawn from 0.4 to 0.8 if left out."""
+    at_least(1, variables=variables, values=values)
+    at_least(0, seed=seed)
+    draft, rng = (
+        Draft([Variable("v", range(1, values + 1), shape=variables)], language),
+        np.random.default_rng(seed),
+    )
+    density = rng.uniform(0.4, 0.8) if density is None else density
+    if not 0 <= density <= 1:
+        raise InputError(f"density must be from 0 to 1, not {density!r}")
+    for pair in combinations(range(variables), 2):
+        if rng.random() < density:
+            draft.relate("x != y", pair)
+    return draft.finish(f"Random graph {seed}")
+
+
+def read_target(
+    path: FilePath, shape: int | Sequence[int], domain: Iterable[int], *, language: Language = ...
+) -> Benchmark:
+    """Read a LIRMM ``.target`` file, whose lines are such as ``LessXY 3 7``.
+
+    The file gives neither the `shape` nor the `domain` of the array ``v``. Cells count row by row from 0.
+    """
+    variable = Variable("v", domain, shape=shape)
+    cells = {str(index): index for index in range(variable.size)}
+    with at(path):
+        lines = decode(read_bytes(path)).splitlines()
+    stated = []
+    for number, line in enumerate(lines, 1):
+        match line.split():
+            case [name, a, b] if name in _LIRMM and a in cells and b in cells and a != b:
+                stated.append((_LIRMM[name], (cells[a], cells[b])))
+            case [_, *_]:
+                raise InputError(
+                    f"{path}, line {number}: expected one of {', '.join(_LIRMM)}, "
+                    f"then two different numbers from 0 to {variable.size - 1}"
+                )
+    used = {relation for relation, _ in stated}
+    draft = Draft([variable], language, [relation for relation in DIAGONALS if relation in used])
+    for relation, scope in stated:
+        draft.relate(relation, scope)
+    return draft.finish(Path(path).stem)
