@@ -65,7 +65,10 @@ def rectangle(sheet: Sheet, rows: Sequence[Row], width: int) -> list[list[str]]:
     for number, cells in rows:
         if len(cells) < width or any(cells[width:]):
             found = len(cells) if len(cells) < width else len(trimmed(cells))
-            raise InputError(f"{sheet.place}, row {number}: it has {found} cells, but the table has {width}")
+            raise InputError(
+                f"{sheet.place}, row {number}: it has {found} cell{'s' * (found > 1)}, "
+                f"but the table has {width}"
+            )
     return [cells if len(cells) == width else cells[:width] for _, cells in rows]
 
 

@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from conacq import limits
 from conacq.constraints import AllDifferent, Atom, Constraint, Tally
 from conacq.errors import InputError
-from conacq.expression import SLOTS, arity
+from conacq.expression import SLOTS, Expr, arity
 from conacq.notation import Notation, checked
 from conacq.parsing import parse_relation, parse_term
 from conacq.problem import Problem, show_domain
@@ -189,7 +189,7 @@ def constraint_record(problem: Problem, constraint: Constraint) -> ConstraintRec
     comment = str(constraint)
     match constraint:
         case Atom(relation, cells):
-            return AtomRecord(str(relation), _places(cells), comment)
+            return AtomRecord(str(_with_lists(relation)), _places(cells), comment)
         case AllDifferent(scopes, term):
             return AllDifferentRecord(list(map(_places, scopes)), str(term), comment)
         case Tally(cells, counted, low, high):
@@ -197,6 +197,16 @@ def constraint_record(problem: Problem, constraint: Constraint) -> ConstraintRec
             value = counted and (names[counted.value] if counted.op == "name" else counted.value)
             low, high = (None if bound is None else int(bound) for bound in (low, high))
             return TallyRecord(_places(cells), value, low, high, comment)
+
+
+def _with_lists(expr: Expr) -> Expr:
+    """Write ``x == 1 or x == 2 or ...`` as ``x in (...)``, so that it is no longer than it was typed."""
+    args = tuple(map(_with_lists, expr.args))
+    compare, word = {"or": ("==", "in"), "and": ("!=", "not in")}.get(expr.op, ("", ""))
+    if len(args) > 2 and all(arg.op == compare and arg.args[0] == args[0].args[0] for arg in args):
+        items = ",".join(str(arg.args[1]) for arg in args)
+        return Expr("name", text=f"(({args[0].args[0]}) {word} ({items}))")
+    return expr._replace(args=args)
 
 
 def _places(cells: Sequence[Cell]) -> list[int]:

@@ -56,12 +56,16 @@ def text_sheet(place: str, text: str, delimited: bool) -> Sheet:
     return Sheet(place, _rows(enumerate(_split_at(delimiter, text), 1)))
 
 
-def _split_at(delimiter: str, text: str) -> Iterator[list[str]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+def _split_at(delimiter: str, text: str) -> list[list[str]]:
+    lines = io.StringIO(text + "\n\n", newline=None)  # only an open quote takes in the empty last line
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
-        yield from reader
+        rows = list(reader)
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}; is a quote left open?") from None
+    if rows[-1]:
+        raise InputError(f"row {len(rows)}: a quote is left open")
+    return rows
 
 
 def _split_at_spaces(text: str) -> Iterator[list[str]]:

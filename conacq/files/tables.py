@@ -27,7 +27,7 @@ class Survey:
         """The examples in one sheet's blocks."""
         if self._layout == "rows":
             return read_rows(blocks, self.options, header=self._header())
-        return read_grids(blocks, self.options, *self._grid_headings, values=self._values | self._row_names)
+        return read_grids(blocks, self.options, *self._grid_headings, values=self._texts)
 
     @cached_property
     def _layout(self) -> str:
@@ -145,8 +145,8 @@ class Survey:
         return texts_of(row.cells[1:] or row.cells for row in rows) | self.options.names
 
     @cached_property
-    def _row_names(self) -> set[str]:
-        return texts_of(row.cells[:1] for block in self.blocks for row in block.rows[1:])
+    def _texts(self) -> set[str]:
+        return texts_of(row.cells for block in self.blocks for row in block.rows) | self.options.names
 
     @cached_property
     def _tables(self) -> list[Block]:
@@ -157,7 +157,7 @@ class Survey:
             for k, block in enumerate(self.blocks)
             if not k
             or block.sheet is not self.blocks[k - 1].sheet
-            or block.titles
+            or (block.titles and self._values.isdisjoint(texts_of([block.first[1:]])))
             or not header.isdisjoint(texts_of([block.first]))
             or (len(block.rows) > 1 and fold(block.rows[1].cells[0]) == self._first_row_name)
         ]

@@ -51,6 +51,7 @@ def test_names_and_headings_may_hold_any_text(write):
         "(a < b) + (b > 1) == 1",
         "Count([a, b], 0) >= 1",
         f"a in {tuple(range(0, 900, 3))}",
+        f"b < 0 or (a < b) + 1 not in {tuple(range(0, 900, 3))}",
     ],
     ids=lambda text: text[:30],
 )

@@ -206,13 +206,18 @@ def test_a_nearly_empty_first_row_is_no_title(read):
         (f"{WEEK}\n{WEEK}night,Cy,Ann\n", "rows 5-8: grid is 3×2, but 2×2 in a.txt, rows 1-3"),
         (WEEK + "\n" + WEEK.replace("Tue", "Wed"), "rows 5-7: its heading 'Wed' is not among"),
         (WEEK + "\n,early,late\nMon,Ann,Bob\nTue,Bob,Cy\n", "transpose"),
-        ('a,b\nAnn,"Bob\nCy,Ann\n', "quote"),
-        ("a,b\n", "no example"),
+        ('a,b\nAnn,"Bob\nCy,Ann\n', "row 2: a quote is left open"),
+        ("a,b\n", "may be a header or an example; say --headings"),
     ],
 )
 def test_what_is_ambiguous_or_faulty_is_never_guessed(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text, "a.txt")
+
+
+def test_a_header_alone_is_no_example(read):
+    with pytest.raises(InputError, match="no example"):
+        read("a,b\n", headings="columns")
 
 
 def test_a_solution_among_the_non_solutions_is_an_error(write):
