@@ -1,5 +1,6 @@
 """Examples as a reader finds them, before they are matched with a problem."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -47,6 +48,16 @@ class Batch:
 
 def objects(values: Iterable[Any], *shape: int) -> Objects:
     return np.fromiter(values, dtype=object).reshape(shape)
+
+
+def unique(sources: Iterable[str]) -> list[str]:
+    """Number the sources that come again, as they do when a file is given twice or a line holds several."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for source in sources:
+        seen[source] += 1
+        numbered.append(source if seen[source] == 1 else f"{source} ({seen[source]})")
+    return numbered
 
 
 def show_shape(shape: Sequence[int]) -> str:

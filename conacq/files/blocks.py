@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from conacq.errors import InputError
+from conacq.files.asides import is_footnote, is_note_column
+from conacq.files.options import Options
 from conacq.files.sheets import Row, Sheet
 from conacq.files.spelling import fold, is_number, verdict
 
@@ -28,12 +30,13 @@ class Block:
         return next((said for said in map(verdict, [*texts, self.sheet.name]) if said is not None), None)
 
 
-def find_blocks(sheet: Sheet) -> list[Block]:
+def find_blocks(sheet: Sheet, options: Options) -> list[Block]:
     """The blocks in order. The last has no rows if the sheet ends in a note."""
-    width = max(map(_filled, sheet.rows), default=0)
-    starts = _repeated_headers(sheet.rows, width)
+    rows = _without_notes(sheet.rows, options)
+    width = _widest(rows)
+    starts = _repeated_headers(rows, width)
     blocks: list[Block] = []
-    for row in sheet.rows:
+    for row in rows:
         last = blocks[-1] if blocks else None
         if last is None or (last.rows and (row.number > last.rows[-1].number + 1 or row.number in starts)):
             blocks.append(last := Block(sheet))
@@ -76,6 +79,24 @@ def _filled(row: Row) -> int:
     return len(row.cells) - row.cells.count("")
 
 
+def _widest(rows: Sequence[Row]) -> int:
+    return max(map(_filled, rows), default=0)
+
+
+def _without_notes(rows: list[Row], options: Options) -> list[Row]:
+    """Leave out footnotes, and a column that the first header calls notes, unless it is a stated variable."""
+    rows = [row for row in rows if not is_footnote(row.cells)]
+    width = _widest(rows)
+    start = next((k for k, row in enumerate(rows) if not _is_title(row, width)), None)
+    if start is None or options.headings in ("rows", "none"):
+        return rows
+    for k, header in reversed(list(enumerate(rows[start].cells))):
+        column = ("".join(row.cells[k : k + 1]) for row in rows[start + 1 :])
+        if k and is_note_column(header, column) and not options.find(header):
+            rows = [Row(number, cells[:k] + cells[k + 1 :]) for number, cells in rows]
+    return [row for row in rows if any(row.cells)]
+
+
 def _is_title(row: Row, width: int) -> bool:
     """Whether a row is a text or two above a wider table, rather than a row with cells missing."""
     filled = _filled(row)
@@ -96,7 +117,7 @@ def _repeated_headers(rows: Sequence[Row], width: int) -> set[int]:
         k
         for k, (_, cells) in enumerate(rows)
         if len(cells) > len(names)
-        and cells[len(names)].casefold() == names[-1]
+        and cells[len(names)].casefold().startswith(names[-1])
         and [fold(cell) for cell in trimmed(cells)[1:]] == names
     }
     if not texts_of(row.cells for k, row in enumerate(rows) if k not in repeats).isdisjoint(names):

@@ -68,7 +68,7 @@ def infer_domains(seen: Mapping[str, tuple[Counter[Value], set[Value]]]) -> dict
         spelled.update(counts)
     spellings: dict[str, str] = {}
     for name in sorted(
-        (v for v in spelled if isinstance(v, str)), key=lambda v: (spelled[v], v.istitle(), v)
+        (v for v in spelled if isinstance(v, str)), key=lambda v: (spelled[v], v.istitle(), -len(ascii(v)), v)
     ):
         spellings[fold(name)] = name
     in_json = sorted(value for values in exact.values() for value in values if isinstance(value, str))

@@ -1,7 +1,6 @@
 """Read files of examples, and infer whatever part of the problem is not stated."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,8 @@ from msgspec.structs import replace
 from conacq.errors import InputError
 from conacq.files import schema
 from conacq.files.alignment import align
-from conacq.files.batches import Array, Batch, check_cells
+from conacq.files.asides import is_note_sheet
+from conacq.files.batches import Array, Batch, check_cells, unique
 from conacq.files.blocks import Block, find_blocks
 from conacq.files.domains import infer_domains
 from conacq.files.json_examples import read_json
@@ -104,7 +104,7 @@ def read_examples(
     found, templates = _read_files([path for path, _ in files], options)
     batches = [batch for each in found for batch in each]
     labels = [label for each, (_, valid) in zip(found, files, strict=True) for label in _labels(each, valid)]
-    sources = _unique([source for batch in batches for source in batch.sources])
+    sources = unique([source for batch in batches for source in batch.sources])
     if problem is None:
         record = _with_templates(record, templates)
         options = Options(record.variables, record.domain, layout, axes, headings, label_column)
@@ -137,7 +137,7 @@ def _read_files(
     templates = []
     tables: dict[int, list[list[Block]]] = {}
     for k, path in enumerate(paths):
-        content = _open(path)
+        content = _open(path, options)
         if isinstance(content, str):
             found[k], template = read_json(path, content, options)
             templates.append(template)
@@ -151,7 +151,7 @@ def _read_files(
     return found, templates
 
 
-def _open(path: str) -> str | list[list[Block]]:
+def _open(path: str, options: Options) -> str | list[list[Block]]:
     """The text of a JSON file, or the blocks of each sheet of any other."""
     suffix = Path(path).suffix.lower()
     with at(path):
@@ -165,7 +165,8 @@ def _open(path: str) -> str | list[list[Block]]:
             if suffix in (".json", ".jsonl") or (not delimited and text.lstrip().startswith(("{", "["))):
                 return text
             sheets = [text_sheet(path, text, delimited)]
-        tables = [blocks for blocks in map(find_blocks, sheets) if blocks]
+        sheets = [sheet for sheet in sheets if not is_note_sheet(sheet.name)] or sheets
+        tables = [blocks for sheet in sheets if (blocks := find_blocks(sheet, options))]
         if not tables:
             raise InputError("the file is empty")
         # A sheet of one column beside wider ones holds notes.
@@ -178,16 +179,6 @@ def _labels(batches: Sequence[Batch], valid: bool) -> Iterable[bool | None]:
             if label and not valid:
                 raise InputError(f"{source}: it is marked as a solution, in a file of non-solutions")
             yield valid if label is None and not (valid and batch.unlabelled) else label
-
-
-def _unique(sources: Iterable[str]) -> list[str]:
-    """Number the sources that come again, as they do when a file is given twice."""
-    seen: Counter[str] = Counter()
-    unique = []
-    for source in sources:
-        seen[source] += 1
-        unique.append(source if seen[source] == 1 else f"{source} ({seen[source]})")
-    return unique
 
 
 def _with_templates(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from conacq.errors import InputError
+from conacq.files.asides import Lines, without_asides
 from conacq.files.batches import Array, Batch, check_cells, objects, show_shape
 from conacq.files.blocks import Block, rectangle, texts_of, usual_width
 from conacq.files.options import Options
@@ -12,15 +13,11 @@ from conacq.files.spelling import fold
 from conacq.files.storage import at
 
 
-def read_grids(
-    blocks: Sequence[Block], options: Options, top: bool, left: bool, values: set[str]
-) -> list[Batch]:
-    """A batch for each grid of a sheet. `values` tells a title from a first row that is nearly empty."""
+def read_grids(blocks: Sequence[Block], options: Options, top: bool, left: bool) -> list[Batch]:
+    """A batch for each grid of a sheet."""
     shape = options.array_shape
     grids: list[Block] = []
     for block in blocks:
-        if not top and block.titles and not values.isdisjoint(texts_of([block.titles[-1].cells])):
-            block = Block(block.sheet, block.titles[:-1], block.titles[-1:] + block.rows)
         if not block.rows:
             continue
         if grids and not block.titles and _goes_on(grids[-1], block, top, left, shape):
@@ -47,11 +44,13 @@ def _read_grid(grid: Block, options: Options, top: bool, left: bool, alone: bool
     place = grid.sheet.place
     source = place if alone else f"{place}, rows {grid.rows[0].number}-{grid.rows[-1].number}"
     width = len(grid.first) if top else usual_width(grid.rows)
-    lines = rectangle(grid.sheet, grid.rows, width)
-    shape = (len(lines) - top, width - left)
+    lines: Lines = rectangle(grid.sheet, grid.rows, width)
+    if options.array_shape != (len(lines) - top, width - left):
+        lines = without_asides(lines, top, left)
+    shape = (len(lines) - top, len(lines[0]) - left)
     with at(source):
-        if 0 in shape:
-            raise InputError("the grid has headings but no values")
+        if not any(any(line[left:]) for line in lines[top:]):
+            raise InputError("the grid has headings but no values; fill it or delete it")
         check_cells(shape[0] * shape[1])
         if options.shape not in (None, shape):
             raise InputError(f"the grid is {show_shape(shape)}, not {show_shape(options.shape or ())}")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from conacq import limits
 from conacq.errors import InputError
 from conacq.files import schema
-from conacq.files.batches import Array, Batch, Objects, check_cells, objects, show_shape
+from conacq.files.batches import Array, Batch, Objects, check_cells, objects, show_shape, unique
 from conacq.files.json_text import json_values
 from conacq.files.options import Options
 from conacq.files.spelling import LABEL_HEADERS, letters
@@ -31,7 +31,8 @@ def read_json(place: str, text: str, options: Options) -> tuple[list[Batch], sch
             raise InputError("the file is empty")
     data = values[0][1]
     if len(values) > 1:
-        examples = {f"{place}, line {line}": value for line, value in values}
+        sources = unique(f"{place}, line {line}" for line, _ in values)
+        examples = {source: value for source, (_, value) in zip(sources, values, strict=True)}
     elif isinstance(data, list):
         examples = {f"{place}, example {k}": value for k, value in enumerate(data, 1)}
     elif isinstance(data, dict) and (

@@ -26,6 +26,7 @@ class ModelRecord(schema.Record):
     problem: schema.ProblemRecord
     constraints: list[schema.ConstraintRecord]
     account: Account | None = None
+    order: list[str] | None = None  # of the variables, since tools that rewrite JSON may sort their keys
 
 
 def save(
@@ -33,6 +34,7 @@ def save(
 ) -> None:
     records = [schema.constraint_record(problem, constraint) for constraint in constraints]
     data = msgspec.to_builtins(ModelRecord(FORMAT, VERSION, schema.problem_record(problem), records))
+    data["order"] = [variable.name for variable in problem.variables]
     if account is not None:
         data["account"] = asdict(account)
     replace_text(path, _laid_out(data) + "\n")
@@ -45,7 +47,7 @@ def load(path: FilePath) -> tuple[Problem, tuple[Constraint, ...], Account | Non
             raise InputError("it is not a model file; `conacq learn -o FILE` and Model.save write one")
         schema.check_version(values[0].get("version"), VERSION)
         record = schema.convert(values[0], ModelRecord)
-        problem = schema.read_problem(record.problem)
+        problem = schema.read_problem(_in_order(record.problem, record.order))
         reader = schema.RecordReader(problem)
         constraints = []
         for number, each in enumerate(record.constraints, 1):
@@ -57,6 +59,14 @@ def load(path: FilePath) -> tuple[Problem, tuple[Constraint, ...], Account | Non
                 f"{len(constraints)}; delete the account if you have edited them"
             )
         return problem, tuple(constraints), record.account
+
+
+def _in_order(problem: schema.ProblemRecord, order: list[str] | None) -> schema.ProblemRecord:
+    if order is None:
+        return problem
+    if sorted(order) != sorted(problem.variables):
+        raise InputError("`order` must list each variable once")
+    return msgspec.structs.replace(problem, variables={name: problem.variables[name] for name in order})
 
 
 def _laid_out(data: Any, depth: int = 0) -> str:

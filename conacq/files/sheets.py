@@ -22,6 +22,7 @@ _DELIMITERS = "\t;,|"
 _SAMPLE = 200
 _UNQUOTED_CELL = re.compile(r"(?<![^,\n]) *(\w+\[[\w ]+(?:,[\w ]+)+\]) *(?![^,\r\n])")
 _FILLED = re.compile(rb"<(?:\w+:)?(?:c|row)\s[^<>]*?\br=[\"']([A-Za-z]*)(\d{1,12})[\"']([^<>]*)(?<!/)>")
+_UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
 class Row(NamedTuple):
@@ -131,7 +132,13 @@ def _check_workbook(data: bytes) -> None:
         area = 0
         for member in archive.infolist():
             columns, height = {b"A"}, 0
-            for match in _FILLED.finditer(archive.read(member)):
+            content = archive.read(member)
+            if formula := _UNCOMPUTED.search(content):
+                raise InputError(
+                    f"cell {formula[1].decode()} of a sheet holds a formula without its value; "
+                    "open the workbook in a spreadsheet program and save it"
+                )
+            for match in _FILLED.finditer(content):
                 columns.add(match[1])
                 height = max(height, int(match[2]))
                 if b't="e"' in match[3]:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from conacq import limits
+
 LABEL_HEADERS = frozenset(
     {"label", "class", "result", "status", "verdict", "target", "ok", "solution", "valid", "feasible"}
     | {"accepted", "approved", "positive", "issolution", "isvalid", "isfeasible"}
@@ -17,6 +19,7 @@ _ANSWERS = {
     **dict.fromkeys(["no", "n", "false", "f", "nok", "bad", "neg"], False),
 }
 _WHOLE = re.compile(r"([-+]?\d{1,18})(?:[.,]0*)?")
+_SCIENTIFIC = re.compile(r"[-+]?\d(?:\.\d+)?[eE]\+\d\d")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]000")
 _NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?")
 
@@ -29,13 +32,16 @@ def tidy(text: str) -> str:
 
 def fold(text: str) -> str:
     """The same for all the ways to type one name or heading."""
-    text = tidy(text)
-    number = whole(text)
-    return text.casefold() if number is None else str(number)
+    text = unicodedata.normalize("NFKC", tidy(text))
+    if (number := whole(text)) is not None:
+        return str(number)
+    return text.casefold().removesuffix("." if text[-2:-1].isalpha() else "")
 
 
 def whole(text: str) -> int | None:
-    """The value of ``3``, ``3.0`` or ``3,0``. ``3.000`` has none, since it may mean three thousand."""
+    """The value of ``3``, ``3.0``, ``3,0`` or ``3e+00``. ``3.000`` has none, as it may mean 3000."""
+    if _SCIENTIFIC.fullmatch(text) and float(text).is_integer() and abs(float(text)) <= limits.INTEGER:
+        return int(float(text))
     match = _WHOLE.fullmatch(text)
     return None if match is None or _THOUSANDS.fullmatch(text) else int(match[1])
 

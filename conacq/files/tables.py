@@ -6,6 +6,7 @@ Where the cells allow two readings, nothing is guessed: the error names the opti
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 
 from conacq.errors import InputError
 from conacq.files.batches import Batch
@@ -26,8 +27,21 @@ class Survey:
     def read(self, blocks: Sequence[Block]) -> list[Batch]:
         """The examples in one sheet's blocks."""
         if self._layout == "rows":
-            return read_rows(blocks, self.options, header=self._header())
-        return read_grids(blocks, self.options, *self._grid_headings, values=self._texts)
+            header = self._header()
+            return read_rows([self._with_sparse_rows(each, header) for each in blocks], self.options, header)
+        top, left = self._grid_headings
+        return read_grids([self._with_sparse_rows(each, top) for each in blocks], self.options, top, left)
+
+    def _with_sparse_rows(self, block: Block, headed: bool) -> Block:
+        """Take back the rows that look like titles or notes only because most of their cells are empty."""
+        if headed and block.rows:
+            return block
+        titles, rows = list(block.titles), list(block.rows)
+        while titles and not titles[-1].cells[0].endswith(":"):
+            if self._texts.isdisjoint(texts_of([titles[-1].cells[headed:]])):
+                break
+            rows.insert(0, titles.pop())
+        return Block(block.sheet, titles, rows)
 
     @cached_property
     def _layout(self) -> str:
@@ -37,7 +51,7 @@ class Survey:
         if options.label_column or self._names_variables or len(options.stated) > 1:
             return "rows"
         if (shape := options.array_shape) is not None:
-            is_grid = len(shape) == 2 and (len(first) < shape[0] * shape[1] or shape[0] == 1)
+            is_grid = len(shape) == 2 and (len(first) - (not first[0]) < shape[0] * shape[1] or shape[0] == 1)
             return "grid" if is_grid else "rows"
         if options.headings in ("rows", "both"):
             return "grid"
@@ -95,6 +109,11 @@ class Survey:
         if given := self.options.headings:
             return given in ("columns", "both"), given in ("rows", "both")
         top, left = self._top, self._left
+        columns = zip_longest(*(row.cells for block in self.blocks for row in block.rows))
+        if not self.options.array_shape and not all(map(any, columns)):
+            raise self._ask(
+                "a whole column is empty; put tables one below another, or say --headings if it is one grid"
+            )
         if (shape := self.options.array_shape) and len(shape) == 2:
             block = self.blocks[0]
             top = len(block.rows) > shape[0] if top is None else top
@@ -178,4 +197,6 @@ class Survey:
         return any(self.options.find(variable_of(cell, self.options)[0]) for cell in first[1:] or first)
 
     def _ask(self, question: str) -> InputError:
-        return InputError(f"{self.blocks[0].sheet.place}: {question}")
+        widths = {block.sheet.name: len(block.first) for block in self.blocks}
+        hint = ", and hide any sheet that holds no example" * (len(set(widths.values())) > 1)
+        return InputError(f"{self.blocks[0].sheet.place}: {question}{hint}")

@@ -93,3 +93,9 @@ def test_a_faulty_file_is_refused_with_the_place_and_the_cause(write, text, mess
     with pytest.raises(InputError) as error:
         read_examples(write("a.json", text))
     assert str(error.value).startswith("a.json" + message)
+
+
+@pytest.mark.parametrize("between", ["\r", " "])
+def test_examples_on_one_line_are_all_kept(write, between):
+    examples = read_examples(write("a.jsonl", f'{{"a": 1}}{between}{{"a": 2}}'))
+    assert examples.solutions == {"a.jsonl, line 1": {"a": 1}, "a.jsonl, line 1 (2)": {"a": 2}}

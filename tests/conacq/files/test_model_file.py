@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -88,3 +89,10 @@ def test_a_constraint_may_be_added_as_text(write, saved):
 def test_a_faulty_file_is_refused_with_the_cause(write, saved, change, message):
     with pytest.raises(InputError, match=rf"^m\.json: .*{message}"):
         Model.load(write("m.json", json.dumps(saved | change)))
+
+
+def test_sorting_the_keys_of_the_json_changes_nothing(write):
+    problem = Problem([Variable(name, range(3)) for name in "ba"], known=["b < a"])
+    Model(problem, problem.known).save("model.json")
+    write("sorted.json", json.dumps(json.loads(Path("model.json").read_text()), sort_keys=True))
+    assert list(map(str, Model.load("sorted.json").constraints)) == ["b < a"]

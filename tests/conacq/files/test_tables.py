@@ -43,6 +43,10 @@ MESSES = {
     "stray spaces": lambda text: text.replace(",", " ,\u00a0"),
     "letter case": lambda text: text.replace("Ann", "ANN", 1).replace("yes", "Yes"),
     "3.0": lambda text: text.replace("3,", "3.0,"),
+    "numpy's savetxt": lambda text: text.replace("3,", "3.000000000000000000e+00,"),
+    "full-width letters": lambda text: text.replace("Ann", "Ａｎｎ", 1),
+    "a full stop": lambda text: text.replace("Ann", "Ann.", 1),
+    "a footnote": lambda text: text + "* Ann swapped with Bob\n",
     "3,0": lambda text: text.replace(",", ";").replace("3;", "3,0;"),
     "a title": lambda text: "Plans, as exported\n\n" + text,
     "empty rows": lambda text: text.replace("\n", "\n,,,\n"),
@@ -147,6 +151,52 @@ def test_headings_are_found_and_matched(read, text, options, headings):
     examples = read(text, **options)
     assert examples.problem.variables[0].headings == headings
     assert all(assignment == {"grid": GRID} for assignment in assignments(examples))
+
+
+@pytest.mark.parametrize("options", [{}, {"problem": ROSTER}])
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",Mon,Tue,Notes\nearly,Ann,Bob,swapped\nlate,Bob,Cy,\n",
+        ",Mon,Tue,Total\nearly,Ann,Bob,2\nlate,Bob,Cy,2\nTotal,2,2,\n",
+        ",Mon,Tue\nDate,6 May,7 May\nearly,Ann,Bob\nlate,Bob,Cy\n",
+        ",06.05.2030,07.05.2030\n,Mon,Tue\nearly,Ann,Bob\nlate,Bob,Cy\n",
+        WEEK + "Note: Dee is away,,\n",
+    ],
+)
+def test_notes_totals_and_dates_beside_weekdays_are_left_out(read, text, options):
+    examples = read(f"{text}\n{text}", **options)
+    assert examples.problem.variables[0].headings == HEADINGS
+    assert [list(assignment.values()) for assignment in assignments(examples)] == [[GRID], [GRID]]
+
+
+def test_a_column_of_dates_beside_weekdays_is_left_out(read):
+    examples = read("Date,Day,early,late\n2030-05-06,Mon,Ann,Bob\n2030-05-07,Tue,Bob,Cy\n", layout="grid")
+    assert examples.problem.variables == (Variable("grid", ["Ann", "Bob", "Cy"], (2, 2), HEADINGS[::-1]),)
+
+
+def test_a_column_called_comments_is_a_variable_if_it_is_stated_or_holds_numbers(read):
+    problem = Problem([Variable("a", [1]), Variable("comments", ["on"])])
+    assert assignments(read("a,comments\n1,on\n", problem=problem)) == [{"a": 1, "comments": "on"}]
+    assert assignments(read("a,comments\n1,2\n")) == [{"a": 1, "comments": 2}]
+
+
+def test_a_nearly_empty_row_is_an_example_or_a_part_of_one(read):
+    assert len(read("Ann,,\nBob,Ann,Cy\n", layout="rows", headings="none", empty="off").rows) == 2
+    examples = read(",Mon,Tue,Wed\nAnn,E,L,L\nBob,L,E,E\n\nCy,E,,\n", empty="off")
+    assert assignments(examples)[0]["grid"][2] == ["E", "off", "off"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (",Mon,,,Mon\nearly,Ann,,early,Bob\nlate,Bob,,late,Ann\n", "put tables one below another"),
+        (f"{WEEK}\n,Mon,Tue\nearly,,\nlate,,\n", "rows 5-7: the grid has headings but no values"),
+    ],
+)
+def test_a_word_for_empty_cells_hides_no_gap_and_no_blank_form(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text, layout="grid", empty="off")
 
 
 def test_each_file_may_be_a_grid(write):

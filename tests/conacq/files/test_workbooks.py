@@ -49,7 +49,11 @@ def test_a_merged_cell_fills_what_it_covers_unless_it_is_a_title(workbook):
 
 @pytest.mark.parametrize(
     ("cell", "value", "message"),
-    [("XFD1048576", 1, "reaches to XFD1048576, past the limit"), ("B2", "#N/A", "cell B2 .* holds an error")],
+    [
+        ("XFD1048576", 1, "reaches to XFD1048576, past the limit"),
+        ("B2", "#N/A", "cell B2 .* holds an error"),
+        ("B2", "=C3", "cell B2 .* formula without its value"),
+    ],
 )
 def test_a_far_away_cell_or_an_error_is_refused(workbook, cell, value, message):
     def edit(book):
@@ -65,3 +69,10 @@ def test_the_unpacked_size_is_limited(workbook, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 2**20)
     with pytest.raises(InputError, match="unpacked, it is past the limit"):
         read_examples("book.xlsx")
+
+
+def test_a_legend_is_passed_over_and_another_table_is_to_be_hidden(workbook):
+    table = [["Code", "Meaning"], ["E", "from six"]]
+    assert len(read_examples(workbook({"Legend": table, "A": WEEK, "B": WEEK})).solutions) == 2
+    with pytest.raises(InputError, match="hide any sheet that holds no example"):
+        read_examples(workbook({"A": WEEK, "B": WEEK, "Codes": table}))
