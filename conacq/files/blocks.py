@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from conacq import limits
 from conacq.errors import InputError
 from conacq.files.asides import is_footnote, is_note_column
+from conacq.files.batches import check_cells
 from conacq.files.options import Options
 from conacq.files.sheets import Row, Sheet
 from conacq.files.spelling import fold, is_number, verdict
@@ -32,6 +34,8 @@ class Block:
 
 def find_blocks(sheet: Sheet, options: Options) -> list[Block]:
     """The blocks in order. The last has no rows if the sheet ends in a note."""
+    if (widest := _widest(sheet.rows)) > limits.CELLS + 1:  # one cell may be a label
+        check_cells(widest)
     rows = _without_notes(sheet.rows, options)
     width = _widest(rows)
     starts = _repeated_headers(rows, width)

@@ -98,6 +98,8 @@ def _batches(place: str, examples: dict[str, Any], options: Options) -> list[Bat
             has = "a value" if name in each else "no value"
             raise InputError(f"{source}: it has {has} for {name[:40]!r}, unlike {sources[0]}")
     key = next((name for name in first if _is_label(name, first[name], options)), None)
+    with at(sources[0]):
+        check_cells(len(first) - (key is not None))
     labels = [None if key is None else each[key] for each in assignments]
     for source, label in zip(sources, labels, strict=True):
         if key is not None and label not in (True, False):

@@ -15,6 +15,7 @@ from conacq import limits
 from conacq.constraints import AllDifferent, Atom, Constraint, Tally
 from conacq.errors import InputError
 from conacq.expression import SLOTS, Expr, arity
+from conacq.files.batches import check_cells
 from conacq.notation import Notation, checked
 from conacq.parsing import parse_relation, parse_term
 from conacq.problem import Problem, show_domain
@@ -75,6 +76,9 @@ class ProblemRecord(Record):
     known: tuple[ConstraintRecord, ...] = ()
     groups: tuple[Cells, ...] = ()
     scopes: list[Cells] | None = None
+
+    def __post_init__(self) -> None:
+        check_cells(len(self.variables))
 
 
 def convert(data: Any, kind: type[T]) -> T:

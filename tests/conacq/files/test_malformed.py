@@ -158,3 +158,18 @@ def test_journals(write, samples):
         np.testing.assert_equal(resumed.entries, journal.entries)
 
     assert outcomes(attempt) == {"read", "refused"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", ",".join(["1"] * 6000)),
+        ("a.json", json.dumps(dict.fromkeys(range(6000), 1))),
+        ("p.toml", "[variables]\n" + "".join(f'v{k} = "1..1000000"\n' for k in range(6000))),
+    ],
+    ids=["table", "JSON", "problem"],
+)
+def test_too_many_cells_are_refused(write, name, text):
+    role = "problem_file" if name == "p.toml" else "paths"
+    with pytest.raises(InputError, match=f"{name}: 6,000 cells .* past the limit of 5,000"):
+        read_examples(**{role: write(name, text)})
