@@ -149,8 +149,10 @@ class VersionSpace:
         )
 
     def _rule_text(self, clause: Sequence[int]) -> str:
-        *body, head = (str(self._bias.constraint(abs(variable) - 1)) for variable in clause)
-        return f"{' and '.join(body)} => {head}"
+        """The rule, with its body read from the head's first cell on."""
+        *body, head = (self._bias.constraint(abs(variable) - 1) for variable in clause)
+        body.sort(key=lambda constraint: head.cells[0] not in constraint.cells)
+        return f"{' and '.join(map(str, body))} => {head}"
 
     def _example(self, number: int) -> Example:
         base = self._base

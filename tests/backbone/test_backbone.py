@@ -1,5 +1,8 @@
 import itertools
+import os
 import random
+import signal
+import threading
 
 import pytest
 
@@ -38,3 +41,23 @@ def test_backbone_and_cores_against_brute_force(seed):
             used = [clauses[k] for k in core[0]] + core[1]
             assert not models([*used, [-goal]])
             assert all(models([*used[:k], *used[k + 1 :], [-goal]]) for k in range(len(used)))
+
+
+def test_ctrl_c_interrupts_a_hard_proof_and_leaves_the_solver_usable():
+    # Variable 1 holds unless 16 pigeons fit into 15 holes, which no resolution proof settles in years.
+    pigeons = [range(start, start + 15) for start in range(2, 242, 15)]
+    backbone = Backbone()
+    for holes in pigeons:
+        backbone.add([1, *holes])
+    for hole in zip(*pigeons, strict=True):
+        for first, second in itertools.combinations(hole, 2):
+            backbone.add([-first, -second])
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            backbone.among([1])
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    backbone.add([1])
+    assert backbone.among([1, 2]) == {1}
