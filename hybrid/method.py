@@ -14,12 +14,13 @@ Questions = Generator[Ints, bool | None, None]
 
 @dataclass(frozen=True)
 class Settings:
-    """The options of a run that bear on the choice of questions."""
+    """The options that bear on the choice of questions. The base's first `examples` entries are no answers."""
 
     partial: bool = False
     exhaustive: bool = False
     max_cells: int | None = None
     seed: int = 0
+    examples: int = 0
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Conclusion:
         Whether the method has shown that no question could decide more, given the assumed literals.
     refuted
         Each proposed constraint that fell, with the number in the base of the answer that refuted it.
+    likely
+        Further literals of the model, for which only the examples speak.
     """
 
     proved: Bools
@@ -44,6 +47,7 @@ class Conclusion:
     finished: bool
     refuted: tuple[tuple[Constraint, int], ...] = ()
     notes: tuple[str, ...] = ()
+    likely: Bools | None = None
 
 
 class Learner(Protocol):

@@ -137,8 +137,12 @@ class Chains:
         """The excess of each chain. With `filled_only`, a chain with an empty cell has none."""
         excess = (self.added(values) @ self.members.T)[..., self.side, self.group]
         if filled_only:
-            excess *= ((values == EMPTY) @ self.members.T == 0)[..., self.group]
+            excess *= self.filled(values)
         return np.asarray(excess, dtype=np.int64)
+
+    def filled(self, values: Ints) -> Bools:
+        """Whether all the cells of each chain are filled."""
+        return np.asarray(((values == EMPTY) @ self.members.T == 0)[..., self.group])
 
     def room(self, inside: Bools) -> Floats:
         """The most excess that the cells `inside` can give each chain."""

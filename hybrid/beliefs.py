@@ -1,0 +1,70 @@
+"""What the learner holds to be settled, and what is still open."""
+
+import numpy as np
+
+from conacq.clause_base import ClauseBase
+from conacq.expression import Bools, Ints
+
+
+class Beliefs:
+    """The clause base, with what is taken on trust and what a solver has proved on top of it.
+
+    A question is *informative* if a "yes" would refute an open literal, and no model would have to say "no":
+    it breaks no known literal, and not all the literals of any clause.
+
+    Attributes
+    ----------
+    assumed
+        Taken on trust.
+    proved, implied
+        Shown to be entailed, with the help of clauses and without it. The model needs only the former.
+    known
+        Those, the confirmed literals, and all that the rules derive from them.
+    open
+        Possible, but not known.
+    stuck
+        Open literals that are not asked about, since a solver or the oracle gave up on them.
+    clauses
+        By example, the clauses that no known literal explains.
+    """
+
+    def __init__(self, base: ClauseBase) -> None:
+        self.base, self.bias = base, base.bias
+        self.assumed, self.proved, self.implied, self.stuck, self.known, self.open, self._seeds = np.zeros(
+            (7, self.bias.size), dtype=bool
+        )
+        self.clauses: dict[int, Ints] = {}
+        self.refresh()
+
+    @property
+    def model(self) -> Bools:
+        return self.base.confirmed | self.assumed | self.proved
+
+    def assume(self, literals: Bools) -> None:
+        """Replace what is taken on trust. Proofs fall with any trust that they may have rested on."""
+        if (self.assumed & ~literals & ~self.base.confirmed).any():
+            self.proved[:] = self.implied[:] = self.stuck[:] = False
+        self.assumed = literals
+        self.refresh()
+
+    def entail(self, literals: Ints, by_clauses: bool = False) -> None:
+        (self.proved if by_clauses else self.implied)[literals] = True
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in the answers so far."""
+        base = self.base.update()
+        seeds = self.model | self.implied
+        if not np.array_equal(seeds, self._seeds):
+            grown = not (self._seeds & ~seeds).any()
+            self.known = self.bias.rules.closure(seeds | self.known if grown else seeds)
+            self._seeds = seeds
+        self.open = base.possible & ~self.known
+        self.clauses = {k: clause for k, clause in base.clauses.items() if not self.known[clause].any()}
+
+    def covered(self, values: Ints) -> list[Ints]:
+        """The clauses whose literals an assignment all breaks."""
+        if not self.clauses:
+            return []
+        broken = self.base.breaks(values)
+        return [clause for clause in self.clauses.values() if broken[clause].all()]

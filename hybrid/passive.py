@@ -1,0 +1,97 @@
+"""Learn from examples alone: keep what is unlikely to be chance, and what a non-solution needs."""
+
+from itertools import chain
+
+import numpy as np
+
+from conacq.clause_base import ClauseBase
+from conacq.cpsat import Failure, Search, check_deadline
+from conacq.expression import Bools, Ints
+from conacq.phrasing import for_solver
+from hybrid.chance import broken_matrix, surprise
+from hybrid.families import Family
+from hybrid.proposals import Proposals
+
+SAMPLES = 24
+SURPRISE = 7.0
+_EFFORT = 0.2
+
+
+class Generaliser:
+    """Takes the proposals in turn, and keeps those that the model so far does not account for.
+
+    Much survives the solutions only because true rules imply it, or nearly do. So each proposal is tested on
+    solutions of the model so far: it is kept if these break it and the user's solutions never do.
+    """
+
+    def __init__(self, base: ClauseBase, proposals: Proposals, rng: np.random.Generator) -> None:
+        self._base, self._bias, self._proposals, self._rng = base, base.bias, proposals, rng
+        self.kept = np.zeros(self._bias.size, dtype=bool)
+        self._known = self._bias.rules.closure(self._bias.given.copy())
+        self._samples, self._stale = proposals.chance.draws, bool(self._bias.given.any())
+        self._solvable = True
+        self._last: Family | None = None
+
+    def run(self) -> None:
+        families = self._proposals.families()
+        for family in chain(families, self._proposals.remnants(self._known)):
+            check_deadline()
+            if self._adds_to_model(family):
+                self._keep(family.literals)
+                self._last, self._stale = family, True
+        self._explain(families)
+
+    def _keep(self, literals: Ints) -> None:
+        self.kept[literals] = self._known[literals] = True
+        self._known[:] = self._bias.rules.closure(self._known)
+
+    def _adds_to_model(self, family: Family) -> bool:
+        new = family.literals[~self._known[family.literals]]
+        if not len(new):
+            return False
+        alongside = self._last is not None and family.layout is not None and family.layout is self._last.layout
+        if self._stale and self._solvable and not (alongside and self._last and not self._last.grouping):
+            self._resample()
+        if not self._solvable and not _is_plain(family):
+            return False
+        broken = broken_matrix(self._bias, self._samples, new).sum(axis=1)
+        return surprise(broken, self._proposals.chance.count) > SURPRISE
+
+    def _resample(self) -> None:
+        """Draw solutions of the model so far. If that is too hard, the last ones stay."""
+        search = Search(self._bias.problem.cells, for_solver(self._bias, self.kept | self._bias.given))
+        samples = []
+        for near in self._proposals.chance.draws[:SAMPLES]:
+            found = search.solve(int(self._rng.integers(2**31)), _EFFORT, near)
+            if isinstance(found, Failure):
+                self._solvable = False
+                return
+            samples.append(found)
+        self._samples, self._stale = np.array(samples), False
+
+    def _explain(self, families: list[Family]) -> None:
+        """Add a rule for each non-solution that the model accepts: a family if one fits, else a literal."""
+        base, singly = self._base, self._proposals.chance.singly()
+        self._known |= base.confirmed
+        left = [clause for clause in base.clauses.values() if not self._known[clause].any()]
+        while left:
+            check_deadline()
+            votes = np.zeros(self._bias.size)
+            for clause in left:
+                votes[clause] += 1
+            best = np.array([np.argmax((votes + np.tanh(singly / 100) / 2) * (votes > 0))])
+            whole = (family.literals for family in families if best[0] in family.literals)
+            self._keep(next(whole, best))
+            left = [clause for clause in left if not self._known[clause].any()]
+
+
+def _is_plain(family: Family) -> bool:
+    """Whether a family is of a kind that chance does not make, even against too weak a model."""
+    return family.layout is not None and family.layout.kind not in ("window", "strip") and not family.is_bound
+
+
+def generalise(base: ClauseBase, proposals: Proposals, rng: np.random.Generator) -> Bools:
+    """The literals of the model that generalises from the examples."""
+    generaliser = Generaliser(base, proposals, rng)
+    generaliser.run()
+    return generaliser.kept

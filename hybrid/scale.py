@@ -1,0 +1,80 @@
+"""Weigh draft questions by how much their answers would tell."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from conacq.bias import Bias
+from conacq.constraints import EMPTY
+from conacq.expression import Bools, Floats, Ints
+from hybrid.beliefs import Beliefs
+from hybrid.odds import Odds
+
+
+class Draft(NamedTuple):
+    """An informative question, and the chance of a "yes"."""
+
+    values: Ints
+    yes: float
+
+
+def weigh(bias: Bias, drafts: Ints, weights: Floats, filled_only: Bools) -> Floats:
+    """For each row of `weights` and each draft, the total over the literals that the draft breaks.
+
+    In the rows that are `filled_only`, a Sum or Count with an empty cell is not broken.
+    """
+    cells = np.flatnonzero((drafts != EMPTY).any(axis=0))
+    narrow = bias.within(cells, np.flatnonzero(weights[:, : bias.narrow].any(axis=0)))
+    chains, totals = bias.chains, []
+    running = np.cumsum(np.pad(weights[:, bias.narrow :], ((0, 0), (1, 0))), axis=1)
+    first = chains.first - chains.start
+    for batch in bias.batches(len(drafts), len(narrow)):
+        total = weights[:, narrow] @ bias.broken(drafts[batch], narrow).T
+        if len(chains):
+            excess = chains.excess(drafts[batch])
+            full = chains.filled(drafts[batch])
+            for row, sums in enumerate(running):
+                reached = excess * full if filled_only[row] else excess
+                total[row] += (sums[first + reached] - sums[first]).sum(axis=1)
+        totals.append(total)
+    return np.hstack(totals)
+
+
+class Scale:
+    """Judges drafts under the beliefs and odds of one moment."""
+
+    def __init__(self, beliefs: Beliefs, odds: Odds) -> None:
+        self._beliefs, self._odds = beliefs, odds
+
+    def chances(self, drafts: Ints, wanted: Bools) -> Floats:
+        """The chance of a "yes" to each draft, or 0 if it breaks a known literal or tests no wanted one."""
+        beliefs, mass = self._beliefs, self._odds.mass
+        shortest = min(beliefs.clauses.values(), key=len, default=None)
+        weights = np.array([beliefs.known, wanted, mass, 0 * mass])
+        if shortest is not None:
+            weights[3, shortest] = mass[shortest]
+        known, tested, broken, inside = weigh(beliefs.bias, drafts, weights, np.arange(4) == 1)
+        yes = np.exp(-broken.clip(max=500))
+        if shortest is not None:
+            whole = mass[shortest].sum()
+            yes *= (np.expm1(np.minimum(inside - whole, 0)) / np.expm1(-whole)).clip(min=1e-9)
+        return np.asarray(yes * (known < 0.5) * (tested > 0.5))
+
+    def first(self, drafts: Ints, yes: Floats, merit: Floats) -> Draft | None:
+        """The informative draft of most merit."""
+        for index in np.argsort(-merit, kind="stable").tolist():
+            if yes[index] > 0 and not self._beliefs.covered(drafts[index]):
+                return Draft(drafts[index], float(yes[index]))
+        return None
+
+    def fairest(self, drafts: Ints, wanted: Bools) -> Draft | None:
+        """The informative draft whose answer is the least certain, and of equal ones the smallest."""
+        if not len(drafts):
+            return None
+        yes = self.chances(drafts, wanted)
+        return self.first(drafts, yes, fairness(yes) - 1e-6 * (drafts != EMPTY).sum(axis=1))
+
+
+def fairness(yes: Floats | float) -> Floats:
+    """Highest for an even chance, and still telling apart chances that are close to 0 or to 1."""
+    return np.asarray(np.log(yes * (1 - np.asarray(yes)) + 1e-300))

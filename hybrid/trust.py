@@ -1,0 +1,122 @@
+"""Which families are worth probing, and when one has passed enough probes to be taken on trust."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from conacq.constraints import Constraint
+from conacq.expression import Bools, Floats
+from hybrid.beliefs import Beliefs
+from hybrid.families import Family
+from hybrid.method import Settings
+
+PROBES = 20
+RISK = 1e-4  # that the probes all pass, if a family's literals are true no more often than their like
+FEW = 5  # so many open literals are proved rather than trusted
+
+
+class Trust:
+    """A family stands until one of its literals is refuted.
+
+    It is *due* for probes if the solutions suggest it, if it is made of AllDifferents, or once two of its
+    literals are confirmed. All this follows from the evidence, so a resumed run trusts what it trusted before.
+    """
+
+    def __init__(
+        self, beliefs: Beliefs, settings: Settings, families: Iterable[Family], suggested: list[Family]
+    ) -> None:
+        self._beliefs, self._base, self._settings = beliefs, beliefs.base, settings
+        self.suggested = suggested
+        alive = [family for family in families if family not in suggested and self._survived_examples(family)]
+        alive.sort(key=lambda family: -len(family.literals))
+        self._proposed = {*suggested, *(family for family in alive if family.has_room(beliefs.bias))}
+        self._standing = [*suggested, *alive]
+        self.trusted: list[Family] = []
+        self.due: list[Family] = []
+        self.refuted: list[tuple[Constraint, int]] = []
+        self.regular = np.zeros(beliefs.bias.size, dtype=bool)
+
+    def _survived_examples(self, family: Family) -> bool:
+        by = self._base.refuted_by[family.literals]
+        return not ((by >= 0) & (by < self._settings.examples)).any()
+
+    def update(self) -> None:
+        """Take in the answers so far, and set what the beliefs assume."""
+        base, beliefs = self._base.update(), self._beliefs
+        for family in [f for f in self._standing if not base.possible[f.literals].all()]:
+            self._fall(family)
+        asked = base.confirmed & (base.confirmed_by >= self._settings.examples)
+        self.regular = self._flags(
+            family for family in self._standing if family in self._proposed or asked[family.literals].sum() > 1
+        )
+        beliefs.refresh()
+        for family in list(self.trusted):
+            if family not in self._standing or not self._has_earned(family, asked):
+                self.trusted.remove(family)
+        beliefs.assume(self._flags(self.trusted))
+        self.due = []
+        for family in self._standing:
+            opened = int(beliefs.open[family.literals].sum())
+            if opened and (family in self._proposed or (asked[family.literals] & ~beliefs.assumed[family.literals]).sum() > 1):
+                if self._may_trust(family, opened) and self._has_earned(family, asked):
+                    self.trusted.append(family)
+                    beliefs.assume(self._flags(self.trusted))
+                else:
+                    self.due.append(family)
+
+    def adopt(self, literal: int) -> None:
+        """Let a literal that no answer can single out earn trust as a family of its own."""
+        family = Family([np.array([literal])])
+        self._proposed.add(family)
+        self._standing.append(family)
+
+    def floor(self) -> Floats:
+        """For each literal, the least chance that its families give it."""
+        floor = np.zeros(self._beliefs.bias.size)
+        for family in self.due:
+            passed = int(self._base.confirmed[family.literals].sum())
+            least = 0.9 if family in self.suggested else passed / (passed + 3)
+            floor[family.literals] = np.maximum(floor[family.literals], least)
+        return floor
+
+    def _fall(self, family: Family) -> None:
+        self._standing.remove(family)
+        if family in self._proposed:
+            by = self._base.refuted_by[family.literals]
+            first = int(by[by >= 0].min())
+            fallen = family.constraints(self._beliefs.bias, self._base.refuted_by == first)
+            self.refuted += [(constraint, first) for constraint in fallen]
+
+    def _flags(self, families: Iterable[Family]) -> Bools:
+        flags = np.zeros(self._beliefs.bias.size, dtype=bool)
+        for family in families:
+            flags[family.literals] = True
+        return flags
+
+    def _may_trust(self, family: Family, opened: int) -> bool:
+        if self._settings.exhaustive:
+            return False
+        return opened > FEW or not self._settings.partial or len(family.literals) == 1
+
+    def _has_earned(self, family: Family, asked: Bools) -> bool:
+        """Count the "no" answers that fall on the family, and that nothing else explains."""
+        place = self.trusted.index(family) if family in self.trusted else len(self.trusted)
+        members = self._flags([family])
+        own = members & ~self._flags(self.trusted[:place])
+        others = (self._flags(self.trusted) | self._beliefs.proved) & ~members
+        passed = int((asked & own).sum()) + sum(
+            bool(own[clause].any() and not others[clause].any())
+            for number, clause in self._base.clauses.items()
+            if number >= self._settings.examples
+        )
+        return passed >= PROBES and passed >= self._needed(family)
+
+    def _needed(self, family: Family) -> float:
+        """Probes say little about a family whose relation often holds outside the families too."""
+        if family.grouping is None:
+            return 0
+        block = slice(family.grouping.block.start, family.grouping.block.stop)
+        true = int((self._base.confirmed[block] & ~self.regular[block]).sum())
+        false = int((~self._base.possible[block]).sum())
+        return math.log(RISK) / math.log((true + 0.1) / (true + false + 2))
