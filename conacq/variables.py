@@ -106,6 +106,13 @@ def _shape(shape: int | Sequence[int]) -> tuple[int, ...]:
 def _domain(domain: Iterable[Value]) -> Sequence[Value]:
     if isinstance(domain, str) or not isinstance(domain, Iterable):
         raise InputError(f"the domain must be a range or a list of values, not {domain!r}")
+    if (
+        isinstance(domain, range)
+        and 0 < domain.stop - domain.start <= limits.DOMAIN_SIZE
+        and domain.step == 1
+    ):
+        _domain([domain[0], domain[-1]])
+        return domain
     values = list(islice(domain, limits.DOMAIN_SIZE + 1))
     if not values:
         raise InputError("the domain is empty")

@@ -25,7 +25,7 @@ class Beliefs:
     stuck
         Open literals that are not asked about, since a solver or the oracle gave up on them.
     clauses
-        By example, the clauses that no known literal explains.
+        By example, the clauses that no known literal explains, the shortest first.
     """
 
     def __init__(self, base: ClauseBase) -> None:
@@ -39,6 +39,16 @@ class Beliefs:
     @property
     def model(self) -> Bools:
         return self.base.confirmed | self.assumed | self.proved
+
+    @property
+    def wanted(self) -> Bools:
+        """The literals that are still to be asked about."""
+        return self.open & ~self.stuck
+
+    def flags(self, literals: Ints | int) -> Bools:
+        flags = np.zeros(self.bias.size, dtype=bool)
+        flags[literals] = True
+        return flags
 
     def assume(self, literals: Bools) -> None:
         """Replace what is taken on trust. Proofs fall with any trust that they may have rested on."""
@@ -60,7 +70,8 @@ class Beliefs:
             self.known = self.bias.rules.closure(seeds | self.known if grown else seeds)
             self._seeds = seeds
         self.open = base.possible & ~self.known
-        self.clauses = {k: clause for k, clause in base.clauses.items() if not self.known[clause].any()}
+        left = [(k, clause) for k, clause in base.clauses.items() if not self.known[clause].any()]
+        self.clauses = dict(sorted(left, key=lambda entry: len(entry[1])))
 
     def covered(self, values: Ints) -> list[Ints]:
         """The clauses whose literals an assignment all breaks."""

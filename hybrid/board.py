@@ -32,7 +32,9 @@ class Incidence:
 class Board:
     """Each *seed*, an open literal, says which cells to fill next. Their values break as much as they can."""
 
-    def __init__(self, beliefs: Beliefs, mass: Floats, incidence: Incidence, rng: np.random.Generator) -> None:
+    def __init__(
+        self, beliefs: Beliefs, mass: Floats, incidence: Incidence, rng: np.random.Generator
+    ) -> None:
         self._bias = bias = beliefs.bias
         self._incidence, self._rng, self._mass = incidence, rng, mass
         self._wanted = beliefs.open & ~beliefs.stuck
@@ -96,14 +98,20 @@ class Board:
                 added = self._bias.chains.added(codes[:, None], np.array([cell]))[..., 0]
                 excess = self._excess[chains] + added[:, self._bias.chains.side[chains]].astype(np.int64)
                 first = self._bias.chains.first[chains] - self._bias.narrow
-                mass = mass + (self._running[first + excess] - self._running[first + self._excess[chains]]).sum(1)
+                mass = mass + (
+                    self._running[first + excess] - self._running[first + self._excess[chains]]
+                ).sum(1)
                 known = known + (excess > self._limit[chains]).sum(axis=1)
                 steps = (excess - self._lowest[chains]).clip(min=0) * (self._empties[chains] == 1)
                 gain = gain + np.sqrt(steps).sum(axis=1)
             allowed = (known == 0) & (self._spent + mass <= budget)
             if not allowed.any():
                 return False
-            merit = gain + self._rng.random(len(codes)) / 2 + self._towards(seed, cell, codes, gain[allowed].any())
+            merit = (
+                gain
+                + self._rng.random(len(codes)) / 2
+                + self._towards(seed, cell, codes, gain[allowed].any())
+            )
             best = int(np.where(allowed, merit, -np.inf).argmax())
             self._values[cell] = codes[best]
             self._spent += float(mass[best])

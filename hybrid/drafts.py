@@ -25,7 +25,9 @@ def palette(cell: Cell, values: Ints, rng: np.random.Generator) -> Ints:
     return codes[np.unique(np.concatenate(places).clip(0, len(codes) - 1))]
 
 
-def combinations(bias: Bias, values: Ints, cells: Ints, rng: np.random.Generator, most: int) -> tuple[Ints, bool]:
+def combinations(
+    bias: Bias, values: Ints, cells: Ints, rng: np.random.Generator, most: int
+) -> tuple[Ints, bool]:
     """Ways to fill some `cells` of an assignment, in random order, and whether they are all the ways."""
     domains = [bias.problem.cells[cell].codes for cell in cells.tolist()]
     everything = math.prod(map(len, domains)) <= most
@@ -81,7 +83,10 @@ def mutants(problem: Problem, sources: Ints, cells: Ints, rng: np.random.Generat
             pair = [cell.indices[axis], rng.integers(shape[axis])]
             stack[pair] = stack[pair[::-1]]
     drafts = np.concatenate([changed, swapped, renamed, mixed, moved])
-    inside = [(np.isin(column, cell.codes) | (column == EMPTY)) for column, cell in zip(drafts.T, problem.cells, strict=True)]
+    inside = [
+        (np.isin(column, cell.codes) | (column == EMPTY))
+        for column, cell in zip(drafts.T, problem.cells, strict=True)
+    ]
     return np.asarray(drafts[np.all(inside, axis=0)])
 
 
@@ -92,7 +97,9 @@ def _in_line(problem: Problem, chosen: Ints, rng: np.random.Generator) -> Ints:
         cell = problem.cells[index]
         if shape := cell.variable.shape:
             axis = int(rng.integers(len(shape)))
-            others[row] = index + (rng.integers(shape[axis]) - cell.indices[axis]) * math.prod(shape[axis + 1 :])
+            others[row] = index + (rng.integers(shape[axis]) - cell.indices[axis]) * math.prod(
+                shape[axis + 1 :]
+            )
     return others
 
 

@@ -23,7 +23,9 @@ class Challenge:
     def __init__(self, beliefs: Beliefs, targets: Ints, cells: Ints, firm: Bools | None = None) -> None:
         self._beliefs, self._bias, self._cells = beliefs, beliefs.bias, cells
         self._hard = beliefs.known if firm is None else beliefs.known | firm
-        stated = self._bias.within(cells, np.flatnonzero(beliefs.model if firm is None else beliefs.model | firm))
+        stated = self._bias.within(
+            cells, np.flatnonzero(beliefs.model if firm is None else beliefs.model | firm)
+        )
         flags = np.zeros(self._bias.size, dtype=bool)
         flags[stated] = True
         self._search = Search(self._bias.problem.cells, for_solver(self._bias, flags), cells.tolist())
@@ -41,7 +43,9 @@ class Challenge:
         opened = self._bias.within(self._cells, np.flatnonzero(self._beliefs.open & ~self._hard))
         soft = opened[np.argsort(-mass[opened], kind="stable")[:_MOST_SOFT]]
         costs = np.ceil(mass[soft] / max(_COST_UNIT, mass[soft].max(initial=0) / 100)).astype(int).tolist()
-        self._search.model.maximize(sum(cost * self._truth(k) for cost, k in zip(costs, soft.tolist(), strict=True)))
+        self._search.model.maximize(
+            sum(cost * self._truth(k) for cost, k in zip(costs, soft.tolist(), strict=True))
+        )
 
     def solve(self, rng: np.random.Generator, effort: float, near: Ints | None = None) -> Ints | Failure:
         while True:

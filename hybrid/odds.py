@@ -42,12 +42,13 @@ class Odds:
         self._factors = [factors.copy() for factors in self._expected]
         self.mass = np.zeros(self._bias.size)
         self.posterior = self.mass
+        self.focus: Ints | None = None
 
-    def update(self, regular: Bools, floor: Floats) -> None:
+    def update(self, regular: Bools, floor: Floats, clauses: list[Ints]) -> None:
         """Learn from what was decided since the last call, apart from the `regular` literals of families.
 
-        Then `mass` holds -log(1 - p) for each open literal, with p at least `floor`, given all clauses but the
-        shortest. `posterior` holds the same given that one too.
+        Then `mass` holds -log(1 - p) for each open literal, with p at least `floor`, given all `clauses` but
+        the first, which is the `focus`. `posterior` holds the same given that one too.
         """
         beliefs = self._beliefs
         decided = np.flatnonzero(self._counted & ~beliefs.open & ~regular)
@@ -57,7 +58,8 @@ class Odds:
         self._keys, self._counts = self._tally(decided, true.astype(float))
         opened = np.flatnonzero(beliefs.open)
         self._state[opened] = self._states(opened, regular)
-        clauses = sorted(beliefs.clauses.values(), key=len)[:_MOST_CLAUSES]
+        clauses = clauses[:_MOST_CLAUSES]
+        self.focus = clauses[0] if clauses else None
         suspects = np.unique(np.concatenate([opened[:0], *clauses]))
         suspects = suspects[~regular[suspects]]
         for _ in range(2 if clauses else 1):
@@ -85,14 +87,18 @@ class Odds:
         classes = self._classes(keys)
         true, expected = counts[0], counts[1] * self._product(classes)
         for _ in range(3):
-            for factors, usual, own, firm in zip(self._factors, self._expected, classes, _FIRMNESS, strict=True):
+            for factors, usual, own, firm in zip(
+                self._factors, self._expected, classes, _FIRMNESS, strict=True
+            ):
                 expected = expected / factors[own]
                 seen, exposure = (np.bincount(own, each, len(factors)) for each in (true, expected))
                 factors[:] = (seen + firm) / (exposure + firm / usual)
                 expected = expected * factors[own]
 
     def _product(self, classes: list[Ints]) -> Floats:
-        return np.asarray(np.prod([factors[own] for factors, own in zip(self._factors, classes, strict=True)], 0))
+        return np.asarray(
+            np.prod([factors[own] for factors, own in zip(self._factors, classes, strict=True)], 0)
+        )
 
     def _predict(self, opened: Ints, floor: Floats, clauses: list[Ints]) -> None:
         chance = np.zeros(self._bias.size)
@@ -115,7 +121,9 @@ class Odds:
         for block, rows in self._bias.split(literals):
             triangles.append(_triangles(block, rows, true, ~base.possible))
         triangles.append(0 * literals[literals >= self._bias.narrow])
-        return np.asarray((3 * (confirmed > 0) + refuted.clip(max=2)) * _TRIANGLES + np.concatenate(triangles))
+        return np.asarray(
+            (3 * (confirmed > 0) + refuted.clip(max=2)) * _TRIANGLES + np.concatenate(triangles)
+        )
 
 
 def _condition(chance: Floats, clause: Ints) -> None:
@@ -156,7 +164,9 @@ def _features(bias: Bias) -> tuple[Ints, Ints, Ints, Ints]:
             apart = np.where(arrays[column] == arrays[first], np.abs(offset).sum(axis=1), _FARTHEST)
             distance = np.maximum(distance, apart.clip(1, _FARTHEST))
             shape = shape + offset @ salt[1:] + arrays[column] * salt[0]
-        scope = np.sort(block.scopes, axis=1) @ (len(cells) + 1) ** np.arange(block.arity) * 4 + block.arity - 1
+        scope = (
+            np.sort(block.scopes, axis=1) @ (len(cells) + 1) ** np.arange(block.arity) * 4 + block.arity - 1
+        )
         columns.append([kind + 0 * first, distance, shape, scope])
     kinds = np.full(len(chains), len(bias.blocks) + 2 * len(chains.layouts))
     for number, (_, uppers) in reversed(list(enumerate(chains.layouts))):

@@ -6,7 +6,7 @@ import numpy as np
 
 from conacq.clause_base import ClauseBase
 from conacq.cpsat import Failure, Search, check_deadline
-from conacq.expression import Bools, Ints
+from conacq.expression import Ints
 from conacq.phrasing import for_solver
 from hybrid.chance import broken_matrix, surprise
 from hybrid.families import Family
@@ -24,7 +24,8 @@ class Generaliser:
     solutions of the model so far: it is kept if these break it and the user's solutions never do.
     """
 
-    def __init__(self, base: ClauseBase, proposals: Proposals, rng: np.random.Generator) -> None:
+    def __init__(self, base: ClauseBase, rng: np.random.Generator) -> None:
+        proposals = Proposals(base.update(), len(base.examples), rng)
         self._base, self._bias, self._proposals, self._rng = base, base.bias, proposals, rng
         self.kept = np.zeros(self._bias.size, dtype=bool)
         self._known = self._bias.rules.closure(self._bias.given.copy())
@@ -49,7 +50,9 @@ class Generaliser:
         new = family.literals[~self._known[family.literals]]
         if not len(new):
             return False
-        alongside = self._last is not None and family.layout is not None and family.layout is self._last.layout
+        alongside = (
+            self._last is not None and family.layout is not None and family.layout is self._last.layout
+        )
         if self._stale and self._solvable and not (alongside and self._last and not self._last.grouping):
             self._resample()
         if not self._solvable and not _is_plain(family):
@@ -88,10 +91,3 @@ class Generaliser:
 def _is_plain(family: Family) -> bool:
     """Whether a family is of a kind that chance does not make, even against too weak a model."""
     return family.layout is not None and family.layout.kind not in ("window", "strip") and not family.is_bound
-
-
-def generalise(base: ClauseBase, proposals: Proposals, rng: np.random.Generator) -> Bools:
-    """The literals of the model that generalises from the examples."""
-    generaliser = Generaliser(base, proposals, rng)
-    generaliser.run()
-    return generaliser.kept

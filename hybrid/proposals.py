@@ -20,11 +20,13 @@ _USUAL = {"given": 0, "whole": 0, "slice": 0, "window": 2, "strip": 2}
 
 
 class Proposals:
-    """What the first `examples` entries of a clause base suggest."""
+    """What the first `examples` entries of a clause base suggest, among the literals that they leave standing."""
 
-    def __init__(self, base: ClauseBase, examples: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, base: ClauseBase, examples: int, rng: np.random.Generator, standing: Bools | None = None
+    ) -> None:
         self._bias = bias = base.bias
-        self.standing: Bools = base.possible | (base.refuted_by >= examples)
+        self.standing = base.possible | (base.refuted_by >= examples) if standing is None else standing
         accepted = np.flatnonzero(base.labels[:examples])
         distinct = {base.examples[k].tobytes(): k for k in accepted if (base.examples[k] != EMPTY).all()}
         solutions = base.stack(evenly(np.array(list(distinct.values()), dtype=np.int64)))

@@ -48,15 +48,14 @@ class Scale:
 
     def chances(self, drafts: Ints, wanted: Bools) -> Floats:
         """The chance of a "yes" to each draft, or 0 if it breaks a known literal or tests no wanted one."""
-        beliefs, mass = self._beliefs, self._odds.mass
-        shortest = min(beliefs.clauses.values(), key=len, default=None)
+        beliefs, mass, focus = self._beliefs, self._odds.mass, self._odds.focus
         weights = np.array([beliefs.known, wanted, mass, 0 * mass])
-        if shortest is not None:
-            weights[3, shortest] = mass[shortest]
+        if focus is not None:
+            weights[3, focus] = mass[focus]
         known, tested, broken, inside = weigh(beliefs.bias, drafts, weights, np.arange(4) == 1)
         yes = np.exp(-broken.clip(max=500))
-        if shortest is not None:
-            whole = mass[shortest].sum()
+        if focus is not None:
+            whole = mass[focus].sum()
             yes *= (np.expm1(np.minimum(inside - whole, 0)) / np.expm1(-whole)).clip(min=1e-9)
         return np.asarray(yes * (known < 0.5) * (tested > 0.5))
 

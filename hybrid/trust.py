@@ -48,7 +48,9 @@ class Trust:
             self._fall(family)
         asked = base.confirmed & (base.confirmed_by >= self._settings.examples)
         self.regular = self._flags(
-            family for family in self._standing if family in self._proposed or asked[family.literals].sum() > 1
+            family
+            for family in self._standing
+            if family in self._proposed or asked[family.literals].sum() > 1
         )
         beliefs.refresh()
         for family in list(self.trusted):
@@ -58,7 +60,10 @@ class Trust:
         self.due = []
         for family in self._standing:
             opened = int(beliefs.open[family.literals].sum())
-            if opened and (family in self._proposed or (asked[family.literals] & ~beliefs.assumed[family.literals]).sum() > 1):
+            if opened and (
+                family in self._proposed
+                or (asked[family.literals] & ~beliefs.assumed[family.literals]).sum() > 1
+            ):
                 if self._may_trust(family, opened) and self._has_earned(family, asked):
                     self.trusted.append(family)
                     beliefs.assume(self._flags(self.trusted))

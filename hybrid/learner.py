@@ -1,0 +1,97 @@
+"""The default method: ask until nothing is open, then check the model on its own solutions."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from conacq.clause_base import ClauseBase
+from conacq.constraints import EMPTY
+from conacq.cpsat import Failure, Search
+from conacq.expression import Ints
+from conacq.phrasing import for_solver
+from hybrid.complete import CompleteQuestions
+from hybrid.method import Conclusion, Learner, Questions, Settings
+from hybrid.partial import PartialQuestions
+from hybrid.state import State
+
+CHECKS = 3
+FEW_SOLUTIONS = 24  # so many are all checked
+_SMALL_SPACE = 10**6
+_CHECK_EFFORT = 1.0
+_SKIPS = 2  # of questions on a literal, after which it is left undecided
+
+
+@dataclass(frozen=True)
+class Hybrid:
+    """The default method. It has no parameters."""
+
+    def start(self, base: ClauseBase, settings: Settings) -> Learner:
+        return HybridLearner(base, settings)
+
+
+class HybridLearner:
+    def __init__(self, base: ClauseBase, settings: Settings) -> None:
+        self._base, self._state = base, State(base, settings)
+        self._chooser = (PartialQuestions if settings.partial else CompleteQuestions)(self._state)
+        self._skips = np.zeros(base.bias.size, dtype=np.int8)
+        self._notes: list[str] = []
+        self._finished = False
+
+    def questions(self) -> Questions:
+        beliefs = self._state.beliefs
+        while (question := self._chooser.choose()) is not None:
+            if (yield question) is None:
+                self._pass_over(question)
+            self._state.catch_up()
+        if beliefs.open.any():
+            self._notes += self._chooser.notes or ["The oracle or the solver gave up on what is undecided."]
+            return
+        for solution in self._own_solutions():
+            yield solution  # noqa: UP028 (a list cannot be sent the answers)
+        self._finished = True
+
+    def conclusion(self) -> Conclusion:
+        state, beliefs = self._state, self._state.beliefs
+        state.catch_up()
+        proved = self._base.confirmed | (beliefs.proved & ~beliefs.assumed.any())
+        likely = [family.literals for family in state.trust.due if family in state.trust.suggested]
+        return Conclusion(
+            proved,
+            beliefs.model & ~proved,
+            beliefs.known & ~beliefs.model,
+            self._finished,
+            tuple(state.trust.refuted),
+            tuple(self._notes),
+            beliefs.flags(np.concatenate(likely)) if likely else None,
+        )
+
+    def _pass_over(self, question: Ints) -> None:
+        """After "don't know", give up on the likeliest literals of the question if that happens again."""
+        beliefs = self._state.beliefs
+        tested = self._base.breaks(question) & beliefs.wanted
+        if not tested.any():
+            tested = self._base.breaks(question) & beliefs.open
+        self._skips[tested] = np.minimum(self._skips[tested] + 1, _SKIPS)
+        beliefs.stuck |= self._skips == _SKIPS
+
+    def _own_solutions(self) -> list[Ints]:
+        """Some solutions of the model, or all if they are few, less those that the checks of a journal held."""
+        bias, state = self._base.bias, self._state
+        cells = bias.problem.cells
+        search = Search(cells, for_solver(bias, state.beliefs.model))
+        small = math.prod(len(cell.codes) for cell in cells) <= _SMALL_SPACE
+        rng, found = np.random.default_rng(state.settings.seed), []
+        while len(found) < (FEW_SOLUTIONS + 1 if small else CHECKS):
+            solution = search.solve(int(rng.integers(2**31)), _CHECK_EFFORT)
+            if isinstance(solution, Failure):
+                if not found:
+                    self._notes.append(_NO_SOLUTION if solution is Failure.INFEASIBLE else _UNCHECKED)
+                return found
+            search.exclude(solution)
+            found.append(solution)
+        return found[:CHECKS]
+
+
+_NO_SOLUTION = "The model has no solution."
+_UNCHECKED = "The solver found no solution of the model in its time, so none was put to the oracle."

@@ -1,0 +1,115 @@
+"""Choose questions for an oracle that can judge empty cells."""
+
+import numpy as np
+
+from conacq.constraints import EMPTY
+from conacq.cpsat import check_deadline
+from conacq.expression import Ints
+from hybrid.board import Board, Incidence
+from hybrid.drafts import combinations, parts
+from hybrid.families import Family
+from hybrid.probes import Spread
+from hybrid.prover import Prover
+from hybrid.scale import Scale, fairness
+from hybrid.state import State
+
+_COMBINATIONS = 400
+_SUSPECTS_ALONE = 3
+_FAIR = 0.3
+
+
+class PartialQuestions:
+    """Probe the families, narrow down each "no", ask about the rest in batches, and settle what is left."""
+
+    def __init__(self, state: State) -> None:
+        self._state, self._beliefs, self._bias, self._rng = (
+            state,
+            state.beliefs,
+            state.beliefs.bias,
+            state.rng,
+        )
+        self._scale, self._prover = Scale(state.beliefs, state.odds), Prover(state.beliefs, state.rng)
+        self._spread, self._incidence = Spread(state.beliefs, state.rng), Incidence(self._bias)
+        self._blank = np.full(len(self._bias.problem.cells), EMPTY)
+        self._dry: set[tuple[int, int]] = set()  # clauses, by number and length, that no part could narrow
+        self.notes: list[str] = []
+
+    def choose(self) -> Ints | None:
+        while self._beliefs.wanted.any():
+            check_deadline()
+            for step in (self._probe, self._narrow, self._batch, self._settle):
+                if (question := step()) is not None:
+                    return question
+            self._state.trust.update()
+        return None
+
+    def _weigh(self, first: int | None = None) -> None:
+        clauses = self._beliefs.clauses
+        self._state.weigh([clauses[k] for k in sorted(clauses, key=lambda k: k != first)])
+
+    def _probe(self) -> Ints | None:
+        for family in filter(self._is_ready, self._state.trust.due):
+            self._prover.bounds(family.literals)
+            self._weigh()
+            while self._beliefs.wanted[family.literals].any():
+                if (question := self._alone(self._spread.member(family))) is not None:
+                    self._spread.use(question)
+                    return question
+        return None
+
+    def _is_ready(self, family: Family) -> bool:
+        """A probe of many cells would be clouded by the open literals on fewer of them."""
+        wanted = self._beliefs.wanted
+        smaller = (block for block in self._bias.blocks if block.arity < family.arity > 2)
+        return wanted[family.literals].any() and not any(wanted[b.start : b.stop].any() for b in smaller)
+
+    def _alone(self, literal: int) -> Ints | None:
+        """A question on a literal's own cells that breaks little else. Without one, the literal is settled."""
+        beliefs, cells = self._beliefs, self._bias.cells(literal)
+        drafts, everything = combinations(self._bias, self._blank, cells, self._rng, _COMBINATIONS)
+        drafts = drafts[self._bias.broken(drafts, np.array([literal]))[:, 0]]
+        yes = self._scale.chances(drafts, beliefs.flags(literal)) if len(drafts) else np.zeros(0)
+        if everything or literal < self._bias.narrow:
+            merit = np.log(yes + 1e-300) - 0.01 * self._spread.staleness(drafts)
+            if draft := self._scale.first(drafts, yes, merit):
+                return draft.values
+        if everything:
+            beliefs.entail(np.array([literal]), by_clauses=bool(yes.any()))
+            return None
+        return self._prover.challenge(np.array([literal]), cells, self._state.odds.posterior)
+
+    def _narrow(self) -> Ints | None:
+        """Halve the likelihood among the suspects for a "no"."""
+        beliefs, odds = self._beliefs, self._state.odds
+        for number, clause in beliefs.clauses.items():
+            if (number, len(clause)) in self._dry:
+                continue
+            self._weigh(number)
+            suspects = clause[np.argsort(-odds.mass[clause], kind="stable")]
+            wanted, rejected = beliefs.flags(clause) & beliefs.wanted, beliefs.base.examples[number]
+            drafts = parts(self._bias, rejected, suspects, self._rng, self._state.settings.max_cells)
+            draft = self._scale.fairest(drafts, wanted)
+            if draft is None or not _FAIR < draft.yes < 1 - _FAIR:
+                scopes = (self._bias.cells(literal) for literal in suspects[:_SUSPECTS_ALONE].tolist())
+                others = [combinations(self._bias, self._blank, cells, self._rng, 60)[0] for cells in scopes]
+                draft = self._scale.fairest(np.concatenate([drafts, *others]), wanted)
+            if draft:
+                return draft.values
+            self._dry.add((number, len(clause)))
+        return None
+
+    def _batch(self) -> Ints | None:
+        self._weigh()
+        board = Board(self._beliefs, self._state.odds.posterior, self._incidence, self._rng)
+        question = board.fill(self._state.settings.max_cells)
+        return None if (question == EMPTY).all() or self._beliefs.covered(question) else question
+
+    def _settle(self) -> Ints | None:
+        beliefs = self._beliefs
+        self._prover.bounds(np.flatnonzero(beliefs.wanted))
+        literals = np.flatnonzero(beliefs.wanted)
+        for literal in literals[np.argsort(-self._state.odds.posterior[literals], kind="stable")].tolist():
+            check_deadline()
+            if beliefs.wanted[literal] and (question := self._alone(literal)) is not None:
+                return question
+        return None

@@ -1,0 +1,170 @@
+"""What a run found, and how far it can be relied on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from html import escape
+
+import numpy as np
+
+from conacq.account import Account, Refutation, Standing, Support
+from conacq.bias import Bias
+from conacq.constraints import EMPTY, Constraint
+from conacq.expression import Bools
+from conacq.model import Model
+from conacq.phrasing import phrase, spell_out
+from conacq.version_space import Example, VersionSpace, space_over
+from hybrid.ledger import Given, Ledger
+from hybrid.method import Conclusion
+
+_MOST_LISTED = 100
+_MOST_REJECTIONS = 2_000
+
+
+class Status(StrEnum):
+    """What is known about a model."""
+
+    CONVERGED = "converged"  # every model in the language that fits the evidence has the same solutions
+    CONFIDENT = "confident"  # nothing is left to ask, except about the trusted constraints
+    INCOMPLETE = "incomplete"  # no oracle, or a budget or a solver limit was reached
+    INCONSISTENT = "inconsistent"  # no model in the language fits the evidence
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of `acquire` or of an `Interview`.
+
+    Attributes
+    ----------
+    queries
+        The number of answers that the oracle gave, with those in the journal.
+    trusted
+        The model's constraints that were accepted on a sample of probes.
+    undecided
+        The candidates that are still open or, if they are many, a line for each relation.
+    refuted
+        The groups that were proposed, and fell.
+    conflict
+        If the result is inconsistent, a minimal set of examples and answers that no model fits.
+    outliers
+        The given examples that the tolerance or the oracle set aside as faulty.
+    space
+        The version space of all the evidence. It takes nothing on trust.
+    """
+
+    status: Status
+    model: Model
+    queries: int
+    trusted: tuple[Constraint, ...]
+    undecided: tuple[str, ...]
+    refuted: tuple[Refutation, ...]
+    conflict: tuple[Example, ...]
+    outliers: tuple[Example, ...]
+    notes: tuple[str, ...]
+    space: VersionSpace = field(repr=False, compare=False)
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        return f"<p><b>{self.status}</b>, questions: {self.queries}</p>{self.model._repr_html_()}{notes}"
+
+
+def build_result(
+    ledger: Ledger, conclusion: Conclusion, history: Sequence[int], outliers: Sequence[Given]
+) -> Result:
+    base = ledger.base.update()
+    bias, problem = base.bias, base.bias.problem
+    proved, assumed, likely = (
+        base.possible & flags
+        for flags in (
+            conclusion.proved,
+            conclusion.assumed,
+            conclusion.likely if conclusion.likely is not None else False,
+        )
+    )
+    sure = bias.rules.closure(proved | bias.given)
+    on_trust = (assumed & ~sure).any()
+    held = bias.rules.closure(sure | assumed) | conclusion.implied
+    constraints = phrase(bias, proved | assumed | likely, conclusion.implied & base.possible)
+    levels = {Standing.PROVED: sure if on_trust else held, Standing.TRUSTED: held}
+    standings = [_standing(bias, constraint, levels) for constraint in constraints]
+    if not base.consistent:
+        status = Status.INCONSISTENT
+    elif not conclusion.finished:
+        status = Status.INCOMPLETE
+    else:
+        status = Status.CONFIDENT if Standing.TRUSTED in standings else Status.CONVERGED
+    undecided = tuple(_undecided(bias, base.possible & ~bias.rules.closure(held | likely)))
+    refuted = tuple(Refutation(str(constraint), ledger.sources[by]) for constraint, by in conclusion.refuted)
+    notes = (*_clash_notes(ledger), *conclusion.notes, *bias.notes)
+    solutions = sum(example.valid for example in ledger.examples)
+    account = Account(
+        status.value,
+        solutions,
+        len(ledger.examples) - solutions,
+        ledger.queries,
+        tuple(_support(ledger, constraints, standings)),
+        refuted,
+        tuple(history),
+        undecided,
+        notes,
+    )
+    space = space_over(base, ledger.sources)
+    return Result(
+        status,
+        Model(problem, constraints, account),
+        ledger.queries,
+        tuple(c for c, standing in zip(constraints, standings, strict=True) if standing is Standing.TRUSTED),
+        undecided,
+        refuted,
+        space.conflict,
+        tuple(Example(problem.decode(values), *rest) for values, *rest in [*outliers, *ledger.overruled()]),
+        notes,
+        space,
+    )
+
+
+def _clash_notes(ledger: Ledger) -> Iterator[str]:
+    if not ledger.base.consistent:
+        yield "Either one of the clashing examples or answers is wrong, or the language may be too small."
+    if sources := [ledger.sources[k] for k in sorted(ledger.base.unexplained)]:
+        more = f"; and {len(sources) - _MOST_LISTED:,} more" * (len(sources) > _MOST_LISTED)
+        yield f"No rule that the solutions keep explains: {'; '.join(sources[:_MOST_LISTED])}{more}."
+
+
+def _standing(bias: Bias, constraint: Constraint, levels: dict[Standing, Bools]) -> Standing:
+    if constraint in bias.problem.known:
+        return Standing.GIVEN
+    literals = bias.literals(constraint)
+    return next((level for level, flags in levels.items() if flags[literals].all()), Standing.LIKELY)
+
+
+def _support(
+    ledger: Ledger, constraints: Sequence[Constraint], standings: list[Standing]
+) -> Iterator[Support]:
+    base = ledger.base
+    labels = np.array(base.labels, dtype=bool)
+    filled = base.stack(np.flatnonzero(labels)) != EMPTY
+    gapped = filled[~filled.all(axis=1)]
+    numbers = np.flatnonzero(~labels)[-_MOST_REJECTIONS:]
+    rejected = base.stack(numbers)
+    broken = [constraint.broken_by(rejected) for constraint in constraints]
+    company = np.sum(broken, axis=0)
+    for constraint, standing, own in zip(constraints, standings, broken, strict=True):
+        missing = (~gapped[:, [cell.index for cell in constraint.cells]]).any(axis=1).sum()
+        clearest = numbers[own & (company == company[own].min(initial=len(constraints)))]
+        yield Support(standing, len(filled) - int(missing), tuple(ledger.sources[k] for k in clearest))
+
+
+def _undecided(bias: Bias, opened: Bools) -> Iterator[str]:
+    literals = np.flatnonzero(opened)
+    if len(literals) <= _MOST_LISTED:
+        yield from map(str, spell_out(bias, opened))
+        return
+    kinds = [(str(block.relation), block.start + rows) for block, rows in bias.split(literals)]
+    for name, own in [*kinds, ("bounds on sums and counts", literals[literals >= bias.narrow])]:
+        if len(own):
+            sample = own[
+                np.argmin([len(bias.cells(k)) for k in own[:: len(own) // 100 + 1]]) * (len(own) // 100 + 1)
+            ]
+            example = str(bias.constraint(int(sample)))
+            yield f"{name}: {len(own):,} candidates, such as {example}" if len(own) > 1 else example
