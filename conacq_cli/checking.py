@@ -8,7 +8,8 @@ from conacq import InputError, Model, describe
 from conacq.constraints import EMPTY
 from conacq.files import read_examples
 from conacq.problem import Assignment
-from conacq_cli.terminal import counted, say
+from conacq_cli.terminal import say
+from conacq_cli.wording import counted, some
 
 RULES_NAMED = 3
 
@@ -35,5 +36,4 @@ def _judge(model: Model, assignment: Assignment) -> tuple[bool, str]:
         empty = int((model.problem.encode(assignment) == EMPTY).sum())
         return True, f"as far as it goes, with {counted(empty, 'empty cell')}" if empty else ""
     names = [f'"{describe.name(model.problem, constraint)}"' for constraint in broken[:RULES_NAMED]]
-    more = f" and {len(broken) - RULES_NAMED:,} more" * (len(broken) > RULES_NAMED)
-    return False, f"breaks {', '.join(names)}{more}"
+    return False, f"breaks {some(names, RULES_NAMED, len(broken))}"

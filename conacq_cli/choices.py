@@ -1,7 +1,7 @@
 """Turn the texts of --language, --method and --set into what the library takes."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, get_type_hints
 
 import msgspec
@@ -10,6 +10,8 @@ import hybrid
 from conacq import COMPARISONS, InputError
 from conacq.files import Examples, schema
 from conacq.files.storage import at
+
+KINDS = {int: "a whole number", bool: "true or false"}
 
 
 def with_language(examples: Examples, texts: Sequence[str]) -> Examples:
@@ -25,16 +27,15 @@ def build_method(name: str, settings: Sequence[str]) -> Any:
     if name not in hybrid.METHODS:
         raise InputError(f"--method must be one of {', '.join(hybrid.METHODS)}, not {name!r}")
     method = hybrid.METHODS[name]
-    known, types = [field.name for field in fields(method)], get_type_hints(method)
+    types = get_type_hints(method)
     values = {}
     for setting in settings:
         parameter, _, text = setting.partition("=")
         with at(f"--set {setting}"):
-            if parameter not in known:
-                raise InputError(f"the parameters of {name} are: {', '.join(known) or 'none'}")
+            if parameter not in types:
+                raise InputError(f"the parameters of {name} are: {', '.join(types) or 'none'}")
             try:
                 values[parameter] = msgspec.convert(text, types[parameter], strict=False)
             except msgspec.ValidationError:
-                kind = "a whole number" if types[parameter] is int else "a number"
-                raise InputError(f"{parameter} takes {kind}, as in {parameter}=1") from None
+                raise InputError(f"{parameter} takes {KINDS.get(types[parameter], 'a number')}") from None
     return method(**values)

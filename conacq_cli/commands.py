@@ -61,7 +61,7 @@ def conacq(
 @app.command()
 def learn(
     examples: Annotated[
-        list[Path] | None, Argument(metavar="EXAMPLES", help="JSON, CSV, TSV or xlsx files of examples.")
+        list[Path] | None, Argument(metavar="EXAMPLES...", help="JSON, CSV, TSV or xlsx files of examples.")
     ] = None,
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Save the model.")] = None,
     problem: Annotated[
@@ -154,7 +154,7 @@ def learn(
 @app.command()
 def check(
     model: ModelFile,
-    files: Annotated[list[Path], Argument(metavar="FILE", help="Assignments, in any format of examples.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Assignments, in any format of examples.")],
     layout: Layout = None,
     shape: Shape = None,
     headings: Headings = None,
@@ -172,16 +172,25 @@ def check(
 
 
 @app.command()
-def solve(model: ModelFile, seed: Seed = None) -> int:
+def solve(
+    model: ModelFile,
+    seed: Seed = None,
+    table: Annotated[bool, Option("--csv", help="Print a table for a spreadsheet.")] = False,
+) -> int:
     """Print a solution as a JSON assignment."""
     from conacq import Model
+    from conacq_cli.tables import as_csv
     from conacq_cli.terminal import remark
 
-    solution = Model.load(model).solve(**_given(seed=seed))
+    loaded = Model.load(model)
+    solution = loaded.solve(**_given(seed=seed))
     if solution is None:
         remark(f"{model} has no solution")
         return 1
-    print(json.dumps(solution, ensure_ascii=False))
+    if table:
+        print(as_csv(loaded.problem, solution), end="")
+    else:
+        print(json.dumps(solution, ensure_ascii=False))
     return 0
 
 

@@ -1,6 +1,7 @@
 """Draw a question as small grids with their headings."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from rich import box
@@ -36,11 +37,12 @@ def draw(problem: Problem, question: Assignment, marked: Collection[Place], widt
 
 
 def _cell(value: object, marked: bool) -> Text:
-    return Text(f"[{one_line(value)}]", "bold reverse") if marked else Text(f" {one_line(value)} ")
+    text = one_line(str(value))
+    return Text(f"[{text}]", "bold reverse") if marked else Text(f" {text} ")
 
 
 def _plane(
-    variable: Variable, outer: tuple[int, ...], texts: dict[tuple[int, ...], Text], width: int
+    variable: Variable, outer: tuple[int, ...], texts: dict[tuple[Any, ...], Text], width: int
 ) -> Iterator[Table]:
     """The last two axes of an array, at the indices `outer` of the others."""
     across = len(variable.shape) - 1
@@ -49,8 +51,8 @@ def _plane(
     columns: list[list[Text]] = []
     for column, heading in _shown(variable, across, texts):
         places = [(*outer, row, column) if across else (column,) for row, _ in rows]
-        cells = [Text("" if None in place else EMPTY, "dim") for place in places]
-        columns.append([Text(heading), *map(texts.get, places, cells)])  # type: ignore[arg-type]
+        cells = [texts.get(place, Text("" if None in place else EMPTY, "dim")) for place in places]
+        columns.append([Text(heading), *cells])
     headings = [Text(corner), *(Text(heading, "bold") for _, heading in rows)]
     band = [headings]
     for column_texts in columns:

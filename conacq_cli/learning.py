@@ -2,20 +2,22 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import hybrid
-from conacq import InputError, OracleError, Problem
+from conacq import InputError, OracleError
 from conacq.files import Examples
-from conacq.problem import show_domain
+from conacq.problem import Assignment
 from conacq_cli.oracle import Oracle
+from conacq_cli.outputs import rescue
 from conacq_cli.person import ask_person
 from conacq_cli.progress import progress
 from conacq_cli.signals import Interrupted, OutOfTime, undisturbed, until
 from conacq_cli.summary import summary
-from conacq_cli.terminal import counted, remark, say
+from conacq_cli.terminal import remark, say
+from conacq_cli.wording import amounts, counted, variables
 
 CELLS_FOR_A_PERSON = 8
 
@@ -31,12 +33,16 @@ class Run:
     options: Mapping[str, Any]
     journal: Path | None
     output: Path | None
+    _answers: list[tuple[Assignment, bool]] = field(default_factory=list, init=False)
 
     def alone(self) -> int:
-        self._introduce()
         with progress():
             result = hybrid.acquire(self.examples.problem, **self._arguments())
-        return self._deliver(result)
+        self._introduce()
+        status = self._deliver(result)
+        if result.status is hybrid.Status.INCOMPLETE:
+            remark("To test these rules and settle the undecided ones, add --ask or --oracle.")
+        return status
 
     def with_person(self) -> int:
         problem = self.examples.problem
@@ -49,28 +55,35 @@ class Run:
                     with until(deadline):
                         answer = oracle(question)
                     with undisturbed():
+                        self._answers.append((question, answer))
                         interview.tell(answer)
                     show(interview)
 
         return self._interview(converse)
 
     def _interview(self, converse: Conversation) -> int:
-        self._introduce()
         limit = self.options.get("time_limit")
         deadline = None if limit is None else time.monotonic() + limit
         with hybrid.Interview(self.examples.problem, **self._arguments()) as interview:
+            self._introduce()
             if self.journal:
-                remark(f"Answers are kept in {self.journal}")
+                resumed = f", which holds {interview.queries:,} already" * bool(interview.queries)
+                remark(f"Answers are kept in {self.journal}{resumed}.")
             try:
                 converse(interview, deadline)
-                result = interview.result()
             except OutOfTime:
                 remark("The time limit passed during a question.")
-                result = interview.result()
-            except (Interrupted, OracleError, InputError, OSError):
-                self._deliver(_cut_short(interview.result()), resumable=True)
+            except (Interrupted, OracleError, InputError, OSError) as error:
+                # An oracle that never worked has taught nothing worth replacing an older model with.
+                if interview.queries or not isinstance(error, OracleError):
+                    self._offer_to_resume()
+                    self._deliver(_cut_short(interview.result()))
                 raise
-        return self._deliver(result, resumable=True)
+            result = interview.result()
+        status = self._deliver(result)
+        if result.status is hybrid.Status.INCOMPLETE:
+            self._offer_to_resume()
+        return status
 
     def _arguments(self) -> dict[str, Any]:
         examples = {"solutions": self.examples.solutions, "non_solutions": self.examples.non_solutions}
@@ -78,24 +91,30 @@ class Run:
 
     def _introduce(self) -> None:
         examples = self.examples
-        read = f"Read {counted(len(examples.solutions), 'solution')}"
-        read += f" and {counted(len(examples.non_solutions), 'non-solution')}"
+        read = amounts({"solution": len(examples.solutions), "non-solution": len(examples.non_solutions)})
         if examples.unlabelled:
             read += f"; {counted(len(examples.unlabelled), 'unlabelled example')} left out"
-        for line in [f"{read}. Variables:", *_variables(examples.problem)]:
-            remark(line)
+        remark(f"Read {read}. Variables:")
+        for line in variables(examples.problem):
+            remark(f"  {line}")
 
-    def _deliver(self, result: hybrid.Result, resumable: bool = False) -> int:
+    def _deliver(self, result: hybrid.Result) -> int:
         try:
             if self.output:
                 result.model.save(self.output)
-                remark(f"Saved the model in {self.output}")
         finally:
             for line in summary(result):
                 say(line)
-        if resumable and result.status is hybrid.Status.INCOMPLETE and self.journal:
-            remark(f"To resume from {self.journal}, run the same command again.")
+        if self.output:
+            remark(f"Saved the model in {self.output}")
         return int(result.status is hybrid.Status.INCONSISTENT)
+
+    def _offer_to_resume(self) -> None:
+        if self.journal:
+            remark(f"To resume from {self.journal}, run the same command again.")
+        elif self._answers:
+            path = rescue(self.examples.problem, self._answers)
+            remark(f"To resume after {counted(len(self._answers), 'answer')}, add --journal {path}")
 
 
 def _cut_short(result: hybrid.Result) -> hybrid.Result:
@@ -103,14 +122,3 @@ def _cut_short(result: hybrid.Result) -> hybrid.Result:
     assert result.model.account
     account = replace(result.model.account, status=hybrid.Status.INCOMPLETE)
     return replace(result, status=hybrid.Status.INCOMPLETE, model=replace(result.model, account=account))
-
-
-def _variables(problem: Problem) -> list[str]:
-    """A line for each set of variables with the same shape and domain."""
-    alike: dict[str, list[str]] = {}
-    for variable in problem.variables:
-        shape = f"{'×'.join(map(str, variable.shape))} cells " * bool(variable.shape)
-        axes = ", ".join(f"{axis[0]} to {axis[-1]}" for axis in variable.headings if axis)
-        kind = f"{shape}{axes and f'({axes}) '}over {show_domain(variable.domain)}"
-        alike.setdefault(kind, []).append(variable.name)
-    return [f"  {', '.join(names)}: {kind}" for kind, names in alike.items()]

@@ -1,15 +1,19 @@
-"""Choose and check the files that a command will write, before it does any work."""
+"""Choose and check the files that a command writes."""
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
 
 from conacq import InputError, Problem
 from conacq.files import ensure_writable
+from conacq.files.journal import Journal
 from conacq.files.schema import problem_record
+from conacq.problem import Assignment
 
 
 def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
@@ -35,6 +39,16 @@ def default_journal(problem: Problem, inputs: Sequence[Path]) -> Path:
     return Path(
         f"{min(path.stem for path in inputs)[:40]}-{hashlib.sha256(identity).hexdigest()[:8]}.journal"
     )
+
+
+def rescue(problem: Problem, answers: Sequence[tuple[Assignment, bool]]) -> str:
+    """Put the answers of an unfinished run that kept no journal into a new one, and return its path."""
+    descriptor, path = tempfile.mkstemp(prefix="conacq-", suffix=".journal")
+    os.close(descriptor)
+    with closing(Journal(path, problem)) as journal:
+        for question, answer in answers:
+            journal.append(problem.encode(question), answer)
+    return path
 
 
 def _same(first: Path, second: Path) -> bool:

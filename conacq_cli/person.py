@@ -6,22 +6,25 @@ import termios
 import tty
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from enum import Enum
+from enum import StrEnum
 
 from rich.console import Console
 from rich.padding import Padding
 
 import hybrid
 from conacq import Problem, describe
+from conacq.constraints import EMPTY
 from conacq.problem import Assignment
 from conacq_cli import grids
 from conacq_cli.signals import undisturbed, until
-from conacq_cli.terminal import counted, screen
+from conacq_cli.terminal import screen
+from conacq_cli.wording import counted
 
 RULES_SHOWN = 5
+MOST_MARKED = 4
 
 
-class Reply(Enum):
+class Reply(StrEnum):
     """What a key means, as it is echoed."""
 
     BROKEN = "yes, they break a rule"
@@ -38,27 +41,34 @@ WORDS = {"yes": "y", "no": "n", "undo": "u", "quit": "q"}
 def ask_person(interview: hybrid.Interview, problem: Problem, deadline: float | None) -> None:
     """Put questions until none is left or the person stops."""
     console = screen()
+    answered: list[Assignment] = []
     while (question := interview.ask()) is not None:
         with _single_keys():
-            _show_state(console, interview)
+            _show_state(console, interview, again=question in answered)
             _show_question(console, interview, problem, question)
             with until(deadline):
                 reply = _read_reply(console)
-        if reply in (Reply.BROKEN, Reply.FINE):
-            with undisturbed():
-                interview.tell(reply is Reply.FINE)
-        console.print(reply.value, end="\n\n")
-        if reply is Reply.UNKNOWN:
-            interview.skip()
-        elif reply is Reply.UNDO:
-            console.print("Your last answer is taken back." if interview.undo() else "Nothing to take back.")
-        elif reply is Reply.STOP:
+        if reply is Reply.STOP:
+            console.print(reply, end="\n\n")
             return
+        with undisturbed():
+            echo = _apply(reply, interview)
+        answered = answered[:-1] if reply is Reply.UNDO else [*answered, question]
+        console.print(echo, end="\n\n")
 
 
-def _show_state(console: Console, interview: hybrid.Interview) -> None:
+def _apply(reply: Reply, interview: hybrid.Interview) -> str:
+    """Pass a reply on, and say what it did."""
+    if reply is Reply.UNDO:
+        return "Your last answer is taken back." if interview.undo() else "Nothing to take back."
+    interview.skip() if reply is Reply.UNKNOWN else interview.tell(reply is Reply.FINE)
+    return reply
+
+
+def _show_state(console: Console, interview: hybrid.Interview, again: bool) -> None:
     rules = describe.rules(interview.result().model)
-    console.rule(f"Question {interview.queries + 1}", align="left", style="dim")
+    title = f"Question {interview.queries + 1}{' (asked again, to be sure)' * again}"
+    console.rule(title, align="left", style="dim")
     console.print("Rules so far:" if rules else "No rules so far.")
     for rule in rules[:RULES_SHOWN]:
         console.print(f"  {rule.text}", no_wrap=True, overflow="ellipsis")
@@ -71,11 +81,18 @@ def _show_question(
     console: Console, interview: hybrid.Interview, problem: Problem, question: Assignment
 ) -> None:
     marked = {(name, tuple(indices)) for name, indices in interview.marked()}
-    for table in grids.draw(problem, question, marked, console.width - 2):
+    filled = [
+        (cell.variable.name, cell.indices)
+        for cell, code in zip(problem.cells, problem.encode(question), strict=True)
+        if code != EMPTY
+    ]
+    # A few cells in a large grid are easier to find in brackets.
+    brackets = marked or (filled if len(filled) <= MOST_MARKED else [])
+    for table in grids.draw(problem, question, brackets, console.width - 2):
         console.print(Padding(table, (0, 0, 1, 2), expand=False))
     console.print("Do the filled cells BREAK a rule?", style="bold", end=" ")
     console.print(f"({grids.EMPTY} is empty{'; look at the [marked] ones first' * bool(marked)})")
-    entries = [f"{key} = {reply.value}" for key, reply in KEYS.items()]
+    entries = [f"{key} = {reply}" for key, reply in KEYS.items()]
     console.print("  " + "    ".join(entries[:2]), "  " + "    ".join(entries[2:]), sep="\n")
 
 

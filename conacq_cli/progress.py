@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import hybrid
-from conacq_cli.terminal import counted, remark, screen
+from conacq_cli.terminal import remark, screen
+from conacq_cli.wording import counted
 
+SPINNER_SECONDS = 0.1
 LOG_SECONDS = 5
 
 
@@ -14,16 +16,14 @@ LOG_SECONDS = 5
 def progress() -> Iterator[Callable[[hybrid.Interview], None]]:
     """Yield a function to call after each answer. A terminal gets a spinner, and a log a few lines."""
     console = screen()
-    next_line = time.monotonic()
+    next_update = time.monotonic()
 
     def show(interview: hybrid.Interview) -> None:
-        nonlocal next_line
-        text = f"Question {interview.queries:,}: {counted(interview.open_candidates, 'candidate')} open"
-        if console.is_terminal:
-            spinner.update(text)
-        elif time.monotonic() >= next_line:
-            remark(text)
-            next_line = time.monotonic() + LOG_SECONDS
+        nonlocal next_update
+        if time.monotonic() >= next_update:
+            text = f"Question {interview.queries:,}: {counted(interview.open_candidates, 'candidate')} open"
+            spinner.update(text) if console.is_terminal else remark(text)
+            next_update = time.monotonic() + (SPINNER_SECONDS if console.is_terminal else LOG_SECONDS)
 
     with console.status("Learning") as spinner:
         yield show

@@ -4,16 +4,12 @@ import json
 from collections.abc import Iterator, Sequence
 
 import hybrid
-from conacq import describe
-from conacq.account import Standing, Support
-from conacq_cli.terminal import counted
+from conacq import Problem, describe
+from conacq.account import Account, Standing
+from conacq.constraints import EMPTY
+from conacq_cli.wording import MEANINGS, cases, counted
 
-MEANINGS = {
-    "converged": "Every model in the language that fits the evidence has the same solutions.",
-    "confident": "Nothing is left to ask, except about the trusted rules.",
-    "incomplete": "The evidence so far leaves some candidates open.",
-    "inconsistent": "No model in the language fits the evidence.",
-}
+MOST_CELLS_NAMED = 24
 LISTED = 5
 
 
@@ -24,7 +20,7 @@ def summary(result: hybrid.Result) -> Iterator[str]:
     rules = describe.rules(model)
     yield f"Rules ({counted(len(model.constraints), 'constraint')}):" if rules else "Rules: none"
     for rule in rules:
-        yield f"  {rule.text}  ({_evidence([model.account.support[index] for index in rule.indices])})"
+        yield f"  {rule.text}  ({_evidence(model.account, rule.indices)})"
     yield ""
     yield f"Status: {result.status}. {MEANINGS[result.status]}"
     yield f"Questions: {result.queries}"
@@ -35,23 +31,28 @@ def summary(result: hybrid.Result) -> Iterator[str]:
         )
     yield from _section("Undecided", result.undecided, LISTED)
     yield from _section("Notes", result.notes)
-    yield from _section("These cannot all be right", [_example(example) for example in result.conflict])
+    yield from _section("These cannot all be right", [_example(model.problem, e) for e in result.conflict])
     yield from _section("Set aside as faulty", [example.source for example in result.outliers])
 
 
-def _evidence(supports: Sequence[Support]) -> str:
+def _evidence(account: Account, indices: Sequence[int]) -> str:
     """The standings of a rule's constraints, and the support that the weakest of them has."""
+    supports = [account.support[index] for index in indices]
     standings = {support.standing for support in supports}
     words = " or ".join(standing for standing in Standing if standing in standings)
     solutions = min(support.solutions for support in supports)
     rejections = {source for support in supports for source in support.rejections}
-    parts = [f"holds in {counted(solutions, 'solution')}"] * bool(solutions)
+    parts = [f"holds in {cases(account, solutions)}"] * bool(solutions)
     parts += [f"explains {counted(len(rejections), 'rejection')}"] * bool(rejections)
     return ", ".join([words, *parts])
 
 
-def _example(example: hybrid.Example) -> str:
-    text = json.dumps(example.assignment, ensure_ascii=False)
+def _example(problem: Problem, example: hybrid.Example) -> str:
+    """Its filled cells if they are few, and else the assignment as JSON."""
+    codes = zip(problem.cells, problem.encode(example.assignment).tolist(), strict=True)
+    filled = [f"{cell.label} = {problem.value(cell, code)}" for cell, code in codes if code != EMPTY]
+    few = 0 < len(filled) <= MOST_CELLS_NAMED
+    text = ", ".join(filled) if few else json.dumps(example.assignment, ensure_ascii=False)
     return f"{example.source}, {'valid' if example.valid else 'invalid'}: {text}"
 
 

@@ -1,6 +1,7 @@
 """Write lines that hold users' text, which must never act as markup or as a control sequence."""
 
 import sys
+from contextlib import suppress
 
 from rich.console import Console
 
@@ -14,13 +15,11 @@ def say(line: str) -> None:
 
 def remark(line: str) -> None:
     """Write a line about the run, on standard error."""
+    with suppress(OSError):  # keep the order where both streams go to one place
+        sys.stdout.flush()
     print(one_line(line), file=sys.stderr, flush=True)
 
 
 def screen() -> Console:
     """Standard error, for drawing on."""
     return Console(stderr=True, markup=False, highlight=False, emoji=False)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

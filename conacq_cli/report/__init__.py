@@ -1,24 +1,18 @@
 """A model and its evidence as one HTML page, which needs no script and no network."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
 
-from conacq.account import Account, Standing, Support
+from conacq.account import Account, Standing
 from conacq.constraints import Atom
 from conacq.describe import NO_RULES, name, one_line, rules, standing
 from conacq.describe.cover import Rule
 from conacq.model import Model
-from conacq.problem import show_domain
 from conacq_cli.report.chart import shrinking
 from conacq_cli.report.figures import Figures
+from conacq_cli.wording import MEANINGS, amounts, cases, counted, some, variables
 
-_STATUSES = {
-    "converged": "Every model in the language that fits the evidence has the same solutions.",
-    "confident": "Nothing is left to ask, except about the rules that are marked as trusted.",
-    "incomplete": "The evidence leaves some candidate rules open.",
-    "inconsistent": "No model in the language fits all the evidence.",
-}
 _STANDINGS = {
     Standing.GIVEN: "stated in the problem",
     Standing.PROVED: "every model that fits the evidence entails it",
@@ -32,7 +26,7 @@ _MOST_REJECTIONS = 3
 def page(model: Model) -> str:
     """The report on a model. One without an account gets its rules and drawings alone."""
     account, figures = model.account, Figures(model.problem)
-    title = _text(f"Rules for {_some([variable.name for variable in model.problem.variables], 4)}")
+    title = _text(f"Rules for {some([variable.name for variable in model.problem.variables], 4)}")
     cards = "".join(_card(model, card, figures) for card in _cards(model))
     parts = [
         f"<h1>{title}</h1>",
@@ -40,11 +34,7 @@ def page(model: Model) -> str:
         f'<h2>Rules</h2><div class="cards">{cards}</div>' if cards else f"<h2>Rules</h2><p>{NO_RULES}</p>",
         *(_history(account) if account else ()),
         "<h2>Variables</h2>",
-        _list(
-            f"{v.name}: {'×'.join(map(str, v.shape)) + ' cells, each ' if v.shape else ''}"
-            f"in {show_domain(v.domain)}"
-            for v in model.problem.variables
-        ),
+        _list(variables(model.problem)),
         figures.definitions(),
     ]
     style = files(__name__).joinpath("style.css").read_text(encoding="utf-8")
@@ -61,14 +51,6 @@ def _text(text: str) -> str:
     return escape(one_line(text))
 
 
-def _some(texts: Sequence[str], most: int) -> str:
-    return ", ".join(texts[:most]) + f" and {len(texts) - most:,} more" * (len(texts) > most)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _list(texts: Iterable[str]) -> str:
     items = [f"<li>{_text(text)}</li>" for text in texts]
     shown, rest = "".join(items[:_MOST_SHOWN]), items[_MOST_SHOWN:]
@@ -78,11 +60,10 @@ def _list(texts: Iterable[str]) -> str:
 
 def _summary(account: Account) -> str:
     counts = {"solution": account.solutions, "non-solution": account.non_solutions}
-    examples = " and ".join(_counted(count, noun) for noun, count in counts.items())
+    evidence = amounts(counts | {"question": account.queries})
     return (
-        f"<p><strong>{_text(account.status)}</strong>: {_STATUSES.get(account.status, '')}</p>"
-        f'<p class="quiet">Learned from {examples}, with {_counted(account.queries, "question")}.</p>'
-        + (_list(account.notes) if account.notes else "")
+        f"<p><strong>{_text(account.status)}</strong>: {MEANINGS.get(account.status, '')}</p>"
+        f'<p class="quiet">Learned from {evidence}.</p>' + (_list(account.notes) if account.notes else "")
     )
 
 
@@ -100,26 +81,26 @@ def _card(model: Model, card: list[Rule], figures: Figures) -> str:
     return (
         f'<article><div class="rule">{_list(rule.text for rule in card)}</div>'
         + figures.draw([model.constraints[index] for index in indices])
-        + (_evidence(model, model.account.support, indices) if model.account else "")
+        + (_evidence(model, model.account, indices) if model.account else "")
         + "</article>\n"
     )
 
 
-def _evidence(model: Model, support: Sequence[Support], indices: list[int]) -> str:
-    own = [support[index] for index in indices]
+def _evidence(model: Model, account: Account, indices: list[int]) -> str:
+    own = [account.support[index] for index in indices]
     weakest = max((each.standing for each in own), key=list(Standing).index)
     least, most = min(each.solutions for each in own), max(each.solutions for each in own)
     rejections = {source for each in own for source in each.rejections}
+    explains = f", explains {counted(len(rejections), 'rejection')}" * bool(rejections)
     rows = "".join(
         f"<tr><td>{_text(name(model.problem, model.constraints[index]))}<td>{each.standing}"
-        f"<td>{each.solutions:,}<td>{_text(_some(each.rejections, _MOST_REJECTIONS))}"
+        f"<td>{each.solutions:,}<td>{_text(some(each.rejections, _MOST_REJECTIONS))}"
         for index, each in zip(indices, own, strict=True)
     )
     return (
         f'<p><span class="badge {weakest}">{standing(model, indices)}</span> '
-        f"Holds in {f'{least:,} to ' * (least < most)}{_counted(most, 'accepted case')}, "
-        f"explains {_counted(len(rejections), 'rejection')}.</p>"
-        f"<details><summary>Evidence for {_counted(len(indices), 'constraint')}</summary><div class=scroll>"
+        f"Holds in {f'{least:,} to ' * (least < most)}{cases(account, most)}{explains}.</p>"
+        f"<details><summary>Evidence for {counted(len(indices), 'constraint')}</summary><div class=scroll>"
         f"<table><tr><th>Constraint<th>Standing<th>Holds in<th>Explains{rows}</table></div></details>"
     )
 
@@ -129,6 +110,7 @@ def _history(account: Account) -> Iterable[str]:
     for kind, meaning in _STANDINGS.items():
         if kind in used:
             yield f'<p class="quiet"><span class="badge {kind}">{kind}</span> {meaning}</p>'
+    yield '<div class="history"><section>'
     yield "<h2>The version space, question by question</h2>"
     if len(account.open_candidates) > 1:
         first, last = account.open_candidates[0], account.open_candidates[-1]
@@ -139,9 +121,11 @@ def _history(account: Account) -> Iterable[str]:
         yield shrinking(account.open_candidates)
     else:
         yield '<p class="quiet">No question was answered.</p>'
+    yield "</section><section>"
     lists = {
         "Proposed and refuted": [f"{each.constraint}: refuted by {each.by}" for each in account.refuted],
         "Undecided": list(account.undecided),
     }
     for heading, texts in lists.items():
         yield f"<h2>{heading}</h2>" + (_list(texts) if texts else '<p class="quiet">Nothing.</p>')
+    yield "</section></div>"

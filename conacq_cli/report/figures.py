@@ -18,6 +18,7 @@ _LETTER = 7  # the width to leave for one letter of a label
 _LONGEST_LABEL = 14
 _RADIUS = 110
 _MOST_LABELS = 64
+_FEW_NODES = 12  # so many get a small circle and level labels
 
 
 class Figures:
@@ -143,19 +144,26 @@ class _Graph:
     def __init__(self, cells: Sequence[Cell]) -> None:
         self._angles = {cell: 360 * k / len(cells) - 180 for k, cell in enumerate(cells)}
         self._labels = {cell: _short(cell.label) for cell in cells[:: math.ceil(len(cells) / _MOST_LABELS)]}
-        reach = _RADIUS + 12 + _LETTER * max(map(len, self._labels.values()))
-        self.frame = (-reach, -reach, 2 * reach, 2 * reach)
+        self._level = len(cells) <= _FEW_NODES
+        self._radius = min(_RADIUS, 36 + 6 * len(cells))
+        across = self._radius + 12 + _LETTER * max(map(len, self._labels.values()))
+        down = self._radius + 24 if self._level else across
+        self.frame = (-across, -down, 2 * across, 2 * down)
 
-    def point(self, cell: Cell, radius: int = _RADIUS) -> Point:
-        angle = math.radians(self._angles[cell])
+    def point(self, cell: Cell, beyond: int = 0) -> Point:
+        angle, radius = math.radians(self._angles[cell]), self._radius + beyond
         return round(radius * math.cos(angle)), round(radius * math.sin(angle))
 
     def background(self) -> str:
         labels = []
         for cell, text in self._labels.items():
-            angle, at = round(self._angles[cell]), self.point(cell, _RADIUS + 8)
+            angle = round(self._angles[cell])
             left = abs(angle) > 90
-            labels.append(_label(text, at, "end" if left else "start", (angle + 180 * left) % 360))
+            if self._level and abs(abs(angle) - 90) < 15:
+                labels.append(_label(text, self.point(cell, 14), "middle"))
+            else:
+                turn = 0 if self._level else (angle + 180 * left) % 360
+                labels.append(_label(text, self.point(cell, 9), "end" if left else "start", turn))
         return f'<g class="idle">{_dots(list(map(self.point, self._angles)))}</g>{"".join(labels)}'
 
     def group(self, cells: Sequence[Cell]) -> str:

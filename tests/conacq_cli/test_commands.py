@@ -9,6 +9,7 @@ import pytest
 
 from conacq import Model, Problem, Variable
 from conacq.export import FORMATS
+from conacq.files import read_examples
 
 
 def save(path, *constraints):
@@ -54,6 +55,25 @@ def test_a_control_character_in_a_file_name_does_not_reach_the_terminal(conacq, 
 def test_check_accepts_what_solve_prints(conacq, model):
     Path("solution.json").write_text(conacq("solve model.json").out)
     assert conacq("check model.json solution.json").status == 0
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        [Variable("r", ["Ann", "O'Neil, Jo"], (2, 2), [["Mon", "Tue"], ["Early", "Night"]])],
+        [Variable("r", ["Ann", "Bob"], (2, 2), [None, ["Early", "Night"]])],
+        [Variable("r", ["Ann", "Bob"], (2, 2), [["Mon", "Tue"], None])],
+        [Variable("r", range(2), (2, 2))],
+        [Variable("r", range(2), (2, 2), [["Mon", "Tue"], ["Early", "Night"]]), Variable("n", ["a", "b"])],
+        [Variable("r", range(2), (2, 2, 1))],
+    ],
+)
+def test_a_solution_as_a_table_reads_back_the_same(conacq, variables):
+    problem = Problem(variables, known=["AllDifferent(r[0])", "AllDifferent(r[:, 0])"])
+    model = Model(problem, problem.known)
+    model.save("model.json")
+    Path("new.csv").write_text(conacq("solve model.json --csv").out)
+    assert list(read_examples("new.csv", problem=problem).solutions.values()) == [model.solve()]
 
 
 def test_solve_takes_a_seed(conacq, model):

@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import re
 import shlex
 import signal
 import sys
@@ -86,6 +87,20 @@ def test_a_crash_keeps_the_model_so_far_and_the_answers(conacq, wait_until_gone)
     assert not set(asked()[:3]) & set(asked()[3:])
 
 
+def test_a_crash_without_a_journal_loses_no_answer(conacq):
+    Path("trouble").write_text("1 / 0")
+    (option,) = re.findall("To resume after 3 answers, add (--journal .*)", conacq(CHAIN).err)
+    assert "holds 3 already" in conacq(f"{CHAIN} {option}").err
+    assert accepted() == TARGET
+    assert not set(asked()[:3]) & set(asked()[3:])
+
+
+def test_an_oracle_that_never_answers_leaves_an_older_model_alone(conacq):
+    Path("model.json").write_text("older")
+    run = conacq(f"{CHAIN} --oracle no-such-checker")
+    assert (run.status, run.out, Path("model.json").read_text()) == (2, "", "older")
+
+
 def test_the_time_limit_holds_while_the_oracle_hangs(conacq):
     run = conacq(f"{CHAIN} --oracle 'sleep 600' --oracle-timeout 600 --time-limit 0.3")
     assert (run.status, saved()) == (0, ("incomplete", 0))
@@ -125,11 +140,11 @@ def test_clashing_examples_are_named_by_their_sources(conacq):
     Path("a.csv").write_text("a,b,valid\n1,2,yes\n2,3,yes\n1,2,no\n")
     run = conacq("learn a.csv")
     assert run.status == 1 and "Status: inconsistent" in run.out
-    assert "a.csv, row 2, valid" in run.out and "a.csv, row 4, invalid" in run.out
+    assert "a.csv, row 2, valid: a = 1, b = 2" in run.out and "a.csv, row 4, invalid" in run.out
 
 
 def test_a_tolerance_names_the_faulty_solution(conacq):
-    rows = [f"{a},{b}" for a in range(10) for b in range(a + 1, 10)]
+    rows = [f"{a},{b}" for a in range(20) for b in range(a + 1, 20)]
     Path("a.csv").write_text("\n".join(["a,b", "7,2", *rows]))
     run = conacq("learn a.csv --language comparisons --tolerance 1")
     assert "a < b" in run.out and "Set aside as faulty:\n  a.csv, row 2\n" in run.out

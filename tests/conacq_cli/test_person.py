@@ -131,6 +131,13 @@ def test_dont_know_moves_on_to_another_question(typed):
     assert re.findall("^ +(?:Mon|Tue) .*", first, re.M) != re.findall("^ +(?:Mon|Tue) .*", second, re.M)
 
 
+def test_a_repeated_question_is_announced(typed):
+    screens = re.split(r"Question \d+", typed(["n"] * 8, f"{ASK} --careful").err)[1:]
+    grids = [re.findall("^ +(?:Mon|Tue) .*", re.sub(r"[][]", " ", screen), re.M) for screen in screens]
+    repeats = [grid in grids[:k] for k, grid in enumerate(grids)]
+    assert any(repeats) and repeats == ["asked again" in screen for screen in screens]
+
+
 def test_undo_with_no_answer_says_so(typed):
     assert "Nothing to take back" in typed(["undo"]).err
 

@@ -1,0 +1,29 @@
+"""Write an assignment as a table that a spreadsheet opens and `conacq check` reads."""
+
+import csv
+import io
+
+import numpy as np
+
+from conacq import Problem, Variable
+from conacq.problem import Assignment
+
+
+def as_csv(problem: Problem, assignment: Assignment) -> str:
+    """A grid if the problem is one two-dimensional array, and else one row under a header."""
+    first, *others = problem.variables
+    if len(first.shape) == 2 and not others:
+        rows = _grid(first, assignment[first.name])
+    else:
+        arrays = (np.array(assignment[variable.name], dtype=object) for variable in problem.variables)
+        rows = [[cell.label for cell in problem.cells], [value for array in arrays for value in array.flat]]
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def _grid(variable: Variable, values: list[list[object]]) -> list[list[object]]:
+    sides, tops = variable.headings or ((), ())
+    if sides:
+        values = [[side, *row] for side, row in zip(sides, values, strict=True)]
+    return [[*[""] * bool(sides), *tops], *values] if tops else values

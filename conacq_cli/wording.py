@@ -1,0 +1,47 @@
+"""The phrases that the terminal and the report share."""
+
+from collections.abc import Iterator, Sequence
+
+from conacq import Problem
+from conacq.account import Account
+from conacq.problem import show_domain
+
+MEANINGS = {
+    "converged": "Every model in the language that fits the evidence has the same solutions.",
+    "confident": "Nothing is left to ask, except about the trusted rules.",
+    "incomplete": "The evidence so far leaves some candidate rules open.",
+    "inconsistent": "No model in the language fits the evidence.",
+}
+MOST_NAMES = 12
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def some(texts: Sequence[str], most: int, total: int = 0) -> str:
+    """The first few texts, and how many more there are in `texts` or in a larger `total`."""
+    rest = max(total, len(texts)) - most
+    return ", ".join(texts[:most]) + f" and {rest:,} more" * (rest > 0)
+
+
+def amounts(counts: dict[str, int]) -> str:
+    """Such as "2 solutions and 86 questions", without what there is none of."""
+    parts = [counted(count, noun) for noun, count in counts.items() if count]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]])) or "no examples"
+
+
+def cases(account: Account, count: int) -> str:
+    """What a rule holds in. After questions, these are accepted answers as well as solutions."""
+    return counted(count, "accepted case" if account.queries else "solution")
+
+
+def variables(problem: Problem) -> Iterator[str]:
+    """A line for each set of variables with the same shape and domain."""
+    alike: dict[str, list[str]] = {}
+    for variable in problem.variables:
+        shape = f"{'×'.join(map(str, variable.shape))} cells " * bool(variable.shape)
+        axes = ", ".join(f"{axis[0]} to {axis[-1]}" for axis in variable.headings if axis)
+        kind = f"{shape}{axes and f'({axes}) '}over {show_domain(variable.domain)}"
+        alike.setdefault(kind, []).append(variable.name)
+    return (f"{some(names, MOST_NAMES)}: {kind}" for kind, names in alike.items())
