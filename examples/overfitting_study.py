@@ -4,7 +4,7 @@ It adds what the paper's table lacks: whether each final model is equivalent to 
 """
 
 import time
-from functools import partial
+from functools import cache, partial
 from itertools import combinations, product
 from statistics import median
 
@@ -21,6 +21,7 @@ from hybrid.published.passive import all_differents
 from hybrid.published.prior import priors
 
 METHODS = ("balafas", "mquacq2", "passive-active", "hybrid")
+STUDIES = (*METHODS, "sensitivity")
 LIKELIHOODS = list(product((0.70, 0.95, 0.98), (0.02, 0.05, 0.30)))
 # By problem: its benchmark, and the numbers of solutions to give.
 FULL = {
@@ -34,38 +35,65 @@ QUICK = {
     "S4x4": (partial(catalog.sudoku, 2), (2, 10)),
     "ET0": (partial(catalog.exams, 3, 3, 4, 3), (2, 10)),
 }
-# The paper's TQ and PAQ by number of solutions, and its ALQ under 0. Its ALQ for S9x9 is from its text.
+PROBLEMS = FULL | QUICK
+# The paper's rows, by problem and number of solutions.
+COLUMNS = ("StartC", "InvC", "CT", "Bias", "ViolQ", "MQuQ", "TQ", "PAQ", "VT", "MQuT", "TT", "PAT")
 PUBLISHED = {
-    "S9x9": {0: 6672, 2: (396, 36), 5: (304, 22), 10: (280, 20), 50: (197, 17)},
-    "GTS": {0: 6612, 2: (411, 129), 5: (377, 263), 20: (339, 292), 200: (234, 250)},
-    "JSud": {0: 6844, 2: (3729, 746), 20: (3503, 938), 200: (3218, 951), 500: (1374, 669)},
-    "ET1": {0: 7114, 2: (1110, 1025), 5: (950, 678), 10: (901, 457), 50: (486, 312)},
-    "ET2": {0: 9483, 2: (2739, 2121), 5: (2060, 1487), 10: (1519, 768), 50: (918, 687)},
+    ("S9x9", 2): (47, 20, 27, 4287, 141, 255, 396, 36, 50.5, 47.2, 97.7, 67.8),
+    ("S9x9", 5): (35, 8, 27, 1814, 105, 199, 304, 22, 32.8, 29.2, 62.0, 39.2),
+    ("S9x9", 10): (33, 6, 27, 1400, 99, 181, 280, 20, 27.8, 25.1, 52.9, 31.4),
+    ("S9x9", 50): (30, 3, 27, 813, 90, 107, 197, 17, 25.7, 19.0, 44.8, 23.7),
+    ("GTS", 2): (44, 17, 27, 5498, 132, 279, 411, 129, 56.0, 137.2, 193.2, 32.8),
+    ("GTS", 5): (35, 8, 27, 3036, 105, 272, 377, 263, 56.4, 127.2, 183.6, 13.6),
+    ("GTS", 20): (32, 5, 27, 1642, 96, 243, 339, 292, 48.9, 132.7, 181.5, 117.8),
+    ("GTS", 200): (28, 1, 27, 666, 84, 150, 234, 250, 41.4, 53.5, 94.9, 97.6),
+    ("JSud", 2): (68, 41, 27, 4952, 449, 3280, 3729, 746, 30.1, 236.3, 276.7, 308.7),
+    ("JSud", 20): (68, 41, 27, 4559, 449, 3054, 3503, 938, 30.0, 227.5, 258.4, 529.9),
+    ("JSud", 200): (59, 32, 27, 4514, 409, 2809, 3218, 951, 32.0, 249.6, 282.3, 356.2),
+    ("JSud", 500): (52, 25, 27, 2373, 156, 1218, 1374, 669, 27.6, 263.7, 291.7, 257.3),
+    ("ET1", 2): (41, 25, 16, 1661, 89, 921, 1110, 1025, 68.1, 842.1, 910.4, 1587.6),
+    ("ET1", 5): (36, 20, 16, 1021, 67, 883, 950, 678, 62.4, 654.9, 717.6, 984.6),
+    ("ET1", 10): (27, 11, 16, 874, 48, 853, 901, 457, 56.4, 159.5, 215.3, 308.7),
+    ("ET1", 50): (21, 5, 16, 562, 35, 451, 486, 312, 51.1, 112.2, 163.1, 287.3),
+    ("ET2", 2): (64, 44, 20, 2864, 147, 2592, 2739, 2121, 84.3, 974.7, 1059.2, 1723.6),
+    ("ET2", 5): (48, 28, 20, 2156, 92, 1968, 2060, 1487, 76.4, 714.6, 791.2, 1461.1),
+    ("ET2", 10): (29, 9, 20, 1687, 67, 1452, 1519, 768, 70.0, 185.2, 255.4, 897.4),
+    ("ET2", 50): (24, 4, 20, 952, 49, 869, 918, 687, 51.4, 167.6, 219.3, 463.6),
+}
+# Its ALQ and ALT, as its text gives them.
+PUBLISHED_ALONE = {
+    "S9x9": {"ALQ": 6672, "ALT": 634.2},
+    "GTS": {"ALQ": 6612, "ALT": 651.3},
+    "JSud": {"ALQ": 6844, "ALT": 653.8},
+    "ET1": {"ALQ": 7114, "ALT": 1844.4},
+    "ET2": {"ALQ": 9483, "ALT": 2286.1},
 }
 
 
-def timed(benchmark, oracle, solutions, method, seed):
+def timed(benchmark, oracle, solutions, **options):
     start = time.process_time()
-    result = hybrid.acquire(
-        benchmark.problem, oracle, solutions=solutions, partial=True, method=method, seed=seed
-    )
+    result = hybrid.acquire(benchmark.problem, oracle, solutions=solutions, partial=True, **options)
     return result, round(time.process_time() - start, 3)
 
 
-def learn(benchmark, solutions, method, seed):
-    result, seconds = timed(benchmark, benchmark.oracle, solutions, method, seed)
-    equivalent = benchmark.equivalent(result.model)
+def learn(benchmark, solutions, seed, method, time_limit):
+    refined = refine(benchmark, solutions, seed) if method == "balafas" else {}
+    result, seconds = timed(
+        benchmark, benchmark.oracle, solutions, method=method, seed=seed, time_limit=time_limit
+    )
     return {
         "queries": result.queries,
         "seconds": seconds,
         "status": str(result.status),
-        "equivalent": equivalent,
-    }
+        "equivalent": benchmark.equivalent(result.model),
+        "refuting": len({each.by for each in result.refuted}),
+    } | refined
 
 
 def refine(benchmark, solutions, seed, **likelihoods):
-    """The first two phases of the published method. With the same seed, a whole run begins in the same way."""
+    """The first two phases of the published method. A whole run with this seed begins in the same way."""
     problem, target = benchmark.problem, benchmark.target.constraints
+    priors([problem.cells])  # so that no run is charged for training the forest
     base, accepted = ClauseBase(Bias(problem)), []
     for solution in solutions:
         base.add(problem.encode(solution), True)
@@ -75,7 +103,9 @@ def refine(benchmark, solutions, seed, **likelihoods):
             accepted.append(problem.encode(question))
         return valid
 
-    result, seconds = timed(benchmark, oracle, solutions, Balafas(active=False, **likelihoods), seed)
+    result, seconds = timed(
+        benchmark, oracle, solutions, method=Balafas(active=False, **likelihoods), seed=seed
+    )
     groups = all_differents(base)
     kept = [group for group in groups if not any(group.broken_by(values) for values in accepted)]
     pairs, rows = np.array(list(combinations(range(len(problem.cells)), 2))), np.array(base.examples)
@@ -95,72 +125,82 @@ def refine(benchmark, solutions, seed, **likelihoods):
     }
 
 
-def run(name, make, counts, seed, methods):
-    """All runs on one problem with one seed. Each method gets the same solutions."""
-    benchmark, runs = make(), []
-    solutions = benchmark.solutions(max(counts), seed)
-    priors([benchmark.problem.cells])  # so that no run is charged for training the forest
-    for method in methods:
-        for count in {"mquacq2": [0], "sensitivity": counts[:1]}.get(method, counts):
-            given, case = (
-                solutions[:count],
-                {"problem": name, "solutions": count, "method": method, "seed": seed},
-            )
-            if method == "sensitivity":
-                for true, false in LIKELIHOODS:
-                    likelihoods = {"no_if_true": true, "no_if_false": false}
-                    runs.append(case | likelihoods | refine(benchmark, given, seed, **likelihoods))
-            else:
-                refined = refine(benchmark, given, seed) if method == "balafas" else {}
-                runs.append(case | learn(benchmark, given, method, seed) | refined)
-    return runs
+@cache
+def instance(name, seed):
+    """A benchmark, and the solutions from which every method gets the first few."""
+    make, counts = PROBLEMS[name]
+    benchmark = make()
+    return benchmark, benchmark.solutions(max(counts), seed)
+
+
+def task(time_limit, problem, solutions, method, seed, **likelihoods):
+    benchmark, pool = instance(problem, seed)
+    if method == "sensitivity":
+        return partial(refine, benchmark, pool[:solutions], seed, **likelihoods)
+    return partial(learn, benchmark, pool[:solutions], seed, method, time_limit)
+
+
+def cases(problems, methods, seeds):
+    for seed, (name, (_, counts)), method in product(range(seeds), problems.items(), methods):
+        case = {"problem": name, "method": method, "seed": seed}
+        if method == "sensitivity":
+            for true, false in LIKELIHOODS:
+                yield case | {"solutions": counts[0], "no_if_true": true, "no_if_false": false}
+        else:
+            yield from (case | {"solutions": count} for count in ([0] if method == "mquacq2" else counts))
 
 
 def middle(runs, column, less=None, digits=0):
-    return f"{median(run[column] - run.get(less, 0) for run in runs):.{digits}f}" if runs else "-"
+    """The median. It is only a lower bound on a total if some run was cut short."""
+    if not runs:
+        return "-"
+    cut = column in ("queries", "seconds") and any(run["status"] == "incomplete" for run in runs)
+    return f"{'≥' * cut}{median(max(run[column] - run.get(less, 0), 0) for run in runs):.{digits}f}"
 
 
 def share(runs):
     return f"{sum(run['equivalent'] for run in runs):.0f}/{len(runs)}" if runs else "-"
 
 
-def report(runs):
+def beside(name, count, cells):
+    paper = dict(zip(COLUMNS, PUBLISHED.get((name, count), ()), strict=False)) | PUBLISHED_ALONE.get(name, {})
+    return {"Problem": name, "Sols": count} | {
+        column: f"{ours} ({paper[column]})" if column in paper else ours for column, ours in cells.items()
+    }
+
+
+def totals(runs, prefix):
+    return {
+        f"{prefix}Q": middle(runs, "queries"),
+        f"{prefix}T": middle(runs, "seconds", digits=1),
+        f"{prefix} equiv.": share(runs),
+    }
+
+
+def report(runs, problems):
     groups = study_runs.grouped(runs, "problem", "solutions", "method")
     phases, methods = [], []
-    for name, count in dict.fromkeys(key[:2] for key in groups if key[1] and key[2] in METHODS):
+    for name, count in ((name, count) for name, (_, counts) in problems.items() for count in counts):
         own, alone, trusting, default = (groups.get((name, count * (m != "mquacq2"), m), []) for m in METHODS)
-        paper = PUBLISHED.get(name, {})
-        (total, unrefined), start = paper.get(count, ("-", "-")), {"Problem": name, "Sols": int(count)}
-        phases.append(
-            start
-            | {column: middle(own, column) for column in ("StartC", "InvC", "FalseC", "CT", "Bias", "ViolQ")}
-            | {"MQuQ": middle(own, "queries", "ViolQ"), "TQ": f"{middle(own, 'queries')} ({total})"}
-            | {"VT": middle(own, "VT", None, 1), "MQuT": middle(own, "seconds", "VT", 1)}
-            | {"TT": middle(own, "seconds", None, 1), "Equivalent": share(own)}
-        )
-        methods.append(
-            start
-            | {"ALQ": f"{middle(alone, 'queries')} ({paper.get(0, '-')})"}
-            | {"ALT": middle(alone, "seconds", None, 1), "AL equivalent": share(alone)}
-            | {"PAQ": f"{middle(trusting, 'queries')} ({unrefined})"}
-            | {"PAT": middle(trusting, "seconds", None, 1), "PA equivalent": share(trusting)}
-            | {"Default Q": middle(default, "queries"), "Default T": middle(default, "seconds", None, 1)}
-            | {"Default equivalent": share(default)}
-        )
-    if phases:
-        study_runs.print_table("The published method: medians, CPU seconds, the paper's in brackets", phases)
-        study_runs.print_table("Its two baselines, and the default method", methods)
+        cells = {column: middle(own, column) for column in ("StartC", "InvC", "CT", "Bias", "ViolQ")}
+        cells |= {"MQuQ": middle(own, "queries", "ViolQ"), "TQ": middle(own, "queries")}
+        cells |= {"VT": middle(own, "VT", digits=1), "MQuT": middle(own, "seconds", "VT", digits=1)}
+        cells |= {"TT": middle(own, "seconds", digits=1), "Equiv.": share(own)}
+        phases.append(beside(name, count, cells))
+        cells = totals(alone, "AL") | totals(trusting, "PA") | totals(default, "D")
+        methods.append(beside(name, count, cells | {"Refuting": middle(default, "refuting")}))
+    study_runs.print_table("The published method: medians and CPU seconds (the paper's in brackets)", phases)
+    study_runs.print_table("MQuAcq-2 alone (AL), passive plus active (PA), the default method (D)", methods)
     varied = [run for run in runs if run["method"] == "sensitivity"]
-    if varied:
-        rows = [
-            {"P(no if true)": true, "P(no if false)": false}
-            | {
-                name: f"{middle(own, 'ViolQ')} / {middle(own, 'FalseC')}"
-                for (name,), own in study_runs.grouped(group, "problem").items()
-            }
-            for (true, false), group in study_runs.grouped(varied, "no_if_true", "no_if_false").items()
-        ]
-        study_runs.print_table("Sensitivity with two solutions: violation queries / false groups kept", rows)
+    rows = [
+        {"P(no if true)": true, "P(no if false)": false}
+        | {
+            name: " / ".join(f"{sum(run[column] for run in own):.0f}" for column in ("ViolQ", "FalseC"))
+            for (name,), own in study_runs.grouped(group, "problem").items()
+        }
+        for (true, false), group in study_runs.grouped(varied, "no_if_true", "no_if_false").items()
+    ]
+    study_runs.print_table("Sensitivity: violation queries / false groups kept, summed over the seeds", rows)
 
 
 def plot(runs, path):
@@ -195,26 +235,24 @@ def plot(runs, path):
 
 
 def main():
-    parser, everything = study_runs.parser(__doc__, seeds=3), [*METHODS, "sensitivity"]
-    parser.add_argument("--methods", nargs="+", choices=everything, default=everything, help="run only these")
+    parser = study_runs.parser(__doc__, seeds=3)
+    parser.add_argument("--methods", nargs="+", choices=STUDIES, default=STUDIES, help="run only these")
     parser.add_argument(
-        "--reuse",
-        type=study_runs.read_csv,
-        default=[],
-        help="take the other methods' runs from this CSV file",
+        "--renew", action="store_true", help="run the methods again, and keep the CSV file's other runs"
+    )
+    parser.add_argument(
+        "--time-limit", type=study_runs.positive, default=600, help="seconds for each run (default: 600)"
     )
     options = parser.parse_args()
     problems, seeds = (QUICK, 1) if options.quick else (FULL, 3)
-    cases = [
-        (name, *problem, seed, options.methods)
-        for name, problem in problems.items()
-        for seed in range(options.seeds or seeds)
-    ]
-    runs = [old for old in options.reuse if old["method"] not in options.methods]
-    runs += [each for some in study_runs.run_all(run, cases, options.jobs) for each in some]
-    report(runs)
-    if options.csv:
-        study_runs.write_csv(options.csv, runs)
+    earlier = []
+    if options.resume or options.renew:
+        earlier = study_runs.earlier_runs(parser, options.csv, {"problem": problems, "method": STUDIES})
+    if options.renew:
+        earlier = [run for run in earlier if run["method"] not in options.methods]
+    wanted = cases(problems, dict.fromkeys(options.methods), options.seeds or seeds)
+    runs = study_runs.run_all(partial(task, options.time_limit), wanted, options, earlier)
+    report(runs, problems)
     if options.plot:
         plot(runs, options.plot)
 

@@ -5,6 +5,7 @@ The three inference levels read the same examples, until the backbone converges 
 
 import math
 import time
+from functools import partial
 from itertools import count, islice
 from statistics import mean, median
 
@@ -72,13 +73,26 @@ def uniform(network, rng):
     return (np.array([rng.choice(cell.codes) for cell in network.problem.cells]) for _ in count())
 
 
+SOURCES = {"representative": representative, "uniform": uniform}
+
+
+def checkpoints(limit):
+    """The numbers of examples at which a curve is kept."""
+    return np.unique(np.geomspace(1, limit, 24).round().astype(int))
+
+
+def sampled(curve, limit):
+    """A run that has stopped keeps its last size."""
+    return " ".join(f"{curve[min(k, len(curve)) - 1]:.0f}" for k in checkpoints(limit))
+
+
 def run(source, pattern, seed, n, limit):
     divisor, relations = PATTERNS[pattern]
     path, along = int(n / divisor), relations[seed % len(relations)]
     network = catalog.random_network(n, n, 5 * n // 2, seed, path=path, along=along)
     spaces = {level: VersionSpace(network.problem, inference) for level, inference in LEVELS.items()}
     seconds, curves = dict.fromkeys(LEVELS, 0.0), {level: [] for level in LEVELS}
-    for values in islice(source(network, np.random.default_rng(seed)), limit):
+    for values in islice(SOURCES[source](network, np.random.default_rng(seed)), limit):
         assignment = network.problem.decode(values)
         valid = network.oracle(assignment)
         for level, space in spaces.items():
@@ -89,17 +103,14 @@ def run(source, pattern, seed, n, limit):
         if spaces["backbone"].converged and not pattern.endswith("no stop"):
             break
     return {
-        "source": source.__name__,
-        "pattern": pattern,
-        "along": along if path else "",
-        "seed": seed,
+        "along": along if path else "none",
         "examples": len(curves["backbone"]),
         "converged": spaces["backbone"].converged,
         "equivalent": network.equivalent(spaces["backbone"].most_specific()),
         "ordered": all(a >= b >= c for a, b, c in zip(*curves.values(), strict=True)),
         **{f"log2_{level}": curves[level][-1] for level in LEVELS},
         **{f"seconds_{level}": round(seconds[level], 4) for level in LEVELS},
-        **{f"curve_{level}": curves[level] for level in LEVELS},
+        **{f"curve_{level}": sampled(curves[level], limit) for level in LEVELS},
     }
 
 
@@ -114,7 +125,7 @@ def row(pattern, runs, published):
     for level, theirs in zip(LEVELS, seconds, strict=True):
         cells[f"{level}, s"] = beside(f"{mean(run[f'seconds_{level}'] for run in runs):.2f}", theirs)
     cells["Examples"] = beside(f"{mean(run['examples'] for run in runs):.0f}", examples)
-    return cells | {"Converged": f"{sum(run['converged'] for run in runs)}/{len(runs)}"}
+    return cells | {"Converged": f"{sum(run['converged'] for run in runs):.0f}/{len(runs)}"}
 
 
 def report(runs):
@@ -126,8 +137,10 @@ def report(runs):
         )
         ordered = sum(run["ordered"] for run in own)
         right = [run["equivalent"] for run in own if run["converged"]]
-        print(f"\nstandard >= rules >= backbone after every example: {ordered}/{len(own)}")
-        print(f"converged runs whose model is equivalent to the target: {sum(right)}/{len(right)}")
+        print(f"\nstandard >= rules >= backbone after every example: {ordered:.0f}/{len(own)}")
+        easy = [run["converged"] for run in own if run["along"] != "==" or run["pattern"] == "n/3 tight"]
+        print(f"converged, of the runs without a chain of == over n/2 or more: {sum(easy):.0f}/{len(easy)}")
+        print(f"converged runs whose model is equivalent to the target: {sum(right):.0f}/{len(right)}")
         print(f"median CPU seconds with the backbone: {median(run['seconds_backbone'] for run in own):.2f}")
 
 
@@ -136,15 +149,13 @@ def plot(runs, path):
 
     figure = Figure(figsize=(12, 5.5), layout="constrained")
     axes = dict(zip(PATTERNS, figure.subplots(2, 4, sharex=True, sharey=True).flat, strict=True))
-    longest = max(run["examples"] for run in runs)
     for (source, pattern), group in study_runs.grouped(runs, "source", "pattern").items():
         for level in LEVELS if source == "representative" else ["backbone"]:
-            # A run that has stopped keeps its last size.
-            curves = [np.pad(run[f"curve_{level}"], (0, longest - run["examples"]), "edge") for run in group]
+            curves = np.array([run[f"curve_{level}"].split() for run in group], dtype=float)
             style = {"label": level}
             if source == "uniform":
                 style = {"label": "backbone, uniform examples", "color": "grey", "linestyle": ":"}
-            axes[pattern].plot(np.arange(longest) + 1, np.mean(curves, axis=0), **style)
+            axes[pattern].plot(checkpoints(group[0]["limit"]), curves.mean(axis=0), **style)
         axes[pattern].set(title=pattern, xscale="log")
     figure.legend(*axes["none"].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     figure.supxlabel("examples")
@@ -153,20 +164,20 @@ def plot(runs, path):
 
 
 def main():
-    options = study_runs.parser(__doc__, seeds=10).parse_args()
+    parser = study_runs.parser(__doc__, seeds=10)
+    options = parser.parse_args()
     n, limit, seeds = (6, 101, 1) if options.quick else (12, 1001, 10)
     cases = [
-        (source, pattern, seed, n, limit)
-        for source in (representative, uniform)
+        {"source": source, "pattern": pattern, "seed": seed, "n": n, "limit": limit}
+        for source in SOURCES
         for pattern in PATTERNS
         for seed in range(options.seeds or seeds)
-        if source is representative or not pattern.endswith("no stop")
+        if source == "representative" or not pattern.endswith("no stop")
     ]
-    runs = study_runs.run_all(run, cases, options.jobs)
+    earlier = study_runs.earlier_runs(parser, options.csv, {"n": [n]}) if options.resume else []
+    runs = study_runs.run_all(lambda **case: partial(run, **case), cases, options, earlier)
     print(f"{n} variables, {n} values, {5 * n // 2} constraints, at most {limit} examples")
     report(runs)
-    if options.csv:
-        study_runs.write_csv(options.csv, runs)
     if options.plot:
         plot(runs, options.plot)
 

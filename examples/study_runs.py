@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import sys
 from pathlib import Path
 
 from joblib import Parallel, delayed
@@ -25,13 +26,56 @@ def parser(description, seeds):
     options.add_argument("--quick", action="store_true", help="small problems and one seed, for a first look")
     options.add_argument("--seeds", type=positive, help=f"the number of seeded runs a row (default: {seeds})")
     options.add_argument("--jobs", type=positive, default=1, help="the number of processes (default: 1)")
-    options.add_argument("--csv", type=new_file, help="write a line for each run here")
+    options.add_argument("--csv", type=new_file, help="write a line here as each run ends")
+    options.add_argument("--resume", action="store_true", help="make only the runs that the CSV file lacks")
     options.add_argument("--plot", type=new_file, help="draw the plot in this image file")
     return options
 
 
-def run_all(function, cases, jobs):
-    return Parallel(jobs, verbose=5)(delayed(function)(*case) for case in cases)
+def earlier_runs(parser, path, allowed):
+    """The runs in a CSV file, with their numbers and truth values as floats.
+
+    `allowed` gives, for some columns, the values that this study can have written.
+    """
+
+    def value(text):
+        try:
+            return float({"True": 1, "False": 0}.get(text, text))
+        except ValueError:
+            return text
+
+    if path is None or not path.is_file():
+        parser.error("--csv must name the file of an earlier run")
+    with path.open(newline="", errors="replace") as file:
+        runs = [{name: value(text) for name, text in row.items() if text} for row in csv.DictReader(file)]
+    if not all(run.get(name) in values for run in runs for name, values in allowed.items()):
+        parser.error(f"{path} was not written by this study with these options")
+    return runs
+
+
+def run_all(task, cases, options, earlier=()):
+    """Run the cases that `earlier` lacks. A case is a dict, and ``task(**case)()`` gives its measurements."""
+    runs = list(earlier)
+    missing = [case for case in cases if not any(case.items() <= run.items() for run in runs)]
+    results = Parallel(options.jobs, return_as="generator")(delayed(task(**case))() for case in missing)
+    for number, (case, measured) in enumerate(zip(missing, results, strict=True), 1):
+        print(f"{number}/{len(missing)}:", *case.values(), file=sys.stderr)
+        runs.append(case | measured)
+        if options.csv:
+            write_csv(options.csv, runs)
+    return runs
+
+
+def write_csv(path, runs):
+    """Replace the file in one step, so that an interrupted study keeps its runs."""
+    draft = path.with_name(f"{path.name}.part")
+    with draft.open("w", newline="") as file:
+        names = dict.fromkeys(name for run in runs for name in run)
+        writer = csv.DictWriter(file, list(names), lineterminator="\n")
+        writer.writeheader()
+        for run in runs:
+            writer.writerow({name: v if isinstance(v, str) else f"{v:g}" for name, v in run.items()})
+    draft.replace(path)
 
 
 def grouped(runs, *keys):
@@ -41,34 +85,9 @@ def grouped(runs, *keys):
     return groups
 
 
-def write_csv(path, runs):
-    """Write the numbers and texts of each run."""
-    names = dict.fromkeys(name for run in runs for name, value in run.items() if not isinstance(value, list))
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(names), extrasaction="ignore", lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(runs)
-
-
-def read_csv(path):
-    """The runs that `write_csv` wrote, with their numbers and truth values as floats."""
-
-    def value(text):
-        try:
-            return float({"True": 1, "False": 0}.get(text, text))
-        except ValueError:
-            return text
-
-    try:
-        with open(path, newline="") as file:
-            return [{name: value(text) for name, text in row.items() if text} for row in csv.DictReader(file)]
-    except OSError as error:
-        raise argparse.ArgumentTypeError(f"{path} cannot be read: {error.strerror}") from None
-
-
 def print_table(title, rows):
     """Print dicts with the same keys as a Markdown table."""
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *(map(str, row.values()) for row in rows)]
-    print(f"\n{title}\n")
-    for line in lines:
-        print(f"| {' | '.join(line)} |")
+    if rows:
+        print(f"\n{title}\n")
+        for line in [list(rows[0]), ["---"] * len(rows[0]), *(map(str, row.values()) for row in rows)]:
+            print(f"| {' | '.join(line)} |")

@@ -16,7 +16,8 @@ def missing_edges(bias: Bias, learned: Bools, candidates: Ints, gamma: float) ->
             edges = np.zeros((size, size), dtype=bool)
             first, second = block.scopes[learned[block.start : block.stop]].T
             edges[first, second] = edges[second, first] = True
-            for pair in block.scopes[rows]:
+            pairs = block.scopes[rows]
+            for pair in pairs[edges[pairs].all(axis=1).any(axis=1)]:  # those with a common neighbour
                 if _in_quasi_clique(edges, pair, gamma):
                     yield pair
 

@@ -1,6 +1,7 @@
 import csv
-import subprocess
+import runpy
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -8,46 +9,64 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-def script(name, *arguments):
-    command = [sys.executable, ROOT / "examples" / name, *arguments]
-    return subprocess.run(command, capture_output=True, text=True)
+@pytest.fixture
+def script(tmp_path, monkeypatch, capsys):
+    """Run a script of examples/ in an empty folder, and give what it prints."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(ROOT / "examples")
+
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        start = time.process_time()
+        runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+        assert time.process_time() - start < 20
+        return capsys.readouterr().out
+
+    return run
 
 
-def quick(name, folder, *arguments):
-    run = script(name, "--quick", "--csv", folder / "runs.csv", *arguments)
-    assert run.returncode == 0, run.stderr
-    with (folder / "runs.csv").open() as file:
-        return run.stdout, list(csv.DictReader(file))
+def rows(path):
+    return list(csv.DictReader(Path(path).read_text().splitlines()))
 
 
-def test_more_inference_never_leaves_a_larger_version_space(tmp_path):
-    printed, runs = quick("redundancy_study.py", tmp_path, "--plot", tmp_path / "plot.png")
-    assert "| n/2 tight |" in printed and (tmp_path / "plot.png").stat().st_size
-    assert all(run["ordered"] == "True" for run in runs)
-    converged = [run for run in runs if run["converged"] == "True"]
-    assert converged and all(run["equivalent"] == "True" for run in converged)
+def test_more_inference_never_leaves_a_larger_version_space(script):
+    command = ("redundancy_study.py", "--quick", "--csv", "runs.csv")
+    printed, runs = script(*command, "--plot", "plot.png"), rows("runs.csv")
+    assert "| n/2 tight |" in printed and Path("plot.png").stat().st_size
+    assert {run["ordered"] for run in runs} == {"1"}
+    converged = [run for run in runs if run["converged"] == "1"]
+    assert {run["equivalent"] for run in converged} == {"1"}
     assert all(float(run["log2_standard"]) > 0 for run in converged)
+    assert script(*command, "--resume") == printed
 
 
-def test_the_overfitting_study_runs_and_can_renew_one_method(tmp_path):
-    printed, runs = quick("overfitting_study.py", tmp_path, "--plot", tmp_path / "plot.png")
-    assert "Sensitivity" in printed and (tmp_path / "plot.png").stat().st_size
-    assert all(run["equivalent"] == "True" for run in runs if run["method"] in ("mquacq2", "hybrid"))
-    again, renewed = quick(
-        "overfitting_study.py", tmp_path, "--methods", "hybrid", "--reuse", tmp_path / "runs.csv"
-    )
-    assert len(renewed) == len(runs)
-    assert again.split("Its two baselines")[0] == printed.split("Its two baselines")[0]
+def test_the_overfitting_study_runs_and_can_renew_one_method(script):
+    command = ("overfitting_study.py", "--quick", "--csv", "runs.csv")
+    printed, runs = script(*command, "--plot", "plot.png"), rows("runs.csv")
+    assert "Sensitivity" in printed and Path("plot.png").stat().st_size
+    assert {run["equivalent"] for run in runs if run["method"] in ("mquacq2", "hybrid")} == {"1"}
+    script(*command, "--methods", "hybrid", "--renew")
+    kept, renewed = [run for run in runs if run["method"] != "hybrid"], rows("runs.csv")
+    assert renewed[: len(kept)] == kept and len(renewed) == len(runs)
 
 
-@pytest.mark.parametrize("arguments", [["--seeds", "0"], ["--csv", "missing/runs.csv"]])
-def test_bad_options_are_refused_before_any_run(arguments):
-    run = script("redundancy_study.py", *arguments)
-    assert run.returncode == 2 and arguments[0] in run.stderr.splitlines()[-1]
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--seeds", "0"], "--seeds"),
+        (["--csv", "missing/runs.csv"], "cannot be written"),
+        (["--resume"], "earlier run"),
+        (["--resume", "--csv", "other.csv"], "not written by this study"),
+    ],
+)
+def test_bad_options_are_refused_before_any_run(script, capsys, arguments, message):
+    Path("other.csv").write_text("a,b\n1,2\n")
+    with pytest.raises(SystemExit, match="2"):
+        script("redundancy_study.py", *arguments)
+    assert message in capsys.readouterr().err.splitlines()[-1]
 
 
 def test_the_shipped_training_table_holds_the_nine_families_and_no_sudoku_side():
-    with (ROOT / "hybrid" / "published" / "prior.csv").open() as file:
-        table = list(csv.DictReader(file))
+    table = rows(ROOT / "hybrid" / "published" / "prior.csv")
     assert len({row["family"] for row in table}) == 9 and 450 <= len(table) <= 550
     assert not any(row["n"] in ("4", "9") for row in table if row["family"] == "latin_square")

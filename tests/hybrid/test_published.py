@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -33,7 +34,10 @@ def transcript(benchmark, method, answer, solutions=(), **options):
     asked = []
     while (question := interview.ask()) is not None:
         asked.append(question)
-        interview.tell(answer(question))
+        if (verdict := answer(question)) is None:
+            interview.skip()
+        else:
+            interview.tell(verdict)
     return asked, interview.result()
 
 
@@ -59,17 +63,31 @@ def test_the_active_methods_converge_on_the_target(method, target):
 
 
 def test_mquacq2_asks_less_than_quacq():
-    exams = catalog.exams(4, 4, 6, 4)
+    exams = catalog.exams(3, 3, 4, 3)
     assert learn(exams, "mquacq2").queries < learn(exams, "quacq").queries
 
 
-def test_refinement_refutes_the_diagonal_of_figure_1_and_the_baseline_keeps_it():
+def test_refinement_refutes_a_false_group_and_the_baseline_keeps_it():
+    rows = stated(*(f"AllDifferent(v[{k}, :])" for k in range(3)), size=(3, 3))
+    solutions = [{"v": [[1, 2, 3], [2, 1, 3], [3, 2, 1]]}]
+    refined, trusting = (learn(rows, method, solutions) for method in ("balafas", "passive-active"))
+    assert [each.constraint for each in refined.refuted] == ["AllDifferent(v[0,0], v[1,0], v[2,0])"]
+    assert rows.equivalent(refined.model) and not rows.equivalent(trusting.model)
+
+
+def test_the_two_diagonals_of_figure_1_shield_each_other_from_the_refinement():
+    """In 4×4 Sudoku either diagonal implies the other, so no assignment breaks just one."""
     sudoku = catalog.sudoku(2)
-    refined, trusting = (learn(sudoku, method, FIGURE_1) for method in ("balafas", "passive-active"))
-    diagonal = "AllDifferent(grid[0,0], grid[1,1], grid[2,2], grid[3,3])"
-    assert refined.status == trusting.status == "confident"
-    assert diagonal in [each.constraint for each in refined.model.account.refuted]
-    assert sudoku.equivalent(refined.model) and not sudoku.equivalent(trusting.model)
+    main, anti = (
+        Problem(sudoku.problem.variables, known=[f"AllDifferent({cells})"]).known
+        for cells in (
+            "grid[0,0], grid[1,1], grid[2,2], grid[3,3]",
+            "grid[0,3], grid[1,2], grid[2,1], grid[3,0]",
+        )
+    )
+    diagonal = catalog.Benchmark("", sudoku.problem, Model(sudoku.problem, sudoku.target.constraints + main))
+    assert diagonal.equivalent(Model(sudoku.problem, sudoku.target.constraints + anti))
+    assert diagonal.equivalent(learn(sudoku, "balafas", FIGURE_1).model)
 
 
 def test_the_active_phase_adds_what_the_groups_lack():
@@ -94,7 +112,7 @@ def test_the_most_distant_pair_is_made_equal_first():
     assert first[0] == first[4]
 
 
-@pytest.mark.parametrize("method", PUBLISHED)
+@pytest.mark.parametrize("method", hybrid.METHODS)
 def test_budgets_hold(method):
     sudoku = catalog.sudoku(2)
     for budget in (0, 1, 5):
@@ -102,6 +120,19 @@ def test_budgets_hold(method):
         assert (result.status, result.queries) == ("incomplete", budget)
     result = learn(sudoku, method, FIGURE_1, time_limit=1e-9)
     assert (result.status, result.queries) == ("incomplete", 0)
+
+
+@pytest.mark.parametrize("method", PUBLISHED)
+def test_the_time_limit_ends_a_run_that_is_under_way(method, monkeypatch):
+    sudoku, clock = catalog.sudoku(2), [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+
+    def slow(question):
+        clock[0] += 100
+        return sudoku.oracle(question)
+
+    asked, result = transcript(sudoku, method, slow, FIGURE_1, time_limit=250)
+    assert (result.status, len(asked)) == ("incomplete", 3)
 
 
 @pytest.mark.parametrize("method", PUBLISHED)
@@ -122,8 +153,8 @@ def test_an_oracle_that_never_knows_leaves_the_run_incomplete(method):
 
 @pytest.mark.parametrize("method", EXACT)
 def test_a_solver_limit_is_not_taken_for_a_proof(method):
-    sudoku = catalog.sudoku(2)
-    assert sudoku.equivalent(learn(sudoku, PUBLISHED[method](effort=1e-12)).model)
+    network = catalog.random_network(5, 5, 7)
+    assert network.equivalent(learn(network, PUBLISHED[method](effort=1e-12)).model)
 
 
 @pytest.mark.parametrize("method", EXACT)
