@@ -186,7 +186,8 @@ def report(runs, problems):
         cells |= {"MQuQ": middle(own, "queries", "ViolQ"), "TQ": middle(own, "queries")}
         cells |= {"VT": middle(own, "VT", digits=1), "MQuT": middle(own, "seconds", "VT", digits=1)}
         cells |= {"TT": middle(own, "seconds", digits=1), "Equiv.": share(own)}
-        phases.append(beside(name, count, cells))
+        if own:
+            phases.append(beside(name, count, cells))
         cells = totals(alone, "AL") | totals(trusting, "PA") | totals(default, "D")
         methods.append(beside(name, count, cells | {"Refuting": middle(default, "refuting")}))
     study_runs.print_table("The published method: medians and CPU seconds (the paper's in brackets)", phases)
