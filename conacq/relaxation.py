@@ -27,7 +27,6 @@ class Relaxation:
         self._solver = pywraplp.Solver.CreateSolver("GLOP")
         self._solver.SetSolverSpecificParametersAsString("use_preprocessing: false")  # keeps the last basis
         self._shares: dict[int, dict[int, Any]] = {}
-        self._cliques: dict[int, list[frozenset[Cell]]] = defaultdict(list)
         for constraint in constraints:
             match constraint:
                 case Tally(cells, counted, low, high) if self._can_total(cells, counted):
@@ -47,8 +46,6 @@ class Relaxation:
         upper = tally.high is not None
         if not self._can_total(tally.cells, tally.counted):
             return None
-        if upper and tally.counted is not None and tally.high == 1 and self._in_clique(tally.cells):
-            return 1
         objective = self._solver.Objective()
         objective.Clear()
         self._set_total(objective, tally.cells, tally.counted)
@@ -68,9 +65,6 @@ class Relaxation:
             low = self.tighten(Tally(tally.cells, tally.counted, tally.low, None))
             return low is not None and low >= tally.low
         return True
-
-    def _in_clique(self, cells: Sequence[Cell]) -> bool:
-        return any(clique.issuperset(cells) for clique in self._cliques[cells[0].index])
 
     @staticmethod
     def _can_total(cells: Sequence[Cell], counted: Expr | None) -> bool:
@@ -97,9 +91,7 @@ class Relaxation:
 
     def _all_different(self, cells: Sequence[Cell]) -> None:
         rows: dict[int, Any] = defaultdict(lambda: self._solver.Constraint(0, 1))
-        clique = frozenset(cells)
         for cell in cells:
-            self._cliques[cell.index].append(clique)
             if len(cell.codes) <= _MOST_SHARES:
                 for code, share in self._of(cell).items():
                     rows[code].SetCoefficient(share, 1)

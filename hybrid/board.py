@@ -12,7 +12,7 @@ from hybrid.beliefs import Beliefs
 from hybrid.drafts import combinations, palette
 
 ENOUGH, MOST = 0.6, 0.85  # of mass: an even chance is log 2
-_MOST_BOUND_SEEDS = 100
+_MOST_FAILURES = 12  # of seeds that are bounds
 _PULL = 1e3  # what breaking the seed is worth, in literals
 
 
@@ -49,6 +49,7 @@ class Board:
         self._excess = np.zeros(len(chains), dtype=np.int64)
         self._values = np.full(len(bias.problem.cells), EMPTY)
         self._spent = 0.0
+        self._failures = 0
 
     def fill(self, most_cells: int | None) -> Ints:
         """The question. It is empty if no seed could be broken."""
@@ -61,6 +62,7 @@ class Board:
             before = self._values.copy(), self._excess.copy(), self._empties.copy(), self._spent
             if not self._grow(seed, cells, MOST if filled else MOST + self._mass[seed]):
                 self._values, self._excess, self._empties, self._spent = before
+                self._failures += seed >= self._bias.narrow
             if self._spent >= ENOUGH:
                 break
         return self._values
@@ -77,12 +79,10 @@ class Board:
                 best[column[top]] = block.start + rows[top]
         bounds = (chains.first + self._lowest)[self._lowest < chains.length]
         seeds = np.unique(np.concatenate([best[best >= 0], bounds]))
-        tries = 0
         for seed in seeds[np.argsort(-urgency[seeds])].tolist():
             if seed < bias.narrow:
                 yield seed
-            elif tries < _MOST_BOUND_SEEDS and self._empties[chains.chain_of[seed - bias.narrow]]:
-                tries += 1
+            elif self._failures < _MOST_FAILURES and self._empties[chains.chain_of[seed - bias.narrow]]:
                 yield seed
         yield from self._rng.permutation(np.flatnonzero(self._wanted[: bias.narrow]))[:20].tolist()
 
@@ -128,6 +128,8 @@ class Board:
         for block in self._blocks:
             rows = self._incidence.rows[block][cell]
             rows = rows[self._active[block.start + rows]]
+            if not len(rows):
+                continue
             scopes = block.scopes[rows]
             values = self._values[scopes]
             ready = (values != EMPTY).all(axis=1)

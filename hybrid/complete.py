@@ -47,7 +47,7 @@ class CompleteQuestions:
 
     def choose(self) -> Ints | None:
         beliefs, hopes, trust = self._beliefs, self._hopes, self._state.trust
-        solutions = self._solutions()
+        solutions = self._state.solutions()
         if self._gives_up(bool(len(solutions))):
             return None
         if not len(solutions) and (guess := self._guess()) is not None:
@@ -68,12 +68,6 @@ class CompleteQuestions:
                 return question
             trust.update()
         return None
-
-    def _solutions(self) -> Ints:
-        """The latest accepted complete assignments."""
-        base = self._base
-        accepted = base.stack(np.flatnonzero(base.labels)[-10 * _SOURCES :])
-        return np.asarray(accepted[(accepted != EMPTY).all(axis=1)][-_SOURCES:])
 
     def _gives_up(self, solved: bool) -> bool:
         opened = int(self._beliefs.open.sum())
@@ -138,9 +132,11 @@ class CompleteQuestions:
             draft = scale.fairest(drafts, hopes.wanted)
             if draft and _FAIR < draft.yes < 1 - _FAIR:
                 return draft.values
-            if draft is None and self._hopeful_prover.bounds(np.flatnonzero(hopes.wanted)):
+            if self._hopeful_prover.bounds(np.flatnonzero(hopes.wanted)):
                 continue
             targets, near = self._aim(solutions)
+            if self._hopeful_prover.bounds(targets, local=False):
+                continue
             found = self._hopeful_prover.challenge(targets, self._cells, None, near)
             if found is None:
                 continue
@@ -181,7 +177,7 @@ class CompleteQuestions:
     def _probe(self, family: Family, solutions: Ints) -> Ints | None:
         """Break one of a family's literals, if it can be done without breaking another family."""
         beliefs, mass = self._beliefs, self._state.odds
-        if self._prover.bounds(family.literals):
+        if self._prover.bounds(family.literals) or self._prover.bounds(family.literals, local=False):
             return None
         self._state.weigh([])
         literal = self._spread.member(family)

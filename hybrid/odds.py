@@ -27,14 +27,15 @@ class Odds:
     def __init__(self, beliefs: Beliefs, boost: Floats) -> None:
         self._beliefs, self._bias = beliefs, beliefs.bias
         kind, distance, shape, self._scope = _features(self._bias)
-        _, first, self._shape = np.unique(shape, return_index=True, return_inverse=True)
-        self._kind, self._distance = kind[first], distance[first]
+        kinds = int(kind.max(initial=0)) + 1
+        shape = np.unique(shape, return_inverse=True)[1]
+        _, first, self._type = np.unique(shape * kinds + kind, return_index=True, return_inverse=True)
+        self._kind, self._distance, self._shape = kind[first], distance[first], shape[first]
         prior = _prior(self._bias, kind, distance) * boost
         self._prior = prior / (1 + prior)
         self._state = np.zeros(self._bias.size, dtype=np.int64)
         self._counted = beliefs.open.copy()
         self._keys, self._counts = np.zeros(0, dtype=np.int64), np.zeros((2, 0))
-        kinds = int(kind.max(initial=0)) + 1
         sizes = (1, kinds, _FARTHEST + 1, len(first), kinds * _SIBLINGS, _TRIANGLES)
         self._expected = [np.ones(size) for size in sizes]
         self._expected[4][:] = np.tile([1, 1, 1, 10, 10, 10], kinds)
@@ -60,20 +61,19 @@ class Odds:
         self._state[opened] = self._states(opened, regular)
         clauses = clauses[:_MOST_CLAUSES]
         self.focus = clauses[0] if clauses else None
-        suspects = np.unique(np.concatenate([opened[:0], *clauses]))
-        suspects = suspects[~regular[suspects]]
+        suspects = np.flatnonzero(beliefs.flags(np.concatenate([opened[:0], *clauses])) & ~regular)
         for _ in range(2 if clauses else 1):
             self._fit(*self._tally(suspects, -np.expm1(-self.posterior[suspects])))
             self._predict(opened, floor, clauses)
 
     def _key(self, literals: Ints) -> Ints:
-        return self._shape[literals] * (_SIBLINGS * _TRIANGLES) + self._state[literals]
+        return self._type[literals] * (_SIBLINGS * _TRIANGLES) + self._state[literals]
 
     def _classes(self, keys: Ints) -> list[Ints]:
-        shape, state = np.divmod(keys, _SIBLINGS * _TRIANGLES)
+        types, state = np.divmod(keys, _SIBLINGS * _TRIANGLES)
         siblings, triangles = np.divmod(state, _TRIANGLES)
-        kind = self._kind[shape]
-        return [0 * shape, kind, self._distance[shape], shape, kind * _SIBLINGS + siblings, triangles]
+        kind = self._kind[types]
+        return [0 * kind, kind, self._distance[types], self._shape[types], kind * _SIBLINGS + siblings, triangles]
 
     def _tally(self, literals: Ints, true: Floats) -> tuple[Ints, Floats]:
         """The counts so far with these literals added: for each set of features, the true and the prior."""
@@ -173,7 +173,9 @@ def _features(bias: Bias) -> tuple[Ints, Ints, Ints, Ints]:
         kinds[uppers], kinds[uppers + 1] = len(bias.blocks) + 2 * number + np.arange(2)
     own = chains.chain_of
     bounds = chains.bound(own, np.arange(bias.narrow, bias.size) - chains.first[own])
-    columns.append([kinds[own], 0 * own, kinds[own] + bounds * salts[5, 0], -1 - own])
+    sizes = chains.members.sum(axis=1).astype(np.int64)[chains.group]
+    shape = (chains.side + sizes * salts[4, 0])[own] + bounds * salts[5, 0]
+    columns.append([kinds[own], 0 * own, shape, -1 - own])
     kind_of, distance, shape, scope = (np.concatenate(column) for column in zip(*columns, strict=True))
     return kind_of, distance, shape, np.unique(scope, return_inverse=True)[1]
 

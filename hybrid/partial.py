@@ -6,7 +6,7 @@ from conacq.constraints import EMPTY
 from conacq.cpsat import check_deadline
 from conacq.expression import Ints
 from hybrid.board import Board, Incidence
-from hybrid.drafts import combinations, parts
+from hybrid.drafts import combinations, mutants, parts
 from hybrid.families import Family
 from hybrid.probes import Spread
 from hybrid.prover import Prover
@@ -15,6 +15,9 @@ from hybrid.state import State
 
 _COMBINATIONS = 400
 _SUSPECTS_ALONE = 3
+_CLAUSES_TRIED = 2
+_HOPELESS = 0.05
+_DRAFTS = 150
 _FAIR = 0.3
 
 
@@ -67,23 +70,26 @@ class PartialQuestions:
         """A question on a literal's own cells that breaks little else. Without one, the literal is settled."""
         beliefs, cells = self._beliefs, self._bias.cells(literal)
         drafts, everything = combinations(self._bias, self._blank, cells, self._rng, _COMBINATIONS)
+        if not everything and len(solutions := self._state.solutions()):
+            near = mutants(self._bias.problem, solutions, cells, self._rng)
+            drafts = np.concatenate([drafts, np.where(drafts[0] == EMPTY, EMPTY, near)])
         drafts = drafts[self._bias.broken(drafts, np.array([literal]))[:, 0]]
+        drafts = drafts if everything else drafts[-_DRAFTS:]
         yes = self._scale.chances(drafts, beliefs.flags(literal)) if len(drafts) else np.zeros(0)
-        if everything or literal < self._bias.narrow:
-            merit = np.log(yes + 1e-300) - 0.01 * self._spread.staleness(drafts)
-            if draft := self._scale.first(drafts, yes, merit):
-                return draft.values
+        if draft := self._scale.first(drafts, yes, np.log(yes + 1e-300) - 0.01 * self._spread.staleness(drafts)):
+            return draft.values
         if everything:
             beliefs.entail(np.array([literal]), by_clauses=bool(yes.any()))
+            return None
+        if self._prover.bounds(np.array([literal]), local=False) and beliefs.known[literal]:
             return None
         return self._prover.challenge(np.array([literal]), cells, self._state.odds.posterior)
 
     def _narrow(self) -> Ints | None:
         """Halve the likelihood among the suspects for a "no"."""
         beliefs, odds = self._beliefs, self._state.odds
-        for number, clause in beliefs.clauses.items():
-            if (number, len(clause)) in self._dry:
-                continue
+        fresh = [(k, clause) for k, clause in beliefs.clauses.items() if (k, len(clause)) not in self._dry]
+        for number, clause in fresh[:_CLAUSES_TRIED]:
             self._weigh(number)
             suspects = clause[np.argsort(-odds.mass[clause], kind="stable")]
             wanted, rejected = beliefs.flags(clause) & beliefs.wanted, beliefs.base.examples[number]
@@ -93,12 +99,13 @@ class PartialQuestions:
                 scopes = (self._bias.cells(literal) for literal in suspects[:_SUSPECTS_ALONE].tolist())
                 others = [combinations(self._bias, self._blank, cells, self._rng, 60)[0] for cells in scopes]
                 draft = self._scale.fairest(np.concatenate([drafts, *others]), wanted)
-            if draft:
+            if draft and draft.yes > _HOPELESS:
                 return draft.values
             self._dry.add((number, len(clause)))
         return None
 
     def _batch(self) -> Ints | None:
+        self._prover.bounds(np.flatnonzero(self._beliefs.wanted))
         self._weigh()
         board = Board(self._beliefs, self._state.odds.posterior, self._incidence, self._rng)
         question = board.fill(self._state.settings.max_cells)
@@ -106,7 +113,6 @@ class PartialQuestions:
 
     def _settle(self) -> Ints | None:
         beliefs = self._beliefs
-        self._prover.bounds(np.flatnonzero(beliefs.wanted))
         literals = np.flatnonzero(beliefs.wanted)
         for literal in literals[np.argsort(-self._state.odds.posterior[literals], kind="stable")].tolist():
             check_deadline()

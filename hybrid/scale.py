@@ -27,12 +27,15 @@ def weigh(bias: Bias, drafts: Ints, weights: Floats, filled_only: Bools) -> Floa
     narrow = bias.within(cells, np.flatnonzero(weights[:, : bias.narrow].any(axis=0)))
     chains, totals = bias.chains, []
     running = np.cumsum(np.pad(weights[:, bias.narrow :], ((0, 0), (1, 0))), axis=1)
-    first = chains.first - chains.start
+    starts = chains.first - chains.start
+    room = chains.room((drafts != EMPTY).any(axis=0)).astype(np.int64)
+    live = np.flatnonzero((running[:, starts + room] > running[:, starts]).any(axis=0))
+    first = starts[live]
     for batch in bias.batches(len(drafts), len(narrow)):
         total = weights[:, narrow] @ bias.broken(drafts[batch], narrow).T
-        if len(chains):
-            excess = chains.excess(drafts[batch])
-            full = chains.filled(drafts[batch])
+        if len(live):
+            excess = chains.excess(drafts[batch], live)
+            full = chains.filled(drafts[batch], live)
             for row, sums in enumerate(running):
                 reached = excess * full if filled_only[row] else excess
                 total[row] += (sums[first + reached] - sums[first]).sum(axis=1)

@@ -1,8 +1,11 @@
 """What the default learner knows at one moment: its beliefs, its trust and its odds."""
 
+from itertools import islice
+
 import numpy as np
 
 from conacq.clause_base import ClauseBase
+from conacq.constraints import EMPTY
 from conacq.expression import Ints
 from hybrid.beliefs import Beliefs
 from hybrid.method import Settings
@@ -10,6 +13,8 @@ from hybrid.odds import Odds
 from hybrid.proposals import Proposals
 from hybrid.trust import Trust
 
+_SOLUTIONS = 30
+_BOUND_BOOST = 30.0
 _MOST_BOOST = 12.0  # in nats, that surviving the solutions gives a literal
 
 
@@ -19,7 +24,9 @@ class State:
         self.rng = np.random.default_rng([settings.seed, len(base.examples) - settings.examples])
         proposals = Proposals(base, settings.examples, self.rng)
         boost = np.exp(proposals.chance.singly().clip(max=_MOST_BOOST))
-        boost[base.bias.narrow :] = 1
+        # A bound is less likely if it would rule out nearly everything, or nearly nothing.
+        rates = proposals.chance.rates()[base.bias.narrow :]
+        boost[base.bias.narrow :] = _BOUND_BOOST * (1 - rates) ** 2 * (rates + 0.02)
         self.beliefs = Beliefs(base)
         self.odds = Odds(self.beliefs, boost)
         self.trust = Trust(self.beliefs, settings, proposals.relations, proposals.families())
@@ -35,3 +42,9 @@ class State:
     def weigh(self, clauses: list[Ints]) -> None:
         """Bring the odds up to date, with the first of these clauses as their focus."""
         self.odds.update(self.trust.regular, self.trust.floor(), clauses)
+
+    def solutions(self) -> Ints:
+        """The latest accepted complete assignments."""
+        base = self.beliefs.base
+        complete = (k for k in reversed(np.flatnonzero(base.labels)) if (base.examples[k] != EMPTY).all())
+        return base.stack(np.fromiter(islice(complete, _SOLUTIONS), dtype=np.int64))

@@ -133,16 +133,16 @@ class Chains:
         amount = np.where(self._sums[:, None], own, own == self._counted[:, None])
         return np.where(own == EMPTY, 0.0, np.abs(amount - self._best[:, cells]))
 
-    def excess(self, values: Ints, filled_only: bool = False) -> Ints:
-        """The excess of each chain. With `filled_only`, a chain with an empty cell has none."""
-        excess = (self.added(values) @ self.members.T)[..., self.side, self.group]
-        if filled_only:
-            excess *= self.filled(values)
-        return np.asarray(excess, dtype=np.int64)
+    def excess(self, values: Ints, chains: Ints | slice = slice(None)) -> Ints:
+        """The excess of some chains."""
+        cells = np.flatnonzero((values != EMPTY).reshape(-1, values.shape[-1]).any(axis=0))
+        groups, places = np.unique(self.group[chains], return_inverse=True)
+        totals = self.added(values[..., cells], cells) @ self.members[np.ix_(groups, cells)].T
+        return np.asarray(totals[..., self.side[chains], places], dtype=np.int64)
 
-    def filled(self, values: Ints) -> Bools:
-        """Whether all the cells of each chain are filled."""
-        return np.asarray(((values == EMPTY) @ self.members.T == 0)[..., self.group])
+    def filled(self, values: Ints, chains: Ints) -> Bools:
+        """Whether all the cells of some chains are filled."""
+        return np.asarray(((values == EMPTY) @ self.members.T == 0)[..., self.group[chains]])
 
     def room(self, inside: Bools) -> Floats:
         """The most excess that the cells `inside` can give each chain."""
@@ -151,7 +151,11 @@ class Chains:
 
     def broken(self, values: Ints, literals: Ints, filled_only: bool) -> Bools:
         chains = self.chain_of[literals - self.start]
-        return np.asarray(self.excess(values, filled_only)[..., chains] > literals - self.first[chains])
+        new = np.diff(chains, prepend=-1) > 0
+        excess = self.excess(values, chains[new])
+        if filled_only:
+            excess *= self.filled(values, chains[new])
+        return np.asarray(excess[..., np.cumsum(new) - 1] > literals - self.first[chains])
 
     def tightest(self, flags: Bools) -> Ints:
         """For each chain, the least ``t`` whose literal is flagged, or the chain's length."""
