@@ -160,6 +160,8 @@ def _open(path: str, options: Options) -> str | list[list[Block]]:
             sheets = workbook_sheets(path, data)
         elif suffix in (".xlsx", ".xls"):
             raise InputError("it is not an xlsx workbook, or has a password; save it as plain xlsx or as CSV")
+        elif suffix == ".toml":
+            raise InputError("a TOML file states a problem, not examples; give it with --problem")
         else:
             text, delimited = decode(data), suffix in (".csv", ".tsv")
             if suffix in (".json", ".jsonl") or (not delimited and text.lstrip().startswith(("{", "["))):

@@ -30,6 +30,8 @@ def read_json(place: str, text: str, options: Options) -> tuple[list[Batch], sch
         if not values:
             raise InputError("the file is empty")
     data = values[0][1]
+    if isinstance(data, dict) and data.get("format") in ("conacq model", "conacq journal"):
+        raise InputError(f"{place}: it is a {data['format']}, not a file of examples")
     if len(values) > 1:
         sources = unique(f"{place}, line {line}" for line, _ in values)
         examples = {source: value for source, (_, value) in zip(sources, values, strict=True)}

@@ -20,6 +20,7 @@ from conacq.files.spelling import is_number, tidy
 
 _DELIMITERS = "\t;,|"
 _SAMPLE = 200
+_RULED_LINE = re.compile(r"^(?:-{10,}|={10,})\r?$", re.MULTILINE)  # as MiniZinc prints after a solution
 _UNQUOTED_CELL = re.compile(r"(?<![^,\n]) *(\w+\[[\w ]+(?:,[\w ]+)+\]) *(?![^,\r\n])")
 _FILLED = re.compile(rb"<(?:\w+:)?(?:c|row)\s[^<>]*?\br=[\"']([A-Za-z]*)(\d{1,12})[\"']([^<>]*)(?<!/)>")
 _UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
@@ -46,6 +47,7 @@ class Sheet:
 
 def text_sheet(place: str, text: str, delimited: bool) -> Sheet:
     """Split text at its delimiter or, if it has none and is not known to be `delimited`, at spaces."""
+    text = _RULED_LINE.sub("", text)
     sample = list(islice(filter(str.strip, io.StringIO(text, newline=None)), _SAMPLE))
     bare = [re.sub(r'"[^"]*"|\[[^][]*\]', "", line) for line in sample]
     lines = {each: sum(each in line.strip(" \n") for line in bare) for each in _DELIMITERS}

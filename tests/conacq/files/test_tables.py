@@ -33,6 +33,11 @@ def test_blocks_with_titles_and_headings_are_grids(samples):
     assert examples.solutions[f"{samples}/rosters.csv, rows 8-11"]["grid"][0] == ["José", "Ann", "Bob"]
 
 
+def test_the_solutions_that_minizinc_prints_are_grids(read):
+    solution = "roster\tMon\tTue\nearly\tAnn\tBob\nlate\tBob\tCy\n----------\n"
+    assert assignments(read(2 * solution + "==========\n", "a.tsv", problem=ROSTER)) == 2 * [{"roster": GRID}]
+
+
 MESSES = {
     "semicolons": lambda text: text.replace(",", ";"),
     "tabs": lambda text: text.replace(",", "\t"),
