@@ -8,7 +8,11 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Exit, Option, Typer
 
-app = Typer(add_completion=False, rich_markup_mode=None, context_settings={"max_content_width": 110})
+app = Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"max_content_width": 110, "help_option_names": ["-h", "--help"]},
+)
 
 ORACLE_TIMEOUT = 60.0
 

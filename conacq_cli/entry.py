@@ -47,10 +47,14 @@ def _run(arguments: list[str]) -> int:
 
 
 def _end(status: int, message: str) -> int:
-    from conacq_cli.terminal import remark
+    if not message.isprintable():  # the library takes a second to import, so only then
+        from conacq.describe import one_line
 
+        message = one_line(message)
     with suppress(OSError):
-        remark(f"conacq: {message}")
+        sys.stdout.flush()
+    with suppress(OSError):
+        print(f"conacq: {message}", file=sys.stderr)
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()

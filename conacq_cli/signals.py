@@ -3,7 +3,7 @@
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from types import FrameType
 
 ENDING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -21,13 +21,22 @@ class OutOfTime(Exception):
     """The run's time limit passed while it waited for an answer."""
 
 
-def interruptible() -> AbstractContextManager[None]:
+@contextmanager
+def interruptible() -> Iterator[None]:
     """Raise `Interrupted` on an ending signal, unless it is ignored, as under nohup."""
+    caught: list[int] = []
 
     def interrupt(number: int, _: FrameType | None) -> None:
+        caught.append(number)
         raise Interrupted(number)
 
-    return _handling([number for number in ENDING if signal.getsignal(number) != signal.SIG_IGN], interrupt)
+    try:
+        with _handling([each for each in ENDING if signal.getsignal(each) != signal.SIG_IGN], interrupt):
+            yield
+    except Exception:
+        if caught:  # an import that is cut short turns the interruption into some other error
+            raise Interrupted(caught[0]) from None
+        raise
 
 
 @contextmanager

@@ -4,24 +4,15 @@ Run it as `python examples/make_rosters.py`. It needs openpyxl.
 """
 
 import random
-from collections import Counter
-from itertools import pairwise
 from pathlib import Path
 
 from openpyxl import Workbook
+from roster_checker import keeps_the_rules
 
 DAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 SHIFTS = ["Early", "Late", "Night"]
 STAFF = ["Ann", "Bob", "Cy", "Dee", "Eve"]
 WEEKS = 52
-MOST_NIGHTS = 2
-
-
-def keeps_the_rules(week):
-    nobody_twice_a_day = all(len(set(day)) == len(day) for day in week)
-    no_early_after_a_night = all(today[-1] != tomorrow[0] for today, tomorrow in pairwise(week))
-    few_nights = max(Counter(day[-1] for day in week).values()) <= MOST_NIGHTS
-    return nobody_twice_a_day and no_early_after_a_night and few_nights
 
 
 def draw_week(rng):

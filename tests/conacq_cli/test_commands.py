@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from importlib import metadata
@@ -108,6 +109,8 @@ def test_report_writes_a_page(conacq, model):
         ("solve model.json --seed x", "--seed"),
         ("check model.json examples/sudoku.json", "sudoku.json"),
         ("check model.json model.json --shape 9by9", "--shape"),
+        ("learn model.json", "it is a conacq model"),
+        ("learn examples/workshop.toml", "--problem"),
         ("export model.json --to lp", "minizinc"),
         ("report model.json -o ./model.json", "also an input"),
         ("report model.json -o missing/page.html", "cannot be written"),
@@ -126,6 +129,18 @@ def test_a_closed_pipe_gets_one_line_and_status_2(start, model):
     os.close(writer)
     assert process.communicate()[1] == "conacq: error: cannot write the output: Broken pipe\n"
     assert process.returncode == 2
+
+
+def test_a_signal_inside_an_import_is_no_traceback(conacq, model, monkeypatch):
+    def load(_):
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        except KeyboardInterrupt as error:
+            raise ImportError("initialization failed") from error
+
+    monkeypatch.setattr(Model, "load", load)
+    run = conacq("solve model.json")
+    assert run.status == 128 + signal.SIGTERM and "interrupted" in run.err
 
 
 def test_version(conacq):

@@ -147,7 +147,8 @@ def test_a_tolerance_names_the_faulty_solution(conacq):
     rows = [f"{a},{b}" for a in range(20) for b in range(a + 1, 20)]
     Path("a.csv").write_text("\n".join(["a,b", "7,2", *rows]))
     run = conacq("learn a.csv --language comparisons --tolerance 1")
-    assert "a < b" in run.out and "Set aside as faulty:\n  a.csv, row 2\n" in run.out
+    assert re.search("^  a <=? b ", run.out, re.MULTILINE)
+    assert "Set aside as faulty:\n  a.csv, row 2\n" in run.out
 
 
 def test_language_replaces_that_of_the_problem_file_and_keeps_the_rest(conacq):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = ["engineer.md", "planner.md"]
+PAGES = ["engineer.md", "planner.md", "researcher.md"]
 
 
 def blocks(page, language):
