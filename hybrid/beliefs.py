@@ -3,6 +3,7 @@
 import numpy as np
 
 from conacq.clause_base import ClauseBase
+from conacq.constraints import EMPTY
 from conacq.expression import Bools, Ints
 
 
@@ -34,6 +35,7 @@ class Beliefs:
             (7, self.bias.size), dtype=bool
         )
         self.clauses: dict[int, Ints] = {}
+        self._shelved: tuple[Bools, Bools, Bools] | None = None
         self.refresh()
 
     @property
@@ -45,14 +47,15 @@ class Beliefs:
         """The literals that are still to be asked about."""
         return self.open & ~self.stuck
 
-    def flags(self, literals: Ints | int) -> Bools:
+    def flags(self, literals: Ints | int | list[int]) -> Bools:
         flags = np.zeros(self.bias.size, dtype=bool)
         flags[literals] = True
         return flags
 
     def assume(self, literals: Bools) -> None:
-        """Replace what is taken on trust. Proofs fall with any trust that they may have rested on."""
+        """Replace what is taken on trust. Proofs are shelved while any trust that they may rest on is gone."""
         if (self.assumed & ~literals & ~self.base.confirmed).any():
+            self._shelved = self.assumed, self.proved.copy(), self.implied.copy()
             self.proved[:] = self.implied[:] = self.stuck[:] = False
         self.assumed = literals
         self.refresh()
@@ -69,13 +72,25 @@ class Beliefs:
             grown = not (self._seeds & ~seeds).any()
             self.known = self.bias.rules.closure(seeds | self.known if grown else seeds)
             self._seeds = seeds
+        if self._shelved and self.known[self._shelved[0]].all():
+            (_, proved, implied), self._shelved = self._shelved, None
+            if base.possible[proved].all():
+                self.proved |= proved
+                self.implied |= implied
+                self.refresh()
         self.open = base.possible & ~self.known
         left = [(k, clause) for k, clause in base.clauses.items() if not self.known[clause].any()]
         self.clauses = dict(sorted(left, key=lambda entry: len(entry[1])))
 
-    def covered(self, values: Ints) -> list[Ints]:
-        """The clauses whose literals an assignment all breaks."""
-        if not self.clauses:
-            return []
-        broken = self.base.breaks(values)
-        return [clause for clause in self.clauses.values() if broken[clause].all()]
+    def covered(self, drafts: Ints) -> Bools:
+        """For each draft, whether it breaks all the literals of some clause."""
+        covered = np.zeros(drafts.shape[:-1], dtype=bool)
+        if self.clauses and drafts.size:
+            suspects = np.flatnonzero(self.flags(np.concatenate(list(self.clauses.values()))))
+            cells = np.flatnonzero((drafts != EMPTY).reshape(-1, drafts.shape[-1]).any(axis=0))
+            suspects = self.bias.within(cells, suspects)
+            inside, broken = self.flags(suspects), self.bias.broken(drafts, suspects)
+            for clause in self.clauses.values():
+                if inside[clause].all():
+                    covered |= broken[..., np.searchsorted(suspects, clause)].all(axis=-1)
+        return covered

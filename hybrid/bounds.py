@@ -23,6 +23,7 @@ class Bounds:
         self._bias, self._local = bias, local
         self._model: Bools | None = None
         self._constraints: list[Constraint] = []
+        self._extremes: dict[int, Ints] = {}
         self._by_cell: dict[int, list[int]] = {}
         self._likeness: dict[int, int] = {}  # by group, for the current model
         self._alike: dict[Hashable, int] = {}
@@ -38,12 +39,15 @@ class Bounds:
         return np.asarray((every.first[chains] + steps)[steps < every.length[chains]])
 
     def _restate(self, model: Bools) -> None:
-        self._model, self._constraints = model, for_solver(self._bias, model)
+        before, self._model, self._constraints = self._constraints, model, for_solver(self._bias, model)
+        changed = [cell.index for constraint in {*before} ^ {*self._constraints} for cell in constraint.cells]
+        for group in np.flatnonzero(self._bias.chains.members[:, changed].any(axis=1)).tolist():
+            self._likeness.pop(group, None)
+        self._extremes = {k: c.extremes() for k, c in enumerate(self._constraints) if isinstance(c, Tally)}
         self._by_cell = defaultdict(list)
         for number, constraint in enumerate(self._constraints):
             for cell in constraint.cells:
                 self._by_cell[cell.index].append(number)
-        self._likeness.clear()
         self._relaxations.clear()
         if not self._local:
             self._steps.clear()
@@ -75,8 +79,12 @@ class Bounds:
             match constraint:
                 case Tally(_, counted, low, high):
                     outside = [cell.index not in members for cell in constraint.cells]
-                    least, most = constraint.extremes()[outside].sum(axis=0).tolist()
-                    yield Tally(cells, counted, *(end if end is None else end - rest for end, rest in ((low, most), (high, least))))
+                    least, most = self._extremes[number][outside].sum(axis=0).tolist()
+                    yield Tally(
+                        cells,
+                        counted,
+                        *(end if end is None else end - rest for end, rest in ((low, most), (high, least))),
+                    )
                 case AllDifferent(term=term) if term == PLAIN and len(cells) > 1:
                     yield AllDifferent(tuple((cell,) for cell in cells))
                 case Atom(relation, own) if own == cells and (len(own) == 1 or relation == differ(PLAIN)):

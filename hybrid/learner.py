@@ -15,6 +15,11 @@ from hybrid.method import Conclusion, Learner, Questions, Settings
 from hybrid.partial import PartialQuestions
 from hybrid.state import State
 
+# Numbers of answers in a row that decide nothing, after which the learner...
+STALL = 40  # starts to take single literals on trust,
+GUESSES = 200  # gives up looking for a first solution,
+PATIENCE = 1_000  # and gives up in any case.
+_LIKELY = 1.0  # of mass
 CHECKS = 3
 FEW_SOLUTIONS = 24  # so many are all checked
 _SMALL_SPACE = 10**6
@@ -36,35 +41,63 @@ class HybridLearner:
         self._chooser = (PartialQuestions if settings.partial else CompleteQuestions)(self._state)
         self._skips = np.zeros(base.bias.size, dtype=np.int8)
         self._notes: list[str] = []
-        self._finished = False
+        self._stall = 0
+        self._impatient = self._finished = False
 
     def questions(self) -> Questions:
-        beliefs = self._state.beliefs
-        while (question := self._chooser.choose()) is not None:
+        state, beliefs = self._state, self._state.beliefs
+        while not self._gives_up() and (question := self._chooser.choose()) is not None:
+            before = self._progress()
             if (yield question) is None:
                 self._pass_over(question)
-            self._state.catch_up()
-        if beliefs.open.any():
-            self._notes += self._chooser.notes or ["The oracle or the solver gave up on what is undecided."]
+            state.catch_up()
+            self._stall = (self._stall + 1) * (self._progress() == before)
+            self._adopt()
+        if beliefs.open.any() or state.trust.hoped.any():
+            self._notes = self._notes or ["The oracle or the solver gave up on what is undecided."]
             return
-        for solution in self._own_solutions():
-            yield solution  # noqa: UP028 (a list cannot be sent the answers)
+        for solution in self._own_solutions():  # noqa: UP028 (a list cannot be sent the answers)
+            yield solution
         self._finished = True
 
     def conclusion(self) -> Conclusion:
-        state, beliefs = self._state, self._state.beliefs
-        state.catch_up()
+        self._state.catch_up()
+        beliefs, trust = self._state.beliefs, self._state.trust
         proved = self._base.confirmed | (beliefs.proved & ~beliefs.assumed.any())
-        likely = [family.literals for family in state.trust.due if family in state.trust.suggested]
+        assumed = trust.assumed | (beliefs.proved & ~trust.hoped.any())
         return Conclusion(
             proved,
-            beliefs.model & ~proved,
+            assumed & ~proved,
             beliefs.known & ~beliefs.model,
             self._finished,
-            tuple(state.trust.refuted),
+            tuple(trust.refuted),
             tuple(self._notes),
-            beliefs.flags(np.concatenate(likely)) if likely else None,
+            (beliefs.model | trust.likely) & ~proved & ~assumed & (not self._finished),
         )
+
+    def _progress(self) -> tuple[int, int, int]:
+        base = self._base
+        return int(base.possible.sum()), int(base.confirmed.sum()), len(self._state.trust.trusted)
+
+    def _is_searching(self) -> bool:
+        return not self._state.settings.partial and not len(self._state.solutions())
+
+    def _gives_up(self) -> bool:
+        if self._stall >= GUESSES and self._is_searching():
+            self._notes = [f"No solution was found in {GUESSES} questions. One example solution would help."]
+        elif self._stall >= PATIENCE:
+            self._notes = [f"{PATIENCE} answers in a row decided nothing, so the rest was left undecided."]
+        return bool(self._notes)
+
+    def _adopt(self) -> None:
+        """Once proofs have stalled, let the likeliest literals earn trust one by one."""
+        state, trust = self._state, self._state.trust
+        self._impatient = (self._impatient or self._stall >= STALL) and not self._is_searching()
+        if self._impatient and not state.settings.exhaustive and not trust.due and state.beliefs.clauses:
+            state.weigh()
+            mass = state.odds.posterior * state.beliefs.wanted
+            if mass.max() > _LIKELY:
+                trust.adopt(int(mass.argmax()))
 
     def _pass_over(self, question: Ints) -> None:
         """After "don't know", give up on the likeliest literals of the question if that happens again."""

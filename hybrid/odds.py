@@ -13,6 +13,7 @@ _FARTHEST = 6
 _MOST_CLAUSES = 100
 # For each feature, how many true literals its prior counts for. The less, the sooner it yields to evidence.
 _FIRMNESS = (0.3, 0.7, 1.0, 3.0, 1.0, 1.0)
+_BOUND_FIRMNESS = 0.02  # one true bound says much about the same bound on other cells
 _SIBLINGS, _TRIANGLES = 6, 6
 
 
@@ -41,6 +42,8 @@ class Odds:
         self._expected[4][:] = np.tile([1, 1, 1, 10, 10, 10], kinds)
         self._expected[5][:] = [1, 0.3, 5, 1, 10, 3]
         self._factors = [factors.copy() for factors in self._expected]
+        self._firmness = [np.full(size, firm) for size, firm in zip(sizes, _FIRMNESS, strict=True)]
+        self._firmness[3][shape[self._bias.narrow :]] = _BOUND_FIRMNESS
         self.mass = np.zeros(self._bias.size)
         self.posterior = self.mass
         self.focus: Ints | None = None
@@ -52,11 +55,10 @@ class Odds:
         the first, which is the `focus`. `posterior` holds the same given that one too.
         """
         beliefs = self._beliefs
-        decided = np.flatnonzero(self._counted & ~beliefs.open & ~regular)
+        true = beliefs.base.confirmed | beliefs.proved
+        decided = np.flatnonzero(self._counted & ~regular & (true | ~beliefs.base.possible))
         self._counted[decided] = False
-        true = (beliefs.base.confirmed | beliefs.proved)[decided]
-        decided, true = (flags[true | ~beliefs.base.possible[decided]] for flags in (decided, true))
-        self._keys, self._counts = self._tally(decided, true.astype(float))
+        self._keys, self._counts = self._tally(decided, true[decided].astype(float))
         opened = np.flatnonzero(beliefs.open)
         self._state[opened] = self._states(opened, regular)
         clauses = clauses[:_MOST_CLAUSES]
@@ -73,7 +75,14 @@ class Odds:
         types, state = np.divmod(keys, _SIBLINGS * _TRIANGLES)
         siblings, triangles = np.divmod(state, _TRIANGLES)
         kind = self._kind[types]
-        return [0 * kind, kind, self._distance[types], self._shape[types], kind * _SIBLINGS + siblings, triangles]
+        return [
+            0 * kind,
+            kind,
+            self._distance[types],
+            self._shape[types],
+            kind * _SIBLINGS + siblings,
+            triangles,
+        ]
 
     def _tally(self, literals: Ints, true: Floats) -> tuple[Ints, Floats]:
         """The counts so far with these literals added: for each set of features, the true and the prior."""
@@ -88,7 +97,7 @@ class Odds:
         true, expected = counts[0], counts[1] * self._product(classes)
         for _ in range(3):
             for factors, usual, own, firm in zip(
-                self._factors, self._expected, classes, _FIRMNESS, strict=True
+                self._factors, self._expected, classes, self._firmness, strict=True
             ):
                 expected = expected / factors[own]
                 seen, exposure = (np.bincount(own, each, len(factors)) for each in (true, expected))

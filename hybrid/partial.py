@@ -10,50 +10,45 @@ from hybrid.drafts import combinations, mutants, parts
 from hybrid.families import Family
 from hybrid.probes import Spread
 from hybrid.prover import Prover
-from hybrid.scale import Scale, fairness
+from hybrid.scale import FAIR, Scale
 from hybrid.state import State
 
-_COMBINATIONS = 400
+_COMBINATIONS, _DRAFTS = 400, 150
 _SUSPECTS_ALONE = 3
 _CLAUSES_TRIED = 2
-_HOPELESS = 0.05
-_DRAFTS = 150
-_FAIR = 0.3
+_HOPELESS = 0.05  # a chance of a "yes" that is not worth a question while others are left
+_LIKELY = 1.5  # of mass
 
 
 class PartialQuestions:
-    """Probe the families, narrow down each "no", ask about the rest in batches, and settle what is left."""
+    """Probe the families, narrow down each "no", ask about the rest in batches, and settle what is left.
+
+    Where no part of a rejected assignment tells its suspects apart, the likeliest is hoped for. Most of the
+    others then fall to later answers.
+    """
 
     def __init__(self, state: State) -> None:
-        self._state, self._beliefs, self._bias, self._rng = (
-            state,
-            state.beliefs,
-            state.beliefs.bias,
-            state.rng,
-        )
+        self._state, self._trust, self._rng = state, state.trust, state.rng
+        self._beliefs, self._bias = state.beliefs, state.beliefs.bias
         self._scale, self._prover = Scale(state.beliefs, state.odds), Prover(state.beliefs, state.rng)
         self._spread, self._incidence = Spread(state.beliefs, state.rng), Incidence(self._bias)
         self._blank = np.full(len(self._bias.problem.cells), EMPTY)
         self._dry: set[tuple[int, int]] = set()  # clauses, by number and length, that no part could narrow
-        self.notes: list[str] = []
+        self._once_hoped = np.zeros(self._bias.size, dtype=bool)
 
     def choose(self) -> Ints | None:
-        while self._beliefs.wanted.any():
+        while self._beliefs.wanted.any() or self._trust.hoped.any():
             check_deadline()
             for step in (self._probe, self._narrow, self._batch, self._settle):
                 if (question := step()) is not None:
                     return question
-            self._state.trust.update()
+            self._trust.hope(self._beliefs.flags([]))
         return None
 
-    def _weigh(self, first: int | None = None) -> None:
-        clauses = self._beliefs.clauses
-        self._state.weigh([clauses[k] for k in sorted(clauses, key=lambda k: k != first)])
-
     def _probe(self) -> Ints | None:
-        for family in filter(self._is_ready, self._state.trust.due):
+        for family in filter(self._is_ready, self._trust.due):
             self._prover.bounds(family.literals)
-            self._weigh()
+            self._state.weigh()
             while self._beliefs.wanted[family.literals].any():
                 if (question := self._alone(self._spread.member(family))) is not None:
                     self._spread.use(question)
@@ -68,45 +63,51 @@ class PartialQuestions:
 
     def _alone(self, literal: int) -> Ints | None:
         """A question on a literal's own cells that breaks little else. Without one, the literal is settled."""
-        beliefs, cells = self._beliefs, self._bias.cells(literal)
+        beliefs, cells, target = self._beliefs, self._bias.cells(literal), np.array([literal])
         drafts, everything = combinations(self._bias, self._blank, cells, self._rng, _COMBINATIONS)
         if not everything and len(solutions := self._state.solutions()):
             near = mutants(self._bias.problem, solutions, cells, self._rng)
             drafts = np.concatenate([drafts, np.where(drafts[0] == EMPTY, EMPTY, near)])
-        drafts = drafts[self._bias.broken(drafts, np.array([literal]))[:, 0]]
-        drafts = drafts if everything else drafts[-_DRAFTS:]
-        yes = self._scale.chances(drafts, beliefs.flags(literal)) if len(drafts) else np.zeros(0)
-        if draft := self._scale.first(drafts, yes, np.log(yes + 1e-300) - 0.01 * self._spread.staleness(drafts)):
+        drafts = drafts[self._bias.broken(drafts, target)[:, 0]]
+        drafts = drafts if everything else self._rng.permutation(drafts)[:_DRAFTS]
+        yes = self._scale.chances(drafts, beliefs.flags(literal))
+        draft = self._scale.first(drafts, yes, np.log(yes + 1e-300) - 0.01 * self._spread.staleness(drafts))
+        mass = self._state.odds.posterior
+        if draft and (everything or draft.yes > _HOPELESS * np.exp(-mass[literal])):
             return draft.values
         if everything:
-            beliefs.entail(np.array([literal]), by_clauses=bool(yes.any()))
-            return None
-        if self._prover.bounds(np.array([literal]), local=False) and beliefs.known[literal]:
-            return None
-        return self._prover.challenge(np.array([literal]), cells, self._state.odds.posterior)
+            beliefs.entail(target, by_clauses=bool(yes.any()))
+        elif not (self._prover.bounds(target, local=False) and beliefs.known[literal]):
+            return self._prover.challenge(target, cells, mass)
+        return None
 
     def _narrow(self) -> Ints | None:
         """Halve the likelihood among the suspects for a "no"."""
         beliefs, odds = self._beliefs, self._state.odds
         fresh = [(k, clause) for k, clause in beliefs.clauses.items() if (k, len(clause)) not in self._dry]
         for number, clause in fresh[:_CLAUSES_TRIED]:
-            self._weigh(number)
+            if number not in beliefs.clauses:
+                continue
+            self._state.weigh(number)
             suspects = clause[np.argsort(-odds.mass[clause], kind="stable")]
             wanted, rejected = beliefs.flags(clause) & beliefs.wanted, beliefs.base.examples[number]
             drafts = parts(self._bias, rejected, suspects, self._rng, self._state.settings.max_cells)
             draft = self._scale.fairest(drafts, wanted)
-            if draft is None or not _FAIR < draft.yes < 1 - _FAIR:
+            if draft is None or not FAIR < draft.yes < 1 - FAIR:
                 scopes = (self._bias.cells(literal) for literal in suspects[:_SUSPECTS_ALONE].tolist())
                 others = [combinations(self._bias, self._blank, cells, self._rng, 60)[0] for cells in scopes]
                 draft = self._scale.fairest(np.concatenate([drafts, *others]), wanted)
-            if draft and draft.yes > _HOPELESS:
+            if draft and _HOPELESS < draft.yes < 1 - _HOPELESS:
                 return draft.values
             self._dry.add((number, len(clause)))
+            if odds.posterior[suspects[0]] > _LIKELY and not self._once_hoped[suspects[0]]:
+                self._once_hoped[suspects[0]] = True
+                self._trust.hope(self._trust.hoped | beliefs.flags(suspects[0]))
         return None
 
     def _batch(self) -> Ints | None:
         self._prover.bounds(np.flatnonzero(self._beliefs.wanted))
-        self._weigh()
+        self._state.weigh()
         board = Board(self._beliefs, self._state.odds.posterior, self._incidence, self._rng)
         question = board.fill(self._state.settings.max_cells)
         return None if (question == EMPTY).all() or self._beliefs.covered(question) else question

@@ -83,7 +83,7 @@ def build_result(
     )
     sure = bias.rules.closure(proved | bias.given)
     on_trust = (assumed & ~sure).any()
-    held = bias.rules.closure(sure | assumed) | conclusion.implied
+    held = bias.rules.closure(sure | assumed) | (conclusion.implied & ~likely.any())
     constraints = phrase(bias, proved | assumed | likely, conclusion.implied & base.possible)
     levels = {Standing.PROVED: sure if on_trust else held, Standing.TRUSTED: held}
     standings = [_standing(bias, constraint, levels) for constraint in constraints]
@@ -93,7 +93,9 @@ def build_result(
         status = Status.INCOMPLETE
     else:
         status = Status.CONFIDENT if Standing.TRUSTED in standings else Status.CONVERGED
-    undecided = tuple(_undecided(bias, base.possible & ~bias.rules.closure(held | likely)))
+    undecided = tuple(
+        _undecided(bias, base.possible & ~bias.rules.closure(held | likely | conclusion.implied))
+    )
     refuted = tuple(Refutation(str(constraint), ledger.sources[by]) for constraint, by in conclusion.refuted)
     notes = (*_clash_notes(ledger), *conclusion.notes, *bias.notes)
     solutions = sum(example.valid for example in ledger.examples)

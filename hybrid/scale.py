@@ -10,6 +10,8 @@ from conacq.expression import Bools, Floats, Ints
 from hybrid.beliefs import Beliefs
 from hybrid.odds import Odds
 
+FAIR = 0.3  # a chance from this to its complement is close enough to even
+
 
 class Draft(NamedTuple):
     """An informative question, and the chance of a "yes"."""
@@ -51,6 +53,8 @@ class Scale:
 
     def chances(self, drafts: Ints, wanted: Bools) -> Floats:
         """The chance of a "yes" to each draft, or 0 if it breaks a known literal or tests no wanted one."""
+        if not len(drafts):
+            return np.zeros(0)
         beliefs, mass, focus = self._beliefs, self._odds.mass, self._odds.focus
         weights = np.array([beliefs.known, wanted, mass, 0 * mass])
         if focus is not None:
@@ -64,15 +68,15 @@ class Scale:
 
     def first(self, drafts: Ints, yes: Floats, merit: Floats) -> Draft | None:
         """The informative draft of most merit."""
-        for index in np.argsort(-merit, kind="stable").tolist():
-            if yes[index] > 0 and not self._beliefs.covered(drafts[index]):
-                return Draft(drafts[index], float(yes[index]))
+        order = np.argsort(-merit, kind="stable")
+        order = order[yes[order] > 0]
+        for some in (order[:1], order[1:]):
+            if len(left := some[~self._beliefs.covered(drafts[some])]):
+                return Draft(drafts[left[0]], float(yes[left[0]]))
         return None
 
     def fairest(self, drafts: Ints, wanted: Bools) -> Draft | None:
         """The informative draft whose answer is the least certain, and of equal ones the smallest."""
-        if not len(drafts):
-            return None
         yes = self.chances(drafts, wanted)
         return self.first(drafts, yes, fairness(yes) - 1e-6 * (drafts != EMPTY).sum(axis=1))
 

@@ -33,15 +33,21 @@ class State:
         self._read = -1
         self.catch_up()
 
+    @property
+    def answers(self) -> int:
+        return len(self.beliefs.base.examples) - self.settings.examples
+
     def catch_up(self) -> None:
         """Take in new answers."""
         if self._read < len(self.beliefs.base.examples):
             self.trust.update()
             self._read = len(self.beliefs.base.examples)
 
-    def weigh(self, clauses: list[Ints]) -> None:
-        """Bring the odds up to date, with the first of these clauses as their focus."""
-        self.odds.update(self.trust.regular, self.trust.floor(), clauses)
+    def weigh(self, focus: int | None = None) -> None:
+        """Bring the odds up to date. Their focus is the clause of this example, or else the shortest."""
+        clauses = self.beliefs.clauses
+        ordered = [clauses[number] for number in sorted(clauses, key=lambda number: number != focus)]
+        self.odds.update(self.trust.regular, self.trust.floor(), ordered)
 
     def solutions(self) -> Ints:
         """The latest accepted complete assignments."""

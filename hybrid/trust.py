@@ -12,6 +12,7 @@ from hybrid.families import Family
 from hybrid.method import Settings
 
 PROBES = 20
+PROBES_ALONE = 5  # for a literal that is probed as a family of its own
 RISK = 1e-4  # that the probes all pass, if a family's literals are true no more often than their like
 FEW = 5  # so many open literals are proved rather than trusted
 
@@ -20,26 +21,37 @@ class Trust:
     """A family stands until one of its literals is refuted.
 
     It is *due* for probes if the solutions suggest it, if it is made of AllDifferents, or once two of its
-    literals are confirmed. All this follows from the evidence, so a resumed run trusts what it trusted before.
+    literals are confirmed. All this follows from the evidence, so a resumed run trusts the same families.
+
+    `hoped` literals are assumed as well, but only to steer questions away from them for a while.
     """
 
     def __init__(
         self, beliefs: Beliefs, settings: Settings, families: Iterable[Family], suggested: list[Family]
     ) -> None:
         self._beliefs, self._base, self._settings = beliefs, beliefs.base, settings
-        self.suggested = suggested
         alive = [family for family in families if family not in suggested and self._survived_examples(family)]
         alive.sort(key=lambda family: -len(family.literals))
         self._proposed = {*suggested, *(family for family in alive if family.has_room(beliefs.bias))}
-        self._standing = [*suggested, *alive]
+        self._suggested, self._standing = suggested, [*suggested, *alive]
+        self._adopted: dict[Family, int] = {}  # with the number of the first answer that counts
         self.trusted: list[Family] = []
         self.due: list[Family] = []
         self.refuted: list[tuple[Constraint, int]] = []
-        self.regular = np.zeros(beliefs.bias.size, dtype=bool)
+        self.regular, self.hoped = np.zeros((2, beliefs.bias.size), dtype=bool)
 
     def _survived_examples(self, family: Family) -> bool:
         by = self._base.refuted_by[family.literals]
         return not ((by >= 0) & (by < self._settings.examples)).any()
+
+    @property
+    def assumed(self) -> Bools:
+        return self.flags(self.trusted)
+
+    @property
+    def likely(self) -> Bools:
+        """The literals for which the solutions speak, whether or not probes do."""
+        return self.flags(family for family in self._suggested if family in self._standing)
 
     def update(self) -> None:
         """Take in the answers so far, and set what the beliefs assume."""
@@ -47,74 +59,83 @@ class Trust:
         for family in [f for f in self._standing if not base.possible[f.literals].all()]:
             self._fall(family)
         asked = base.confirmed & (base.confirmed_by >= self._settings.examples)
-        self.regular = self._flags(
-            family
-            for family in self._standing
-            if family in self._proposed or asked[family.literals].sum() > 1
-        )
-        beliefs.refresh()
+        live = [f for f in self._standing if f in self._proposed or np.count_nonzero(asked[f.literals]) > 1]
+        self.regular = self.flags(live)
         for family in list(self.trusted):
             if family not in self._standing or not self._has_earned(family, asked):
                 self.trusted.remove(family)
-        beliefs.assume(self._flags(self.trusted))
+        self.hoped = self.hoped & base.possible & ~base.confirmed
+        beliefs.assume(self.assumed | self.hoped)
         self.due = []
-        for family in self._standing:
-            opened = int(beliefs.open[family.literals].sum())
-            if opened and (
-                family in self._proposed
-                or (asked[family.literals] & ~beliefs.assumed[family.literals]).sum() > 1
+        for family in live:
+            own = family.literals
+            if beliefs.open[own].any() and (
+                family in self._proposed or np.count_nonzero(asked[own] & ~beliefs.assumed[own]) > 1
             ):
-                if self._may_trust(family, opened) and self._has_earned(family, asked):
+                if self._may_trust(family) and self._has_earned(family, asked):
                     self.trusted.append(family)
-                    beliefs.assume(self._flags(self.trusted))
+                    beliefs.assume(self.assumed | self.hoped)
                 else:
                     self.due.append(family)
 
+    def hope(self, literals: Bools) -> None:
+        self.hoped = literals
+        self.update()
+
     def adopt(self, literal: int) -> None:
-        """Let a literal that no answer can single out earn trust as a family of its own."""
+        """Let a literal that no answer singles out earn trust as a family of its own."""
         family = Family([np.array([literal])])
+        self._adopted[family] = len(self._base.examples)
         self._proposed.add(family)
         self._standing.append(family)
+        self.update()
 
     def floor(self) -> Floats:
         """For each literal, the least chance that its families give it."""
         floor = np.zeros(self._beliefs.bias.size)
         for family in self.due:
             passed = int(self._base.confirmed[family.literals].sum())
-            least = 0.9 if family in self.suggested else passed / (passed + 3)
+            least = 0.9 if family in self._suggested else passed / (passed + 3)
             floor[family.literals] = np.maximum(floor[family.literals], least)
         return floor
 
-    def _fall(self, family: Family) -> None:
-        self._standing.remove(family)
-        if family in self._proposed:
-            by = self._base.refuted_by[family.literals]
-            first = int(by[by >= 0].min())
-            fallen = family.constraints(self._beliefs.bias, self._base.refuted_by == first)
-            self.refuted += [(constraint, first) for constraint in fallen]
-
-    def _flags(self, families: Iterable[Family]) -> Bools:
+    def flags(self, families: Iterable[Family]) -> Bools:
         flags = np.zeros(self._beliefs.bias.size, dtype=bool)
         for family in families:
             flags[family.literals] = True
         return flags
 
-    def _may_trust(self, family: Family, opened: int) -> bool:
+    def _fall(self, family: Family) -> None:
+        self._standing.remove(family)
+        if family in self._proposed and family not in self._adopted:
+            by = self._base.refuted_by[family.literals]
+            first = int(by[by >= 0].min())
+            fallen = family.constraints(self._beliefs.bias, self._base.refuted_by == first)
+            self.refuted += [(constraint, first) for constraint in fallen]
+
+    def _may_trust(self, family: Family) -> bool:
+        """Not if a few more probes would prove it."""
         if self._settings.exhaustive:
             return False
-        return opened > FEW or not self._settings.partial or len(family.literals) == 1
+        opened = family.literals[self._beliefs.open[family.literals]]
+        if len(opened) > FEW or not self._settings.partial:
+            return True
+        return any(np.isin(opened, clause).any() for clause in self._base.clauses.values())
 
     def _has_earned(self, family: Family, asked: Bools) -> bool:
-        """Count the "no" answers that fall on the family, and that nothing else explains."""
+        """Count the "no" answers that fall on the family, and that nothing else in the model explains."""
         place = self.trusted.index(family) if family in self.trusted else len(self.trusted)
-        members = self._flags([family])
-        own = members & ~self._flags(self.trusted[:place])
-        others = (self._flags(self.trusted) | self._beliefs.proved) & ~members
-        passed = int((asked & own).sum()) + sum(
+        members = self.flags([family])
+        own = members & ~self.flags(self.trusted[:place])
+        others = (self.assumed | self._beliefs.proved) & ~members
+        first = self._adopted.get(family, self._settings.examples)
+        passed = np.count_nonzero(asked & own) + sum(
             bool(own[clause].any() and not others[clause].any())
             for number, clause in self._base.clauses.items()
-            if number >= self._settings.examples
+            if number >= first
         )
+        if family in self._adopted:
+            return passed >= PROBES_ALONE
         return passed >= PROBES and passed >= self._needed(family)
 
     def _needed(self, family: Family) -> float:
@@ -122,6 +143,6 @@ class Trust:
         if family.grouping is None:
             return 0
         block = slice(family.grouping.block.start, family.grouping.block.stop)
-        true = int((self._base.confirmed[block] & ~self.regular[block]).sum())
-        false = int((~self._base.possible[block]).sum())
+        true = np.count_nonzero(self._base.confirmed[block] & ~self.regular[block])
+        false = np.count_nonzero(~self._base.possible[block])
         return math.log(RISK) / math.log((true + 0.1) / (true + false + 2))
