@@ -5,7 +5,7 @@ from html import escape
 from importlib.resources import files
 
 from conacq.account import Account, Standing
-from conacq.constraints import Atom
+from conacq.constraints import AllDifferent, Atom
 from conacq.describe import NO_RULES, name, one_line, rules, standing
 from conacq.describe.cover import Rule
 from conacq.model import Model
@@ -68,18 +68,22 @@ def _summary(account: Account) -> str:
 
 
 def _cards(model: Model) -> list[list[Rule]]:
-    """The rules that share a drawing: a wide one stands alone, and those of one relation stand together."""
+    """The rules that share a drawing: those of one relation, and AllDifferents that form no family."""
     cards: dict[object, list[Rule]] = {}
     for rule in rules(model):
         first = model.constraints[rule.indices[0]]
-        cards.setdefault(first.relation if isinstance(first, Atom) else rule, []).append(rule)
+        key: object = first.relation if isinstance(first, Atom) else rule
+        if isinstance(first, AllDifferent) and len(rule.indices) == 1:
+            key = first.term, frozenset(cell.variable.name for cell in first.cells if cell.indices)
+        cards.setdefault(key, []).append(rule)
     return list(cards.values())
 
 
 def _card(model: Model, card: list[Rule], figures: Figures) -> str:
     indices = sorted({index for rule in card for index in rule.indices})
+    texts = [text for rule in card for text in rule.text.split("; ")]
     return (
-        f'<article><div class="rule">{_list(rule.text for rule in card)}</div>'
+        f'<article><div class="rule">{_list(texts)}</div>'
         + figures.draw([model.constraints[index] for index in indices])
         + (_evidence(model, model.account, indices) if model.account else "")
         + "</article>\n"

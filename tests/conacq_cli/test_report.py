@@ -49,6 +49,12 @@ def test_relations_between_scalars_are_the_edges_of_a_graph():
     assert set("abcd") <= set(parsed.texts)
 
 
+def test_irregular_groups_share_one_drawing():
+    known = ["AllDifferent(c[0], c[2], c[5])", "AllDifferent(c[1], c[2], c[6])"]
+    parsed = Parsed(learned([Variable("c", range(3), 7)], known))
+    assert [tag for tag, _ in parsed.tags].count("article") == 1 and len(parsed.paths("hub")) == 2
+
+
 def test_each_constraint_has_its_standing_and_evidence():
     texts = Parsed(roster(standings=(Standing.PROVED, Standing.TRUSTED))).texts
     at = texts.index("row Tue of roster is all different")
