@@ -76,14 +76,18 @@ class Run:
             except (Interrupted, OracleError, InputError, OSError) as error:
                 # An oracle that never worked has taught nothing worth replacing an older model with.
                 if interview.queries or not isinstance(error, OracleError):
-                    self._offer_to_resume()
-                    self._deliver(_cut_short(interview.result()))
+                    self._conclude(interview, cut_short=True)
                 raise
-            result = interview.result()
-        status = self._deliver(result)
-        if result.status is hybrid.Status.INCOMPLETE:
-            self._offer_to_resume()
-        return status
+            return self._conclude(interview)
+
+    @undisturbed()
+    def _conclude(self, interview: hybrid.Interview, cut_short: bool = False) -> int:
+        result = _cut_short(interview.result()) if cut_short else interview.result()
+        try:
+            return self._deliver(result)
+        finally:
+            if result.status is hybrid.Status.INCOMPLETE:
+                self._offer_to_resume()
 
     def _arguments(self) -> dict[str, Any]:
         examples = {"solutions": self.examples.solutions, "non_solutions": self.examples.non_solutions}

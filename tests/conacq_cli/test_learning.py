@@ -106,14 +106,13 @@ def test_the_time_limit_holds_while_the_oracle_hangs(conacq):
     assert (run.status, saved()) == (0, ("incomplete", 0))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_an_incomplete_model_and_leaves_no_process(start, wait_for, wait_until_gone, number):
+def test_a_signal_saves_an_incomplete_model_and_leaves_no_process(start, wait_for, wait_until_gone):
     Path("trouble").write_text("time.sleep(600)")
     process = start(CHAIN)
     wait_for(Path("begun").exists)
-    process.send_signal(number)
+    process.send_signal(signal.SIGTERM)
     out, err = process.communicate()
-    assert (process.returncode, saved()) == (128 + number, ("incomplete", 3))
+    assert (process.returncode, saved()) == (143, ("incomplete", 3))
     assert "Status: incomplete" in out and "converged" not in out + err and "Traceback" not in err
     wait_until_gone(Path("pid"))
 

@@ -109,6 +109,13 @@ def test_ctrl_c_keeps_the_answers_and_restores_the_terminal(terminal):
     assert (terminal.process.wait(), terminal.echoes, queries()) == (130, True, 1)
 
 
+def test_a_closed_terminal_still_saves_the_model(terminal):
+    terminal.press(key_for(terminal.read()))
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), terminal.master)
+    assert terminal.process.wait() == 2 and queries() == 1
+
+
 def test_stopping_names_the_journal_and_the_same_command_resumes(typed):
     run = typed(["y", "q"])
     (journal,) = Path().glob("rota-*.journal")
