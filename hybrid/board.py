@@ -5,28 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.bias import Bias, Block
 from conacq.constraints import EMPTY
-from conacq.expression import Bools, Floats, Ints, holds, is_positional
+from conacq.expression import Bools, Floats, Ints
 from hybrid.beliefs import Beliefs
 from hybrid.drafts import combinations, palette
+from hybrid.incidence import Incidence
 
 ENOUGH, MOST = 0.6, 0.85  # of mass: an even chance is log 2
 _MOST_FAILURES = 12  # of seeds that are bounds
 _PULL = 1e3  # what breaking the seed is worth, in literals
-
-
-class Incidence:
-    """For each cell, the rows of each block and the chains that it takes part in."""
-
-    def __init__(self, bias: Bias) -> None:
-        count = len(bias.problem.cells)
-        self.rows: dict[Block, list[Ints]] = {}
-        for block in bias.blocks:
-            keys = np.unique(block.scopes * len(block.scopes) + np.arange(len(block.scopes))[:, None])
-            cells, rows = np.divmod(keys, len(block.scopes))
-            self.rows[block] = np.split(rows, np.searchsorted(cells, np.arange(1, count)))
-        self.chains = [np.flatnonzero(column[bias.chains.group]) for column in bias.chains.members.T]
 
 
 class Board:
@@ -38,9 +25,9 @@ class Board:
         self._bias = bias = beliefs.bias
         self._incidence, self._rng, self._mass = incidence, rng, mass
         self._wanted = beliefs.open & ~beliefs.stuck
-        self._weights = np.array([self._wanted, mass, beliefs.known], dtype=np.float32)
+        self._weights = np.stack([self._wanted, mass, beliefs.known], axis=1, dtype=np.float32)
         self._active = beliefs.open | beliefs.known
-        self._blocks = [block for block in bias.blocks if self._active[block.start : block.stop].any()]
+        self._blocks = incidence.blocks(self._active)
         chains = bias.chains
         self._running = np.concatenate([[0], np.cumsum(mass[bias.narrow :])])
         self._lowest, self._limit = chains.tightest(self._wanted), chains.tightest(beliefs.known)
@@ -67,6 +54,13 @@ class Board:
                 break
         return self._values
 
+    def fill_all(self) -> Ints | None:
+        """A random complete assignment that breaks no known literal, unless that runs into a dead end."""
+        for cell in range(len(self._values)):
+            if self._place(cell, None, math.inf) is None:
+                return None
+        return self._values
+
     def _seeds(self) -> Iterator[int]:
         """The likeliest literal of each cell, and the tightest bounds of some chains, the likeliest first."""
         bias, chains = self._bias, self._bias.chains
@@ -90,65 +84,48 @@ class Board:
         """Fill some cells, and tell whether that broke a wanted literal."""
         gained = 0.0
         for cell in self._rng.permutation(cells).tolist():
-            codes = palette(self._bias.problem.cells[cell], self._values, self._rng)
-            gain, mass, known = self._narrow_effects(cell, codes)
-            chains = self._incidence.chains[cell]
-            chains = chains[self._live[chains]]
-            if len(chains):
-                added = self._bias.chains.added(codes[:, None], np.array([cell]))[..., 0]
-                excess = self._excess[chains] + added[:, self._bias.chains.side[chains]].astype(np.int64)
-                first = self._bias.chains.first[chains] - self._bias.narrow
-                mass = mass + (
-                    self._running[first + excess] - self._running[first + self._excess[chains]]
-                ).sum(1)
-                known = known + (excess > self._limit[chains]).sum(axis=1)
-                steps = (excess - self._lowest[chains]).clip(min=0) * (self._empties[chains] == 1)
-                gain = gain + np.sqrt(steps).sum(axis=1)
-            allowed = (known == 0) & (self._spent + mass <= budget)
-            if not allowed.any():
+            if (gain := self._place(cell, seed, budget)) is None:
                 return False
-            merit = (
-                gain
-                + self._rng.random(len(codes)) / 2
-                + self._towards(seed, cell, codes, gain[allowed].any())
-            )
-            best = int(np.where(allowed, merit, -np.inf).argmax())
-            self._values[cell] = codes[best]
-            self._spent += float(mass[best])
-            gained += gain[best]
-            if len(chains):
-                self._excess[chains] = excess[best]
-                self._empties[chains] -= 1
+            gained += gain
         return gained > 0
 
-    def _narrow_effects(self, cell: int, codes: Ints) -> Floats:
-        """For each value of a cell: the wanted literals, the mass and the known literals that it breaks."""
-        effects = np.zeros((3, len(codes)))
-        self._values[cell] = 0
-        for block in self._blocks:
-            rows = self._incidence.rows[block][cell]
-            rows = rows[self._active[block.start + rows]]
-            if not len(rows):
-                continue
-            scopes = block.scopes[rows]
-            values = self._values[scopes]
-            ready = (values != EMPTY).all(axis=1)
-            if ready.any():
-                scopes, values = scopes[ready].T[..., None], values[ready].T[..., None]
-                positions = list(self._bias.positions[scopes]) if is_positional(block.relation) else ()
-                broken = ~holds(block.relation, list(np.where(scopes == cell, codes, values)), positions)
-                effects += self._weights[:, block.start + rows[ready]] @ broken
-        self._values[cell] = EMPTY
-        return effects
+    def _place(self, cell: int, seed: int | None, budget: float) -> float | None:
+        """Give a cell its best value within a budget of mass, if it has one, and return the gain."""
+        codes = palette(self._bias.problem.cells[cell], self._values, self._rng)
+        gain, mass, known = self._incidence.effects(self._values, cell, codes, self._weights, self._blocks)
+        chains = self._incidence.chains[cell]
+        chains = chains[self._live[chains]]
+        if len(chains):
+            added = self._bias.chains.added(codes[:, None], np.array([cell]))[..., 0]
+            excess = self._excess[chains] + added[:, self._bias.chains.side[chains]].astype(np.int64)
+            first = self._bias.chains.first[chains] - self._bias.narrow
+            mass = mass + (self._running[first + excess] - self._running[first + self._excess[chains]]).sum(1)
+            known = known + (excess > self._limit[chains]).sum(axis=1)
+            steps = (excess - self._lowest[chains]).clip(min=0) * (self._empties[chains] == 1)
+            gain = gain + np.sqrt(steps).sum(axis=1)
+        allowed = (known == 0) & (self._spent + mass <= budget)
+        if not allowed.any():
+            return None
+        merit = (
+            gain + self._rng.random(len(codes)) / 2 + self._towards(seed, cell, codes, gain[allowed].any())
+        )
+        best = int(np.where(allowed, merit, -np.inf).argmax())
+        self._values[cell] = codes[best]
+        self._spent += float(mass[best])
+        if len(chains):
+            self._excess[chains] = excess[best]
+            self._empties[chains] -= 1
+        return float(gain[best])
 
-    def _towards(self, seed: int, cell: int, codes: Ints, gains: np.bool_) -> Floats | Bools | float:
+    def _towards(self, seed: int | None, cell: int, codes: Ints, gains: np.bool_) -> Floats | Bools | float:
         """How much each value helps to break the seed. A relation gives way to a sure gain."""
         bias = self._bias
+        if seed is None:
+            return 0.0
         if seed >= bias.narrow:
             side = bias.chains.side[bias.chains.chain_of[seed - bias.narrow]]
             return _PULL * bias.chains.added(codes[:, None], np.array([cell]))[:, side, 0]
-        if gains:
+        if gains or np.count_nonzero(self._values[scope := bias.cells(seed)] == EMPTY) == 1:
             return 0.0
-        scope = bias.cells(seed)
         drafts, _ = combinations(bias, self._values, scope[self._values[scope] == EMPTY], self._rng, 300)
         return np.isin(codes, drafts[bias.broken(drafts, np.array([seed]))[:, 0], cell])

@@ -5,7 +5,6 @@ import numpy as np
 from conacq.constraints import EMPTY
 from conacq.cpsat import Failure, check_deadline
 from conacq.expression import Bools, Ints
-from hybrid.board import Board, Incidence
 from hybrid.drafts import mutants
 from hybrid.exact import Challenge
 from hybrid.families import Family
@@ -29,7 +28,7 @@ class CompleteQuestions:
         self._state, self._trust, self._rng = state, state.trust, state.rng
         self._beliefs, self._bias = state.beliefs, state.beliefs.bias
         self._scale, self._prover = Scale(state.beliefs, state.odds), Prover(state.beliefs, state.rng)
-        self._spread, self._incidence = Spread(state.beliefs, state.rng), Incidence(self._bias)
+        self._spread = Spread(state.beliefs, state.rng)
         self._cells = np.arange(len(self._bias.problem.cells))
         self._hoped_after = -1  # so many refuted groups
         self._likely = np.zeros(self._bias.size, dtype=bool)
@@ -93,7 +92,7 @@ class CompleteQuestions:
         for number, clause in beliefs.clauses.items():
             if len(clause := clause[beliefs.wanted[clause]]):
                 return clause[[mass[clause].argmax()]], beliefs.base.examples[number]
-        board = Board(beliefs, mass, self._incidence, self._rng).fill(None)
+        board = self._state.board().fill(None)
         targets = np.flatnonzero(beliefs.base.breaks(board) & beliefs.wanted)
         targets = targets if len(targets) else np.flatnonzero(beliefs.wanted)
         if len(solutions):

@@ -69,7 +69,10 @@ def mutants(problem: Problem, sources: Ints, cells: Ints, rng: np.random.Generat
     count, size = _MUTANTS, len(problem.cells)
     rows, chosen = np.arange(count), rng.choice(cells, count)
     changed, swapped, renamed, mixed, moved, donors = sources[rng.integers(len(sources), size=(6, count))]
-    changed[rows, chosen] = [rng.choice(palette(problem.cells[k], changed[0], rng)) for k in chosen.tolist()]
+    changed[rows, chosen] = [
+        (codes := palette(problem.cells[k], changed[0], rng))[rng.integers(len(codes))]
+        for k in chosen.tolist()
+    ]
     others = np.where(rng.random(count) < 0.3, rng.choice(cells, count), _in_line(problem, chosen, rng))
     swapped[rows, chosen], swapped[rows, others] = swapped[rows, others], swapped[rows, chosen]
     first, second = renamed[rows, chosen, None], renamed[rows, others, None]
@@ -83,11 +86,11 @@ def mutants(problem: Problem, sources: Ints, cells: Ints, rng: np.random.Generat
             pair = [cell.indices[axis], rng.integers(shape[axis])]
             stack[pair] = stack[pair[::-1]]
     drafts = np.concatenate([changed, swapped, renamed, mixed, moved])
-    inside = [
-        (np.isin(column, cell.codes) | (column == EMPTY))
-        for column, cell in zip(drafts.T, problem.cells, strict=True)
-    ]
-    return np.asarray(drafts[np.all(inside, axis=0)])
+    inside = np.ones(len(drafts), dtype=bool)
+    for head in (cell for cell in problem.cells if not any(cell.indices)):
+        own = drafts[:, head.index : head.index + head.variable.size]
+        inside &= (head.codes.take(head.codes.searchsorted(own), mode="clip") == own).all(axis=1)
+    return np.asarray(drafts[inside])
 
 
 def _in_line(problem: Problem, chosen: Ints, rng: np.random.Generator) -> Ints:

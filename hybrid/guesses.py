@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from conacq.constraints import EMPTY
 from conacq.cpsat import Failure, Search
 from conacq.expression import Ints
 from conacq.phrasing import for_solver
@@ -28,7 +27,7 @@ def guess(state: State) -> Ints | None:
     if len(base.examples):
         recent = base.stack(np.arange(len(base.examples))[-10:])
         changed = mutants(problem, recent, np.arange(len(problem.cells)), rng)
-        drafts = np.concatenate([drafts, changed[(changed != EMPTY).all(axis=1)]])
+        drafts = np.concatenate([drafts, changed])
     yes = scale.chances(drafts, beliefs.wanted)
     draft = scale.first(drafts, yes, yes)
     return draft.values if draft else None

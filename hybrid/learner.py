@@ -1,15 +1,12 @@
 """The default method: ask until nothing is open, then check the model on its own solutions."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from conacq.clause_base import ClauseBase
-from conacq.constraints import EMPTY
-from conacq.cpsat import Failure, Search
 from conacq.expression import Ints
-from conacq.phrasing import for_solver
+from hybrid.check import check
 from hybrid.complete import CompleteQuestions
 from hybrid.method import Conclusion, Learner, Questions, Settings
 from hybrid.partial import PartialQuestions
@@ -20,10 +17,6 @@ STALL = 40  # starts to take single literals on trust,
 GUESSES = 200  # gives up looking for a first solution,
 PATIENCE = 1_000  # and gives up in any case.
 _LIKELY = 1.0  # of mass
-CHECKS = 3
-FEW_SOLUTIONS = 24  # so many are all checked
-_SMALL_SPACE = 10**6
-_CHECK_EFFORT = 1.0
 _SKIPS = 2  # of questions on a literal, after which it is left undecided
 
 
@@ -56,8 +49,7 @@ class HybridLearner:
         if beliefs.open.any() or state.trust.hoped.any():
             self._notes = self._notes or ["The oracle or the solver gave up on what is undecided."]
             return
-        for solution in self._own_solutions():  # noqa: UP028 (a list cannot be sent the answers)
-            yield solution
+        self._notes += yield from check(state)
         self._finished = True
 
     def conclusion(self) -> Conclusion:
@@ -107,24 +99,3 @@ class HybridLearner:
             tested = self._base.breaks(question) & beliefs.open
         self._skips[tested] = np.minimum(self._skips[tested] + 1, _SKIPS)
         beliefs.stuck |= self._skips == _SKIPS
-
-    def _own_solutions(self) -> list[Ints]:
-        """Some solutions of the model, or all if they are few, less those that the checks of a journal held."""
-        bias, state = self._base.bias, self._state
-        cells = bias.problem.cells
-        search = Search(cells, for_solver(bias, state.beliefs.model))
-        small = math.prod(len(cell.codes) for cell in cells) <= _SMALL_SPACE
-        rng, found = np.random.default_rng(state.settings.seed), []
-        while len(found) < (FEW_SOLUTIONS + 1 if small else CHECKS):
-            solution = search.solve(int(rng.integers(2**31)), _CHECK_EFFORT)
-            if isinstance(solution, Failure):
-                if not found:
-                    self._notes.append(_NO_SOLUTION if solution is Failure.INFEASIBLE else _UNCHECKED)
-                return found
-            search.exclude(solution)
-            found.append(solution)
-        return found[:CHECKS]
-
-
-_NO_SOLUTION = "The model has no solution."
-_UNCHECKED = "The solver found no solution of the model in its time, so none was put to the oracle."

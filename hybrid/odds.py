@@ -1,5 +1,6 @@
 """How likely each open literal is to be in the target, learned from those that answers have decided."""
 
+import networkx as nx
 import numpy as np
 
 from conacq.bias import Bias, Block
@@ -12,9 +13,9 @@ _BOUNDS_SHARE = 0.1
 _FARTHEST = 6
 _MOST_CLAUSES = 100
 # For each feature, how many true literals its prior counts for. The less, the sooner it yields to evidence.
-_FIRMNESS = (0.3, 0.7, 1.0, 3.0, 1.0, 1.0)
+_FIRMNESS = (0.3, 0.7, 1.0, 3.0, 1.0, 0.5)
 _BOUND_FIRMNESS = 0.02  # one true bound says much about the same bound on other cells
-_SIBLINGS, _TRIANGLES = 6, 6
+_SIBLINGS, _TRIANGLES = 6, 8
 
 
 class Odds:
@@ -40,7 +41,7 @@ class Odds:
         sizes = (1, kinds, _FARTHEST + 1, len(first), kinds * _SIBLINGS, _TRIANGLES)
         self._expected = [np.ones(size) for size in sizes]
         self._expected[4][:] = np.tile([1, 1, 1, 10, 10, 10], kinds)
-        self._expected[5][:] = [1, 0.3, 5, 1, 10, 3]
+        self._expected[5][:] = [1, 0.2, 5, 1, 8, 1, 10, 3]
         self._factors = [factors.copy() for factors in self._expected]
         self._firmness = [np.full(size, firm) for size, firm in zip(sizes, _FIRMNESS, strict=True)]
         self._firmness[3][shape[self._bias.narrow :]] = _BOUND_FIRMNESS
@@ -55,7 +56,7 @@ class Odds:
         the first, which is the `focus`. `posterior` holds the same given that one too.
         """
         beliefs = self._beliefs
-        true = beliefs.base.confirmed | beliefs.proved
+        true = beliefs.model
         decided = np.flatnonzero(self._counted & ~regular & (true | ~beliefs.base.possible))
         self._counted[decided] = False
         self._keys, self._counts = self._tally(decided, true[decided].astype(float))
@@ -122,7 +123,7 @@ class Odds:
 
     def _states(self, literals: Ints, regular: Bools) -> Ints:
         base = self._beliefs.base
-        true, size = base.confirmed & ~regular, len(self._scope)
+        true, size = self._beliefs.model & ~regular, len(self._scope)
         refuted = np.bincount(self._scope[~base.possible], minlength=size)[self._scope[literals]]
         confirmed = np.bincount(self._scope[true], minlength=size)[self._scope[literals]]
         refuted[literals >= self._bias.narrow] = 0
@@ -141,7 +142,11 @@ def _condition(chance: Floats, clause: Ints) -> None:
 
 
 def _triangles(block: Block, rows: Ints, true: Bools, false: Bools) -> Ints:
-    """Twice the number of third cells tied to both ends (up to two), plus one if any is tied to just one."""
+    """How the ends of each pair are tied by true literals, and whether a false one speaks against the pair.
+
+    It is twice the closeness (0 untied, 1 by a path, 2 by one third cell, 3 by more), plus one if one end is
+    apart from what the other is tied to.
+    """
     own = slice(block.start, block.stop)
     if not (block.is_graph and block.term and true[own].any()):
         return 0 * rows
@@ -152,8 +157,15 @@ def _triangles(block: Block, rows: Ints, true: Bools, false: Bools) -> Ints:
         graph[a, b] = graph[b, a] = 1
     thirds = np.flatnonzero(tied.any(axis=1))
     both, one = tied[:, thirds] @ tied[thirds], tied[:, thirds] @ apart[thirds]
+    part = np.arange(size)
+    for component in nx.connected_components(nx.Graph(block.scopes[true[own]].tolist())):
+        part[list(component)] = min(component)
+    split = np.zeros((size, size), dtype=bool)
+    split[tuple(part[block.scopes[false[own]].T])] = True
     a, b = block.scopes[rows].T
-    return np.asarray(2 * both[a, b].clip(max=2) + (one[a, b] + one[b, a] > 0), dtype=np.int64)
+    joined = part[a] == part[b]
+    against = np.where(joined, one[a, b] + one[b, a] > 0, (split | split.T)[part[a], part[b]])
+    return np.asarray(2 * (joined + both[a, b].clip(max=2)) + against, dtype=np.int64)
 
 
 def _features(bias: Bias) -> tuple[Ints, Ints, Ints, Ints]:
@@ -191,7 +203,7 @@ def _features(bias: Bias) -> tuple[Ints, Ints, Ints, Ints]:
 
 def _prior(bias: Bias, kind: Ints, distance: Ints) -> Floats:
     """Simple relations, near cells and usual sets of cells are the likeliest."""
-    near = 1 / np.where(distance, distance, 1) ** 1.5
+    near = 1 / np.where(distance, distance, 1) ** 2
     total = np.bincount(kind, near)
     shares = np.zeros(len(total) + 1)
     narrow = len(bias.blocks)

@@ -9,10 +9,10 @@ import numpy as np
 from conacq.errors import InputError
 from conacq.problem import Problem
 from conacq.variables import is_integer
+from hybrid.alone import Passive
 from hybrid.learner import Hybrid
 from hybrid.ledger import Given
 from hybrid.method import Method
-from hybrid.alone import Passive
 from hybrid.published import PUBLISHED
 
 METHODS: dict[str, type[Method]] = {"hybrid": Hybrid, **PUBLISHED}

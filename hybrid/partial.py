@@ -5,7 +5,6 @@ import numpy as np
 from conacq.constraints import EMPTY
 from conacq.cpsat import check_deadline
 from conacq.expression import Ints
-from hybrid.board import Board, Incidence
 from hybrid.drafts import combinations, mutants, parts
 from hybrid.families import Family
 from hybrid.probes import Spread
@@ -31,7 +30,8 @@ class PartialQuestions:
         self._state, self._trust, self._rng = state, state.trust, state.rng
         self._beliefs, self._bias = state.beliefs, state.beliefs.bias
         self._scale, self._prover = Scale(state.beliefs, state.odds), Prover(state.beliefs, state.rng)
-        self._spread, self._incidence = Spread(state.beliefs, state.rng), Incidence(self._bias)
+        self._spread = Spread(state.beliefs, state.rng)
+        self._probed: Family | None = None
         self._blank = np.full(len(self._bias.problem.cells), EMPTY)
         self._dry: set[tuple[int, int]] = set()  # clauses, by number and length, that no part could narrow
         self._once_hoped = np.zeros(self._bias.size, dtype=bool)
@@ -48,11 +48,14 @@ class PartialQuestions:
     def _probe(self) -> Ints | None:
         for family in filter(self._is_ready, self._trust.due):
             self._prover.bounds(family.literals)
-            self._state.weigh()
+            if family is not self._probed:
+                self._state.weigh()
+                self._probed = family
             while self._beliefs.wanted[family.literals].any():
                 if (question := self._alone(self._spread.member(family))) is not None:
                     self._spread.use(question)
                     return question
+        self._probed = None
         return None
 
     def _is_ready(self, family: Family) -> bool:
@@ -65,7 +68,7 @@ class PartialQuestions:
         """A question on a literal's own cells that breaks little else. Without one, the literal is settled."""
         beliefs, cells, target = self._beliefs, self._bias.cells(literal), np.array([literal])
         drafts, everything = combinations(self._bias, self._blank, cells, self._rng, _COMBINATIONS)
-        if not everything and len(solutions := self._state.solutions()):
+        if not everything and len(cells) > 2 and len(solutions := self._state.solutions()):
             near = mutants(self._bias.problem, solutions, cells, self._rng)
             drafts = np.concatenate([drafts, np.where(drafts[0] == EMPTY, EMPTY, near)])
         drafts = drafts[self._bias.broken(drafts, target)[:, 0]]
@@ -108,8 +111,7 @@ class PartialQuestions:
     def _batch(self) -> Ints | None:
         self._prover.bounds(np.flatnonzero(self._beliefs.wanted))
         self._state.weigh()
-        board = Board(self._beliefs, self._state.odds.posterior, self._incidence, self._rng)
-        question = board.fill(self._state.settings.max_cells)
+        question = self._state.board().fill(self._state.settings.max_cells)
         return None if (question == EMPTY).all() or self._beliefs.covered(question) else question
 
     def _settle(self) -> Ints | None:

@@ -9,7 +9,7 @@ from conacq.expression import Floats, Ints
 from hybrid.beliefs import Beliefs
 from hybrid.families import Family
 
-_MOST_CONSIDERED = 60
+_MOST_CONSIDERED = 30
 
 
 class Spread:

@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from conacq.constraints import EMPTY, Tally
 from conacq.cpsat import Failure
-from conacq.expression import Bools, Floats, Ints
-from conacq.phrasing import for_solver
-from conacq.relaxation import Relaxation
+from conacq.expression import Floats, Ints
 from hybrid.beliefs import Beliefs
 from hybrid.bounds import Bounds
 from hybrid.exact import Challenge

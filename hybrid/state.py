@@ -8,6 +8,8 @@ from conacq.clause_base import ClauseBase
 from conacq.constraints import EMPTY
 from conacq.expression import Ints
 from hybrid.beliefs import Beliefs
+from hybrid.board import Board
+from hybrid.incidence import Incidence
 from hybrid.method import Settings
 from hybrid.odds import Odds
 from hybrid.proposals import Proposals
@@ -30,6 +32,7 @@ class State:
         self.beliefs = Beliefs(base)
         self.odds = Odds(self.beliefs, boost)
         self.trust = Trust(self.beliefs, settings, proposals.relations, proposals.families())
+        self.incidence = Incidence(base.bias)
         self._read = -1
         self.catch_up()
 
@@ -48,6 +51,9 @@ class State:
         clauses = self.beliefs.clauses
         ordered = [clauses[number] for number in sorted(clauses, key=lambda number: number != focus)]
         self.odds.update(self.trust.regular, self.trust.floor(), ordered)
+
+    def board(self) -> Board:
+        return Board(self.beliefs, self.odds.posterior, self.incidence, self.rng)
 
     def solutions(self) -> Ints:
         """The latest accepted complete assignments."""

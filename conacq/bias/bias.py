@@ -103,7 +103,7 @@ class Bias:
                 self.chains.groups[self.chains.group[self.chains.chain_of[literal - self.narrow]]]
             )
         block = self.block_of(literal)
-        return np.unique(block.scopes[literal - block.start])
+        return np.array(sorted(set(block.scopes[literal - block.start].tolist())))
 
     def within(self, cells: Ints, literals: Ints) -> Ints:
         """Those of some sorted literals that can be broken when only `cells` are filled."""
