@@ -47,6 +47,7 @@ def _irregular(block: Block, left: Bools, true: Bools) -> Iterator[Ints]:
     for graph, flags in ((edges, true), (unsaid, left)):
         a, b = block.scopes[flags[own]].T
         graph[a, b] = graph[b, a] = True
+    asked = unsaid.copy()  # a clique that was to say just one edge is plainer as that edge
     for a, b in block.scopes[left[own]].tolist():
         if not unsaid[a, b]:
             continue
@@ -56,7 +57,7 @@ def _irregular(block: Block, left: Bools, true: Bools) -> Iterator[Ints]:
             best = candidates[np.argmax(friends * size + unsaid[np.ix_(candidates, clique)].sum(axis=1))]
             clique.append(best)
             candidates = candidates[edges[best, candidates]]
-        if len(clique) >= SMALLEST:
+        if len(clique) >= SMALLEST and np.count_nonzero(asked[np.ix_(clique, clique)]) > 2:
             unsaid[np.ix_(clique, clique)] = False
             left[block.find(np.stack(np.meshgrid(clique, clique), axis=-1))] = False
             yield np.sort(clique)[:, None]

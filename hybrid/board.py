@@ -74,9 +74,9 @@ class Board:
         bounds = (chains.first + self._lowest)[self._lowest < chains.length]
         seeds = np.unique(np.concatenate([best[best >= 0], bounds]))
         for seed in seeds[np.argsort(-urgency[seeds])].tolist():
-            if seed < bias.narrow:
-                yield seed
-            elif self._failures < _MOST_FAILURES and self._empties[chains.chain_of[seed - bias.narrow]]:
+            if seed < bias.narrow or (
+                self._failures < _MOST_FAILURES and self._empties[chains.chain_of[seed - bias.narrow]]
+            ):
                 yield seed
         yield from self._rng.permutation(np.flatnonzero(self._wanted[: bias.narrow]))[:20].tolist()
 

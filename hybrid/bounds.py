@@ -32,7 +32,7 @@ class Bounds:
 
     def entailed(self, model: Bools, chains: Ints) -> Ints:
         """The tightest literal that is found to follow on each of some chains, if there is one."""
-        if self._model is None or not np.array_equal(self._model, model):
+        if len(chains) and (self._model is None or not np.array_equal(self._model, model)):
             self._restate(model)
         every = self._bias.chains
         steps = np.array([self._step(chain) for chain in chains.tolist()], dtype=np.int64)

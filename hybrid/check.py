@@ -45,6 +45,6 @@ def check(state: State) -> Generator[Ints, bool | None, list[str]]:
         else:
             yield found
             asked += 1
-    for solution in waiting if len(waiting) <= FEW_SOLUTIONS else waiting[:CHECKS]:  # noqa: UP028
+    for solution in waiting if len(waiting) <= FEW_SOLUTIONS else waiting[:CHECKS]:
         yield solution
     return []

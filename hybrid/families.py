@@ -1,8 +1,10 @@
 """Families: sets of literals that a modeller would state in one line, such as "each row is all different"."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -12,16 +14,21 @@ from conacq.constraints import Constraint
 from conacq.expression import Bools, Ints, holds
 from conacq.layouts import Layout
 
+_LONGEST_LAG, _MOST_LINES = 2, 50
 _MOST_VALUES = 1_000  # past this, a group is taken to have room for different values
 
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """``groups[g]`` holds the literals on one set of cells. Only a relation's family has a `grouping`."""
+    """``groups[g]`` holds the literals on one set of cells. Only a relation's family has a `grouping`.
+
+    A family `is_bound` if it bounds totals on one side, rather than fixing them.
+    """
 
     groups: Sequence[Ints]
     layout: Layout | None = None
     grouping: Grouping | None = None
+    is_bound: bool = False
 
     @cached_property
     def literals(self) -> Ints:
@@ -31,11 +38,6 @@ class Family:
     @property
     def arity(self) -> int:
         return self.grouping.block.arity if self.grouping else 0
-
-    @property
-    def is_bound(self) -> bool:
-        """Whether it bounds totals on one side, rather than fixing them."""
-        return self.layout is not None and self.grouping is None and len(self.groups[0]) == 1
 
     @property
     def differs(self) -> bool:
@@ -92,4 +94,44 @@ def bound_families(bias: Bias, steps: Ints) -> Iterator[Family]:
             sides.append(np.where(at < chains.length[own], chains.first[own] + at, -1)[:, None])
         for literals in [np.hstack(sides)] if high == low else sides:
             if literals.max() >= 0:
-                yield Family(list(literals), layout)
+                yield Family(list(literals), layout, is_bound=high != low)
+
+
+def shift_families(bias: Bias, standing: Bools) -> tuple[list[Family], int]:
+    """The standing relations between two places of a grid that repeat all along one axis, and how many were tried.
+
+    One is "a day's last shift differs from the next day's first".
+    """
+    families, tried = [], 0
+    for first in (cell for cell in bias.problem.cells if cell.indices == (0, 0)):
+        grid = first.index + np.arange(first.variable.size).reshape(first.variable.shape)
+        for lines, lag in product((grid.T, grid), range(_LONGEST_LAG + 1)):
+            length = lines.shape[1] - lag
+            if length < 3 or len(lines) > _MOST_LINES:
+                continue
+            scopes = np.stack(np.broadcast_arrays(lines[:, None, :length], lines[None, :, lag:]), axis=-1)
+            scopes = scopes.reshape(-1, length, 2) if lag else scopes[np.triu_indices(len(lines), 1)]
+            for block in (block for block in bias.blocks if block.arity == 2):
+                for order in block.distinct_orders():
+                    found = block.find(scopes[..., order])
+                    tried += len(found)
+                    families += [Family([own]) for own in found[(standing[found] & (found >= 0)).all(axis=1)]]
+    return families, tried
+
+
+def count_families(bias: Bias, steps: Ints) -> Iterator[Family]:
+    """For each array, row and column, the tightest upper bound that the counts of all its values share."""
+    chains = bias.chains
+    numbers = chains.bound(np.arange(len(chains)), steps)
+    alike: dict[int, list[int]] = defaultdict(list)
+    for layout, uppers in chains.layouts:
+        if (
+            layout.kind in ("given", "whole", "slice")
+            and chains.measures[chains.side[uppers[0]] // 2] is not None
+        ):
+            for chain in uppers.tolist():
+                alike[int(chains.group[chain])].append(chain)
+    for own in map(np.unique, alike.values()):
+        at = steps[own] + numbers[own].max() - numbers[own]
+        if len(own) > 1 and (at < chains.length[own]).all():
+            yield Family(list((chains.first[own] + at)[:, None]), is_bound=True)

@@ -13,12 +13,15 @@ from conacq.expression import Bools, Ints
 from conacq.model import Model
 from conacq.phrasing import phrase
 from hybrid.chance import broken_matrix, evenly
+from hybrid.families import Family
 from hybrid.ledger import Given, Ledger
 from hybrid.passive import Generaliser
 from hybrid.proposals import Proposals
 
 _STRIKING = 10.0  # of surprise, over what the best of all the candidates would show by chance
 _HINTED_SHARE = 0.1
+_CLIFF = 20  # so many totals must lie at a bound for each that passes it
+_MOST_STRAYS = 50
 _MOST_HINTS, _MOST_NAMED = 3, 5
 
 
@@ -80,11 +83,12 @@ def _near_rules(
     counts = _break_counts(base, values, most)
     proposals = Proposals(base, len(solutions), rng, counts <= most)
     chance, singly = proposals.chance, proposals.chance.singly()
-    strays = np.flatnonzero(((counts > 0) & (singly > _STRIKING))[: bias.narrow])
-    for literals in [
-        *(f.literals for f in proposals.families()),
-        *strays[np.argsort(-singly[strays])][:50, None],
-    ]:
+    arities = np.repeat([block.arity for block in bias.blocks], [len(block.scopes) for block in bias.blocks])
+    strays = np.flatnonzero(((counts > 0) & (singly > _STRIKING))[: bias.narrow] & (arities <= 2))
+    families = [
+        family.literals for family in proposals.families() if _is_telling(bias, family, values, counts)
+    ]
+    for literals in [*families, *strays[np.argsort(-singly[strays])][:_MOST_STRAYS, None]]:
         breakers = np.flatnonzero(broken_matrix(bias, values, literals[counts[literals] > 0]).any(axis=1))
         if 0 < len(breakers) <= most:
             ways = math.comb(len(values), len(breakers)) * (bias.size if len(literals) == 1 else 1)
@@ -92,6 +96,17 @@ def _near_rules(
                 flags = np.zeros(bias.size, dtype=bool)
                 flags[literals] = True
                 yield flags, breakers
+
+
+def _is_telling(bias: Bias, family: Family, values: Ints, counts: Ints) -> bool:
+    """False for the bounds that a few solutions pass merely because totals thin out, or sets of cells overlap."""
+    if family.literals[0] < bias.narrow:
+        return True
+    if family.layout is not None and family.layout.kind in ("window", "strip"):
+        return False
+    chains = bias.chains.chain_of[family.literals - bias.narrow]
+    reached = bias.chains.excess(evenly(values), chains) == family.literals - bias.chains.first[chains]
+    return bool(reached.mean() * len(values) > _CLIFF * counts[family.literals].mean())
 
 
 def _break_counts(base: ClauseBase, values: Ints, most: int) -> Ints:

@@ -15,6 +15,7 @@ from hybrid.proposals import Proposals
 SAMPLES = 24
 SURPRISE = 7.0
 _EFFORT = 0.2
+_LOCAL_PROOFS = 10
 
 
 class Generaliser:
@@ -55,16 +56,31 @@ class Generaliser:
         )
         if self._stale and self._solvable and not (alongside and self._last and not self._last.grouping):
             self._resample()
-        if not self._solvable and not _is_plain(family):
+        if not self._solvable and (not _is_plain(family) or self._follows_locally(new)):
             return False
         broken = broken_matrix(self._bias, self._samples, new).sum(axis=1)
         return surprise(broken, self._proposals.chance.count) > SURPRISE
 
+    def _follows_locally(self, literals: Ints) -> bool:
+        """Whether a sample of some literals each follow from what the model says about their own cells."""
+        bias, kept = self._bias, np.flatnonzero(self.kept | self._bias.given)
+        for literal in self._rng.permutation(literals)[:_LOCAL_PROOFS].tolist():
+            cells = bias.cells(literal)
+            search = Search(
+                bias.problem.cells, map(bias.constraint, bias.within(cells, kept).tolist()), cells
+            )
+            search.model.add_bool_or([~search.truth(bias.constraint(literal))])
+            if search.solve(effort=_EFFORT) is not Failure.INFEASIBLE:
+                return False
+        return True
+
     def _resample(self) -> None:
         """Draw solutions of the model so far. If that is too hard, the last ones stay."""
+        draws = self._proposals.chance.draws
+        model = np.flatnonzero(self.kept | self._bias.given)
+        samples = list(draws[~broken_matrix(self._bias, draws, model).any(axis=1)])
         search = Search(self._bias.problem.cells, for_solver(self._bias, self.kept | self._bias.given))
-        samples = []
-        for near in self._proposals.chance.draws[:SAMPLES]:
+        for near in draws[len(samples) : SAMPLES]:
             found = search.solve(int(self._rng.integers(2**31)), _EFFORT, near)
             if isinstance(found, Failure):
                 self._solvable = False

@@ -11,7 +11,7 @@ from conacq.cliques import cover
 from conacq.constraints import EMPTY
 from conacq.expression import Bools, Ints
 from hybrid.chance import Chance, broken_matrix, evenly
-from hybrid.families import Family, bound_families, relation_families
+from hybrid.families import Family, bound_families, count_families, relation_families, shift_families
 
 MARGIN = 3.0  # of surprise, over what the best of all the candidates would show by chance
 PILE = 10  # how many totals must be missing beyond a bound, going by the totals just inside it
@@ -42,15 +42,22 @@ class Proposals:
         """The surprising families, those that a modeller would think of first coming first."""
         if not self.chance.count:
             return []
-        tried = [*self.relations, *bound_families(self._bias, self._steps)]
-        needed = math.log(len(tried) + 1) + MARGIN
+        bias = self._bias
+        usual = [*self.relations, *bound_families(bias, self._steps)]
+        shifts, tried = shift_families(bias, self.standing)
+        unusual = [*shifts, *count_families(bias, self._steps)]
+        found = [*self._surprising(usual, len(usual)), *self._surprising(unusual, tried + len(usual))]
+        return [*self._restricted_cells(), *sorted(found, key=_precedence)]
+
+    def _surprising(self, families: list[Family], tried: int) -> list[Family]:
         surprises = {
             family: self.chance.jointly(family.literals)
-            for family in tried
-            if self.standing[family.literals].all() and (family.grouping or self._piles_up(family.literals))
+            for family in families
+            if self.standing[family.literals].all()
+            and (family.literals[0] < self._bias.narrow or self._piles_up(family.literals))
         }
-        found = sorted((f for f in surprises if surprises[f] > needed), key=lambda f: -surprises[f])
-        return sorted([*self._restricted_cells(), *found], key=_precedence)
+        needed = math.log(tried + 1) + MARGIN
+        return sorted((f for f in surprises if surprises[f] > needed), key=lambda f: -surprises[f])
 
     def _restricted_cells(self) -> Iterator[Family]:
         """The literals on single cells that keep to a few values."""
@@ -124,5 +131,5 @@ class Proposals:
 
 def _precedence(family: Family) -> tuple[bool, int, bool, bool, bool]:
     """Exact rules come before bounds, and usual sets of cells before unusual ones."""
-    usual = 0 if family.layout is None else _USUAL.get(family.layout.kind, 1)
+    usual = 3 if family.layout is None else _USUAL.get(family.layout.kind, 1)
     return family.is_bound, usual, family.grouping is None, family.arity > 2, not family.differs

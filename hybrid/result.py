@@ -14,6 +14,7 @@ from conacq.expression import Bools
 from conacq.model import Model
 from conacq.phrasing import phrase, spell_out
 from conacq.version_space import Example, VersionSpace, space_over
+from hybrid.bounds import Bounds
 from hybrid.ledger import Given, Ledger
 from hybrid.method import Conclusion
 
@@ -84,7 +85,8 @@ def build_result(
     sure = bias.rules.closure(proved | bias.given)
     on_trust = (assumed & ~sure).any()
     held = bias.rules.closure(sure | assumed) | (conclusion.implied & ~likely.any())
-    constraints = phrase(bias, proved | assumed | likely, conclusion.implied & base.possible)
+    implied = conclusion.implied | _implied_bounds(bias, proved | assumed | likely, likely)
+    constraints = phrase(bias, proved | assumed | (likely & ~implied), implied & base.possible)
     levels = {Standing.PROVED: sure if on_trust else held, Standing.TRUSTED: held}
     standings = [_standing(bias, constraint, levels) for constraint in constraints]
     if not base.consistent:
@@ -93,9 +95,7 @@ def build_result(
         status = Status.INCOMPLETE
     else:
         status = Status.CONFIDENT if Standing.TRUSTED in standings else Status.CONVERGED
-    undecided = tuple(
-        _undecided(bias, base.possible & ~bias.rules.closure(held | likely | conclusion.implied))
-    )
+    undecided = tuple(_undecided(bias, base.possible & ~bias.rules.closure(held | likely | implied)))
     refuted = tuple(Refutation(str(constraint), ledger.sources[by]) for constraint, by in conclusion.refuted)
     notes = (*_clash_notes(ledger), *conclusion.notes, *bias.notes)
     solutions = sum(example.valid for example in ledger.examples)
@@ -123,6 +123,14 @@ def build_result(
         notes,
         space,
     )
+
+
+def _implied_bounds(bias: Bias, model: Bools, among: Bools) -> Bools:
+    """The bounds that a model's relations imply, on the chains of the flagged literals."""
+    chains = np.unique(bias.chains.chain_of[among[bias.narrow :]])
+    implied = np.zeros(bias.size, dtype=bool)
+    implied[Bounds(bias, local=True).entailed(model & (np.arange(bias.size) < bias.narrow), chains)] = True
+    return bias.subsumption.closure(implied)
 
 
 def _clash_notes(ledger: Ledger) -> Iterator[str]:

@@ -1,0 +1,112 @@
+import json
+
+import numpy as np
+import pytest
+
+import hybrid
+from conacq import Problem, Variable, catalog, read_examples
+from conacq.describe import rules
+
+
+def texts(result):
+    return [rule.text for rule in rules(result.model)]
+
+
+@pytest.fixture(scope="module")
+def corrupted():
+    """100 Sudoku grids, of which those at five places have a wrong cell."""
+    sudoku, rng = catalog.sudoku(language=None), np.random.default_rng(0)
+    seeds = [np.array(solution["grid"]) for solution in sudoku.solutions(20)]
+
+    def shuffled():
+        return np.concatenate([3 * band + rng.permutation(3) for band in rng.permutation(3)])
+
+    grids = [rng.permutation(9)[grid - 1][shuffled()][:, shuffled()] + 1 for grid in seeds * 5]
+    for place in (3, 20, 41, 77, 99):
+        row, column = rng.integers(9, size=2)
+        grids[place][row, column] = grids[place][row, column] % 9 + 1
+    return sudoku, [{"grid": grid} for grid in grids]
+
+
+@pytest.mark.parametrize(
+    ("make", "count"), [(catalog.sudoku, 5), (lambda language: catalog.queens(10, language=language), 60)]
+)
+def test_the_default_language_finds_the_rules_and_no_more(make, count):
+    benchmark = make(language=None)
+    result = hybrid.acquire(benchmark.problem, solutions=benchmark.solutions(count))
+    assert benchmark.equivalent(result.model) and result.status == "incomplete" and result.undecided
+    assert {(s.standing, s.solutions) for s in result.model.account.support} == {("likely", count)}
+
+
+@pytest.mark.parametrize("tolerance", [5, 0.1])
+def test_a_tolerance_names_the_corrupted_solutions(corrupted, tolerance):
+    sudoku, solutions = corrupted
+    result = hybrid.acquire(sudoku.problem, solutions=solutions, tolerance=tolerance)
+    assert sudoku.equivalent(result.model) and len(result.model.constraints) == 27
+    assert [example.source for example in result.outliers] == [f"solution {k}" for k in (4, 21, 42, 78, 100)]
+
+
+def test_without_a_tolerance_rules_that_nearly_hold_are_hinted_at(corrupted):
+    sudoku, solutions = corrupted
+    result = hybrid.acquire(sudoku.problem, solutions=solutions)
+    assert any("each row of grid is all different. All but 5 of 100" in note for note in result.notes)
+    assert all(map(result.model.accepts, solutions))
+
+
+def test_random_assignments_suggest_no_rule():
+    grids = np.random.default_rng(0).integers(6, size=(30, 5, 5))
+    result = hybrid.acquire(Problem([Variable("g", range(6), (5, 5))]), solutions=[{"g": g} for g in grids])
+    assert result.model.constraints == () and not any("Nearly" in note for note in result.notes)
+
+
+def test_all_the_solutions_of_a_strict_order_give_a_strict_order(small):
+    case = small(dict.fromkeys("ab", range(20)), ["a < b"], None)
+    assert texts(hybrid.acquire(case.problem, solutions=case.solutions())) == ["a < b"]
+
+
+def test_a_rule_that_a_non_solution_needs_is_kept(chain):
+    solutions, rejected = chain.solutions()[::20], {"a": 1, "b": 2, "c": 2, "d": 1}
+    model = hybrid.acquire(chain.problem, solutions=solutions, non_solutions=[rejected]).model
+    assert all(map(model.accepts, solutions)) and not model.accepts(rejected)
+
+
+def test_a_non_solution_that_nothing_explains_is_reported(small):
+    case = small(dict.fromkeys("ab", range(9)), ["a < b"])
+    result = hybrid.acquire(case.problem, solutions=case.solutions()[1:], non_solutions=case.solutions()[:1])
+    assert result.status == "inconsistent" and any("non-solution 1" in note for note in result.notes)
+    assert case.equivalent(result.model)
+
+
+def test_examples_that_leave_nothing_open_converge(small):
+    case = small(dict.fromkeys("ab", range(3)), ["a < b"])
+    rejected = [{"a": 1, "b": 1}, {"a": 2, "b": 0}]
+    result = hybrid.acquire(case.problem, solutions=case.solutions(), non_solutions=rejected)
+    assert result.status == "converged" and case.equivalent(result.model)
+
+
+@pytest.mark.parametrize(
+    ("file", "count", "lines"),
+    [
+        ("type21/instance2", 10, 2),
+        ("type08/instance7", 100, 2),
+        ("type10/instance2", 100, 4),
+        ("type20/instance4", 50, 4),
+    ],
+)
+def test_public_files_give_short_models_that_judge_unseen_examples(shared_data, file, count, lines):
+    examples = read_examples([shared_data / f"pthg21/{file}.json"])
+    solutions = list(examples.solutions.values())
+    result = hybrid.acquire(examples.problem, solutions=solutions[:count])
+    assert len(texts(result)) == lines and all(map(result.model.accepts, solutions))
+    assert not any(map(result.model.accepts, examples.non_solutions.values()))
+
+
+def test_the_differences_of_a_colouring_are_its_edges(shared_data):
+    path = shared_data / "pthg21/type01/instance7.json"
+    examples = read_examples([path])
+    model = hybrid.acquire(
+        examples.problem, solutions=examples.solutions, non_solutions=examples.non_solutions
+    ).model
+    edges = json.loads(path.read_text())["inputData"]["list"]
+    expected = {"list[{}] != list[{}]".format(*sorted(edge.values())) for edge in edges}
+    assert {text for text in map(str, model.constraints) if "objective" not in text} == expected

@@ -1,0 +1,162 @@
+import signal
+import threading
+
+import numpy as np
+import pytest
+
+import hybrid
+from conacq import InputError, OracleError, catalog, cpsat
+from hybrid import prover
+
+both_oracles = pytest.mark.parametrize("partial", [False, True])
+
+
+def flipping(oracle, wrong):
+    """An oracle that gives the wrong answer on the calls for which `wrong(number)` is true."""
+    calls = iter(range(10**6))
+    return lambda assignment: oracle(assignment) != bool(wrong(next(calls)))
+
+
+@pytest.mark.parametrize("answer", [None, "no", "", 0.0, np.array([True]), [False]])
+def test_an_answer_that_is_no_truth_value_is_an_error(chain, answer):
+    with pytest.raises(OracleError, match="True or False"):
+        hybrid.acquire(chain.problem, lambda _: answer)
+
+
+@both_oracles
+def test_a_target_outside_the_language_is_inconsistent(small, partial):
+    case = small(dict.fromkeys("xy", range(1, 5)), ["x + 1 == y"])
+    result = hybrid.acquire(case.problem, case.oracle, solutions=[{"x": 1, "y": 2}], partial=partial)
+    assert result.status == "inconsistent" and "language may be too small" in result.notes[0]
+    assert sorted(example.valid for example in result.conflict) == [False, True]
+    assert all(case.target.accepts(example.assignment) == example.valid for example in result.conflict)
+    assert list(map(str, result.model.constraints)) == ["x < y"]
+
+
+@both_oracles
+def test_with_care_any_single_wrong_answer_is_survived(chain, partial):
+    calls = hybrid.acquire(chain.problem, chain.oracle, partial=partial, careful=True).queries
+    for wrong in range(calls):
+        oracle = flipping(chain.oracle, wrong.__eq__)
+        result = hybrid.acquire(chain.problem, oracle, partial=partial, careful=True)
+        assert chain.equivalent(result.model) and result.status == "converged"
+
+
+def test_with_care_a_noisy_oracle_still_teaches_sudoku():
+    sudoku, rng = catalog.sudoku(), np.random.default_rng(0)
+    oracle = flipping(sudoku.oracle, lambda _: rng.random() < 0.02)
+    result = hybrid.acquire(sudoku.problem, oracle, solutions=sudoku.solutions(2), partial=True, careful=True)
+    assert sudoku.equivalent(result.model) and result.queries <= 3 * 85
+
+
+def test_a_clash_is_asked_again_and_a_wrong_example_is_named(chain):
+    good = {"a": 1, "b": 2, "c": 3, "d": 4}
+    wrong = {"a": 1, "b": 2, "c": 3, "d": 4}
+    result = hybrid.acquire(chain.problem, chain.oracle, solutions=[good], non_solutions={"row 7": wrong})
+    assert chain.equivalent(result.model) and [example.source for example in result.outliers] == ["row 7"]
+
+
+def test_a_wrong_answer_that_clashes_is_corrected_without_care(chain):
+    calls = hybrid.acquire(chain.problem, chain.oracle).queries
+    result = hybrid.acquire(chain.problem, flipping(chain.oracle, (calls - 1).__eq__))
+    assert chain.equivalent(result.model) and result.queries > calls
+
+
+def test_an_oracle_that_alternates_does_not_keep_a_run_going(chain):
+    result = hybrid.acquire(chain.problem, flipping(lambda _: True, lambda call: call % 2), careful=True)
+    assert result.queries < 1_000
+
+
+@both_oracles
+def test_a_run_that_ran_out_of_questions_resumes_from_its_journal(chain, tmp_path, partial):
+    options = {"partial": partial, "journal": tmp_path / "journal", "max_queries": 5}
+    result = hybrid.acquire(chain.problem, chain.oracle, **options)
+    assert (result.status, result.queries) == ("incomplete", 5) and result.undecided
+    while result.status == "incomplete":
+        result = hybrid.acquire(chain.problem, chain.oracle, **options)
+    assert chain.equivalent(result.model)
+    assert len(set(map(str, chain.asked))) == len(chain.asked) == result.queries
+
+
+def test_a_finished_run_asks_nothing_more_when_it_is_resumed(tmp_path):
+    sudoku = catalog.sudoku()
+    options = {"solutions": sudoku.solutions(2), "partial": True, "journal": tmp_path / "journal"}
+    first, second = (hybrid.acquire(sudoku.problem, sudoku.oracle, **options) for _ in range(2))
+    assert (first.queries, first.model, first.status) == (second.queries, second.model, second.status)
+
+
+def test_a_budget_that_is_just_enough_converges(chain):
+    needed = hybrid.acquire(chain.problem, chain.oracle).queries
+    assert hybrid.acquire(chain.problem, chain.oracle, max_queries=needed).status == "converged"
+
+
+def test_no_time_means_no_question(chain):
+    result = hybrid.acquire(chain.problem, chain.oracle, time_limit=0)
+    assert (result.status, chain.asked) == ("incomplete", [])
+
+
+def test_a_solver_that_gives_up_proves_nothing(monkeypatch):
+    sudoku = catalog.sudoku(2)
+    solutions = sudoku.solutions(2)
+    monkeypatch.setattr(prover, "EFFORT", 0)
+    monkeypatch.setattr(cpsat.Search, "solve", lambda *_: cpsat.Failure.UNKNOWN)
+    result = hybrid.acquire(sudoku.problem, sudoku.oracle, solutions=solutions)
+    assert result.status == "incomplete" and result.undecided
+
+
+def test_ctrl_c_in_the_solver_is_raised_and_the_interview_can_go_on(monkeypatch):
+    sudoku, solve = catalog.sudoku(), cpsat.cp_model.CpSolver.solve
+    interview = hybrid.Interview(sudoku.problem, solutions=sudoku.solutions(2))
+
+    def interrupted(solver, model):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return solve(solver, model)
+
+    def converse():
+        while (question := interview.ask()) is not None:
+            interview.tell(sudoku.oracle(question))
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(cpsat.cp_model.CpSolver, "solve", interrupted)
+        converse()
+    assert interview.result().status == "incomplete"
+    converse()
+    assert sudoku.equivalent(interview.result().model)
+
+
+def test_undo_asks_the_last_question_again_and_forgets_its_answer(chain, tmp_path):
+    with hybrid.Interview(chain.problem, partial=True, journal=tmp_path / "journal") as interview:
+        assert not interview.undo()
+        while (question := interview.ask()) is not None:
+            interview.tell(not chain.oracle(question))
+            interview.ask()
+            assert interview.undo() and interview.ask() == question
+            interview.tell(chain.oracle(question))
+        assert chain.equivalent(interview.result().model)
+    assert chain.equivalent(hybrid.acquire(chain.problem, journal=tmp_path / "journal").model)
+
+
+@both_oracles
+def test_an_oracle_that_never_knows_leaves_all_undecided(chain, partial):
+    interview = hybrid.Interview(chain.problem, partial=partial)
+    while interview.ask() is not None:
+        interview.skip()
+    result = interview.result()
+    assert (result.status, result.queries, result.model.constraints) == ("incomplete", 0, ())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"solutions": [{"a": 1, "b": 2, "c": 3, "d": 9}]}, "solution 1: d is 9"),
+        ({"solutions": {"a": 1, "b": 2, "c": 3, "d": 4}}, "list of assignments"),
+        ({"max_queries": -1}, "max_queries"),
+        ({"seed": None}, "seed"),
+        ({"partial": "no"}, "partial"),
+        ({"tolerance": 1.5}, "tolerance"),
+        ({"method": "best"}, "hybrid"),
+    ],
+)
+def test_a_bad_argument_is_named(chain, options, message):
+    with pytest.raises(InputError, match=message):
+        hybrid.acquire(chain.problem, chain.oracle, **options)
