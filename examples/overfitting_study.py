@@ -223,10 +223,12 @@ def plot(runs, path):
                 colour if all(run["equivalent"] for run in group) else "white" for group in groups.values()
             ]
             axes.plot(counts, queries, color=colour, linestyle="--" if method == "passive-active" else "-")
-            axes.scatter(counts, queries, facecolors=right, edgecolors=colour, zorder=3)
+            size = 130 if method == "balafas" else 30  # its baseline lies almost on top of it
+            axes.scatter(counts, queries, size, facecolors=right, edgecolors=colour, zorder=3)
             axes.set_xscale("log")
             axes.set_xticks(counts, [f"{count:.0f}" for count in counts])
         axes.set(title=name, yscale="log")
+        axes.set_xticks([], minor=True)
     keys = [Line2D([], [], color=f"C{k}", label=method) for k, method in enumerate(METHODS)]
     keys.append(Line2D([], [], color="k", marker="o", mfc="white", ls="", label="a wrong model in some run"))
     figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
