@@ -1,11 +1,11 @@
 """How unlikely it is that a candidate survives the solutions by chance. Surprise is counted in nats."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 
 from conacq.bias import Bias
-from conacq.constraints import EMPTY
 from conacq.expression import Bools, Floats, Ints
 
 _MOST_SOLUTIONS = 2_000  # that are looked at for statistics
@@ -67,12 +67,16 @@ def surprise(broken: Ints, solutions: int) -> float:
 
 
 def _draw(bias: Bias, solutions: Ints, count: int, rng: np.random.Generator) -> Ints:
-    draws, first = np.empty((count, len(bias.problem.cells)), dtype=np.int64), 0
-    for variable in bias.problem.variables:
-        own, codes = slice(first, first + variable.size), bias.problem.cells[first].codes
-        seen = solutions[:, own][solutions[:, own] != EMPTY]
-        draws[:, own] = rng.choice(codes, (count, variable.size))
-        usual = rng.random((count, variable.size)) * (len(seen) + min(len(codes), _UNSEEN)) < len(seen)
-        draws[:, own][usual] = rng.choice(seen, int(usual.sum()))
-        first += variable.size
+    """Cells with one domain share their frequencies, which would otherwise hide an order among them."""
+    cells = bias.problem.cells
+    alike: dict[int, list[int]] = defaultdict(list)
+    for cell in cells:
+        alike[id(cell.codes)].append(cell.index)
+    draws = np.empty((count, len(cells)), dtype=np.int64)
+    for own in alike.values():
+        seen, codes = solutions[:, own].ravel(), cells[own[0]].codes
+        drawn = rng.choice(codes, (count, len(own)))
+        usual = rng.random(drawn.shape) * (len(seen) + min(len(codes), _UNSEEN)) < len(seen)
+        drawn[usual] = rng.choice(seen, int(usual.sum()))
+        draws[:, own] = drawn
     return draws

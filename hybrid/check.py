@@ -6,6 +6,9 @@ A "no" then contradicts the evidence, which shows that the language cannot say w
 import math
 from collections.abc import Generator
 
+import numpy as np
+
+from conacq.constraints import EMPTY
 from conacq.cpsat import Failure, Search
 from conacq.expression import Ints
 from conacq.phrasing import for_solver
@@ -21,16 +24,17 @@ def check(state: State) -> Generator[Ints, bool | None, list[str]]:
     """Yields the solutions, and returns notes for the user."""
     bias = state.beliefs.bias
     small = math.prod(len(cell.codes) for cell in bias.problem.cells) <= _SMALL_SPACE
-    asked = 0
+    asked = 0 if small else _passed(state)
     while not small and asked < CHECKS and (solution := state.board().fill_all()) is not None:
         yield solution
         asked += 1
-    if asked == CHECKS:
+    if asked >= CHECKS:
         return []
     search = Search(bias.problem.cells, for_solver(bias, state.beliefs.model))
     waiting: list[Ints] = []
+    rng = np.random.default_rng(state.settings.seed) if small else state.rng
     while asked < CHECKS and len(waiting) <= FEW_SOLUTIONS:
-        found = search.solve(int(state.rng.integers(2**31)), _EFFORT)
+        found = search.solve(int(rng.integers(2**31)), _EFFORT)
         if isinstance(found, Failure):
             if not asked and not waiting and found is Failure.INFEASIBLE:
                 return ["The model has no solution."]
@@ -48,3 +52,10 @@ def check(state: State) -> Generator[Ints, bool | None, list[str]]:
     for solution in waiting if len(waiting) <= FEW_SOLUTIONS else waiting[:CHECKS]:
         yield solution
     return []
+
+
+def _passed(state: State) -> int:
+    """How many of the last answers were checks: accepted complete assignments that refuted nothing."""
+    base = state.beliefs.base
+    last = range(max(state.settings.examples, int(base.refuted_by.max(initial=0)) + 1), len(base.examples))
+    return sum(base.labels[k] and bool((base.examples[k] != EMPTY).all()) for k in last)

@@ -85,6 +85,8 @@ def _near_rules(
     chance, singly = proposals.chance, proposals.chance.singly()
     arities = np.repeat([block.arity for block in bias.blocks], [len(block.scopes) for block in bias.blocks])
     strays = np.flatnonzero(((counts > 0) & (singly > _STRIKING))[: bias.narrow] & (arities <= 2))
+    shuffled = broken_matrix(bias, rng.permuted(values, axis=0), strays).sum(axis=0)
+    strays = strays[shuffled > 3 * counts[strays]]  # the others hold because of what each cell holds alone
     families = [
         family.literals for family in proposals.families() if _is_telling(bias, family, values, counts)
     ]

@@ -1,6 +1,6 @@
 """Learn from examples alone: keep what is unlikely to be chance, and what a non-solution needs."""
 
-from itertools import chain
+import math
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from conacq.expression import Ints
 from conacq.phrasing import for_solver
 from hybrid.chance import broken_matrix, surprise
 from hybrid.families import Family
-from hybrid.proposals import Proposals
+from hybrid.proposals import MARGIN, Proposals
 
 SAMPLES = 24
 SURPRISE = 7.0
@@ -32,15 +32,16 @@ class Generaliser:
         self._known = self._bias.rules.closure(self._bias.given.copy())
         self._samples, self._stale = proposals.chance.draws, bool(self._bias.given.any())
         self._solvable = True
-        self._last: Family | None = None
 
     def run(self) -> None:
         families = self._proposals.families()
-        for family in chain(families, self._proposals.remnants(self._known)):
-            check_deadline()
-            if self._adds_to_model(family):
-                self._keep(family.literals)
-                self._last, self._stale = family, True
+        for batch in self._proposals.batches(families, self._known):
+            before = self.kept.copy()
+            for family in batch:
+                check_deadline()
+                if self._adds_to_model(family):
+                    self._keep(family.literals)
+            self._stale |= not np.array_equal(before, self.kept)
         self._explain(families)
 
     def _keep(self, literals: Ints) -> None:
@@ -51,15 +52,12 @@ class Generaliser:
         new = family.literals[~self._known[family.literals]]
         if not len(new):
             return False
-        alongside = (
-            self._last is not None and family.layout is not None and family.layout is self._last.layout
-        )
-        if self._stale and self._solvable and not (alongside and self._last and not self._last.grouping):
+        if self._stale and self._solvable:
             self._resample()
         if not self._solvable and (not _is_plain(family) or self._follows_locally(new)):
             return False
         broken = broken_matrix(self._bias, self._samples, new).sum(axis=1)
-        return surprise(broken, self._proposals.chance.count) > SURPRISE
+        return surprise(broken, self._proposals.chance.count) > min(SURPRISE, math.log(self._bias.size) + MARGIN)
 
     def _follows_locally(self, literals: Ints) -> bool:
         """Whether a sample of some literals each follow from what the model says about their own cells."""

@@ -2,20 +2,22 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 import numpy as np
 
 from conacq.clause_base import ClauseBase
 from conacq.cliques import cover
 from conacq.constraints import EMPTY
-from conacq.expression import Bools, Ints
+from conacq.expression import Bools, Floats, Ints
 from hybrid.chance import Chance, broken_matrix, evenly
 from hybrid.families import Family, bound_families, count_families, relation_families, shift_families
 
 MARGIN = 3.0  # of surprise, over what the best of all the candidates would show by chance
 PILE = 10  # how many totals must be missing beyond a bound, going by the totals just inside it
 MOST_LOST = 0.01  # the share of unseen solutions that a relation's stray literals may be expected to reject
+_SKEWED = 0.6  # of surprise for each solution
 _USUAL = {"given": 0, "whole": 0, "slice": 0, "window": 2, "strip": 2}
 
 
@@ -47,7 +49,8 @@ class Proposals:
         shifts, tried = shift_families(bias, self.standing)
         unusual = [*shifts, *count_families(bias, self._steps)]
         found = [*self._surprising(usual, len(usual)), *self._surprising(unusual, tried + len(usual))]
-        return [*self._restricted_cells(), *sorted(found, key=_precedence)]
+        fixed, restricted = self._restricted_cells()
+        return [*fixed, *sorted([*found, *restricted], key=_precedence)]
 
     def _surprising(self, families: list[Family], tried: int) -> list[Family]:
         surprises = {
@@ -59,52 +62,65 @@ class Proposals:
         needed = math.log(tried + 1) + MARGIN
         return sorted((f for f in surprises if surprises[f] > needed), key=lambda f: -surprises[f])
 
-    def _restricted_cells(self) -> Iterator[Family]:
-        """The literals on single cells that keep to a few values."""
+    def _restricted_cells(self) -> list[list[Family]]:
+        """The literals on single cells that keep to one value, and on those that keep to a few."""
         bias, cells = self._bias, self._bias.problem.cells
         own: dict[int, list[int]] = defaultdict(list)
         for block, rows in bias.split(np.flatnonzero(self.standing)):
             for row in rows.tolist() if block.arity == 1 else ():
                 own[int(block.scopes[row, 0])].append(block.start + row)
-        groups = []
+        unary = [np.arange(block.start, block.stop) for block in bias.blocks if block.arity == 1]
+        margin = self._margin(np.concatenate(unary)) if own else 0
+        groups: tuple[list[Ints], list[Ints]] = [], []
         for cell, literals in own.items():
             _, counts = np.unique(self.chance.solutions[:, cell], return_counts=True)
             ways = len(cells) * math.comb(len(cells[cell].codes), len(counts))
-            if counts.min() > 2 and self.chance.jointly(np.array(literals)) > math.log(ways) + 2 * MARGIN:
-                groups.append(np.array(literals))
-        if groups:
-            yield Family(groups)
+            if counts.min() > 2 and self.chance.jointly(np.array(literals)) > math.log(ways) + MARGIN + margin:
+                groups[len(counts) > 1].append(np.array(literals))
+        return [[Family(own)] if own else [] for own in groups]
 
-    def remnants(self, known: Bools) -> Iterator[Family]:
-        """Surprising sets outside the families: groups whose family fell, cliques, and stray literals.
+    def batches(self, families: list[Family], known: Bools) -> Iterator[Iterable[Family]]:
+        """The `families` and what is surprising outside them, in batches whose members hardly bear on each other.
 
         `known` is read as they are yielded, so that what the caller has kept by then is left out.
         """
-        bias, singly = self._bias, self.chance.singly()
-        fallen = [family for family in self.relations if not self.standing[family.literals].all()]
+        regular = [
+            family for family in families if family.layout or len(self._bias.cells(family.literals[0])) == 1
+        ]
+        for _, alike in groupby(regular, key=lambda family: family if family.grouping else family.layout or family):
+            yield alike
+        singly = self.chance.singly()
+        fallen = [f for f in self.relations if _precedence(f)[1] < 2 and not self.standing[f.literals].all()]
         needed = math.log(sum(len(family.groups) for family in fallen) + 1) + MARGIN
         for family in sorted(fallen, key=_precedence):
             if singly[family.literals].sum() > needed:
-                for part in family.parts():
-                    if self.standing[part.literals].all() and self._new(part.literals, known) > needed:
-                        yield part
-        rare = self.standing & (singly > math.log(2))
+                parts = (part for part in family.parts() if self.standing[part.literals].all())
+                yield (part for part in parts if self._new(part.literals, known) > needed)
+        yield self._cliques(known, singly)
+        yield from ([family] for family in families if family not in regular)
+        yield from ([family] for family in self._strays(known, singly))
+
+    def _cliques(self, known: Bools, singly: Floats) -> Iterator[Family]:
+        bias, rare = self._bias, self.standing & (singly > math.log(2))
         for clique in cover(bias, rare & ~known, rare | known)[0]:
             literals = bias.literals(clique)
             ways = math.comb(len(bias.problem.cells), len(clique.scopes))
             if literals is not None and self._new(np.sort(literals), known) > math.log(ways) + MARGIN:
                 yield Family([literals])
+
+    def _strays(self, known: Bools, singly: Floats) -> Iterator[Family]:
+        bias = self._bias
         for block in bias.blocks:
             own = np.arange(block.start, block.stop)
-            strays = own[(singly[own] > math.log(len(own)) + MARGIN) & ~known[own]]
-            if len(strays) and self._lost(own) <= MOST_LOST:
-                yield Family([strays])
+            if (singly[own] > math.log(len(own)) + MARGIN)[~known[own]].any():
+                strays = own[(singly[own] > math.log(len(own)) + self._margin(own)) & ~known[own]]
+                yield from [Family([strays])] * bool(len(strays))
         chains = bias.chains
-        for _, uppers in chains.layouts:
+        for layout, uppers in chains.layouts:
             own = np.concatenate([uppers, uppers + 1])
             own = np.sort((chains.first + self._steps)[own[self._steps[own] < chains.length[own]]])
             own = own[(singly[own] > math.log(len(chains)) + MARGIN) & ~known[own]]
-            if strays := [own[k : k + 1] for k in range(len(own)) if self._piles_up(own[k : k + 1])]:
+            if _USUAL.get(layout.kind, 1) < 2 and (strays := [k for k in own[:, None] if self._piles_up(k)]):
                 yield Family(strays)
 
     def _new(self, literals: Ints, known: Bools) -> float:
@@ -118,18 +134,23 @@ class Proposals:
         at, inside = int((slack == 0).sum()), int((slack == 1).sum())
         return at * min(1, at / (inside + 1)) >= PILE or (at == slack.size and len(slack) > 2)
 
-    def _lost(self, literals: Ints) -> float:
-        """The share of solutions that would be rejected by the stray literals of all the other solutions."""
+    def _margin(self, literals: Ints) -> float:
+        """The margin for the strays among some literals.
+
+        Where solutions are skewed, many literals survive by a hair. That shows in the solutions that the
+        strays of all the others would reject. Then only a literal that chance often breaks will do.
+        """
         fallen = literals[~self.standing[literals]]
         solutions = self.chance.solutions
         broken = broken_matrix(self._bias, solutions, fallen)
         once = broken.sum(axis=0) == 1
         rates = broken_matrix(self._bias, self.chance.draws, fallen[once]).sum(axis=0)
         singly = -self.chance.count * np.log1p(-rates / (len(self.chance.draws) + 1))
-        return float(broken[:, once][:, singly > math.log(len(literals)) + MARGIN].any(axis=1).mean())
+        lost = broken[:, once][:, singly > math.log(len(literals)) + MARGIN].any(axis=1).mean()
+        return MARGIN if lost <= MOST_LOST else MARGIN + self.chance.count * _SKEWED
 
 
-def _precedence(family: Family) -> tuple[bool, int, bool, bool, bool]:
+def _precedence(family: Family) -> tuple[bool, float, bool, bool, bool]:
     """Exact rules come before bounds, and usual sets of cells before unusual ones."""
-    usual = 3 if family.layout is None else _USUAL.get(family.layout.kind, 1)
+    usual = 1.5 if family.layout is None else _USUAL.get(family.layout.kind, 1)
     return family.is_bound, usual, family.grouping is None, family.arity > 2, not family.differs

@@ -34,11 +34,13 @@ class Trust:
         alive.sort(key=lambda family: -len(family.literals))
         self._proposed = {*suggested, *(family for family in alive if family.has_room(beliefs.bias))}
         self._suggested, self._standing = suggested, [*suggested, *alive]
-        self._adopted: dict[Family, int] = {}  # with the number of the first answer that counts
+        self._adopted: set[Family] = set()
+        self._since: dict[Family, int] = {}  # the number of the first answer that counts as a probe
         self.trusted: list[Family] = []
         self.due: list[Family] = []
         self.refuted: list[tuple[Constraint, int]] = []
         self.regular, self.hoped = np.zeros((2, beliefs.bias.size), dtype=bool)
+        self._resumed = len(self._base.examples)
 
     def _survived_examples(self, family: Family) -> bool:
         by = self._base.refuted_by[family.literals]
@@ -61,6 +63,8 @@ class Trust:
         asked = base.confirmed & (base.confirmed_by >= self._settings.examples)
         live = [f for f in self._standing if f in self._proposed or np.count_nonzero(asked[f.literals]) > 1]
         self.regular = self.flags(live)
+        for family in live:
+            self._since.setdefault(family, len(base.examples) * (len(base.examples) > self._resumed))
         for family in list(self.trusted):
             if family not in self._standing or not self._has_earned(family, asked):
                 self.trusted.remove(family)
@@ -85,7 +89,8 @@ class Trust:
     def adopt(self, literal: int) -> None:
         """Let a literal that no answer singles out earn trust as a family of its own."""
         family = Family([np.array([literal])])
-        self._adopted[family] = len(self._base.examples)
+        self._adopted.add(family)
+        self._since[family] = len(self._base.examples)
         self._proposed.add(family)
         self._standing.append(family)
         self.update()
@@ -128,7 +133,7 @@ class Trust:
         members = self.flags([family])
         own = members & ~self.flags(self.trusted[:place])
         others = (self.assumed | self._beliefs.proved) & ~members
-        first = self._adopted.get(family, self._settings.examples)
+        first = max(self._since[family], self._settings.examples, self._first_possible_probe())
         passed = np.count_nonzero(asked & own) + sum(
             bool(own[clause].any() and not others[clause].any())
             for number, clause in self._base.clauses.items()
@@ -137,6 +142,11 @@ class Trust:
         if family in self._adopted:
             return passed >= PROBES_ALONE
         return passed >= PROBES and passed >= self._needed(family)
+
+    def _first_possible_probe(self) -> int:
+        """Until a complete assignment is accepted, a "no" to another says nothing about any one family."""
+        labels = self._base.labels
+        return 0 if self._settings.partial else labels.index(True) if True in labels else len(labels)
 
     def _needed(self, family: Family) -> float:
         """Probes say little about a family whose relation often holds outside the families too."""

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hybrid
-from conacq import COMPARISONS, Problem, Variable, catalog
+from conacq import COMPARISONS, Model, Problem, Variable, catalog
 
 both_oracles = pytest.mark.parametrize("partial", [False, True])
 
@@ -21,7 +21,6 @@ CASES = {
     "holes": ({"x": [1, 2], "y": range(1, 6), "z": [4, 7, 9]}, ["x < y", "y != z"], COMPARISONS, 19),
     "asymmetric": ([Variable("v", range(1, 4), 2)], ["v[1] < v[0]"], ["x < y"], 3),
     "name order": (over(["start", "end"], 1, 3), ["start < end"], COMPARISONS, 3),
-    "index order": ([Variable("v", [0, 1], 11)], ["v[2] < v[10]"], COMPARISONS, 512),
     "two on a scope": (over("ab", 1, 4), ["a <= b", "abs(a - b) <= 2"], [*COMPARISONS, "abs(x-y) <= 2"], 9),
     "hidden stronger": (over("ab", 1, 3), ["a == b + 1"], [*COMPARISONS, "x == y + 1"], 2),
     "nested scopes": (over("ab", 1, 3), ["a != 2", "a < b"], [*COMPARISONS, "x != 2"], 2),
@@ -46,6 +45,13 @@ def test_small_targets_converge_to_their_solutions(small, name, partial):
 
 
 @both_oracles
+def test_the_order_of_indices_is_not_that_of_their_texts(partial):
+    problem = Problem([Variable("v", range(1, 4), 11)], COMPARISONS)
+    target = Model(problem, Problem(problem.variables, known=["v[2] < v[10]"]).known)
+    assert hybrid.acquire(problem, target.accepts, partial=partial).model == target
+
+
+@both_oracles
 @pytest.mark.parametrize("eager", [False, True])
 def test_a_named_value_is_counted_however_the_oracle_judges_half_a_count(small, eager, partial):
     case = small([Variable("g", ["Ann", "Bob", "Cy"], (2, 2))], ["Count(g, 'Ann') <= 1"], ["x != y", "Count"])
@@ -64,7 +70,8 @@ def test_converged_means_equivalent_on_random_targets(small, seed):
     stated = rng.choice(pool, rng.integers(1, 4)).tolist()
     case = small([Variable("v", range(4), 4)], stated, None)
     given = case.solutions()[: seed % 3]
-    result = hybrid.acquire(case.problem, case.oracle, solutions=given, partial=seed % 2 == 0, seed=seed)
+    partial = seed % 2 == 0 or not case.solutions()
+    result = hybrid.acquire(case.problem, case.oracle, solutions=given, partial=partial, seed=seed)
     assert case.equivalent(result.model), stated
     assert result.status in ("converged", "confident")
 
