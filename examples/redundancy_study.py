@@ -70,6 +70,7 @@ def representative(network, rng):
 
 
 def uniform(network, rng):
+    [rng] = rng.spawn(1)  # the network's own stream would begin with its hidden solution
     return (np.array([rng.choice(cell.codes) for cell in network.problem.cells]) for _ in count())
 
 
@@ -138,8 +139,8 @@ def report(runs):
         ordered = sum(run["ordered"] for run in own)
         right = [run["equivalent"] for run in own if run["converged"]]
         print(f"\nstandard >= rules >= backbone after every example: {ordered:.0f}/{len(own)}")
-        easy = [run["converged"] for run in own if run["along"] != "==" or run["pattern"] == "n/3 tight"]
-        print(f"converged, of the runs without a chain of == over n/2 or more: {sum(easy):.0f}/{len(easy)}")
+        easy = [run["converged"] for run in own if run["along"] != "=="]
+        print(f"converged, of the runs without a chain of ==: {sum(easy):.0f}/{len(easy)}")
         print(f"converged runs whose model is equivalent to the target: {sum(right):.0f}/{len(right)}")
         print(f"median CPU seconds with the backbone: {median(run['seconds_backbone'] for run in own):.2f}")
 
