@@ -17,7 +17,8 @@ def missing_edges(bias: Bias, learned: Bools, candidates: Ints, gamma: float) ->
             first, second = block.scopes[learned[block.start : block.stop]].T
             edges[first, second] = edges[second, first] = True
             pairs = block.scopes[rows]
-            for pair in pairs[edges[pairs].all(axis=1).any(axis=1)]:  # those with a common neighbour
+            shared = edges[pairs[:, 0]] & edges[pairs[:, 1]]
+            for pair in pairs[shared.any(axis=1)]:
                 if _in_quasi_clique(edges, pair, gamma):
                     yield pair
 
