@@ -24,7 +24,7 @@ class Board:
     ) -> None:
         self._bias = bias = beliefs.bias
         self._incidence, self._rng, self._mass = incidence, rng, mass
-        self._wanted = beliefs.open & ~beliefs.stuck
+        self._wanted = beliefs.wanted
         self._weights = np.stack([self._wanted, mass, beliefs.known], axis=1, dtype=np.float32)
         self._active = beliefs.open | beliefs.known
         self._blocks = incidence.blocks(self._active)

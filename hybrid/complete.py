@@ -9,12 +9,13 @@ from hybrid.drafts import mutants
 from hybrid.exact import Challenge
 from hybrid.families import Family
 from hybrid.guesses import guess
-from hybrid.probes import Spread
-from hybrid.prover import QUICK, Prover
-from hybrid.scale import FAIR, Scale
+from hybrid.prover import QUICK
+from hybrid.scale import FAIR, Draft
 from hybrid.state import State
 
 _TARGETS = 20
+_TIMID = 0.9
+_CLIMBS = 4  # moves by which a timid question is made bolder
 
 
 class CompleteQuestions:
@@ -27,8 +28,7 @@ class CompleteQuestions:
     def __init__(self, state: State) -> None:
         self._state, self._trust, self._rng = state, state.trust, state.rng
         self._beliefs, self._bias = state.beliefs, state.beliefs.bias
-        self._scale, self._prover = Scale(state.beliefs, state.odds), Prover(state.beliefs, state.rng)
-        self._spread = Spread(state.beliefs, state.rng)
+        self._scale, self._prover, self._spread = state.scale, state.prover, state.spread
         self._cells = np.arange(len(self._bias.problem.cells))
         self._hoped_after = -1  # so many refuted groups
         self._likely = np.zeros(self._bias.size, dtype=bool)
@@ -49,6 +49,8 @@ class CompleteQuestions:
             due = [family for family in trust.due if beliefs.wanted[family.literals].any() and len(solutions)]
             question = self._probe(due[0], solutions) if due else self._explore(solutions)
             if question is not None:
+                if due:
+                    trust.expect(due[0])
                 return question
         return None
 
@@ -64,14 +66,18 @@ class CompleteQuestions:
         targets, near = self._aim(solutions)
         if prover.bounds(targets, local=False):
             return None
-        if (found := prover.challenge(targets, self._cells, None, near)) is None:
+        if (found := prover.challenge(targets, self._cells, near)) is None:
             return None
         drafts = np.array([found, *([draft.values] if draft else [])])
-        if self._scale.chances(drafts[:1], beliefs.wanted)[0] < FAIR:
-            lighter = prover.challenge(targets, self._cells, self._state.odds.posterior, found)
-            drafts = drafts if lighter is None else np.vstack([drafts, lighter])
-        draft = self._scale.fairest(drafts, beliefs.wanted)
-        return draft.values if draft else found
+        draft = self._scale.fairest(drafts, beliefs.wanted) or Draft(found, 0)
+        for _ in range(_CLIMBS):
+            if draft.yes < _TIMID:
+                break
+            drafts = np.vstack([draft.values, self._mutants(draft.values[None])])
+            if (better := self._scale.fairest(drafts, beliefs.wanted)) is None or better.yes == draft.yes:
+                break
+            draft = better
+        return draft.values
 
     def _mutants(self, solutions: Ints) -> Ints:
         """Near the solutions and the rejected assignment in focus, changed where likely literals lie."""
@@ -80,7 +86,7 @@ class CompleteQuestions:
         sources = np.array([*solutions, *rejected * (1 + len(solutions) // 2)]).reshape(-1, len(self._cells))
         sources = sources[(sources != EMPTY).all(axis=1)]
         if not len(sources):
-            return sources
+            return np.asarray(sources)
         wanted = np.flatnonzero(beliefs.wanted)
         likely = self._rng.choice(wanted, _TARGETS, p=mass[wanted] / mass[wanted].sum())
         cells = np.concatenate([self._bias.cells(literal) for literal in likely.tolist()])
@@ -116,7 +122,7 @@ class CompleteQuestions:
             found = Challenge(beliefs, target, self._cells, rivals).solve(self._rng, QUICK, near)
             if not isinstance(found, Failure):
                 return found
-        return prover.challenge(target, self._cells, self._state.odds.posterior, near)
+        return prover.challenge(target, self._cells, near)
 
     def _rivals(self, family: Family) -> Bools:
         """The likely literals that could explain a "no" as well, and that the family does not entail."""

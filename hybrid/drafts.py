@@ -21,7 +21,13 @@ def palette(cell: Cell, values: Ints, rng: np.random.Generator) -> Ints:
     if len(codes) <= _PALETTE:
         return codes
     near = np.searchsorted(codes, rng.permutation(values[values != EMPTY])[: _PALETTE // 4])
-    places = [[0, len(codes) - 1], near - 1, near, near + 1, rng.integers(len(codes), size=_PALETTE // 4)]
+    places = [
+        np.array([0, len(codes) - 1]),
+        near - 1,
+        near,
+        near + 1,
+        rng.integers(len(codes), size=_PALETTE // 4),
+    ]
     return codes[np.unique(np.concatenate(places).clip(0, len(codes) - 1))]
 
 

@@ -32,6 +32,12 @@ class Challenge:
         self._truths: dict[int, Any] = {}
         self._search.model.add_bool_or([~self._truth(target) for target in targets.tolist()])
         self.by_clauses = False
+        self._by_bounds = bool(flags[self._bias.narrow :].any())
+
+    @property
+    def by_relations_alone(self) -> bool:
+        """Whether no clause and no bound has been stated."""
+        return not (self.by_clauses or self._by_bounds)
 
     def _truth(self, literal: int) -> Any:
         if literal not in self._truths:
@@ -55,9 +61,10 @@ class Challenge:
             hard = self._bias.within(np.flatnonzero(found != EMPTY), np.flatnonzero(self._hard))
             broken = np.zeros(self._bias.size, dtype=bool)
             broken[hard[self._bias.broken(found, hard)]] = True
-            covered = self._beliefs.covered(found)
+            covered = bool(self._beliefs.covered(found))
             if not broken.any() and not covered:
                 return found
+            self._by_bounds |= bool(broken[self._bias.narrow :].any())
             for constraint in for_solver(self._bias, broken):
                 self._search.require(constraint)
             for clause in self._clauses_inside() if covered else ():

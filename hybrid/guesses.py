@@ -7,7 +7,6 @@ from conacq.expression import Ints
 from conacq.phrasing import for_solver
 from hybrid.drafts import at_random, mutants
 from hybrid.prover import QUICK
-from hybrid.scale import Scale
 from hybrid.state import State
 
 _REGULAR_EVERY = 4
@@ -20,7 +19,7 @@ def guess(state: State) -> Ints | None:
     beliefs, rng = state.beliefs, state.rng
     base, problem = beliefs.base, beliefs.bias.problem
     state.weigh()
-    scale = Scale(beliefs, state.odds)
+    scale = state.scale
     if state.answers % _REGULAR_EVERY == 0 and (draft := scale.fairest(_regular(state), beliefs.wanted)):
         return draft.values
     drafts = at_random(problem, 100, rng)

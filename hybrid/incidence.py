@@ -1,6 +1,7 @@
 """Which literals each value of one cell would break, given the cells that are filled."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from conacq.bias import Bias, Block
 from conacq.constraints import EMPTY
@@ -42,7 +43,9 @@ class Incidence:
         """The blocks that `effects` must evaluate, if only the `active` literals have a weight."""
         return [block for block in self._rows if active[block.start : block.stop].any()]
 
-    def effects(self, values: Ints, cell: int, codes: Ints, weights: Floats, blocks: list[Block]) -> Floats:
+    def effects(
+        self, values: Ints, cell: int, codes: Ints, weights: NDArray[np.float32], blocks: list[Block]
+    ) -> Floats:
         """For each column of `weights` and each code, the total of the narrow literals that it would break."""
         literals, others, sides = self._pairs[cell]
         effects = np.zeros((weights.shape[1], len(codes)))

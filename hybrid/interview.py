@@ -87,6 +87,8 @@ class Interview:
         self._bias = Bias(problem)
         self._examples, self._outliers, self._hints = screen(self._bias, given, tolerance, seed)
         self._settings = Settings(partial, exhaustive, max_cells, seed, len(self._examples))
+        self._question: Ints | None = None
+        self._stop: str | None = None
         self._journal = None if journal is None else Journal(journal, problem)
         try:
             self._restart(self._journal.entries if self._journal else ())
@@ -183,8 +185,7 @@ class Interview:
 
     def _restart(self, answers: Iterable[tuple[Ints, bool | None]]) -> None:
         self._ledger = Ledger(self._bias, self._examples, answers)
-        self._question: Ints | None = None
-        self._stop: str | None = None
+        self._question = self._stop = None
         self._over = False
         self._start_learner()
 

@@ -7,16 +7,14 @@ from conacq.cpsat import check_deadline
 from conacq.expression import Ints
 from hybrid.drafts import combinations, mutants, parts
 from hybrid.families import Family
-from hybrid.probes import Spread
-from hybrid.prover import Prover
-from hybrid.scale import FAIR, Scale
+from hybrid.scale import FAIR
 from hybrid.state import State
 
 _COMBINATIONS, _DRAFTS = 400, 150
 _SUSPECTS_ALONE = 3
 _CLAUSES_TRIED = 2
 _HOPELESS = 0.05  # a chance of a "yes" that is not worth a question while others are left
-_LIKELY = 1.5  # of mass
+_SUSPICIOUS, _LIKELY = 0.1, 1.5  # of mass
 
 
 class PartialQuestions:
@@ -29,12 +27,11 @@ class PartialQuestions:
     def __init__(self, state: State) -> None:
         self._state, self._trust, self._rng = state, state.trust, state.rng
         self._beliefs, self._bias = state.beliefs, state.beliefs.bias
-        self._scale, self._prover = Scale(state.beliefs, state.odds), Prover(state.beliefs, state.rng)
-        self._spread = Spread(state.beliefs, state.rng)
+        self._scale, self._prover, self._spread = state.scale, state.prover, state.spread
         self._probed: Family | None = None
         self._blank = np.full(len(self._bias.problem.cells), EMPTY)
         self._dry: set[tuple[int, int]] = set()  # clauses, by number and length, that no part could narrow
-        self._once_hoped = np.zeros(self._bias.size, dtype=bool)
+        self._once_hoped, self._filled_out = np.zeros((2, self._bias.size), dtype=bool)
 
     def choose(self) -> Ints | None:
         while self._beliefs.wanted.any() or self._trust.hoped.any():
@@ -54,15 +51,16 @@ class PartialQuestions:
             while self._beliefs.wanted[family.literals].any():
                 if (question := self._alone(self._spread.member(family))) is not None:
                     self._spread.use(question)
+                    self._trust.expect(family)
                     return question
         self._probed = None
         return None
 
     def _is_ready(self, family: Family) -> bool:
-        """A probe of many cells would be clouded by the open literals on fewer of them."""
+        """A probe of three or four cells would be clouded by the wanted relations on fewer."""
         wanted = self._beliefs.wanted
         smaller = (block for block in self._bias.blocks if block.arity < family.arity > 2)
-        return wanted[family.literals].any() and not any(wanted[b.start : b.stop].any() for b in smaller)
+        return bool(wanted[family.literals].any()) and not any(wanted[b.start : b.stop].any() for b in smaller)
 
     def _alone(self, literal: int) -> Ints | None:
         """A question on a literal's own cells that breaks little else. Without one, the literal is settled."""
@@ -75,13 +73,12 @@ class PartialQuestions:
         drafts = drafts if everything else self._rng.permutation(drafts)[:_DRAFTS]
         yes = self._scale.chances(drafts, beliefs.flags(literal))
         draft = self._scale.first(drafts, yes, np.log(yes + 1e-300) - 0.01 * self._spread.staleness(drafts))
-        mass = self._state.odds.posterior
-        if draft and (everything or draft.yes > _HOPELESS * np.exp(-mass[literal])):
+        if draft and (everything or draft.yes > _HOPELESS * np.exp(-self._state.odds.posterior[literal])):
             return draft.values
         if everything:
             beliefs.entail(target, by_clauses=bool(yes.any()))
         elif not (self._prover.bounds(target, local=False) and beliefs.known[literal]):
-            return self._prover.challenge(target, cells, mass)
+            return self._prover.challenge(target, cells)
         return None
 
     def _narrow(self) -> Ints | None:
@@ -94,6 +91,10 @@ class PartialQuestions:
             self._state.weigh(number)
             suspects = clause[np.argsort(-odds.mass[clause], kind="stable")]
             wanted, rejected = beliefs.flags(clause) & beliefs.wanted, beliefs.base.examples[number]
+            if (question := self._fill_out(int(suspects[0]), rejected)) is not None:
+                return question
+            if number not in beliefs.clauses:
+                continue
             drafts = parts(self._bias, rejected, suspects, self._rng, self._state.settings.max_cells)
             draft = self._scale.fairest(drafts, wanted)
             if draft is None or not FAIR < draft.yes < 1 - FAIR:
@@ -108,6 +109,14 @@ class PartialQuestions:
                 self._trust.hope(self._trust.hoped | beliefs.flags(suspects[0]))
         return None
 
+    def _fill_out(self, suspect: int, rejected: Ints) -> Ints | None:
+        """No part of a half-filled Sum or Count can refute it. So a likely one is tried once on all its cells."""
+        likely = self._state.odds.posterior[suspect] > _SUSPICIOUS and self._beliefs.wanted[suspect]
+        if not likely or self._filled_out[suspect] or (rejected[self._bias.cells(suspect)] != EMPTY).all():
+            return None
+        self._filled_out[suspect] = True
+        return self._alone(suspect)
+
     def _batch(self) -> Ints | None:
         self._prover.bounds(np.flatnonzero(self._beliefs.wanted))
         self._state.weigh()
@@ -118,7 +127,18 @@ class PartialQuestions:
         beliefs = self._beliefs
         literals = np.flatnonzero(beliefs.wanted)
         for literal in literals[np.argsort(-self._state.odds.posterior[literals], kind="stable")].tolist():
-            check_deadline()
-            if beliefs.wanted[literal] and (question := self._alone(literal)) is not None:
-                return question
+            while beliefs.wanted[literal]:
+                check_deadline()
+                if (question := self._alone(self._halfway(literal))) is not None:
+                    return question
         return None
+
+    def _halfway(self, literal: int) -> int:
+        """For an unlikely bound, the middle one of those that are left on its total."""
+        chains = self._bias.chains
+        if literal < chains.start:
+            return literal
+        chain = chains.chain_of[literal - chains.start]
+        own = np.arange(chains.first[chain], chains.first[chain] + chains.length[chain])
+        own = own[self._beliefs.wanted[own]]
+        return literal if self._state.odds.posterior[own].sum() > _LIKELY else int(own[(len(own) - 1) // 2])

@@ -5,17 +5,19 @@ import math
 import numpy as np
 
 from conacq.clause_base import ClauseBase
+from conacq.constraints import EMPTY
 from conacq.cpsat import Failure, Search, check_deadline
 from conacq.expression import Ints
 from conacq.phrasing import for_solver
 from hybrid.chance import broken_matrix, surprise
+from hybrid.drafts import combinations
 from hybrid.families import Family
 from hybrid.proposals import MARGIN, Proposals
 
 SAMPLES = 24
 SURPRISE = 7.0
 _EFFORT = 0.2
-_LOCAL_PROOFS = 10
+_LOCAL_TESTS, _LOCAL_DRAWS = 10, 2_000
 
 
 class Generaliser:
@@ -57,18 +59,19 @@ class Generaliser:
         if not self._solvable and (not _is_plain(family) or self._follows_locally(new)):
             return False
         broken = broken_matrix(self._bias, self._samples, new).sum(axis=1)
-        return surprise(broken, self._proposals.chance.count) > min(SURPRISE, math.log(self._bias.size) + MARGIN)
+        return surprise(broken, self._proposals.chance.count) > min(
+            SURPRISE, math.log(self._bias.size) + MARGIN
+        )
 
     def _follows_locally(self, literals: Ints) -> bool:
-        """Whether a sample of some literals each follow from what the model says about their own cells."""
+        """Whether the model's rules on their own cells seem to imply each of a sample of some literals."""
         bias, kept = self._bias, np.flatnonzero(self.kept | self._bias.given)
-        for literal in self._rng.permutation(literals)[:_LOCAL_PROOFS].tolist():
-            cells = bias.cells(literal)
-            search = Search(
-                bias.problem.cells, map(bias.constraint, bias.within(cells, kept).tolist()), cells
-            )
-            search.model.add_bool_or([~search.truth(bias.constraint(literal))])
-            if search.solve(effort=_EFFORT) is not Failure.INFEASIBLE:
+        blank = np.full(len(bias.problem.cells), EMPTY)
+        for literal in self._rng.permutation(literals)[:_LOCAL_TESTS, None]:
+            cells = bias.cells(int(literal[0]))
+            drafts, _ = combinations(bias, blank, cells, self._rng, _LOCAL_DRAWS)
+            drafts = drafts[~bias.broken(drafts, bias.within(cells, kept)).any(axis=1)]
+            if len(drafts) < SAMPLES or bias.broken(drafts, literal).any():
                 return False
         return True
 

@@ -27,7 +27,7 @@ class Spread:
         places = self._rng.permutation(np.flatnonzero(self._beliefs.wanted[literals] & (literals >= 0)))
         traits = {
             int(literals[place]): [
-                (family, trait) for trait in self._traits(int(literals[place]), groups[place])
+                (family, trait) for trait in self._traits(int(literals[place]), int(groups[place]))
             ]
             for place in places[:_MOST_CONSIDERED]
         }

@@ -75,7 +75,10 @@ class Proposals:
         for cell, literals in own.items():
             _, counts = np.unique(self.chance.solutions[:, cell], return_counts=True)
             ways = len(cells) * math.comb(len(cells[cell].codes), len(counts))
-            if counts.min() > 2 and self.chance.jointly(np.array(literals)) > math.log(ways) + MARGIN + margin:
+            if (
+                counts.min() > 2
+                and self.chance.jointly(np.array(literals)) > math.log(ways) + MARGIN + margin
+            ):
                 groups[len(counts) > 1].append(np.array(literals))
         return [[Family(own)] if own else [] for own in groups]
 
@@ -87,7 +90,9 @@ class Proposals:
         regular = [
             family for family in families if family.layout or len(self._bias.cells(family.literals[0])) == 1
         ]
-        for _, alike in groupby(regular, key=lambda family: family if family.grouping else family.layout or family):
+        for _, alike in groupby(
+            regular, key=lambda family: family if family.grouping else family.layout or family
+        ):
             yield alike
         singly = self.chance.singly()
         fallen = [f for f in self.relations if _precedence(f)[1] < 2 and not self.standing[f.literals].all()]
@@ -120,8 +125,8 @@ class Proposals:
             own = np.concatenate([uppers, uppers + 1])
             own = np.sort((chains.first + self._steps)[own[self._steps[own] < chains.length[own]]])
             own = own[(singly[own] > math.log(len(chains)) + MARGIN) & ~known[own]]
-            if _USUAL.get(layout.kind, 1) < 2 and (strays := [k for k in own[:, None] if self._piles_up(k)]):
-                yield Family(strays)
+            if _USUAL.get(layout.kind, 1) < 2 and (piled := [k for k in own[:, None] if self._piles_up(k)]):
+                yield Family(piled)
 
     def _new(self, literals: Ints, known: Bools) -> float:
         return self.chance.jointly(literals[~known[literals] & self.standing[literals]])

@@ -1,22 +1,32 @@
 """Settle an open literal for good: find an informative question that breaks it, or show that it is entailed."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from conacq.cpsat import Failure
-from conacq.expression import Floats, Ints
+from conacq.expression import Bools, Ints, is_positional
 from hybrid.beliefs import Beliefs
 from hybrid.bounds import Bounds
 from hybrid.exact import Challenge
+from hybrid.odds import Odds
 
+# A search gets so much effort at first, and half as much after each that ends in vain.
 EFFORT = 3.0
+_BOUND_EFFORT = 0.5  # there are thousands of bounds, and each may be a hard optimisation
 QUICK = 0.1
+_LEAST = 0.02
+_FEW_CELLS = 4
+_HEAVY = 0.5  # of mass, broken besides the target
 
 
 class Prover:
     """What it proves, or gives up on, is marked in the beliefs."""
 
-    def __init__(self, beliefs: Beliefs, rng: np.random.Generator) -> None:
+    def __init__(self, beliefs: Beliefs, odds: Odds, rng: np.random.Generator) -> None:
         self._beliefs, self._bias, self._rng = beliefs, beliefs.bias, rng
+        self._odds, self._efforts = odds, [EFFORT, _BOUND_EFFORT]
+        self._hopeless: set[Hashable] = set()
         self._bounds = {local: Bounds(self._bias, local) for local in (True, False)}
 
     def bounds(self, literals: Ints, local: bool = True) -> bool:
@@ -29,18 +39,46 @@ class Prover:
         beliefs.entail(entailed)
         return True
 
-    def challenge(
-        self, targets: Ints, cells: Ints, mass: Floats | None, near: Ints | None = None
-    ) -> Ints | None:
-        """An informative assignment of `cells` that breaks one of the targets, and little else of `mass`."""
-        search = Challenge(self._beliefs, targets, cells)
-        found = search.solve(self._rng, EFFORT, near)
+    def challenge(self, targets: Ints, cells: Ints, near: Ints | None = None) -> Ints | None:
+        """An informative assignment of `cells` that breaks one of the targets, and if need be little else."""
+        beliefs, mass = self._beliefs, self._odds.posterior
+        case = self._case(targets, cells)
+        if case in self._hopeless:
+            beliefs.entail(targets)
+            return None
+        search = Challenge(beliefs, targets, cells)
+        wide = bool(targets.min() >= self._bias.narrow)
+        found = search.solve(self._rng, self._efforts[wide], near)
         if found is Failure.INFEASIBLE:
-            self._beliefs.entail(targets, search.by_clauses)
+            beliefs.entail(targets, search.by_clauses)
+            if case and search.by_relations_alone:
+                self._hopeless.add(case)
         elif found is Failure.UNKNOWN:
-            self._beliefs.stuck[targets] = True
-        elif mass is not None:
+            beliefs.stuck |= beliefs.flags(targets) | self._looser_bounds(targets)
+            self._efforts[wide] = max(self._efforts[wide] / 2, _LEAST)
+        elif mass[beliefs.base.breaks(found)].sum() - mass[targets].max() > _HEAVY:
             search.spare(mass)
             better = search.solve(self._rng, QUICK, found)
             return found if isinstance(better, Failure) else better
         return None if isinstance(found, Failure) else found
+
+    def _case(self, targets: Ints, cells: Ints) -> Hashable:
+        """A key that a relation on a few cells shares with the same one among alike cells, or None."""
+        bias = self._bias
+        if len(cells) > _FEW_CELLS or targets.max() >= bias.narrow:
+            return None
+        known = bias.within(cells, np.flatnonzero(self._beliefs.known[: bias.narrow]))
+        said = [
+            (
+                block,
+                np.searchsorted(cells, scopes := block.scopes[rows]).tobytes(),
+                bias.positions[scopes].tobytes() * is_positional(block.relation),
+            )
+            for literals in (targets, known)
+            for block, rows in bias.split(literals)
+        ]
+        return len(targets), *said, *(id(bias.problem.cells[cell].codes) for cell in cells)
+
+    def _looser_bounds(self, literals: Ints) -> Bools:
+        """They are even harder to break."""
+        return self._bias.subsumption.closure(self._beliefs.flags(literals[literals >= self._bias.narrow]))

@@ -119,7 +119,10 @@ def build_result(
         undecided,
         refuted,
         space.conflict,
-        tuple(Example(problem.decode(values), *rest) for values, *rest in [*outliers, *ledger.overruled()]),
+        tuple(
+            Example(problem.decode(values), valid, source)
+            for values, valid, source in [*outliers, *ledger.overruled()]
+        ),
         notes,
         space,
     )

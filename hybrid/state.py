@@ -12,7 +12,10 @@ from hybrid.board import Board
 from hybrid.incidence import Incidence
 from hybrid.method import Settings
 from hybrid.odds import Odds
+from hybrid.probes import Spread
 from hybrid.proposals import Proposals
+from hybrid.prover import Prover
+from hybrid.scale import Scale
 from hybrid.trust import Trust
 
 _SOLUTIONS = 30
@@ -32,6 +35,8 @@ class State:
         self.beliefs = Beliefs(base)
         self.odds = Odds(self.beliefs, boost)
         self.trust = Trust(self.beliefs, settings, proposals.relations, proposals.families())
+        self.scale, self.spread = Scale(self.beliefs, self.odds), Spread(self.beliefs, self.rng)
+        self.prover = Prover(self.beliefs, self.odds, self.rng)
         self.incidence = Incidence(base.bias)
         self._read = -1
         self.catch_up()

@@ -1,11 +1,13 @@
 """Which families are worth probing, and when one has passed enough probes to be taken on trust."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 
 import numpy as np
 
-from conacq.constraints import Constraint
+from conacq.constraints import EMPTY, Constraint
 from conacq.expression import Bools, Floats
 from hybrid.beliefs import Beliefs
 from hybrid.families import Family
@@ -35,12 +37,12 @@ class Trust:
         self._proposed = {*suggested, *(family for family in alive if family.has_room(beliefs.bias))}
         self._suggested, self._standing = suggested, [*suggested, *alive]
         self._adopted: set[Family] = set()
-        self._since: dict[Family, int] = {}  # the number of the first answer that counts as a probe
+        self._probes: dict[Family, list[int]] = defaultdict(list)  # their numbers in the clause base
         self.trusted: list[Family] = []
         self.due: list[Family] = []
         self.refuted: list[tuple[Constraint, int]] = []
         self.regular, self.hoped = np.zeros((2, beliefs.bias.size), dtype=bool)
-        self._resumed = len(self._base.examples)
+        self._credit_earlier_answers()
 
     def _survived_examples(self, family: Family) -> bool:
         by = self._base.refuted_by[family.literals]
@@ -63,8 +65,6 @@ class Trust:
         asked = base.confirmed & (base.confirmed_by >= self._settings.examples)
         live = [f for f in self._standing if f in self._proposed or np.count_nonzero(asked[f.literals]) > 1]
         self.regular = self.flags(live)
-        for family in live:
-            self._since.setdefault(family, len(base.examples) * (len(base.examples) > self._resumed))
         for family in list(self.trusted):
             if family not in self._standing or not self._has_earned(family, asked):
                 self.trusted.remove(family)
@@ -76,11 +76,15 @@ class Trust:
             if beliefs.open[own].any() and (
                 family in self._proposed or np.count_nonzero(asked[own] & ~beliefs.assumed[own]) > 1
             ):
-                if self._may_trust(family) and self._has_earned(family, asked):
+                if self._has_earned(family, asked) and self._may_trust(family):
                     self.trusted.append(family)
                     beliefs.assume(self.assumed | self.hoped)
                 else:
                     self.due.append(family)
+
+    def expect(self, family: Family) -> None:
+        """Count the next answer as a probe of this family."""
+        self._probes[family].append(len(self._base.examples))
 
     def hope(self, literals: Bools) -> None:
         self.hoped = literals
@@ -90,7 +94,6 @@ class Trust:
         """Let a literal that no answer singles out earn trust as a family of its own."""
         family = Family([np.array([literal])])
         self._adopted.add(family)
-        self._since[family] = len(self._base.examples)
         self._proposed.add(family)
         self._standing.append(family)
         self.update()
@@ -125,7 +128,8 @@ class Trust:
         opened = family.literals[self._beliefs.open[family.literals]]
         if len(opened) > FEW or not self._settings.partial:
             return True
-        return any(np.isin(opened, clause).any() for clause in self._base.clauses.values())
+        flags = self._beliefs.flags(opened)
+        return any(flags[clause].any() for clause in self._base.clauses.values())
 
     def _has_earned(self, family: Family, asked: Bools) -> bool:
         """Count the "no" answers that fall on the family, and that nothing else in the model explains."""
@@ -133,20 +137,28 @@ class Trust:
         members = self.flags([family])
         own = members & ~self.flags(self.trusted[:place])
         others = (self.assumed | self._beliefs.proved) & ~members
-        first = max(self._since[family], self._settings.examples, self._first_possible_probe())
-        passed = np.count_nonzero(asked & own) + sum(
+        passed = int(np.count_nonzero(asked & own)) + sum(
             bool(own[clause].any() and not others[clause].any())
-            for number, clause in self._base.clauses.items()
-            if number >= first
+            for clause in map(self._base.clauses.get, set(self._probes[family]))
+            if clause is not None
         )
         if family in self._adopted:
             return passed >= PROBES_ALONE
         return passed >= PROBES and passed >= self._needed(family)
 
-    def _first_possible_probe(self) -> int:
-        """Until a complete assignment is accepted, a "no" to another says nothing about any one family."""
-        labels = self._base.labels
-        return 0 if self._settings.partial else labels.index(True) if True in labels else len(labels)
+    def _credit_earlier_answers(self) -> None:
+        """Find the probes in a journal: they broke a family on its own cells, or after a first solution."""
+        base = self._base
+        solved = base.labels.index(True) if True in base.labels else len(base.labels)
+        first = max(self._settings.examples, 0 if self._settings.partial else solved)
+        standing = [family for family in self._standing if base.possible[family.literals].all()]
+        for number, clause in (entry for entry in base.clauses.items() if entry[0] >= first):
+            cells = np.count_nonzero(base.examples[number] != EMPTY)
+            if self._settings.partial:
+                clause = clause[[len(base.bias.cells(literal)) == cells for literal in clause.tolist()]]
+            flags = self._beliefs.flags(clause)
+            for family in islice((family for family in standing if flags[family.literals].any()), 1):
+                self._probes[family].append(number)
 
     def _needed(self, family: Family) -> float:
         """Probes say little about a family whose relation often holds outside the families too."""
