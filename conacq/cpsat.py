@@ -61,6 +61,7 @@ class Search:
         filled: Iterable[int] | None = None,
     ) -> None:
         self.model = cp_model.CpModel()
+        self.spent = 0.0  # of effort
         self._cells = cells
         self._made: dict[Expr, Any] = {}
         self.variables = {
@@ -145,6 +146,7 @@ class Search:
                 while not running.done():
                     solver.stop_search()
                     wait([running], timeout=0.05)
+        self.spent += solver.deterministic_time
         if status == cp_model.MODEL_INVALID:
             raise RuntimeError(f"CP-SAT refused the model: {self.model.validate()}")
         if status == cp_model.INFEASIBLE:

@@ -39,6 +39,10 @@ class Challenge:
         """Whether no clause and no bound has been stated."""
         return not (self.by_clauses or self._by_bounds)
 
+    @property
+    def spent(self) -> float:
+        return self._search.spent
+
     def _truth(self, literal: int) -> Any:
         if literal not in self._truths:
             self._truths[literal] = self._search.truth(self._bias.constraint(literal))

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from conacq.constraints import PLAIN
 from conacq.cpsat import Failure
 from conacq.expression import Bools, Ints, is_positional
 from hybrid.beliefs import Beliefs
@@ -11,10 +12,11 @@ from hybrid.bounds import Bounds
 from hybrid.exact import Challenge
 from hybrid.odds import Odds
 
-# A search gets so much effort at first, and half as much after each that ends in vain.
+# A search gets so much effort at first, and less after each hard one.
 EFFORT = 3.0
 _BOUND_EFFORT = 0.5  # there are thousands of bounds, and each may be a hard optimisation
 QUICK = 0.1
+_FATIGUE = 0.1
 _LEAST = 0.02
 _FEW_CELLS = 4
 _HEAVY = 0.5  # of mass, broken besides the target
@@ -26,6 +28,9 @@ class Prover:
     def __init__(self, beliefs: Beliefs, odds: Odds, rng: np.random.Generator) -> None:
         self._beliefs, self._bias, self._rng = beliefs, beliefs.bias, rng
         self._odds, self._efforts = odds, [EFFORT, _BOUND_EFFORT]
+        self._differences = beliefs.flags([])
+        for block in self._bias.blocks:
+            self._differences[block.start : block.stop] = block.term == PLAIN
         self._hopeless: set[Hashable] = set()
         self._bounds = {local: Bounds(self._bias, local) for local in (True, False)}
 
@@ -33,7 +38,7 @@ class Prover:
         """Entail what linear programming can on the chains of some literals. True if there was any."""
         beliefs, chains = self._beliefs, self._bias.chains
         own = np.flatnonzero(np.bincount(chains.chain_of[literals[literals >= chains.start] - chains.start]))
-        entailed = self._bounds[local].entailed(beliefs.model, own) if len(own) else own
+        entailed = self._bounds[local].entailed(beliefs.model | (beliefs.known & self._differences), own) if len(own) else own
         if beliefs.known[entailed].all():
             return False
         beliefs.entail(entailed)
@@ -49,13 +54,14 @@ class Prover:
         search = Challenge(beliefs, targets, cells)
         wide = bool(targets.min() >= self._bias.narrow)
         found = search.solve(self._rng, self._efforts[wide], near)
+        if search.spent > QUICK:
+            self._efforts[wide] = max(self._efforts[wide] - search.spent * _FATIGUE, _LEAST)
         if found is Failure.INFEASIBLE:
             beliefs.entail(targets, search.by_clauses)
             if case and search.by_relations_alone:
                 self._hopeless.add(case)
         elif found is Failure.UNKNOWN:
             beliefs.stuck |= beliefs.flags(targets) | self._looser_bounds(targets)
-            self._efforts[wide] = max(self._efforts[wide] / 2, _LEAST)
         elif mass[beliefs.base.breaks(found)].sum() - mass[targets].max() > _HEAVY:
             search.spare(mass)
             better = search.solve(self._rng, QUICK, found)

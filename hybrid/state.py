@@ -20,6 +20,7 @@ from hybrid.trust import Trust
 
 _SOLUTIONS = 30
 _BOUND_BOOST = 30.0
+_EXTREME = 0.01  # for a bound that bars a value from all its cells, which every glimpse of that value breaks
 _MOST_BOOST = 12.0  # in nats, that surviving the solutions gives a literal
 
 
@@ -32,6 +33,7 @@ class State:
         # A bound is less likely if it would rule out nearly everything, or nearly nothing.
         rates = proposals.chance.rates()[base.bias.narrow :]
         boost[base.bias.narrow :] = _BOUND_BOOST * (1 - rates) ** 2 * (rates + 0.02)
+        boost[base.bias.chains.first] *= _EXTREME
         self.beliefs = Beliefs(base)
         self.odds = Odds(self.beliefs, boost)
         self.trust = Trust(self.beliefs, settings, proposals.relations, proposals.families())
