@@ -60,7 +60,9 @@ class PartialQuestions:
         """A probe of three or four cells would be clouded by the wanted relations on fewer."""
         wanted = self._beliefs.wanted
         smaller = (block for block in self._bias.blocks if block.arity < family.arity > 2)
-        return bool(wanted[family.literals].any()) and not any(wanted[b.start : b.stop].any() for b in smaller)
+        return bool(wanted[family.literals].any()) and not any(
+            wanted[b.start : b.stop].any() for b in smaller
+        )
 
     def _alone(self, literal: int) -> Ints | None:
         """A question on a literal's own cells that breaks little else. Without one, the literal is settled."""

@@ -38,7 +38,11 @@ class Prover:
         """Entail what linear programming can on the chains of some literals. True if there was any."""
         beliefs, chains = self._beliefs, self._bias.chains
         own = np.flatnonzero(np.bincount(chains.chain_of[literals[literals >= chains.start] - chains.start]))
-        entailed = self._bounds[local].entailed(beliefs.model | (beliefs.known & self._differences), own) if len(own) else own
+        entailed = (
+            self._bounds[local].entailed(beliefs.model | (beliefs.known & self._differences), own)
+            if len(own)
+            else own
+        )
         if beliefs.known[entailed].all():
             return False
         beliefs.entail(entailed)
