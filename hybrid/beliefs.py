@@ -53,7 +53,7 @@ class Beliefs:
         return flags
 
     def assume(self, literals: Bools) -> None:
-        """Replace what is taken on trust. Proofs are shelved while any trust that they may rest on is gone."""
+        """Replace what is taken on trust. Proofs are shelved while trust that they may rest on is gone."""
         if (self.assumed & ~literals & ~self.base.confirmed).any():
             self._shelved = self.assumed, self.proved.copy(), self.implied.copy()
             self.proved[:] = self.implied[:] = self.stuck[:] = False

@@ -1,4 +1,4 @@
-"""Build a partial question cell by cell, so that it breaks many open literals at an even chance of a "yes"."""
+"""Build a partial question cell by cell. It breaks many open literals at an even chance of a "yes"."""
 
 import math
 from collections.abc import Iterator

@@ -29,7 +29,7 @@ def evenly(numbers: Ints) -> Ints:
 class Chance:
     """Random assignments whose values are as frequent as in the solutions, and what they break.
 
-    `count` is the number of complete solutions that the `literals` survived, and `solutions` a sample of them.
+    `count` is how many complete solutions the `literals` survived, and `solutions` a sample of them.
     """
 
     def __init__(self, bias: Bias, solutions: Ints, count: int, literals: Ints, rng: np.random.Generator):

@@ -19,7 +19,7 @@ _CLIMBS = 4  # moves by which a timid question is made bolder
 
 
 class CompleteQuestions:
-    """A complete assignment breaks much besides what it is meant to test, and a "no" could be due to any of it.
+    """A complete assignment breaks much besides what it tests, and a "no" could be due to any of it.
 
     So the learner first hopes that the proposed families hold, and decides all else among their solutions.
     Only then does it probe them, when little else is left to explain a "no".

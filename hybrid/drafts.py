@@ -16,7 +16,7 @@ _MUTANTS = 60  # of each kind
 
 
 def palette(cell: Cell, values: Ints, rng: np.random.Generator) -> Ints:
-    """A cell's values or, of many, its extremes, some near the `values` of other cells, and some at random."""
+    """A cell's values or, of many, its extremes, some near other cells' `values`, and some at random."""
     codes = cell.codes
     if len(codes) <= _PALETTE:
         return codes
@@ -28,7 +28,7 @@ def palette(cell: Cell, values: Ints, rng: np.random.Generator) -> Ints:
         near + 1,
         rng.integers(len(codes), size=_PALETTE // 4),
     ]
-    return codes[np.unique(np.concatenate(places).clip(0, len(codes) - 1))]
+    return np.unique(codes.take(np.concatenate(places), mode="clip"))
 
 
 def combinations(
@@ -70,7 +70,7 @@ def parts(bias: Bias, values: Ints, suspects: Ints, rng: np.random.Generator, mo
 
 def mutants(problem: Problem, sources: Ints, cells: Ints, rng: np.random.Generator) -> Ints:
     """Assignments one move from the `sources`: a new value in one of some `cells`, a swap of its value with
-    another cell's, a swap of the two values everywhere, the values of another source, or a swap of two slices.
+    another cell's, a swap of the two values everywhere, another source's values, or a swap of two slices.
     """
     count, size = _MUTANTS, len(problem.cells)
     rows, chosen = np.arange(count), rng.choice(cells, count)

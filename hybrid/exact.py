@@ -15,7 +15,7 @@ _COST_UNIT = 1e-4
 
 
 class Challenge:
-    """The search for an assignment of `cells` that breaks one of the `targets`, and no known or `firm` literal.
+    """The search for values of `cells` that break one of the `targets`, and no known or `firm` literal.
 
     The clauses, and the literals that follow from the model, are stated only once an assignment breaks one.
     """

@@ -98,7 +98,7 @@ def bound_families(bias: Bias, steps: Ints) -> Iterator[Family]:
 
 
 def shift_families(bias: Bias, standing: Bools) -> tuple[list[Family], int]:
-    """The standing relations between two places of a grid that repeat all along one axis, and how many were tried.
+    """The standing relations of two places that repeat all along a grid's axis, and how many were tried.
 
     One is "a day's last shift differs from the next day's first".
     """

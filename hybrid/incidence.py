@@ -27,7 +27,7 @@ class Incidence:
             for block in bias.blocks
             if block not in tabulated
         }
-        # Row ``side + k`` of the table is for the k-th value of the other cell, and each column for an own value.
+        # Row ``side + k`` is for the k-th value of the other cell, and each column for an own value.
         self._table = np.zeros((len(tabulated), 2, *[len(values) * bool(tabulated)] * 2), dtype=np.float32)
         for table, block in zip(self._table, tabulated, strict=True):
             broken = ~holds(block.relation, [values[1:, None], values[1:]])
@@ -46,7 +46,7 @@ class Incidence:
     def effects(
         self, values: Ints, cell: int, codes: Ints, weights: NDArray[np.float32], blocks: list[Block]
     ) -> Floats:
-        """For each column of `weights` and each code, the total of the narrow literals that it would break."""
+        """For each column of `weights` and each code, the total of the narrow literals that it breaks."""
         literals, others, sides = self._pairs[cell]
         effects = np.zeros((weights.shape[1], len(codes)))
         if len(literals):

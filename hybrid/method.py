@@ -14,7 +14,7 @@ Questions = Generator[Ints, bool | None, None]
 
 @dataclass(frozen=True)
 class Settings:
-    """The options that bear on the choice of questions. The base's first `examples` entries are no answers."""
+    """The options that bear on the questions. The base's first `examples` entries are no answers."""
 
     partial: bool = False
     exhaustive: bool = False

@@ -22,8 +22,8 @@ class Odds:
     """A literal's rate is its prior times a factor for each of its features.
 
     The features are: none, its relation, the distance between its cells, their offset, the state of the other
-    literals on its scope, and its triangles with confirmed literals. A factor is the ratio of true to expected
-    literals among the decided ones with that feature, each counted as it stood when it was decided.
+    literals on its scope, and its triangles with confirmed literals. A factor is the ratio of true to
+    expected literals among the decided ones with that feature, each counted as it stood when it was decided.
     """
 
     def __init__(self, beliefs: Beliefs, boost: Floats) -> None:
@@ -169,7 +169,7 @@ def _triangles(block: Block, rows: Ints, true: Bools, false: Bools) -> Ints:
 
 
 def _features(bias: Bias) -> tuple[Ints, Ints, Ints, Ints]:
-    """For each literal: its kind, the distance between its cells, a key for its shape, and its scope's number."""
+    """For each literal: its kind, its cells' distance, a key for its shape, and its scope's number."""
     cells, chains = bias.problem.cells, bias.chains
     axes = max(len(cell.indices) for cell in cells) or 1
     places = np.array([(*(cell.indices or [cell.index]), *[0] * axes)[:axes] for cell in cells])

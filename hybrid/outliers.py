@@ -67,8 +67,8 @@ def _hints(bias: Bias, solutions: list[Given], rng: np.random.Generator) -> Iter
             )
             for rule in rules(Model(bias.problem, constraints))[:1]:
                 yield (
-                    f"Nearly holds: {rule.text}. All but {len(breakers)} of {len(solutions)} solutions keep it "
-                    f"({'; '.join(sources)}). If those are faulty, set a tolerance."
+                    f"Nearly holds: {rule.text}. All but {len(breakers)} of {len(solutions)} solutions "
+                    f"keep it ({'; '.join(sources)}). If those are faulty, set a tolerance."
                 )
 
 
@@ -101,7 +101,7 @@ def _near_rules(
 
 
 def _is_telling(bias: Bias, family: Family, values: Ints, counts: Ints) -> bool:
-    """False for the bounds that a few solutions pass merely because totals thin out, or sets of cells overlap."""
+    """False for bounds that a few solutions pass only because totals thin out, or sets of cells overlap."""
     if family.literals[0] < bias.narrow:
         return True
     if family.layout is not None and family.layout.kind in ("window", "strip"):

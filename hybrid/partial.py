@@ -65,7 +65,7 @@ class PartialQuestions:
         )
 
     def _alone(self, literal: int) -> Ints | None:
-        """A question on a literal's own cells that breaks little else. Without one, the literal is settled."""
+        """A question on a literal's own cells that breaks little else. Without one, it is settled."""
         beliefs, cells, target = self._beliefs, self._bias.cells(literal), np.array([literal])
         drafts, everything = combinations(self._bias, self._blank, cells, self._rng, _COMBINATIONS)
         if not everything and len(cells) > 2 and len(solutions := self._state.solutions()):
@@ -112,7 +112,7 @@ class PartialQuestions:
         return None
 
     def _fill_out(self, suspect: int, rejected: Ints) -> Ints | None:
-        """No part of a half-filled Sum or Count can refute it. So a likely one is tried once on all its cells."""
+        """A half-filled Sum or Count cannot be refuted, so a likely one is tried once on all its cells."""
         likely = self._state.odds.posterior[suspect] > _SUSPICIOUS and self._beliefs.wanted[suspect]
         if not likely or self._filled_out[suspect] or (rejected[self._bias.cells(suspect)] != EMPTY).all():
             return None

@@ -22,7 +22,7 @@ _USUAL = {"given": 0, "whole": 0, "slice": 0, "window": 2, "strip": 2}
 
 
 class Proposals:
-    """What the first `examples` entries of a clause base suggest, among the literals that they leave standing."""
+    """What the first `examples` entries of a clause base suggest, among the literals left standing."""
 
     def __init__(
         self, base: ClauseBase, examples: int, rng: np.random.Generator, standing: Bools | None = None
@@ -83,7 +83,7 @@ class Proposals:
         return [[Family(own)] if own else [] for own in groups]
 
     def batches(self, families: list[Family], known: Bools) -> Iterator[Iterable[Family]]:
-        """The `families` and what is surprising outside them, in batches whose members hardly bear on each other.
+        """The `families` and other surprises, in batches whose members hardly bear on each other.
 
         `known` is read as they are yielded, so that what the caller has kept by then is left out.
         """

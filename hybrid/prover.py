@@ -1,4 +1,4 @@
-"""Settle an open literal for good: find an informative question that breaks it, or show that it is entailed."""
+"""Settle an open literal for good: find an informative question that breaks it, or show it entailed."""
 
 from collections.abc import Hashable
 

@@ -71,7 +71,8 @@ def basis(relations: Sequence[Expr], values: Ints) -> list[Expr]:
             sample, tabulated = table_values(alike, values, LARGEST_TABLE // len(orders(size)))
             tables = {relation: table(relation, sample) for relation in tabulated}
             # The strongest go first and, of two with one meaning, the later one.
-            for relation in sorted(tabulated[::-1], key=lambda relation: int(tables[relation].sum())):
+            weakest_first = sorted(tabulated, key=lambda relation: -int(tables[relation].sum()))
+            for relation in reversed(weakest_first):
                 truth = tables.pop(relation)
                 others = [reordered(other, order) for other in tables.values() for order in orders(size)]
                 if truth.any() and factors(truth, others) is not None:
