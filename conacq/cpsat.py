@@ -228,6 +228,9 @@ class Search:
         match expr.op:
             case "+":
                 return terms[0] + terms[1]
+            case "-" if all(arg.op == "cell" for arg in expr.args):
+                if expr.args[0].value > expr.args[1].value:
+                    return -self._term(node("-", *reversed(expr.args)))
             case "-":
                 return terms[0] - terms[1]
             case "neg":
@@ -236,6 +239,8 @@ class Search:
                 return terms[0] * terms[1]
         result = self._fresh(expr)
         match expr.op:
+            case "-":  # one variable for a gap lets the solver learn about all the pairs of values with it
+                self.model.add(result == terms[0] - terms[1])
             case "abs":
                 self.model.add_abs_equality(result, terms[0])
             case "min":
