@@ -108,7 +108,9 @@ class PartialQuestions:
             self._dry.add((number, len(clause)))
             if odds.posterior[suspects[0]] > _LIKELY and not self._once_hoped[suspects[0]]:
                 self._once_hoped[suspects[0]] = True
-                self._trust.hope(self._trust.hoped | beliefs.flags(suspects[0]))
+                # Hopes that left no solution would entail everything, and each such proof would be wasted.
+                if not self._prover.rules_out(int(suspects[0])):
+                    self._trust.hope(self._trust.hoped | beliefs.flags(suspects[0]))
         return None
 
     def _fill_out(self, suspect: int, rejected: Ints) -> Ints | None:

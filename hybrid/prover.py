@@ -5,8 +5,9 @@ from collections.abc import Hashable
 import numpy as np
 
 from conacq.constraints import PLAIN
-from conacq.cpsat import Failure
+from conacq.cpsat import Failure, Search
 from conacq.expression import Bools, Ints, is_positional
+from conacq.phrasing import for_solver
 from hybrid.beliefs import Beliefs
 from hybrid.bounds import Bounds
 from hybrid.exact import Challenge
@@ -71,6 +72,12 @@ class Prover:
             better = search.solve(self._rng, QUICK, found)
             return found if isinstance(better, Failure) else better
         return None if isinstance(found, Failure) else found
+
+    def rules_out(self, literal: int) -> bool:
+        """Whether a quick search shows that no solution of the model keeps a literal."""
+        model = self._beliefs.model | self._beliefs.flags(literal)
+        search = Search(self._bias.problem.cells, for_solver(self._bias, model))
+        return search.solve(effort=QUICK) is Failure.INFEASIBLE
 
     def _case(self, targets: Ints, cells: Ints) -> Hashable:
         """A key that a relation on a few cells shares with the same one among alike cells, or None."""
