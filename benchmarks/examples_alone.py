@@ -1,6 +1,6 @@
 """Score the models that are learned from solutions alone on files of the PTHG21 challenge.
 
-    python benchmarks/examples_alone.py FOLDER
+    python -m benchmarks.examples_alone FOLDER
 
 FOLDER holds type01/ to type21/, as github.com/ML-KULeuven/COUNT-CP distributes them.
 """

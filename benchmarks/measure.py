@@ -1,5 +1,6 @@
 """Measure one run of a learner, in a process of its own."""
 
+import gc
 import math
 import resource
 import time
@@ -46,6 +47,7 @@ def conacq(problem, oracle, **options):
 
 def measure(benchmark, learn, cap=math.inf):
     """Run ``learn(problem, oracle)``, which returns a model and a status."""
+    gc.freeze()  # as the command does
     meter = Meter(benchmark, cap)
     try:
         model, status = learn(benchmark.problem, meter)

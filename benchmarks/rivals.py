@@ -7,7 +7,7 @@ import pycona
 from conacq import Model, Problem
 
 
-class Oracle(pycona.Oracle):
+class Oracle(pycona.answering_queries.Oracle):
     def __init__(self, name, cells, ask):
         super().__init__()
         self._name, self._cells, self._ask = name, cells, ask

@@ -1,5 +1,6 @@
 """A run of ``conacq learn``. However it ends, the model so far is saved and shown."""
 
+import gc
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -62,6 +63,7 @@ class Run:
         return self._interview(converse)
 
     def _interview(self, converse: Conversation) -> int:
+        gc.freeze()  # or a full collection walks every imported module between two questions
         limit = self.options.get("time_limit")
         deadline = None if limit is None else time.monotonic() + limit
         with hybrid.Interview(self.examples.problem, **self._arguments()) as interview:
