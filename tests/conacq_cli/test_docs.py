@@ -1,0 +1,46 @@
+"""The examples in the docs work as written. A page's blocks are run in order."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(page, language):
+    pattern = rf"^```{language}\n(.*?)^```"
+    return "".join(re.findall(pattern, (ROOT / page).read_text(), re.MULTILINE | re.DOTALL))
+
+
+def assert_shown(page, printed):
+    """In a ```text block, each line must be part of the output, and "..." stands for anything."""
+    assert blocks(page, "text")
+    for line in blocks(page, "text").splitlines():
+        assert re.search(".*".join(map(re.escape, line.strip().split("..."))), printed), f"{line}\n{printed}"
+
+
+def run(script):
+    if re.search("^minizinc ", script, re.MULTILINE) and not shutil.which("minizinc"):
+        pytest.skip("minizinc is not installed")
+    done = subprocess.run(["sh", "-ec", script], input="", capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("page", ["docs/engineer.md", "docs/planner.md", "docs/researcher.md"])
+def test_the_commands_print_what_the_page_shows(folder, page):
+    assert_shown(page, run(blocks(page, "sh")))
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_the_python_prints_what_the_page_shows(capsys, page):
+    exec(blocks(page, "python"), {})
+    assert_shown(page, capsys.readouterr().out)
+
+
+def test_the_commands_of_the_readme_lead_to_a_valid_roster(folder):
+    commands = re.findall("^conacq .*\n", blocks("README.md", "sh"), re.MULTILINE)
+    assert "valid   next-week.csv" in run("".join(commands) + "conacq check roster.json next-week.csv")
