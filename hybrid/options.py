@@ -13,9 +13,15 @@ from hybrid.alone import Passive
 from hybrid.learner import Hybrid
 from hybrid.ledger import Given
 from hybrid.method import Method
-from hybrid.published import PUBLISHED
+from hybrid.published import Balafas, MQuAcq2, PassiveActive, QuAcq
 
-METHODS: dict[str, type[Method]] = {"hybrid": Hybrid, **PUBLISHED}
+METHODS: dict[str, type[Method]] = {
+    "hybrid": Hybrid,
+    "balafas": Balafas,
+    "mquacq2": MQuAcq2,
+    "passive-active": PassiveActive,
+    "quacq": QuAcq,
+}
 
 
 def check(

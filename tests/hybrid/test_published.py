@@ -6,10 +6,11 @@ import pytest
 
 import hybrid
 from conacq import COMPARISONS, InputError, Model, Problem, Variable, catalog
-from hybrid.published import PUBLISHED, Balafas, MQuAcq2, QuAcq
+from hybrid.published import Balafas, MQuAcq2, QuAcq
 from hybrid.published.prior import features, priors
 
 EXACT = ["mquacq2", "quacq"]
+PUBLISHED = ["balafas", "passive-active", *EXACT]
 FIGURE_1 = [
     {"grid": [[4, 3, 1, 2], [2, 1, 3, 4], [3, 4, 2, 1], [1, 2, 4, 3]]},
     {"grid": [[3, 4, 1, 2], [2, 1, 4, 3], [4, 3, 2, 1], [1, 2, 3, 4]]},
@@ -154,7 +155,7 @@ def test_an_oracle_that_never_knows_leaves_the_run_incomplete(method):
 @pytest.mark.parametrize("method", EXACT)
 def test_a_solver_limit_is_not_taken_for_a_proof(method):
     network = catalog.random_network(5, 5, 7)
-    assert network.equivalent(learn(network, PUBLISHED[method](effort=1e-12)).model)
+    assert network.equivalent(learn(network, hybrid.METHODS[method](effort=1e-12)).model)
 
 
 @pytest.mark.parametrize("method", EXACT)
