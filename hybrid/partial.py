@@ -107,11 +107,18 @@ class PartialQuestions:
                 return draft.values
             self._dry.add((number, len(clause)))
             if odds.posterior[suspects[0]] > _LIKELY and not self._once_hoped[suspects[0]]:
-                self._once_hoped[suspects[0]] = True
-                # Hopes that left no solution would entail everything, and each such proof would be wasted.
-                if not self._prover.rules_out(int(suspects[0])):
-                    self._trust.hope(self._trust.hoped | beliefs.flags(suspects[0]))
+                self._hope_for(int(suspects[0]))
         return None
+
+    def _hope_for(self, suspect: int) -> None:
+        """Hopes that left no solution would entail everything, and each such proof would be wasted.
+
+        In a bias of pairs alone, proofs are too cheap to be worth that check.
+        """
+        self._once_hoped[suspect] = True
+        pairs = self._bias.size == self._bias.narrow and all(block.arity <= 2 for block in self._bias.blocks)
+        if pairs or not self._prover.rules_out(suspect):
+            self._trust.hope(self._trust.hoped | self._beliefs.flags(suspect))
 
     def _fill_out(self, suspect: int, rejected: Ints) -> Ints | None:
         """A half-filled Sum or Count cannot be refuted, so a likely one is tried once on all its cells."""
