@@ -74,7 +74,7 @@ class Notation:
                 raise InputError(f"{ast.unparse(part)} is several cells; use AllDifferent, Sum or Count")
             return slot(scope.setdefault(cell, len(scope)))
 
-        relation = Reader(self._codes, leaf).condition(tree)
+        relation = Reader(self._codes, leaf, self._arrays).condition(tree)
         if not 1 <= arity(relation) <= len(SLOTS):
             raise InputError("it must be over one to four cells; use AllDifferent, Sum or Count for more")
         return checked(Atom(relation, tuple(scope)))

@@ -2,7 +2,7 @@
 
 import ast
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -66,11 +66,15 @@ def syntax(text: str) -> ast.expr:
 
 
 class Reader:
-    """Turns syntax into an `Expr`. `leaf` gives the meaning of a name or a subscript."""
+    """Turns syntax into an `Expr`. `leaf` gives the meaning of a name or a subscript.
 
-    def __init__(self, codes: Mapping[int | str, int], leaf: Callable[[ast.expr], Expr]) -> None:
-        self._codes = codes
-        self._leaf = leaf
+    A text in quotes is a value or, if no domain has it, one of the `variables`.
+    """
+
+    def __init__(
+        self, codes: Mapping[int | str, int], leaf: Callable[[ast.expr], Expr], variables: Container[str] = ()
+    ) -> None:
+        self._codes, self._leaf, self._variables = codes, leaf, variables
 
     def condition(self, tree: ast.expr) -> Expr:
         """Read `tree` for its truth, as an ``if`` would."""
@@ -96,10 +100,12 @@ class Reader:
                 if value > limits.INTERMEDIATE:
                     raise InputError(f"a number is past the limit of {limits.INTERMEDIATE:.0e}")
                 return number(value)
-            case ast.Constant(str(name)):
-                if name not in self._codes:
-                    raise InputError(f"{name!r} is in no variable's domain")
+            case ast.Constant(str(name)) if name in self._codes:
                 return Expr("name", value=self._codes[name], text=repr(name))
+            case ast.Constant(str(name)):
+                if name not in self._variables:
+                    raise InputError(f"{name!r} is in no variable's domain")
+                return self._leaf(tree)
             case ast.UnaryOp(ast.USub(), operand):
                 inner = self.term(operand)
                 return number(-inner.value) if inner.op == "int" else node("neg", inner)
@@ -159,6 +165,8 @@ def _parameter(tree: ast.expr) -> Expr:
         return slot(SLOTS.index(name))
     if name in tuple(POSITIONS):
         return Expr("position", value=POSITIONS.index(name))
+    if name.casefold() == "alldifferent":
+        raise InputError("AllDifferent is learned from the relation x != y, so name that")
     raise InputError(f"{name[:40]} is unknown; a relation is written over x, y, z, w and the positions i, j")
 
 

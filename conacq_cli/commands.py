@@ -147,7 +147,7 @@ def learn(
         found = choices.with_language(found, language)
     if ask:
         options = {"partial": True, "max_cells": learning.CELLS_FOR_A_PERSON} | options
-        journal = journal or outputs.default_journal(found.problem, inputs)
+        journal = journal or outputs.default_journal(found.problem, examples or inputs)
     outputs.check_outputs(inputs, output, journal)
     run = learning.Run(found, options, journal, output)
     if ask:

@@ -18,9 +18,10 @@ from conacq_cli.progress import progress
 from conacq_cli.signals import Interrupted, OutOfTime, undisturbed, until
 from conacq_cli.summary import summary
 from conacq_cli.terminal import remark, say
-from conacq_cli.wording import amounts, counted, variables
+from conacq_cli.wording import amounts, counted, rare_names, some, variables
 
 CELLS_FOR_A_PERSON = 8
+RARE_NAMED = 5
 
 # It puts the interview's questions to an oracle, and waits for no answer past the deadline.
 Conversation = Callable[[hybrid.Interview, float | None], None]
@@ -103,6 +104,8 @@ class Run:
         remark(f"Read {read}. Variables:")
         for line in variables(examples.problem):
             remark(f"  {line}")
+        if rare := rare_names(examples):
+            remark(f"In one example only, so perhaps mistyped: {some(rare, RARE_NAMED)}.")
 
     def _deliver(self, result: hybrid.Result) -> int:
         try:

@@ -1,5 +1,6 @@
 """Choose and check the files that a command writes."""
 
+import glob
 import hashlib
 import os
 import tempfile
@@ -14,6 +15,8 @@ from conacq.files import ensure_writable
 from conacq.files.journal import Journal
 from conacq.files.schema import problem_record
 from conacq.problem import Assignment
+from conacq_cli.terminal import remark
+from conacq_cli.wording import some
 
 
 def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
@@ -28,17 +31,23 @@ def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:
 
 
 def default_journal(problem: Problem, inputs: Sequence[Path]) -> Path:
-    """A name in the working directory, the same whenever this problem is read from these files.
+    """A name in the working directory, the same whenever these variables are read from these files.
 
-    The files' names count, since two sets of rules may be over the same variables. Their examples do not,
-    so that adding one keeps the answers.
+    The files' names count, since two sets of rules may be over the same variables. Their examples, the
+    language and the known constraints do not, so that a change to those keeps the answers.
     """
     identity = msgspec.json.encode(
-        [problem_record(problem), sorted(map(ascii, map(os.path.relpath, inputs)))]
+        [problem_record(problem).variables, sorted(map(ascii, map(os.path.relpath, inputs)))]
     )
-    return Path(
-        f"{min(path.stem for path in inputs)[:40]}-{hashlib.sha256(identity).hexdigest()[:8]}.journal"
-    )
+    stem = min(path.stem for path in inputs)[:40]
+    journal = Path(f"{stem}-{hashlib.sha256(identity).hexdigest()[:8]}.journal")
+    others = sorted(glob.glob(f"{glob.escape(stem)}-????????.journal"))
+    if others and not journal.exists():
+        remark(
+            f"The answers in {some(others, 3)} are not used: they were for other files, cells or values. "
+            "If only the files differ, stop and name that journal with --journal."
+        )
+    return journal
 
 
 def rescue(problem: Problem, answers: Sequence[tuple[Assignment, bool]]) -> str:

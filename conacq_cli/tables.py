@@ -6,6 +6,7 @@ import io
 import numpy as np
 
 from conacq import Problem, Variable
+from conacq.files.spelling import as_text
 from conacq.problem import Assignment
 
 
@@ -18,8 +19,10 @@ def as_csv(problem: Problem, assignment: Assignment) -> str:
         arrays = (np.array(assignment[variable.name], dtype=object) for variable in problem.variables)
         rows = [[cell.label for cell in problem.cells], [value for array in arrays for value in array.flat]]
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+    csv.writer(text, lineterminator="\n").writerows(
+        [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return "\ufeff" * (not text.getvalue().isascii()) + text.getvalue()  # by which Excel knows UTF-8
 
 
 def _grid(variable: Variable, values: list[list[object]]) -> list[list[object]]:

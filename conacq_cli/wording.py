@@ -1,9 +1,13 @@
 """The phrases that the terminal and the report share."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from conacq import Problem
 from conacq.account import Account
+from conacq.files import Examples
 from conacq.problem import show_domain
 
 MEANINGS = {
@@ -13,6 +17,7 @@ MEANINGS = {
     "inconsistent": "No model in the language fits the evidence.",
 }
 MOST_NAMES = 12
+MANY_EXAMPLES = 10
 
 
 def counted(number: int, noun: str) -> str:
@@ -45,3 +50,16 @@ def variables(problem: Problem) -> Iterator[str]:
         kind = f"{shape}{axes and f'({axes}) '}over {show_domain(variable.domain)}"
         alike.setdefault(kind, []).append(variable.name)
     return (f"{some(names, MOST_NAMES)}: {kind}" for kind, names in alike.items())
+
+
+def rare_names(examples: Examples) -> list[str]:
+    """The names that just one example holds, each with its source, if some other is in many."""
+    sources: dict[str, list[str]] = defaultdict(list)
+    named = {cell.variable.name for cell in examples.problem.cells if cell.named}
+    for source, assignment, _ in examples.rows:
+        for value in {value for name in named for value in np.array(assignment[name], dtype=object).flat}:
+            if isinstance(value, str):
+                sources[value].append(source)
+    if not sources or max(map(len, sources.values())) < MANY_EXAMPLES:
+        return []
+    return [f"{name} ({places[0]})" for name, places in sorted(sources.items()) if len(places) == 1]

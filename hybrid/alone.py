@@ -1,16 +1,20 @@
-"""What stands in for a method when there is no oracle."""
+"""What stands in for a method when there is no oracle, and for the questions that a stopped run left out."""
 
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from conacq.clause_base import ClauseBase
-from conacq.cpsat import OutOfTime
+from conacq.cpsat import OutOfTime, check_deadline, deadline
+from conacq.expression import Ints
 from conacq.version_space import space_over
 from hybrid.method import Conclusion, Learner, Questions, Settings
 from hybrid.passive import Generaliser
 
 _MOST_FOR_BACKBONE = 500  # open literals; with more, the examples are taken not to have converged
+_SECONDS_AFTER_A_STOP = 3
 
 
 @dataclass(frozen=True)
@@ -40,3 +44,14 @@ class Passive:
         return _Silent(
             Conclusion(base.confirmed, nothing, nothing, False, (), tuple(notes), generaliser.kept)
         )
+
+
+def suggested_rules(examples: ClauseBase, seed: int, until: float) -> list[Ints]:
+    """The literals of each rule that generalises from some examples, as far as a short time allows."""
+    rules: list[Ints] = []
+    with suppress(OutOfTime), deadline(min(until, time.monotonic() + _SECONDS_AFTER_A_STOP)):
+        check_deadline()
+        generaliser = Generaliser(examples, np.random.default_rng(seed))
+        rules = generaliser.rules
+        generaliser.run()
+    return rules

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from types import TracebackType
 from typing import Any, Self
 
@@ -18,6 +19,8 @@ from conacq.files.journal import Journal
 from conacq.files.storage import FilePath
 from conacq.problem import Assignment, Problem
 from hybrid import options
+from hybrid.alone import suggested_rules
+from hybrid.learner import Hybrid
 from hybrid.ledger import Ledger
 from hybrid.method import Method, Settings
 from hybrid.outliers import screen
@@ -167,6 +170,10 @@ class Interview:
             finished=conclusion.finished and self._over,
             notes=(*filter(None, [self._stop]), *conclusion.notes, *self._hints),
         )
+        if isinstance(self._method, Hybrid) and conclusion.likely is not None and not conclusion.finished:
+            # A run that stops early keeps what the examples alone would give, unless an answer refutes it.
+            for literals in self._suggested:
+                conclusion.likely[literals] |= self._base.possible[literals].all()
         history = [*self._history[: self.queries], self.open_candidates]
         return build_result(self._ledger, conclusion, history, self._outliers)
 
@@ -182,6 +189,10 @@ class Interview:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self.close()
+
+    @cached_property
+    def _suggested(self) -> list[Ints]:
+        return suggested_rules(Ledger(self._bias, self._examples).base, self._settings.seed, self._deadline)
 
     def _restart(self, answers: Iterable[tuple[Ints, bool | None]]) -> None:
         self._ledger = Ledger(self._bias, self._examples, answers)

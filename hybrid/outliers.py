@@ -38,6 +38,9 @@ def screen(bias: Bias, given: list[Given], tolerance: float, seed: int) -> Scree
     if not tolerance:
         return Screening(given, [], list(_hints(bias, [given[k] for k in evenly(numbers)], rng)))
     most = int(tolerance if tolerance >= 1 else tolerance * len(numbers) + 1e-9)
+    if 0 < len(lawless := _break_known(bias, given)) <= most:
+        rest = screen(bias, [e for k, e in enumerate(given) if k not in lawless], most - len(lawless), seed)
+        return rest._replace(outliers=[*(given[k] for k in sorted(lawless)), *rest.outliers])
     suspects: set[int] = set()
     for _, breakers in _near_rules(bias, [given[k] for k in numbers], most, rng):
         if len(more := suspects.union(numbers[breakers].tolist())) <= most:
@@ -51,6 +54,13 @@ def screen(bias: Bias, given: list[Given], tolerance: float, seed: int) -> Scree
         suspects = {k for k in suspects if bias.broken(given[k].values, model, filled_only=True).any()}
     kept = [example for k, example in enumerate(given) if k not in suspects]
     return Screening(kept, [given[k] for k in sorted(suspects)], [])
+
+
+def _break_known(bias: Bias, given: list[Given]) -> set[int]:
+    """The places of the solutions that break a known constraint."""
+    values = np.array([example.values for example in given]).reshape(len(given), len(bias.problem.cells))
+    breakers = (k for rule in bias.problem.known for k in np.flatnonzero(rule.broken_by(values)).tolist())
+    return {k for k in breakers if given[k].valid}
 
 
 def _hints(bias: Bias, solutions: list[Given], rng: np.random.Generator) -> Iterator[str]:

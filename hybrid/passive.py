@@ -31,6 +31,7 @@ class Generaliser:
         proposals = Proposals(base.update(), len(base.examples), rng)
         self._base, self._bias, self._proposals, self._rng = base, base.bias, proposals, rng
         self.kept = np.zeros(self._bias.size, dtype=bool)
+        self.rules: list[Ints] = []  # the same literals, as they were proposed together
         self._known = self._bias.rules.closure(self._bias.given.copy())
         self._samples, self._stale = proposals.chance.draws, bool(self._bias.given.any())
         self._solvable = True
@@ -47,6 +48,7 @@ class Generaliser:
         self._explain(families)
 
     def _keep(self, literals: Ints) -> None:
+        self.rules.append(literals)
         self.kept[literals] = self._known[literals] = True
         self._known[:] = self._bias.rules.closure(self._known)
 

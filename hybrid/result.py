@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from html import escape
+from itertools import islice
 
 import numpy as np
 
@@ -88,7 +89,8 @@ def build_result(
     implied = conclusion.implied | _implied_bounds(bias, proved | assumed | likely, likely)
     constraints = phrase(bias, proved | assumed | (likely & ~implied), implied & base.possible)
     levels = {Standing.PROVED: sure if on_trust else held, Standing.TRUSTED: held}
-    standings = [_standing(bias, constraint, levels) for constraint in constraints]
+    # Evidence that no model fits proves nothing.
+    standings = [_standing(bias, constraint, levels if base.consistent else {}) for constraint in constraints]
     if not base.consistent:
         status = Status.INCONSISTENT
     elif not conclusion.finished:
@@ -137,11 +139,29 @@ def _implied_bounds(bias: Bias, model: Bools, among: Bools) -> Bools:
 
 
 def _clash_notes(ledger: Ledger) -> Iterator[str]:
-    if not ledger.base.consistent:
-        yield "Either one of the clashing examples or answers is wrong, or the language may be too small."
-    if sources := [ledger.sources[k] for k in sorted(ledger.base.unexplained)]:
-        more = f"; and {len(sources) - _MOST_LISTED:,} more" * (len(sources) > _MOST_LISTED)
-        yield f"No rule that the solutions keep explains: {'; '.join(sources[:_MOST_LISTED])}{more}."
+    base, known = ledger.base, ledger.base.bias.problem.known
+    if base.consistent:
+        return
+    accepted = np.flatnonzero(base.labels)
+    values = base.stack(accepted)
+    broken = {rule: numbers for rule in known if len(numbers := accepted[rule.broken_by(values)])}
+    for rule, numbers in islice(broken.items(), _MOST_LISTED):
+        yield (
+            f"The known constraint {rule} is broken by {_sources(ledger, numbers.tolist())}. "
+            "Correct one or the other, or set a tolerance."
+        )
+    if not broken:
+        yield (
+            "Either one of the clashing examples or answers is wrong, or the language may be too small. "
+            "Give the relations that the rules need as the language (--language)."
+        )
+    if base.unexplained:
+        yield f"No rule that the solutions keep explains: {_sources(ledger, sorted(base.unexplained))}."
+
+
+def _sources(ledger: Ledger, numbers: Sequence[int]) -> str:
+    more = f"; and {len(numbers) - _MOST_LISTED:,} more" * (len(numbers) > _MOST_LISTED)
+    return "; ".join(ledger.sources[k] for k in numbers[:_MOST_LISTED]) + more
 
 
 def _standing(bias: Bias, constraint: Constraint, levels: dict[Standing, Bools]) -> Standing:
@@ -156,14 +176,18 @@ def _support(
 ) -> Iterator[Support]:
     base = ledger.base
     labels = np.array(base.labels, dtype=bool)
-    filled = base.stack(np.flatnonzero(labels)) != EMPTY
+    accepted = base.stack(np.flatnonzero(labels))
+    filled = accepted != EMPTY
     gapped = filled[~filled.all(axis=1)]
     numbers = np.flatnonzero(~labels)[-_MOST_REJECTIONS:]
     rejected = base.stack(numbers)
     broken = [constraint.broken_by(rejected) for constraint in constraints]
     company = np.sum(broken, axis=0)
     for constraint, standing, own in zip(constraints, standings, broken, strict=True):
-        missing = (~gapped[:, [cell.index for cell in constraint.cells]]).any(axis=1).sum()
+        cells = [cell.index for cell in constraint.cells]
+        missing = (~gapped[:, cells]).any(axis=1).sum()
+        if standing is Standing.GIVEN and not base.consistent:
+            missing += (constraint.broken_by(accepted) & filled[:, cells].all(axis=1)).sum()
         clearest = numbers[own & (company == company[own].min(initial=len(constraints)))]
         yield Support(standing, len(filled) - int(missing), tuple(ledger.sources[k] for k in clearest))
 

@@ -117,7 +117,7 @@ def _held(problem: Problem, tallies: Sequence[Tally], low: int | None, high: int
     else:
         what = "each of " * (len(counted) > 1) + listed(values[code] for code in sorted(counted))
     if high == 0 and not low:
-        return f"{what} nowhere"
+        return f"no {what}" if len(counted) == 1 else f"{what} nowhere"
     amount = "exactly " * (low == high) + _amount(None if low == 0 and high else low, high)
     once = amount.endswith(" 1") and not amount.startswith("between")
     return f"{what} {amount[:-1]}once" if once else f"{what} {amount} times"

@@ -1,6 +1,6 @@
 """Line up the variables of several batches, whatever the case and the order of their names and headings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from conacq.errors import InputError
 from conacq.files.batches import Array, Batch, Objects, show_shape
 from conacq.files.options import Options
 from conacq.files.schema import VariableRecord
-from conacq.files.spelling import fold, whole
+from conacq.files.spelling import fold, weekday, whole
 from conacq.files.storage import at
 
 
@@ -42,7 +42,10 @@ def _joined(name: str, parts: Sequence[tuple[str, Array]], stated: VariableRecor
     for place, array in parts:
         if array.shape != shape:
             where = f"in {first_place}" if stated.axes is None else "in the problem"
-            raise InputError(f"{place}: {name} is {show_shape(array.shape)}, but {show_shape(shape)} {where}")
+            hint = "; hide a sheet that holds no example" * (", sheet " in place)
+            raise InputError(
+                f"{place}: {name} is {show_shape(array.shape)}, but {show_shape(shape)} {where}{hint}"
+            )
     given = [tuple(map(str, axis or ())) for axis in stated.headings or [None] * len(shape)]
     if len(given) != len(shape) or any(len(g) not in (0, n) for g, n in zip(given, shape, strict=True)):
         raise InputError(
@@ -52,7 +55,7 @@ def _joined(name: str, parts: Sequence[tuple[str, Array]], stated: VariableRecor
         given[axis] or next(filter(None, (array.along(axis) for _, array in parts)), None)
         for axis in range(len(shape))
     ]
-    keys = [{fold(text): k for k, text in enumerate(axis or ())} for axis in headings]
+    keys = [_places(axis or ()) for axis in headings]
     orders: dict[object, list[int] | None] = {}
     values: list[Objects] = []
     for place, array in parts:
@@ -69,18 +72,28 @@ def _joined(name: str, parts: Sequence[tuple[str, Array]], stated: VariableRecor
     return Array(np.concatenate(values), tuple(headings))
 
 
+def _places(headings: Sequence[str]) -> dict[str, int]:
+    days = list(filter(None, map(weekday, headings)))
+    return {key: k for k, key in enumerate(days if len(set(days)) == len(headings) else map(fold, headings))}
+
+
+def _are_dated(headings: Iterable[str]) -> bool:
+    return all(any(map(str.isdigit, text)) for text in headings)
+
+
 def _order(own: Sequence[str], keys: Sequence[dict[str, int]], axis: int) -> list[int] | None:
-    """Where each expected heading stands among `own`. None if all are new, as another week's dates are."""
-    places = {fold(text): k for k, text in enumerate(own)}
+    """Where each expected heading stands among `own`. None if they are another week's dates, or the like."""
+    places = _places(own)
     if places.keys() == keys[axis].keys():
         return [places[key] for key in keys[axis]] if len(places) == len(own) else list(range(len(own)))
     if places.keys().isdisjoint(keys[axis]):
         if any(places.keys() == other.keys() for other in keys):
             raise InputError("its rows and columns are the other way round; transpose it")
-        return None
+        if _are_dated(own) or _are_dated(keys[axis]):
+            return None
     if None not in map(whole, [*places, *keys[axis]]):
         return None
-    new = [text for text in own if fold(text) not in keys[axis]]
+    new = [text for text in own if keys[axis].keys().isdisjoint([fold(text), weekday(text)])]
     raise InputError(
         f"its heading {_listed(new or own)} is not among {_listed(list(keys[axis]))}; use the same headings"
     )

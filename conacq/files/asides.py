@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from conacq.files.spelling import is_number, letters
+from conacq.files.spelling import is_number, letters, weekday
 
 _NOTES = {"notes", "remark", "remarks", "comment", "comments"}
 _NOTE_SHEETS = _NOTES | {"readme", "instructions", "legend", "key"}
 _FOOTNOTE = re.compile(r"\*+ ?\w+ \w|(?:notes?|nb|n\.b\.) ?:", re.IGNORECASE)
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 Lines = Sequence[Sequence[str]]
 
@@ -46,13 +45,9 @@ def _without_total(lines: Lines) -> Lines:
 def _without_dates(lines: Lines, corner: int) -> Lines:
     if len(lines) > 2:
         for days, dates in (lines[0], lines[1]), (lines[1], lines[0]):
-            if all(map(_is_weekday, days[corner:])) and all(map(_is_date, dates[corner:])):
+            if all(map(weekday, days[corner:])) and all(map(_is_date, dates[corner:])):
                 return [days, *lines[2:]]
     return lines
-
-
-def _is_weekday(text: str) -> bool:
-    return len(text) > 1 and any(day.startswith(text.casefold().rstrip(".")) for day in _WEEKDAYS)
 
 
 def _is_date(text: str) -> bool:

@@ -123,6 +123,7 @@ def _headed_label(names: Sequence[str], cells: Objects, options: Options) -> int
                 known = sum(spelling.label(text) is not None for text in cells[:, k])
                 numbers = any(whole(text) not in (None, 0, 1) for text in texts)
                 sure += [k] * (2 * known >= len(cells) and not numbers)
+                perhaps += [k] * (len(set(map(fold, texts))) == 2 and not numbers)
             elif all(spelling.verdict(text) is not None for text in texts):
                 sure.append(k)
             elif _are_labels(texts) and all(len(text) > 1 and text.isalpha() for text in texts):

@@ -15,9 +15,13 @@ _VERDICTS = {
     **dict.fromkeys(["nonsolution", "invalid", "infeasible", "rejected", "negative"], False),
 }
 _ANSWERS = {
-    **dict.fromkeys(["yes", "y", "true", "t", "ok", "good", "pos"], True),
-    **dict.fromkeys(["no", "n", "false", "f", "nok", "bad", "neg"], False),
+    **dict.fromkeys(["yes", "y", "true", "t", "ok", "good", "pos", "pass", "passed"], True),
+    **dict.fromkeys(["no", "n", "false", "f", "nok", "bad", "neg", "fail", "failed"], False),
+    **dict.fromkeys(["wahr", "vrai", "verdadero", "vero", "waar"], True),  # Excel's TRUE in other languages
+    **dict.fromkeys(["falsch", "faux", "falso", "onwaar"], False),
 }
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_FORMULA = re.compile(r"[-+=@].")
 _WHOLE = re.compile(r"([-+]?\d{1,18})(?:[.,]0*)?")
 _SCIENTIFIC = re.compile(r"[-+]?\d(?:\.\d+)?[eE]\+\d\d")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]000")
@@ -27,7 +31,13 @@ _NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?")
 def tidy(text: str) -> str:
     """The text without stray spaces, and with one way to write each accent and the minus sign."""
     visible = text.replace("\u200b", "").replace("\ufeff", "").replace("\u2212", "-")
-    return " ".join(unicodedata.normalize("NFC", visible).split())
+    text = " ".join(unicodedata.normalize("NFC", visible).split())
+    return text[1:] if text.startswith("'") and _FORMULA.match(text, 1) else text
+
+
+def as_text(name: str) -> str:
+    """A name that a spreadsheet will not take for a formula. `tidy` undoes this."""
+    return f"'{name}" if _FORMULA.match(name.strip()) else name
 
 
 def fold(text: str) -> str:
@@ -55,6 +65,12 @@ def counts_up(texts: Iterable[str]) -> bool:
     numbers = list(map(whole, texts))
     start = numbers[0] if numbers else None
     return start is not None and numbers == list(range(start, start + len(numbers)))
+
+
+def weekday(text: str) -> str | None:
+    """The English weekday that a text names or abbreviates."""
+    start = text.casefold().rstrip(".")
+    return next((day for day in _WEEKDAYS if len(start) > 1 and day.startswith(start)), None)
 
 
 def letters(text: str) -> str:

@@ -23,7 +23,8 @@ class Values:
         for found in self._meant:
             if isinstance(found, str) and not found.strip():
                 if empty is None:
-                    raise self._error(found, "empty; fill it, or say what it stands for, as in --empty off")
+                    way = "say what it stands for, as in --empty off (--empty null leaves it unfilled)"
+                    raise self._error(found, f"empty; fill it, or {way}")
                 self._meant[found] = None if empty == UNFILLED else tidy(empty)
 
     def seen(self, typed: Bools) -> tuple[Counter[Value], set[Value]]:

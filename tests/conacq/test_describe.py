@@ -56,7 +56,7 @@ def test_a_few_present_rows_are_named_by_their_headings():
         (["Ann", "Cy"], "== 1", "each of Ann and Cy exactly once"),
         (STAFF, "<= 2", "each value at most 2 times"),
         (STAFF[:3], ">= 1", "each value except Di at least once"),
-        (["Di"], "<= 0", "Di nowhere"),
+        (["Di"], "<= 0", "no Di"),
     ],
 )
 def test_one_count_bound_over_rows_and_values_is_one_sentence(values, bound, held):

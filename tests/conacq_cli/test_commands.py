@@ -155,3 +155,23 @@ def test_no_arguments_print_the_help_with_status_2(conacq):
 def test_help_imports_no_solver():
     code = "import sys, conacq_cli; conacq_cli.main(['learn', '--help']); sys.exit('numpy' in sys.modules)"
     assert "--oracle" in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+def test_a_solved_table_keeps_formulas_as_text_and_accents_for_excel(conacq):
+    problem = Problem([Variable("=a", ["=1+1"]), Variable("b", ["Zoë"]), Variable("c", [-12])])
+    Model(problem, ()).save("model.json")
+    table = conacq("solve model.json --csv").out
+    assert table == "\ufeff'=a,b,c\n'=1+1,Zoë,-12\n"
+    Path("a.csv").write_text(table)
+    assert conacq("check model.json a.csv").status == 0
+
+
+def test_a_name_in_one_example_only_is_pointed_out(conacq):
+    Path("a.csv").write_text("early,late\n" + "Ann,Bob\n" * 10 + "Anne,Bob\n")
+    assert "perhaps mistyped: Anne (a.csv, row 12)." in conacq("learn a.csv").err
+
+
+def test_a_known_condition_may_quote_a_scalar(conacq):
+    Path("a.csv").write_text("Bake start,Pack start\n1,3\n2,5\n")
+    Path("a.toml").write_text("known = [\"'Bake start' + 2 <= 'Pack start'\"]")
+    assert "Bake start + 2 <= Pack start  (given" in conacq("learn a.csv --problem a.toml").out

@@ -129,8 +129,13 @@ def test_each_problem_has_its_own_default_journal(typed):
     typed(["y"])
     typed(["y"], ASK.replace("rota.toml", "examples/rota.toml"))
     Path("rota.toml").write_text(PROBLEM.replace("Cy", "Dee"))
-    typed(["y"])
+    assert "are not used" in typed(["y"]).err
     assert len(list(Path().glob("*.journal"))) == 3
+
+
+def test_another_language_keeps_the_default_journal(typed):
+    typed(["y"])
+    assert "holds 1 already" in typed([], f"{ASK} --language Count").err
 
 
 def test_dont_know_moves_on_to_another_question(typed):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import hybrid
-from conacq import InputError, OracleError, catalog, cpsat
+from conacq import InputError, Model, OracleError, Problem, Variable, catalog, cpsat
 from hybrid import prover
 
 both_oracles = pytest.mark.parametrize("partial", [False, True])
@@ -160,3 +160,29 @@ def test_an_oracle_that_never_knows_leaves_all_undecided(chain, partial):
 def test_a_bad_argument_is_named(chain, options, message):
     with pytest.raises(InputError, match=message):
         hybrid.acquire(chain.problem, chain.oracle, **options)
+
+
+def test_a_solution_that_breaks_a_known_constraint_is_named_or_set_aside():
+    problem = Problem([Variable("v", range(4), 2)], known=["v[0] < v[1]"])
+    solutions = {"one": {"v": [0, 1]}, "two": {"v": [3, 1]}, "three": {"v": [1, 3]}}
+    result = hybrid.acquire(problem, solutions=solutions)
+    assert result.status == "inconsistent" and "v[0] < v[1] is broken by two." in result.notes[0]
+    assert result.model.account.support[0].solutions == 2
+    result = hybrid.acquire(problem, solutions=solutions, tolerance=1)
+    assert result.status == "incomplete" and [example.source for example in result.outliers] == ["two"]
+
+
+def test_an_inconsistent_result_calls_nothing_proved(small):
+    case = small(dict.fromkeys("xy", range(1, 5)), ["x + 1 == y"])
+    result = hybrid.acquire(case.problem, case.oracle, solutions=[{"x": 1, "y": 2}], partial=True)
+    assert {support.standing for support in result.model.account.support} == {"likely"}
+
+
+def test_a_stopped_run_keeps_the_rules_that_the_examples_alone_give():
+    problem = Problem([Variable("v", range(9), 6)], ["x != y"], known=["v[0] != v[3]", "v[1] != v[5]"])
+    target, rng = Model(problem, problem.known), np.random.default_rng(0)
+    solutions = [each for v in rng.integers(9, size=(300, 6)) if target.accepts(each := {"v": v})]
+    result = hybrid.acquire(
+        Problem(problem.variables, ["x != y"]), target.accepts, solutions=solutions, max_queries=0
+    )
+    assert set(map(str, result.model.constraints)) == set(map(str, problem.known))

@@ -278,3 +278,23 @@ def test_a_header_alone_is_no_example(read):
 def test_a_solution_among_the_non_solutions_is_an_error(write):
     with pytest.raises(InputError, match="row 2: it is marked as a solution"):
         read_examples(non_solutions=write("a.csv", "a,valid\n1,yes\n"))
+
+
+def test_weekdays_match_their_abbreviations(read):
+    examples = read(",Tuesday,Monday\nearly,Bob,Ann\nlate,Cy,Bob\n", problem=ROSTER)
+    assert assignments(examples) == [{"roster": GRID}]
+
+
+def test_headings_in_other_words_are_not_matched_by_position(read):
+    with pytest.raises(InputError, match="'pm', 'am' is not among 'early', 'late'"):
+        read(",Mon,Tue\npm,Bob,Cy\nam,Ann,Bob\n", problem=ROSTER)
+
+
+@pytest.mark.parametrize(("yes", "no"), [("pass", "Fail"), ("WAHR", "FALSCH")])
+def test_labels_of_test_runs_and_of_a_foreign_excel(read, yes, no):
+    assert labels(read(f"a,b,Status\n1,2,{yes}\n2,1,{no}\n")) == [True, False]
+
+
+def test_two_unknown_words_under_a_label_header_are_ambiguous(read):
+    with pytest.raises(InputError, match="--label-column"):
+        read("a,b,result\n1,2,green\n2,1,red\n")
