@@ -77,4 +77,10 @@ class Challenge:
 
     def _clauses_inside(self) -> list[Ints]:
         clauses = self._beliefs.clauses.values()
-        return [clause for clause in clauses if len(self._bias.within(self._cells, clause)) == len(clause)]
+        return [self._loosest(c) for c in clauses if len(self._bias.within(self._cells, c)) == len(c)]
+
+    def _loosest(self, clause: Ints) -> Ints:
+        """The same clause with one bound on each total. Thousands of them can stall CP-SAT past any limit."""
+        narrow, bounds = np.split(clause, [np.searchsorted(clause, self._bias.narrow)])
+        chains = self._bias.chains.chain_of[bounds - self._bias.narrow]
+        return np.append(narrow, bounds[np.diff(chains, append=-1) != 0])

@@ -39,6 +39,19 @@ class HybridLearner:
 
     def questions(self) -> Questions:
         state, beliefs = self._state, self._state.beliefs
+        while not self._finished:
+            yield from self._ask()
+            if beliefs.open.any() or state.trust.hoped.any():
+                self._notes = self._notes or ["The oracle or the solver gave up on what is undecided."]
+                return
+            notes = yield from check(state)
+            state.catch_up()  # which may withdraw some trust
+            if not beliefs.open.any():
+                self._notes += notes
+                self._finished = True
+
+    def _ask(self) -> Questions:
+        state = self._state
         while not self._gives_up() and (question := self._chooser.choose()) is not None:
             before = self._progress()
             if (yield question) is None:
@@ -46,11 +59,6 @@ class HybridLearner:
             state.catch_up()
             self._stall = (self._stall + 1) * (self._progress() == before)
             self._adopt()
-        if beliefs.open.any() or state.trust.hoped.any():
-            self._notes = self._notes or ["The oracle or the solver gave up on what is undecided."]
-            return
-        self._notes += yield from check(state)
-        self._finished = True
 
     def conclusion(self) -> Conclusion:
         self._state.catch_up()
