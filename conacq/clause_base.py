@@ -1,5 +1,7 @@
 """K: what the examples say about the literals of a bias, before any inference."""
 
+from copy import copy
+
 import numpy as np
 
 from conacq.bias import Bias
@@ -42,6 +44,12 @@ class ClauseBase:
     def add(self, values: Ints, valid: bool) -> None:
         self.examples.append(values)
         self.labels.append(valid)
+
+    def copy(self) -> "ClauseBase":
+        """The same evidence, which later examples leave as it is."""
+        twin = copy(self)
+        vars(twin).update({name: copy(part) for name, part in vars(self).items() if part is not self.bias})
+        return twin
 
     def stack(self, numbers: Ints) -> Ints:
         """Some examples, one a row."""

@@ -45,8 +45,13 @@ def _any_broken(relation: Expr, scopes: list[tuple[Cell, ...]], values: Ints) ->
     return np.asarray(violations(relation, indices, positions, values).any(axis=-1))
 
 
-@dataclass(frozen=True)
-class Atom:
+class _Readable:
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Atom(_Readable):
     """A relation over ``x, y, z, w``, applied to cells."""
 
     relation: Expr
@@ -64,8 +69,8 @@ class Atom:
         return render(self.expr, _labels(self.cells))
 
 
-@dataclass(frozen=True)
-class AllDifferent:
+@dataclass(frozen=True, repr=False)
+class AllDifferent(_Readable):
     """A term, such as ``x`` or ``abs(x - y)``, takes a different value on each scope."""
 
     scopes: tuple[tuple[Cell, ...], ...]
@@ -95,8 +100,8 @@ class AllDifferent:
         return f"AllDifferent({', '.join(render(expr, labels) for expr in self.exprs)})"
 
 
-@dataclass(frozen=True)
-class Tally:
+@dataclass(frozen=True, repr=False)
+class Tally(_Readable):
     """Bounds on the sum of some cells or, if `counted` is a value, on how many of them hold it.
 
     A partial assignment breaks it when no completion could reach the bounds.

@@ -14,6 +14,7 @@ from conacq.export import live, write
 from conacq.files import model_file
 from conacq.files.storage import FilePath
 from conacq.problem import Assignment, Problem
+from conacq.variables import at_least
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Model:
 
     def solve(self, seed: int = 0) -> Assignment | None:
         """A solution, or None if there is none. Different seeds tend to give different solutions."""
+        at_least(0, seed=seed)
         found = Search(self.problem.cells, self.constraints).solve(seed)
         if found is Failure.UNKNOWN:
             raise RuntimeError("CP-SAT stopped without a solution or a proof that there is none")

@@ -1,13 +1,15 @@
 """Turn literals into the constraints that a person would write."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from itertools import product
 
 import numpy as np
 
 from conacq.bias import Bias
 from conacq.cliques import cover
-from conacq.constraints import AllDifferent, Atom, Constraint, Tally
+from conacq.constraints import EMPTY, AllDifferent, Atom, Constraint, Tally
 from conacq.cpsat import Failure, Search
 from conacq.expression import Bools, node, slot
 from conacq.relaxation import Relaxation
@@ -16,6 +18,7 @@ from redundancy import Horn
 
 _LOCAL_EFFORT = 0.05
 _MOST_LOCAL_PROOFS = 300
+_MOST_COMBINATIONS = 100
 
 
 def phrase(bias: Bias, chosen: Bools, implied: Bools | None = None) -> tuple[Constraint, ...]:
@@ -32,7 +35,8 @@ def phrase(bias: Bias, chosen: Bools, implied: Bools | None = None) -> tuple[Con
     groups, left = cover(bias, needed & differences & ~said, true)
     known = list(bias.problem.known)
     narrow = _without_local_consequences(bias, [*groups, *atoms, *_atoms(bias, left, true)[0]])
-    return (*known, *narrow, *_essential_tallies(bias, needed, true, [*known, *narrow]))
+    tallies = _essential_tallies(bias, needed, true, [*known, *narrow])
+    return (*known, *_unless_totals_say_it(bias, narrow, [*known, *tallies]), *tallies)
 
 
 def spell_out(bias: Bias, literals: Bools) -> tuple[Constraint, ...]:
@@ -146,6 +150,36 @@ def _without_local_consequences(bias: Bias, constraints: list[Atom | AllDifferen
             if search.solve(effort=_LOCAL_EFFORT) is Failure.INFEASIBLE:
                 del kept[constraint]
     return [constraint for constraint in kept if constraint not in known]
+
+
+def _unless_totals_say_it(bias: Bias, narrow: list[Constraint], rest: list[Constraint]) -> list[Constraint]:
+    """Drop the atoms that cannot be broken without breaking a tally or a rule on one cell.
+
+    A relation goes or stays as a whole at each distance, so that no pattern is left with holes.
+    """
+    if not any(isinstance(each, Tally) for each in rest):
+        return narrow
+    guards: dict[Cell, list[Constraint]] = defaultdict(list)
+    for each in [*rest, *narrow]:
+        for cell in each.cells if isinstance(each, Tally) or len(each.cells) == 1 else ():
+            guards[cell].append(each)
+    patterns: dict[Hashable, list[Atom]] = defaultdict(list)
+    for atom in (each for each in narrow if isinstance(each, Atom)):
+        patterns[atom.relation, *(cell.index - atom.cells[0].index for cell in atom.cells)].append(atom)
+
+    def is_guarded(atom: Atom) -> bool:
+        if math.prod(len(cell.codes) for cell in atom.cells) > _MOST_COMBINATIONS:
+            return False
+        combinations = list(product(*(cell.codes for cell in atom.cells)))
+        values = np.full((len(combinations), len(bias.problem.cells)), EMPTY)
+        values[:, [cell.index for cell in atom.cells]] = combinations
+        values = values[atom.broken_by(values)]
+        near = {each for cell in atom.cells for each in guards[cell]}
+        others = [each for each in near if isinstance(each, Tally) or len(atom.cells) > 1]
+        return bool(np.any([each.broken_by(values) for each in others], axis=0).all())
+
+    dropped = {atom for atoms in patterns.values() if all(map(is_guarded, atoms)) for atom in atoms}
+    return [each for each in narrow if each not in dropped]
 
 
 def _tallies(bias: Bias, literals: Bools) -> dict[int, Tally]:

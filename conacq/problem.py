@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,13 @@ class Problem:
         )
         self.groups = tuple(map(notation.cells, _listed("groups", groups)))
         self.scopes = None if scopes is None else tuple(map(notation.cells, _listed("scopes", scopes)))
+
+    def __eq__(self, other: object) -> bool:
+        stated = attrgetter("variables", "language", "known", "groups", "scopes")
+        return isinstance(other, Problem) and stated(self) == stated(other)
+
+    def __hash__(self) -> int:
+        return hash(self.cells)
 
     @cached_property
     def layouts(self) -> list[Layout]:

@@ -94,6 +94,12 @@ def is_integer(value: object) -> bool:
     return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
+def at_least(least: int, **numbers: object) -> None:
+    for name, number in numbers.items():
+        if not is_integer(number) or number < least:  # type: ignore[operator]
+            raise InputError(f"{name} must be a whole number of at least {least}, not {number!r}")
+
+
 def _shape(shape: int | Sequence[int]) -> tuple[int, ...]:
     axes = tuple(shape) if isinstance(shape, Iterable) else (shape,)
     if not all(is_integer(length) and length > 0 for length in axes):

@@ -74,6 +74,10 @@ class VersionSpace:
         self._asserted = np.zeros(self._bias.size, dtype=bool)
         self._entailed = self._asserted.copy()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy gets a SAT solver of its own."""
+        return space_over, (self._base.copy(), self._sources.copy(), self._inference)
+
     def add(self, assignment: Mapping[str, Any], valid: bool, source: str | None = None) -> None:
         """Add a solution or a non-solution. It may have empty cells."""
         if not isinstance(valid, bool | np.bool_ | int) or valid not in (0, 1):
@@ -127,7 +131,7 @@ class VersionSpace:
     def explain(self, constraint: Constraint | str) -> Explanation | None:
         """Why a constraint holds in every model, or None if K ∪ R ∪ L does not show that it does."""
         self._require_models()
-        if isinstance(constraint, str):
+        if not isinstance(constraint, Constraint):
             constraint = Notation(self.problem.cells, self.problem.codes).constraint(constraint)
         literals, base = self._bias.literals(constraint), self._base
         if literals is None:
@@ -211,8 +215,8 @@ class VersionSpace:
         return [[*(-k - 1 for k in body), head + 1] for body, head in self._bias.rules.broken(true)]
 
 
-def space_over(base: ClauseBase, sources: list[str]) -> VersionSpace:
+def space_over(base: ClauseBase, sources: list[str], inference: str = "backbone") -> VersionSpace:
     """The version space of a clause base that a learner has filled."""
     space = VersionSpace.__new__(VersionSpace)
-    space._attach(base, sources, "backbone")
+    space._attach(base, sources, inference)
     return space

@@ -79,15 +79,15 @@ class Interview:
         journal: FilePath | None = None,
         method: str | Method = "hybrid",
     ) -> None:
-        options.check(problem, max_queries, time_limit, max_cells, tolerance, seed)
+        options.check(max_queries, time_limit, max_cells, tolerance, seed)
         options.check_flags(partial=partial, exhaustive=exhaustive, careful=careful)
         self._deadline = math.inf if time_limit is None else time.monotonic() + time_limit
         self._problem, self._method, self._careful = problem, options.method(method), careful
+        self._bias = Bias(problem)
         given = [
             *options.examples(problem, solutions, True),
             *options.examples(problem, non_solutions, False),
         ]
-        self._bias = Bias(problem)
         self._examples, self._outliers, self._hints = screen(self._bias, given, tolerance, seed)
         self._settings = Settings(partial, exhaustive, max_cells, seed, len(self._examples))
         self._question: Ints | None = None

@@ -8,7 +8,7 @@ import numpy as np
 
 from conacq.errors import InputError
 from conacq.problem import Problem
-from conacq.variables import is_integer
+from conacq.variables import at_least
 from hybrid.alone import Passive
 from hybrid.learner import Hybrid
 from hybrid.ledger import Given
@@ -24,18 +24,9 @@ METHODS: dict[str, type[Method]] = {
 }
 
 
-def check(
-    problem: object, max_queries: Any, time_limit: Any, max_cells: Any, tolerance: Any, seed: Any
-) -> None:
-    if not isinstance(problem, Problem):
-        raise InputError(f"the problem must be a Problem, not a {type(problem).__name__}")
-    for name, value, least in (
-        ("max_queries", max_queries, 0),
-        ("max_cells", max_cells, 1),
-        ("seed", seed, 0),
-    ):
-        if (value is not None or name == "seed") and not (is_integer(value) and value >= least):
-            raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+def check(max_queries: Any, time_limit: Any, max_cells: Any, tolerance: Any, seed: Any) -> None:
+    at_least(0, seed=seed, max_queries=0 if max_queries is None else max_queries)
+    at_least(1, max_cells=1 if max_cells is None else max_cells)
     if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) >= 0):
         raise InputError(f"time_limit must be a number of seconds, not {time_limit!r}")
     amount = float(tolerance) if isinstance(tolerance, Real) and not isinstance(tolerance, bool) else -1.0

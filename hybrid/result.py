@@ -91,13 +91,13 @@ def build_result(
     levels = {Standing.PROVED: sure if on_trust else held, Standing.TRUSTED: held}
     # Evidence that no model fits proves nothing.
     standings = [_standing(bias, constraint, levels if base.consistent else {}) for constraint in constraints]
+    undecided = tuple(_undecided(bias, base.possible & ~bias.rules.closure(held | likely | implied)))
     if not base.consistent:
         status = Status.INCONSISTENT
-    elif not conclusion.finished:
+    elif undecided or not conclusion.finished:
         status = Status.INCOMPLETE
     else:
         status = Status.CONFIDENT if Standing.TRUSTED in standings else Status.CONVERGED
-    undecided = tuple(_undecided(bias, base.possible & ~bias.rules.closure(held | likely | implied)))
     refuted = tuple(Refutation(str(constraint), ledger.sources[by]) for constraint, by in conclusion.refuted)
     notes = (*_clash_notes(ledger), *conclusion.notes, *bias.notes)
     solutions = sum(example.valid for example in ledger.examples)
@@ -112,7 +112,7 @@ def build_result(
         undecided,
         notes,
     )
-    space = space_over(base, ledger.sources)
+    space = space_over(base.copy(), ledger.sources.copy())
     return Result(
         status,
         Model(problem, constraints, account),

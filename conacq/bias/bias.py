@@ -21,6 +21,8 @@ class Bias:
     """The literals of a problem. A set of them is a Boolean array, or a sorted array of their numbers."""
 
     def __init__(self, problem: Problem) -> None:
+        if not isinstance(problem, Problem):
+            raise InputError(f"the problem must be a Problem, not a {type(problem).__name__}")
         self.problem = problem
         self.positions = np.array([cell.position for cell in problem.cells])
         self.blocks: list[Block] = []

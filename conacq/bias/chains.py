@@ -14,6 +14,7 @@ from conacq.problem import TALLIES, Problem
 # Layouts are taken, the most usual first, while they stay within these sizes.
 MOST_TOTALS = 1_500
 MOST_BOUNDS = 200_000
+MOST_VALUES_TO_COUNT = 256
 # Whole arrays, their slices and the user's own groups may go this many times further.
 _ALLOWANCE = 10
 _ESSENTIAL = ("given", "whole", "slice")
@@ -106,8 +107,15 @@ class Chains:
                 totals = int(summed) if name == "Sum" else len(counted)
                 reach = _ALLOWANCE if layout.kind in _ESSENTIAL else 1
                 span = sum(map(len, groups)) * (int(values[-1] - values[0]) if name == "Sum" else totals)
-                fitting = len(self._spans) + totals * len(groups) <= reach * MOST_TOTALS and totals <= 256
+                fitting = len(self._spans) + totals * len(groups) <= reach * MOST_TOTALS
+                fitting &= totals <= MOST_VALUES_TO_COUNT
                 if totals and not (fitting and 2 * (sum(self._spans.values()) + span) <= reach * MOST_BOUNDS):
+                    if problem.language is not None and layout.kind in _ESSENTIAL:
+                        raise InputError(
+                            f"{name} over {layout.phrase} passes the limit of {reach * MOST_TOTALS:,} "
+                            f"totals, {reach * MOST_BOUNDS:,} bounds or {MOST_VALUES_TO_COUNT} counted "
+                            f"values; narrow the domains or the scopes, or drop {name} from the language"
+                        )
                     left_out[name].append(layout.phrase)
                     continue
                 for code in counted[:totals].tolist() if name == "Count" else [None] * totals:

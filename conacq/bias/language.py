@@ -1,11 +1,13 @@
 """Choose the relations of a bias and the scopes of each, from the user's language or the default one."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from conacq import limits
 from conacq.bias.blocks import all_scopes, canonical, count_scopes, subsets
@@ -15,12 +17,14 @@ from conacq.expression import Bools, Expr, Ints, arity, fits, holds, is_position
 from conacq.parsing import about, parse_relation
 from conacq.portable import interval, portable
 from conacq.problem import COMPARISONS, Problem
+from conacq.variables import Value
 
 # The default language leaves a family out, or narrows it, past these sizes.
 MOST_CELLS_FOR_ALL_PAIRS = 700
 MOST_CELLS_FOR_NEIGHBOURS = 30
 MOST_VALUES_TO_EXCLUDE = 32
 MOST_DIFFERENCES = 10_000
+MOST_NAMES_FOR_SUCCESSIONS, SHORTEST_ROW = 5, 4
 _TAUTOLOGY_WORK = 5_000_000
 
 NEIGHBOURS = ("x == y + 1", "abs(x - y) == 1")
@@ -72,6 +76,8 @@ class Language:
             placed.append((relation, same, scopes[fitting]))
         if problem.language is None and not self.sorts[0].named:
             placed += self._differences(self.sorts[0])
+        if problem.language is None:
+            placed += self._successions()
         placed = [
             (relation, same, scopes[self._can_fail(relation, scopes)]) for relation, same, scopes in placed
         ]
@@ -150,6 +156,23 @@ class Language:
             for relation in relations:
                 same = symmetries(relation, sort.values)
                 yield relation, same, canonical(np.concatenate(parts).reshape(-1, 4), same)
+
+    def _successions(self) -> Iterator[Placed]:
+        """Along a row, one name is not followed by another, as a night is not by an early shift."""
+        pairs: dict[tuple[Value, ...], list[Ints]] = defaultdict(list)
+        for first in (cell for cell in self._problem.cells if cell.named and set(cell.indices) == {0}):
+            variable = first.variable
+            if variable.shape[-1] >= SHORTEST_ROW and len(variable.domain) <= MOST_NAMES_FOR_SUCCESSIONS:
+                grid = first.index + np.arange(variable.size).reshape(variable.shape)
+                for before, after in product(variable.domain, repeat=2):
+                    pairs[before, after].append(sliding_window_view(grid, 2, -1).reshape(-1, 2))
+        for names, parts in pairs.items():
+            scopes = np.concatenate(parts)
+            if self._within is not None:
+                scopes = scopes[np.any([np.isin(scopes, pool).all(axis=1) for pool in self._within], axis=0)]
+            sides = (node("!=", slot(k), self._problem.constant(name)) for k, name in enumerate(names))
+            same = ((0, 1), (1, 0)) if names[0] == names[1] else ((0, 1),)
+            yield node("or", *sides), same, canonical(scopes, same)
 
     def _can_fail(self, relation: Expr, scopes: Ints) -> Bools:
         """False for the scopes on which a relation is seen to hold always, where that is cheap to see."""

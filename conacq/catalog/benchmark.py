@@ -18,7 +18,7 @@ from conacq.model import Model
 from conacq.notation import Notation
 from conacq.parsing import parse_relation
 from conacq.problem import COMPARISONS, Assignment, Problem
-from conacq.variables import Variable, is_integer
+from conacq.variables import Variable, at_least
 
 Language = Iterable[str] | EllipsisType | None  # ``...`` is the benchmark's own language
 
@@ -113,9 +113,3 @@ class Draft:
 
     def finish(self, name: str) -> Benchmark:
         return Benchmark(name, self._problem, Model(self._problem, tuple(dict.fromkeys(self._constraints))))
-
-
-def at_least(least: int, **numbers: object) -> None:
-    for name, number in numbers.items():
-        if not is_integer(number) or number < least:  # type: ignore[operator]
-            raise InputError(f"{name} must be a whole number of at least {least}, not {number!r}")

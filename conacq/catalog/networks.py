@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from conacq.bias.language import DIAGONALS
-from conacq.catalog.benchmark import Benchmark, Draft, Language, at_least
+from conacq.catalog.benchmark import Benchmark, Draft, Language
 from conacq.errors import InputError
 from conacq.expression import COMPARE, Ints
 from conacq.files.storage import FilePath, at, decode, read_bytes
-from conacq.variables import Variable
+from conacq.variables import Variable, at_least
 
 _PATHS = ("<", "<=", "==", ">=", ">")
 _LIRMM = {

@@ -4,8 +4,8 @@ import numpy as np
 
 from conacq.bias.blocks import subsets
 from conacq.bias.language import DIAGONALS, NEIGHBOURS
-from conacq.catalog.benchmark import Benchmark, Draft, Language, at_least
-from conacq.variables import Variable
+from conacq.catalog.benchmark import Benchmark, Draft, Language
+from conacq.variables import Variable, at_least
 
 _HOUSES = {
     "colour": ("red", "green", "ivory", "yellow", "blue"),

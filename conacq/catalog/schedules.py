@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from conacq.catalog.benchmark import Benchmark, Draft, Language, at_least
-from conacq.variables import Variable
+from conacq.catalog.benchmark import Benchmark, Draft, Language
+from conacq.variables import Variable, at_least
 
 _STAFF = ("Ann", "Bob", "Cy", "Dee", "Eve", "Fay")
 _DAYS = tuple(f"{day}{week}" for week in (1, 2) for day in ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"))

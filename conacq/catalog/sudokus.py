@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from conacq.catalog.benchmark import Benchmark, Draft, Language, at_least
+from conacq.catalog.benchmark import Benchmark, Draft, Language
 from conacq.errors import InputError
 from conacq.expression import Ints
-from conacq.variables import Variable
+from conacq.variables import Variable, at_least
 
 _JIGSAW = (
     "ABBBBBCCC",

@@ -39,14 +39,17 @@ class Examples:
 
     @property
     def solutions(self) -> dict[str, Assignment]:
+        """Those labelled valid, or not labelled in a file of solutions."""
         return self._labelled(True)
 
     @property
     def non_solutions(self) -> dict[str, Assignment]:
+        """Those labelled invalid, or in a file of non-solutions."""
         return self._labelled(False)
 
     @property
     def unlabelled(self) -> dict[str, Assignment]:
+        """Those that a file gives as tests."""
         return self._labelled(None)
 
     def _labelled(self, wanted: bool | None) -> dict[str, Assignment]:

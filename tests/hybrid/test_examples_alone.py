@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hybrid
-from conacq import Problem, Variable, catalog, read_examples
+from conacq import Model, Problem, Variable, catalog, read_examples
 from conacq.describe import rules
 
 
@@ -110,3 +110,17 @@ def test_the_differences_of_a_colouring_are_its_edges(shared_data):
     edges = json.loads(path.read_text())["inputData"]["list"]
     expected = {"list[{}] != list[{}]".format(*sorted(edge.values())) for edge in edges}
     assert {text for text in map(str, model.constraints) if "objective" not in text} == expected
+
+
+def test_successions_that_the_counts_imply_are_not_printed():
+    shift = Variable("shift", ["early", "night", "off"], (4, 6))
+    stated = [f"Count(shift[:, {day}], '{name}') == 1" for day in range(6) for name in ("early", "night")]
+    stated += [
+        f"shift[{k}, {d}] != 'night' or shift[{k}, {d + 1}] != 'early'" for k in range(4) for d in range(5)
+    ]
+    stated += ["Count(shift[0, :], 'night') == 0"]
+    problem = Problem([shift])
+    target = catalog.Benchmark("rota", problem, Model(problem, Problem([shift], [], known=stated).known))
+    result = hybrid.acquire(problem, solutions=target.solutions(200))
+    assert target.equivalent(result.model)
+    assert all("'early'" in text for text in texts(result) if " or " in text)

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from itertools import combinations
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 
 import hybrid
-from conacq import COMPARISONS, Model, Problem, Variable, catalog
+from conacq import COMPARISONS, InputError, Model, Problem, Variable, catalog
 
 both_oracles = pytest.mark.parametrize("partial", [False, True])
 
@@ -176,3 +177,39 @@ def test_the_questions_do_not_depend_on_the_hash_seed():
         for seed in ("1", "2")
     ]
     assert outputs[0] == outputs[1] and outputs[0].count(b"\n") == 100
+
+
+def test_trust_that_the_last_check_withdraws_is_earned_again():
+    exams = catalog.exams(semesters=4, courses=4, days=8, slots=3)
+    result = hybrid.acquire(exams.problem, exams.oracle, solutions=exams.solutions(2))
+    assert result.status == "confident" and not result.undecided and exams.equivalent(result.model)
+
+
+@pytest.mark.parametrize(("family", "values"), [("Count", 300), ("Sum", 500_000)])
+def test_a_named_family_that_is_too_large_is_refused(family, values):
+    with pytest.raises(InputError, match=f"{family} over .* passes the limit"):
+        hybrid.acquire(Problem([Variable("v", range(values), 4)], [family]), lambda _: True)
+
+
+@both_oracles
+def test_the_default_language_learns_that_one_name_never_follows_another(small, partial):
+    stated = [f"v[{k}] != 'night' or v[{k + 1}] != 'early'" for k in range(4)]
+    case = small([Variable("v", ["early", "night", "off"], 5)], stated, None)
+    result = hybrid.acquire(case.problem, case.oracle, solutions=case.solutions()[::50], partial=partial)
+    assert case.equivalent(result.model)
+
+
+def test_a_result_is_a_snapshot_that_can_be_pickled(chain):
+    interview = hybrid.Interview(chain.problem, solutions=chain.solutions()[:1])
+    early = interview.result()
+    size = early.space.size
+    while (question := interview.ask()) is not None:
+        interview.tell(chain.oracle(question))
+    twin = pickle.loads(pickle.dumps(early))
+    assert twin == early and twin.space.size == early.space.size == size > interview.result().space.size
+
+
+def test_a_saved_model_loads_equal(chain, tmp_path):
+    model = hybrid.acquire(chain.problem, chain.oracle, partial=True).model
+    model.save(tmp_path / "model.json")
+    assert Model.load(tmp_path / "model.json") == model and "<a < b>" in repr(model.constraints)
