@@ -14,6 +14,7 @@ from conacq.expression import Ints
 from conacq.phrasing import for_solver
 from hybrid.state import State
 
+NO_SOLUTION = "The model has no solution."
 CHECKS = 3
 FEW_SOLUTIONS = 24
 _SMALL_SPACE = 10**6  # assignments; in a larger one the solutions are not counted
@@ -37,7 +38,7 @@ def check(state: State) -> Generator[Ints, bool | None, list[str]]:
         found = search.solve(int(rng.integers(2**31)), _EFFORT)
         if isinstance(found, Failure):
             if not asked and not waiting and found is Failure.INFEASIBLE:
-                return ["The model has no solution."]
+                return [NO_SOLUTION]
             if not asked and not waiting:
                 return [
                     "The solver found no solution of the model in its time, so none was put to the oracle."

@@ -20,6 +20,7 @@ from conacq.files.storage import FilePath
 from conacq.problem import Assignment, Problem
 from hybrid import options
 from hybrid.alone import suggested_rules
+from hybrid.gaps import doubtful_rejections
 from hybrid.learner import Hybrid
 from hybrid.ledger import Ledger
 from hybrid.method import Method, Settings
@@ -229,6 +230,12 @@ class Interview:
             question = self._from_learner()
         if question is None:
             question = self._doubted(0)
+        if question is None and (doubtful := doubtful_rejections(self._base, len(self._examples))):
+            # Complete questions settle again whatever rested on these answers.
+            self._ledger.void(set(doubtful))
+            self._settings = replace(self._settings, partial=False)
+            self._start_learner()
+            return self._next()
         self._over, self._interrupted = question is None, False
         return question
 

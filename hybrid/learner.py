@@ -6,7 +6,7 @@ import numpy as np
 
 from conacq.clause_base import ClauseBase
 from conacq.expression import Ints
-from hybrid.check import check
+from hybrid.check import NO_SOLUTION, check
 from hybrid.complete import CompleteQuestions
 from hybrid.method import Conclusion, Learner, Questions, Settings
 from hybrid.partial import PartialQuestions
@@ -46,7 +46,9 @@ class HybridLearner:
                 return
             notes = yield from check(state)
             state.catch_up()  # which may withdraw some trust
-            if not beliefs.open.any():
+            if NO_SOLUTION in notes and state.trust.trusted:
+                state.trust.withdraw()
+            elif not beliefs.open.any():
                 self._notes += notes
                 self._finished = True
 
@@ -93,7 +95,7 @@ class HybridLearner:
         """Once proofs have stalled, let the likeliest literals earn trust one by one."""
         state, trust = self._state, self._state.trust
         self._impatient = (self._impatient or self._stall >= STALL) and not self._is_searching()
-        if self._impatient and not state.settings.exhaustive and not trust.due and state.beliefs.clauses:
+        if self._impatient and not trust.exhaustive and not trust.due and state.beliefs.clauses:
             state.weigh()
             mass = state.odds.posterior * state.beliefs.wanted
             if mass.max() > _LIKELY:

@@ -1,12 +1,15 @@
 """The evidence: examples and answers, with the repeats of a question settled by majority."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from conacq.bias import Bias
 from conacq.clause_base import ClauseBase
+from conacq.constraints import EMPTY
 from conacq.expression import Ints
 
 LEAD = 2  # by which one answer must outnumber the other before a doubted question is settled
@@ -91,6 +94,14 @@ class Ledger:
             old, self.base = self.base, ClauseBase(self._bias)
             for number, (example, label) in enumerate(zip(old.examples, old.labels, strict=True)):
                 self.base.add(example, poll.lead > 0 if number in poll.numbers else label)
+
+    def void(self, numbers: Collection[int]) -> None:
+        """Replace `base` by one in which these answers say nothing."""
+        old, self.base = self.base, ClauseBase(self._bias)
+        for number, (example, label) in enumerate(zip(old.examples, old.labels, strict=True)):
+            self.base.add(
+                np.full_like(example, EMPTY) if number in numbers else example, label or number in numbers
+            )
 
     def overruled(self) -> list[Given]:
         """The examples whose label the oracle has contradicted."""

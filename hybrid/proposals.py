@@ -116,6 +116,8 @@ class Proposals:
     def _strays(self, known: Bools, singly: Floats) -> Iterator[Family]:
         bias = self._bias
         for block in bias.blocks:
+            if bias.problem.language is None and block.relation.op == "or":
+                continue  # a succession of two names that is missing in just one place is chance
             own = np.arange(block.start, block.stop)
             if (singly[own] > math.log(len(own)) + MARGIN)[~known[own]].any():
                 strays = own[(singly[own] > math.log(len(own)) + self._margin(own)) & ~known[own]]

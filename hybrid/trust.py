@@ -16,6 +16,7 @@ from hybrid.method import Settings
 PROBES = 20
 PROBES_ALONE = 5  # for a literal that is probed as a family of its own
 RISK = 1e-4  # that the probes all pass, if a family's literals are true no more often than their like
+TINY_SPACE = 5_000  # assignments; among so few, much holds on a sample by chance, and proofs are cheap
 FEW = 5  # so many open literals are proved rather than trusted
 
 
@@ -36,6 +37,8 @@ class Trust:
         alive.sort(key=lambda family: -len(family.literals))
         self._proposed = {*suggested, *(family for family in alive if family.has_room(beliefs.bias))}
         self._suggested, self._standing = suggested, [*suggested, *alive]
+        space = math.prod(len(cell.codes) for cell in beliefs.bias.problem.cells)
+        self.exhaustive = settings.exhaustive or space <= TINY_SPACE
         self._adopted: set[Family] = set()
         self._probes: dict[Family, list[int]] = defaultdict(list)  # their numbers in the clause base
         self.trusted: list[Family] = []
@@ -90,6 +93,11 @@ class Trust:
         self.hoped = literals
         self.update()
 
+    def withdraw(self) -> None:
+        """Take nothing on trust from now on."""
+        self.exhaustive, self.trusted = True, []
+        self.update()
+
     def adopt(self, literal: int) -> None:
         """Let a literal that no answer singles out earn trust as a family of its own."""
         family = Family([np.array([literal])])
@@ -123,7 +131,7 @@ class Trust:
 
     def _may_trust(self, family: Family) -> bool:
         """Not if a few more probes would prove it."""
-        if self._settings.exhaustive:
+        if self.exhaustive:
             return False
         opened = family.literals[self._beliefs.open[family.literals]]
         if len(opened) > FEW or not self._settings.partial:

@@ -121,6 +121,6 @@ def test_successions_that_the_counts_imply_are_not_printed():
     stated += ["Count(shift[0, :], 'night') == 0"]
     problem = Problem([shift])
     target = catalog.Benchmark("rota", problem, Model(problem, Problem([shift], [], known=stated).known))
-    result = hybrid.acquire(problem, solutions=target.solutions(200))
+    result = hybrid.acquire(problem, solutions=target.solutions(100))
     assert target.equivalent(result.model)
     assert all("'early'" in text for text in texts(result) if " or " in text)

@@ -1,7 +1,7 @@
 import pickle
 import subprocess
 import sys
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -213,3 +213,25 @@ def test_a_saved_model_loads_equal(chain, tmp_path):
     model = hybrid.acquire(chain.problem, chain.oracle, partial=True).model
     model.save(tmp_path / "model.json")
     assert Model.load(tmp_path / "model.json") == model and "<a < b>" in repr(model.constraints)
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    ("domain", "size", "total", "more"), [([-1, 0, 2], 5, 3, ["v[1] == v[4]"]), ([1, 2, 4, 7], 4, 8, [])]
+)
+def test_an_oracle_may_see_that_a_half_filled_sum_falls_in_a_gap(small, domain, size, total, more, seed):
+    case = small([Variable("v", domain, size)], [f"Sum(v) == {total}", *more], [*COMPARISONS, "Sum"])
+
+    def oracle(assignment):
+        completions = product(*(domain if value is None else [value] for value in assignment["v"]))
+        return case.oracle(assignment) and total in map(sum, completions)
+
+    result = hybrid.acquire(case.problem, oracle, partial=True, seed=seed)
+    assert result.status == "converged" and case.equivalent(result.model)
+
+
+def test_trust_that_leaves_no_solution_is_withdrawn():
+    problem = Problem([Variable("v", range(8), 9)], ["x != y"])
+    stated = [f"v[{a}] != v[{b}]" for a, b in combinations(range(9), 2)][:-1]
+    case = catalog.Benchmark("nine", problem, Model(problem, Problem(problem.variables, known=stated).known))
+    assert case.equivalent(hybrid.acquire(problem, case.oracle, partial=True).model)
