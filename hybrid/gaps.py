@@ -14,8 +14,12 @@ from conacq.expression import Bools, Ints
 from conacq.phrasing import spell_out
 
 
-def doubtful_rejections(base: ClauseBase, first: int) -> list[int]:
-    """Their numbers in the base, from `first` on."""
+def doubtful_rejections(base: ClauseBase, first: int, model: Bools) -> list[int]:
+    """Their numbers in the base, from `first` on. There are none unless the model bounds a sum."""
+    chains = base.bias.chains
+    bounded = chains.side[chains.chain_of[model[chains.start :]]] // 2
+    if all(chains.measures[measure] is not None for measure in np.unique(bounded).tolist()):
+        return []
     sums = list(_narrow_sums(base))
     return [
         number

@@ -90,7 +90,7 @@ class Interview:
             *options.examples(problem, non_solutions, False),
         ]
         self._examples, self._outliers, self._hints = screen(self._bias, given, tolerance, seed)
-        self._settings = Settings(partial, exhaustive, max_cells, seed, len(self._examples))
+        self._first_settings = Settings(partial, exhaustive, max_cells, seed, len(self._examples))
         self._question: Ints | None = None
         self._stop: str | None = None
         self._journal = None if journal is None else Journal(journal, problem)
@@ -172,7 +172,7 @@ class Interview:
             notes=(*filter(None, [self._stop]), *conclusion.notes, *self._hints),
         )
         if isinstance(self._method, Hybrid) and conclusion.likely is not None and not conclusion.finished:
-            # A run that stops early keeps what the examples alone would give, unless an answer refutes it.
+            # While there is time, keep what the examples alone would give, unless an answer refutes it.
             for literals in self._suggested:
                 conclusion.likely[literals] |= self._base.possible[literals].all()
         history = [*self._history[: self.queries], self.open_candidates]
@@ -197,6 +197,7 @@ class Interview:
 
     def _restart(self, answers: Iterable[tuple[Ints, bool | None]]) -> None:
         self._ledger = Ledger(self._bias, self._examples, answers)
+        self._settings = self._first_settings
         self._question = self._stop = None
         self._over = False
         self._start_learner()
@@ -230,14 +231,22 @@ class Interview:
             question = self._from_learner()
         if question is None:
             question = self._doubted(0)
-        if question is None and (doubtful := doubtful_rejections(self._base, len(self._examples))):
-            # Complete questions settle again whatever rested on these answers.
-            self._ledger.void(set(doubtful))
-            self._settings = replace(self._settings, partial=False)
-            self._start_learner()
+        if question is None and self._void_doubtful():
             return self._next()
         self._over, self._interrupted = question is None, False
         return question
+
+    def _void_doubtful(self) -> bool:
+        """Let complete questions settle again what rests on a rejection that a gap may explain."""
+        conclusion = self._learner.conclusion()
+        doubtful = doubtful_rejections(
+            self._base, len(self._examples), conclusion.proved | conclusion.assumed
+        )
+        if doubtful:
+            self._ledger.void(set(doubtful))
+            self._settings = replace(self._settings, partial=False)
+            self._start_learner()
+        return bool(doubtful)
 
     def _doubted(self, lag: int) -> Ints | None:
         """A question to ask again: one of a clash, or with `careful` one that is at least `lag` old."""

@@ -94,7 +94,7 @@ def build_result(
     undecided = tuple(_undecided(bias, base.possible & ~bias.rules.closure(held | likely | implied)))
     if not base.consistent:
         status = Status.INCONSISTENT
-    elif undecided or not conclusion.finished:
+    elif undecided or bias.chains.curtailed or not conclusion.finished:
         status = Status.INCOMPLETE
     else:
         status = Status.CONFIDENT if Standing.TRUSTED in standings else Status.CONVERGED
@@ -148,7 +148,7 @@ def _clash_notes(ledger: Ledger) -> Iterator[str]:
     for rule, numbers in islice(broken.items(), _MOST_LISTED):
         yield (
             f"The known constraint {rule} is broken by {_sources(ledger, numbers.tolist())}. "
-            "Correct one or the other, or set a tolerance."
+            f"Correct one or the other, or set a tolerance of at least {len(numbers):,}."
         )
     if not broken:
         yield (

@@ -34,6 +34,7 @@ class Chains:
 
     def __init__(self, problem: Problem, start: int) -> None:
         self._problem = problem
+        self.curtailed = False  # whether a family that the user named is left out on the most usual groups
         self.start = start
         self.notes: list[str] = []
         self.measures: list[Measure] = []
@@ -110,12 +111,7 @@ class Chains:
                 fitting = len(self._spans) + totals * len(groups) <= reach * MOST_TOTALS
                 fitting &= totals <= MOST_VALUES_TO_COUNT
                 if totals and not (fitting and 2 * (sum(self._spans.values()) + span) <= reach * MOST_BOUNDS):
-                    if problem.language is not None and layout.kind in _ESSENTIAL:
-                        raise InputError(
-                            f"{name} over {layout.phrase} passes the limit of {reach * MOST_TOTALS:,} "
-                            f"totals, {reach * MOST_BOUNDS:,} bounds or {MOST_VALUES_TO_COUNT} counted "
-                            f"values; narrow the domains or the scopes, or drop {name} from the language"
-                        )
+                    self.curtailed |= problem.language is not None and layout.kind in _ESSENTIAL
                     left_out[name].append(layout.phrase)
                     continue
                 for code in counted[:totals].tolist() if name == "Count" else [None] * totals:

@@ -73,7 +73,9 @@ def _joined(name: str, parts: Sequence[tuple[str, Array]], stated: VariableRecor
 
 
 def _places(headings: Sequence[str]) -> dict[str, int]:
-    days = list(filter(None, map(weekday, headings)))
+    """Weekdays count as written out, with the number that a fortnight's second Monday has."""
+    words = [fold(text).partition(" ") for text in headings]
+    days = [f"{day}{space}{rest}" for first, space, rest in words if (day := weekday(first))]
     return {key: k for k, key in enumerate(days if len(set(days)) == len(headings) else map(fold, headings))}
 
 
@@ -93,7 +95,7 @@ def _order(own: Sequence[str], keys: Sequence[dict[str, int]], axis: int) -> lis
             return None
     if None not in map(whole, [*places, *keys[axis]]):
         return None
-    new = [text for text in own if keys[axis].keys().isdisjoint([fold(text), weekday(text)])]
+    new = [own[k] for key, k in places.items() if key not in keys[axis] and weekday(key) not in keys[axis]]
     raise InputError(
         f"its heading {_listed(new or own)} is not among {_listed(list(keys[axis]))}; use the same headings"
     )

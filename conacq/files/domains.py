@@ -31,7 +31,7 @@ def literal(found: Found) -> Found:
 def fault(value: Found) -> str | None:
     """Why a literal cannot be in an inferred domain."""
     if isinstance(value, str) and _DATE.fullmatch(value):
-        return "which is a date; delete a column of dates, or number the days"
+        return "which looks like a date; delete a column of dates, or number the days"
     if isinstance(value, float) or (isinstance(value, str) and is_number(value)):
         return "which is not a plain whole number; scale the values, and write no thousands separator"
     if isinstance(value, str) and _SPREADSHEET_ERROR.fullmatch(value):

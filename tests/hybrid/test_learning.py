@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hybrid
-from conacq import COMPARISONS, InputError, Model, Problem, Variable, catalog
+from conacq import COMPARISONS, Model, Problem, Variable, catalog
 
 both_oracles = pytest.mark.parametrize("partial", [False, True])
 
@@ -186,9 +186,9 @@ def test_trust_that_the_last_check_withdraws_is_earned_again():
 
 
 @pytest.mark.parametrize(("family", "values"), [("Count", 300), ("Sum", 500_000)])
-def test_a_named_family_that_is_too_large_is_refused(family, values):
-    with pytest.raises(InputError, match=f"{family} over .* passes the limit"):
-        hybrid.acquire(Problem([Variable("v", range(values), 4)], [family]), lambda _: True)
+def test_a_named_family_that_is_too_large_leaves_the_result_incomplete(family, values):
+    result = hybrid.acquire(Problem([Variable("v", range(values), 4)], [family]), lambda _: True)
+    assert result.status == "incomplete" and f"Left out, for size: {family}" in result.notes[0]
 
 
 @both_oracles

@@ -298,3 +298,9 @@ def test_labels_of_test_runs_and_of_a_foreign_excel(read, yes, no):
 def test_two_unknown_words_under_a_label_header_are_ambiguous(read):
     with pytest.raises(InputError, match="--label-column"):
         read("a,b,result\n1,2,green\n2,1,red\n")
+
+
+def test_a_fortnight_matches_its_abbreviated_weekdays(read):
+    rows = "early,Ann,Bob,Cy,Ann\nlate,Bob,Cy,Ann,Cy\n"
+    first, second = assignments(read(f",Mon,Tue,Mon,Tue\n{rows}\n,Monday,Tuesday,Monday,Tuesday\n{rows}"))
+    assert first == second
