@@ -150,7 +150,7 @@ def main():
     parser.add_argument("lirmm", type=Path, help="the folder of the LIRMM platform's .target files")
     parser.add_argument("--no-rivals", action="store_true", help="leave PyConA out")
     parser.add_argument(
-        "--cap", type=study_runs.positive, default=400, help="seconds for a run of PyConA (default: 400)"
+        "--cap", type=study_runs.positive, default=600, help="seconds for a run of PyConA (default: 600)"
     )
     options = parser.parse_args()
     rows, seeds = (QUICK, 1) if options.quick else (ROWS, 5)
