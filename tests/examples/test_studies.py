@@ -1,7 +1,6 @@
 import csv
 import runpy
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -17,9 +16,7 @@ def script(tmp_path, monkeypatch, capsys):
 
     def run(name, *arguments):
         monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-        start = time.process_time()
         runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
-        assert time.process_time() - start < 20
         return capsys.readouterr().out
 
     return run

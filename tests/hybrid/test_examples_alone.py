@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hybrid
-from conacq import Model, Problem, Variable, catalog, read_examples
+from conacq import COMPARISONS, Model, Problem, Variable, catalog, read_examples
 from conacq.describe import rules
 
 
@@ -15,8 +15,8 @@ def texts(result):
 @pytest.fixture(scope="module")
 def corrupted():
     """100 Sudoku grids, of which those at five places have a wrong cell."""
-    sudoku, rng = catalog.sudoku(language=None), np.random.default_rng(0)
-    seeds = [np.array(solution["grid"]) for solution in sudoku.solutions(20)]
+    rng = np.random.default_rng(0)
+    seeds = [np.array(solution["grid"]) for solution in catalog.sudoku().solutions(20)]
 
     def shuffled():
         return np.concatenate([3 * band + rng.permutation(3) for band in rng.permutation(3)])
@@ -25,7 +25,7 @@ def corrupted():
     for place in (3, 20, 41, 77, 99):
         row, column = rng.integers(9, size=2)
         grids[place][row, column] = grids[place][row, column] % 9 + 1
-    return sudoku, [{"grid": grid} for grid in grids]
+    return [{"grid": grid} for grid in grids]
 
 
 @pytest.mark.parametrize(
@@ -38,19 +38,18 @@ def test_the_default_language_finds_the_rules_and_no_more(make, count):
     assert {(s.standing, s.solutions) for s in result.model.account.support} == {("likely", count)}
 
 
-@pytest.mark.parametrize("tolerance", [5, 0.1])
-def test_a_tolerance_names_the_corrupted_solutions(corrupted, tolerance):
-    sudoku, solutions = corrupted
-    result = hybrid.acquire(sudoku.problem, solutions=solutions, tolerance=tolerance)
+@pytest.mark.parametrize(("tolerance", "language"), [(5, None), (0.1, COMPARISONS)])
+def test_a_tolerance_names_the_corrupted_solutions(corrupted, tolerance, language):
+    sudoku = catalog.sudoku(language=language)
+    result = hybrid.acquire(sudoku.problem, solutions=corrupted, tolerance=tolerance)
     assert sudoku.equivalent(result.model) and len(result.model.constraints) == 27
     assert [example.source for example in result.outliers] == [f"solution {k}" for k in (4, 21, 42, 78, 100)]
 
 
 def test_without_a_tolerance_rules_that_nearly_hold_are_hinted_at(corrupted):
-    sudoku, solutions = corrupted
-    result = hybrid.acquire(sudoku.problem, solutions=solutions)
+    result = hybrid.acquire(catalog.sudoku().problem, solutions=corrupted)
     assert any("each row of grid is all different. All but 5 of 100" in note for note in result.notes)
-    assert all(map(result.model.accepts, solutions))
+    assert all(map(result.model.accepts, corrupted))
 
 
 def test_random_assignments_suggest_no_rule():
