@@ -243,7 +243,7 @@ class Interview:
             self._base, len(self._examples), conclusion.proved | conclusion.assumed
         )
         if doubtful:
-            self._ledger.void(set(doubtful))
+            self._ledger.void(doubtful)
             self._settings = replace(self._settings, partial=False)
             self._start_learner()
         return bool(doubtful)

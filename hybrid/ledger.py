@@ -1,6 +1,6 @@
 """The evidence: examples and answers, with the repeats of a question settled by majority."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -91,17 +91,17 @@ class Ledger:
             self.questions.append(poll)
             self.base.add(values, answer)
         elif poll.lead and any(self.base.labels[number] != poll.valid for number in poll.numbers):
-            old, self.base = self.base, ClauseBase(self._bias)
-            for number, (example, label) in enumerate(zip(old.examples, old.labels, strict=True)):
-                self.base.add(example, poll.lead > 0 if number in poll.numbers else label)
+            self._revise({number: (self.base.examples[number], poll.lead > 0) for number in poll.numbers})
 
-    def void(self, numbers: Collection[int]) -> None:
-        """Replace `base` by one in which these answers say nothing."""
+    def void(self, numbers: Iterable[int]) -> None:
+        """Let these answers say nothing."""
+        self._revise({number: (np.full_like(self.base.examples[number], EMPTY), True) for number in numbers})
+
+    def _revise(self, changes: Mapping[int, tuple[Ints, bool]]) -> None:
+        """Replace `base` by one with other examples and labels at some numbers."""
         old, self.base = self.base, ClauseBase(self._bias)
-        for number, (example, label) in enumerate(zip(old.examples, old.labels, strict=True)):
-            self.base.add(
-                np.full_like(example, EMPTY) if number in numbers else example, label or number in numbers
-            )
+        for number, entry in enumerate(zip(old.examples, old.labels, strict=True)):
+            self.base.add(*changes.get(number, entry))
 
     def overruled(self) -> list[Given]:
         """The examples whose label the oracle has contradicted."""
