@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks import measure
 from conacq import VersionSpace, catalog
-from conacq.bias import Bias
+from conacq.version_space.bias import Bias
 from examples import study_runs
 
 

@@ -4,9 +4,9 @@ from conacq.errors import InputError, OracleError
 from conacq.export.oracle import cpmpy_oracle
 from conacq.files import Examples, read_examples
 from conacq.model import Model
-from conacq.problem import COMPARISONS, Problem
-from conacq.variables import Variable
-from conacq.version_space import VersionSpace
+from conacq.problems.variables import Variable
+from conacq.rules.problem import COMPARISONS, Problem
+from conacq.version_space.space import VersionSpace
 
 __all__ = [
     "COMPARISONS",

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.bias import Bias, Block
-from conacq.bias.groupings import all_different
 from conacq.constraints import AllDifferent
-from conacq.expression import Bools, Ints
+from conacq.problems.expression import Bools, Ints
+from conacq.version_space.bias import Bias, Block
+from conacq.version_space.bias.groupings import all_different
 
 SMALLEST = 3
 

@@ -10,8 +10,8 @@ from itertools import combinations
 
 import numpy as np
 
-from conacq.expression import Bools, Expr, Ints, differ, ground, holds, is_positional, render, slot
-from conacq.variables import Cell
+from conacq.problems.expression import Bools, Expr, Ints, differ, ground, holds, is_positional, render, slot
+from conacq.problems.variables import Cell
 
 EMPTY = -(2**62)
 PLAIN = slot(0)

@@ -6,15 +6,15 @@ from typing import Any
 
 from ortools.sat.python.cp_model import CpModel
 
-from conacq.account import Account
 from conacq.constraints import Constraint
-from conacq.cpsat import Failure, Search
 from conacq.describe import NO_RULES, as_html, rules
 from conacq.export import live, write
 from conacq.files import model_file
 from conacq.files.storage import FilePath
-from conacq.problem import Assignment, Problem
-from conacq.variables import at_least
+from conacq.problems.variables import at_least
+from conacq.rules.account import Account
+from conacq.rules.problem import Assignment, Problem
+from conacq.solving.cpsat import Failure, Search
 
 
 @dataclass(frozen=True)

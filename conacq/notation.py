@@ -9,10 +9,10 @@ import numpy as np
 
 from conacq.constraints import AllDifferent, Atom, Constraint, Tally
 from conacq.errors import InputError
-from conacq.expression import SLOTS, Expr, arity, differ, fits, slot
-from conacq.parsing import Reader, about, syntax
-from conacq.portable import interval, portable
-from conacq.variables import Cell, Value, Variable
+from conacq.problems.expression import SLOTS, Expr, arity, differ, fits, slot
+from conacq.problems.parsing import Reader, about, syntax
+from conacq.problems.portable import interval, portable
+from conacq.problems.variables import Cell, Value, Variable
 
 C = TypeVar("C", bound=Constraint)
 

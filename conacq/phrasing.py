@@ -7,13 +7,13 @@ from itertools import product
 
 import numpy as np
 
-from conacq.bias import Bias
 from conacq.cliques import cover
 from conacq.constraints import EMPTY, AllDifferent, Atom, Constraint, Tally
-from conacq.cpsat import Failure, Search
-from conacq.expression import Bools, node, slot
-from conacq.relaxation import Relaxation
-from conacq.variables import Cell
+from conacq.problems.expression import Bools, node, slot
+from conacq.problems.variables import Cell
+from conacq.solving.cpsat import Failure, Search
+from conacq.solving.relaxation import Relaxation
+from conacq.version_space.bias import Bias
 from redundancy import Horn
 
 _LOCAL_EFFORT = 0.05

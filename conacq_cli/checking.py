@@ -7,7 +7,7 @@ from typing import Any
 from conacq import InputError, Model, describe
 from conacq.constraints import EMPTY
 from conacq.files import read_examples
-from conacq.problem import Assignment
+from conacq.rules.problem import Assignment
 from conacq_cli.terminal import say
 from conacq_cli.wording import counted, some
 

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from conacq import Problem, Variable
 from conacq.describe import one_line
-from conacq.problem import Assignment
+from conacq.rules.problem import Assignment
 
 Place = tuple[str, tuple[int, ...]]
 

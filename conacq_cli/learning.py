@@ -10,7 +10,7 @@ from typing import Any
 import hybrid
 from conacq import InputError, OracleError
 from conacq.files import Examples
-from conacq.problem import Assignment
+from conacq.rules.problem import Assignment
 from conacq_cli.oracle import Oracle
 from conacq_cli.outputs import rescue
 from conacq_cli.person import ask_person

@@ -14,7 +14,7 @@ from rich.padding import Padding
 import hybrid
 from conacq import Problem, describe
 from conacq.constraints import EMPTY
-from conacq.problem import Assignment
+from conacq.rules.problem import Assignment
 from conacq_cli import grids
 from conacq_cli.signals import undisturbed, until
 from conacq_cli.terminal import screen

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import hybrid
 from conacq import Problem, describe
-from conacq.account import Account, Standing
 from conacq.constraints import EMPTY
+from conacq.rules.account import Account, Standing
 from conacq_cli.wording import MEANINGS, cases, counted
 
 MOST_CELLS_NAMED = 24

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from conacq import Problem
-from conacq.account import Account
 from conacq.files import Examples
-from conacq.problem import show_domain
+from conacq.rules.account import Account
+from conacq.rules.problem import show_domain
 
 MEANINGS = {
     "converged": "Every model in the language that fits the evidence has the same solutions.",

@@ -13,9 +13,9 @@ import study_runs
 
 import hybrid
 from conacq import Model, catalog
-from conacq.bias import Bias
-from conacq.clause_base import ClauseBase
 from conacq.constraints import PLAIN, AllDifferent, violations
+from conacq.version_space.bias import Bias
+from conacq.version_space.clause_base import ClauseBase
 from hybrid.published import Balafas
 from hybrid.published.passive import all_differents
 from hybrid.published.prior import priors

@@ -1,8 +1,8 @@
 """Learn a model from examples and yes/no questions. Only the names listed here are public."""
 
-from conacq.version_space import Example
-from hybrid.interview import Interview, acquire
-from hybrid.options import METHODS
-from hybrid.result import Result, Status
+from conacq.version_space.space import Example
+from hybrid.interview.interview import Interview, acquire
+from hybrid.interview.options import METHODS
+from hybrid.interview.result import Result, Status
 
 __all__ = ["METHODS", "Example", "Interview", "Result", "Status", "acquire"]

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.clause_base import ClauseBase
 from conacq.constraints import EMPTY, Tally
-from conacq.expression import Bools, Ints
 from conacq.phrasing import spell_out
+from conacq.problems.expression import Bools, Ints
+from conacq.version_space.clause_base import ClauseBase
 
 
 def doubtful_rejections(base: ClauseBase, first: int, model: Bools) -> list[int]:

@@ -4,9 +4,9 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Protocol
 
-from conacq.clause_base import ClauseBase
 from conacq.constraints import Constraint
-from conacq.expression import Bools, Ints
+from conacq.problems.expression import Bools, Ints
+from conacq.version_space.clause_base import ClauseBase
 
 # Yields value codes, and is sent the answer, or None for "don't know". By then the answer is in the base.
 Questions = Generator[Ints, bool | None, None]

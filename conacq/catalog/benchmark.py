@@ -11,14 +11,14 @@ import numpy as np
 
 from conacq.catalog.entailment import derives, entails, parts
 from conacq.constraints import AllDifferent, Atom, Constraint, Tally, violations
-from conacq.cpsat import Failure, Search
 from conacq.errors import InputError
-from conacq.expression import Expr, Ints, arity
 from conacq.model import Model
 from conacq.notation import Notation
-from conacq.parsing import parse_relation
-from conacq.problem import COMPARISONS, Assignment, Problem
-from conacq.variables import Variable, at_least
+from conacq.problems.expression import Expr, Ints, arity
+from conacq.problems.parsing import parse_relation
+from conacq.problems.variables import Variable, at_least
+from conacq.rules.problem import COMPARISONS, Assignment, Problem
+from conacq.solving.cpsat import Failure, Search
 
 Language = Iterable[str] | EllipsisType | None  # ``...`` is the benchmark's own language
 

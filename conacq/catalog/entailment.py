@@ -5,13 +5,13 @@ from functools import cache
 
 import numpy as np
 
-from conacq.bias import Bias
 from conacq.constraints import AllDifferent, Atom, Constraint, Tally
-from conacq.cpsat import Failure, Search
-from conacq.expression import Ints, differing_term
-from conacq.problem import Problem
-from conacq.relaxation import Relaxation
-from conacq.variables import Cell
+from conacq.problems.expression import Ints, differing_term
+from conacq.problems.variables import Cell
+from conacq.rules.problem import Problem
+from conacq.solving.cpsat import Failure, Search
+from conacq.solving.relaxation import Relaxation
+from conacq.version_space.bias import Bias
 
 EFFORT = 60.0  # deterministic seconds for each proof
 _LOCAL_EFFORT = 0.05

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from conacq.bias.language import DIAGONALS
 from conacq.catalog.benchmark import Benchmark, Draft, Language
 from conacq.errors import InputError
-from conacq.expression import COMPARE, Ints
 from conacq.files.storage import FilePath, at, decode, read_bytes
-from conacq.variables import Variable, at_least
+from conacq.problems.expression import COMPARE, Ints
+from conacq.problems.variables import Variable, at_least
+from conacq.version_space.bias.language import DIAGONALS
 
 _PATHS = ("<", "<=", "==", ">=", ">")
 _LIRMM = {

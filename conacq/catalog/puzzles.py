@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from conacq.bias.blocks import subsets
-from conacq.bias.language import DIAGONALS, NEIGHBOURS
 from conacq.catalog.benchmark import Benchmark, Draft, Language
-from conacq.variables import Variable, at_least
+from conacq.problems.variables import Variable, at_least
+from conacq.version_space.bias.blocks import subsets
+from conacq.version_space.bias.language import DIAGONALS, NEIGHBOURS
 
 _HOUSES = {
     "colour": ("red", "green", "ivory", "yellow", "blue"),

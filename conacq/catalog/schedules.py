@@ -3,7 +3,7 @@
 import numpy as np
 
 from conacq.catalog.benchmark import Benchmark, Draft, Language
-from conacq.variables import Variable, at_least
+from conacq.problems.variables import Variable, at_least
 
 _STAFF = ("Ann", "Bob", "Cy", "Dee", "Eve", "Fay")
 _DAYS = tuple(f"{day}{week}" for week in (1, 2) for day in ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"))

@@ -4,8 +4,8 @@ import numpy as np
 
 from conacq.catalog.benchmark import Benchmark, Draft, Language
 from conacq.errors import InputError
-from conacq.expression import Ints
-from conacq.variables import Variable, at_least
+from conacq.problems.expression import Ints
+from conacq.problems.variables import Variable, at_least
 
 _JIGSAW = (
     "ABBBBBCCC",

@@ -9,7 +9,7 @@ from conacq.constraints import AllDifferent, Atom, Constraint, Tally
 from conacq.describe.atoms import atom_rules
 from conacq.describe.cover import Rule
 from conacq.describe.wide import all_different_rules, tally_rules
-from conacq.problem import Problem
+from conacq.rules.problem import Problem
 
 if TYPE_CHECKING:
     from conacq.model import Model

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from conacq.constraints import Atom
 from conacq.describe.cover import MOST_EXCEPTIONS, Rule, few, greedily, subject
 from conacq.describe.places import listed
-from conacq.expression import Expr, is_positional, node, rename, render, slot
-from conacq.problem import Problem
-from conacq.variables import Cell, Variable
+from conacq.problems.expression import Expr, is_positional, node, rename, render, slot
+from conacq.problems.variables import Cell, Variable
+from conacq.rules.problem import Problem
 
 WIDTH = 100
 MOST_ON_OWN_LINES = 5

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from conacq.describe.places import Place, listed, place
-from conacq.layouts import Group, Layout
-from conacq.problem import Problem
+from conacq.problems.layouts import Group, Layout
+from conacq.rules.problem import Problem
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from conacq.variables import Cell, Variable
+from conacq.problems.variables import Cell, Variable
 
 
 class Place(NamedTuple):

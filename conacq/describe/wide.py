@@ -8,10 +8,10 @@ from conacq.constraints import PLAIN, AllDifferent, Tally
 from conacq.describe.atoms import spelled
 from conacq.describe.cover import Rule, cover, few
 from conacq.describe.places import Place, listed
-from conacq.expression import Expr, rename
-from conacq.layouts import Group
-from conacq.problem import Problem
-from conacq.variables import Cell
+from conacq.problems.expression import Expr, rename
+from conacq.problems.layouts import Group
+from conacq.problems.variables import Cell
+from conacq.rules.problem import Problem
 
 _ALL_PAIRS = 0
 _Bounds = tuple[int | None, int | None]

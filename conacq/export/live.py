@@ -8,11 +8,11 @@ import numpy as np
 from ortools.sat.python import cp_model
 
 from conacq.constraints import Tally
-from conacq.cpsat import Search
 from conacq.export.python import has_holes, python_spelling
 from conacq.export.statements import Distinct, comparisons, sections, with_free_cells
-from conacq.expression import COMPARE, Expr
-from conacq.problem import Problem
+from conacq.problems.expression import COMPARE, Expr
+from conacq.rules.problem import Problem
+from conacq.solving.cpsat import Search
 
 if TYPE_CHECKING:
     from conacq.model import Model

@@ -8,8 +8,8 @@ from conacq.constraints import Tally
 from conacq.describe import one_line
 from conacq.export.spelling import TITLE, Spelling, operand, subscripts
 from conacq.export.statements import Distinct, Statement, comparisons, sections
-from conacq.expression import Expr
-from conacq.variables import Cell
+from conacq.problems.expression import Expr
+from conacq.problems.variables import Cell
 
 if TYPE_CHECKING:
     from conacq.model import Model

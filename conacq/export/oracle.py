@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from conacq.errors import InputError, OracleError
-from conacq.variables import Value, is_integer
+from conacq.problems.variables import Value, is_integer
 
 
 def cpmpy_oracle(

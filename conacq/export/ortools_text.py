@@ -12,9 +12,9 @@ from conacq.constraints import Tally
 from conacq.export.python import array, has_holes, program, python_spelling, values
 from conacq.export.spelling import TITLE
 from conacq.export.statements import Distinct, Statement, cell_range, comparisons, sections
-from conacq.expression import COMPARE, Expr
-from conacq.portable import interval
-from conacq.variables import Cell
+from conacq.problems.expression import COMPARE, Expr
+from conacq.problems.portable import interval
+from conacq.problems.variables import Cell
 
 if TYPE_CHECKING:
     from conacq.model import Model

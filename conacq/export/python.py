@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from conacq.export.spelling import CPMPY_PREFIXES, CPMPY_WORDS, Spelling, subscripts
 from conacq.export.statements import Section, Statement
-from conacq.problem import Problem
-from conacq.variables import Cell
+from conacq.problems.variables import Cell
+from conacq.rules.problem import Problem
 
 
 def python_spelling(problem: Problem, reserved: Iterable[str]) -> Spelling:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
 from conacq.describe.places import box
-from conacq.expression import Expr, render
-from conacq.problem import Problem
-from conacq.variables import Cell, Variable
+from conacq.problems.expression import Expr, render
+from conacq.problems.variables import Cell, Variable
+from conacq.rules.problem import Problem
 
 TITLE = "A constraint model, exported by conacq."
 # CPMpy takes a variable with the name of an operator for that operator, and keeps two prefixes for itself.

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from conacq.constraints import PLAIN, AllDifferent, Atom, Constraint, Tally
 from conacq.describe import rules
-from conacq.expression import Expr, holds, is_condition, node, number, slot, walk, where_defined
-from conacq.portable import Interval, Ranges, interval, portable, rewrite_divisions
-from conacq.variables import Cell
+from conacq.problems.expression import Expr, holds, is_condition, node, number, slot, walk, where_defined
+from conacq.problems.portable import Interval, Ranges, interval, portable, rewrite_divisions
+from conacq.problems.variables import Cell
 
 if TYPE_CHECKING:
     from conacq.model import Model

@@ -22,8 +22,8 @@ from conacq.files.sheets import text_sheet, workbook_sheets
 from conacq.files.storage import FilePath, at, decode, read_bytes
 from conacq.files.tables import Survey
 from conacq.files.values import Values
-from conacq.problem import Assignment, Problem
-from conacq.variables import Variable
+from conacq.problems.variables import Variable
+from conacq.rules.problem import Assignment, Problem
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ import msgspec
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.expression import Ints
 from conacq.files import schema
 from conacq.files.json_text import json_values
 from conacq.files.storage import FilePath, at, writing
-from conacq.problem import Problem, show_domain
-from conacq.variables import Variable
+from conacq.problems.expression import Ints
+from conacq.problems.variables import Variable
+from conacq.rules.problem import Problem, show_domain
 
 FORMAT = "conacq journal"
 VERSION = 1

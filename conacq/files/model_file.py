@@ -8,13 +8,13 @@ from typing import Any
 
 import msgspec
 
-from conacq.account import Account
 from conacq.constraints import Constraint
 from conacq.errors import InputError
 from conacq.files import schema
 from conacq.files.json_text import json_values
 from conacq.files.storage import FilePath, at, decode, read_bytes, replace_text
-from conacq.problem import Problem
+from conacq.rules.account import Account
+from conacq.rules.problem import Problem
 
 FORMAT = "conacq model"
 VERSION = 1

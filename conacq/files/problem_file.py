@@ -5,7 +5,7 @@ import tomllib
 from conacq.errors import InputError
 from conacq.files import schema
 from conacq.files.storage import FilePath, at, decode, read_bytes
-from conacq.variables import Variable
+from conacq.problems.variables import Variable
 
 VERSION = 1
 

@@ -14,12 +14,12 @@ from msgspec import Meta, Struct
 from conacq import limits
 from conacq.constraints import AllDifferent, Atom, Constraint, Tally
 from conacq.errors import InputError
-from conacq.expression import SLOTS, Expr, arity
 from conacq.files.batches import check_cells
 from conacq.notation import Notation, checked
-from conacq.parsing import parse_relation, parse_term
-from conacq.problem import Problem, show_domain
-from conacq.variables import Cell, Value, Variable
+from conacq.problems.expression import SLOTS, Expr, arity
+from conacq.problems.parsing import parse_relation, parse_term
+from conacq.problems.variables import Cell, Value, Variable
+from conacq.rules.problem import Problem, show_domain
 
 T = TypeVar("T")
 Bound = Annotated[int, Meta(ge=-limits.INTERMEDIATE * limits.CELLS, le=limits.INTERMEDIATE * limits.CELLS)]

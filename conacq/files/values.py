@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from conacq.errors import InputError
-from conacq.expression import Bools
 from conacq.files.batches import Array, objects
 from conacq.files.domains import UNFILLED, Found, Matcher, fault, literal
 from conacq.files.spelling import tidy
-from conacq.variables import Value, Variable
+from conacq.problems.expression import Bools
+from conacq.problems.variables import Value, Variable
 
 
 class Values:

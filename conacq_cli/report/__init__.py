@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
 
-from conacq.account import Account, Standing
 from conacq.constraints import AllDifferent, Atom
 from conacq.describe import NO_RULES, name, one_line, rules, standing
 from conacq.describe.cover import Rule
 from conacq.model import Model
+from conacq.rules.account import Account, Standing
 from conacq_cli.report.chart import shrinking
 from conacq_cli.report.figures import Figures
 from conacq_cli.wording import MEANINGS, amounts, cases, counted, some, variables

@@ -7,8 +7,8 @@ from itertools import pairwise, product
 
 from conacq.constraints import Atom, Constraint
 from conacq.describe import one_line
-from conacq.problem import Problem
-from conacq.variables import Cell, Variable
+from conacq.problems.variables import Cell, Variable
+from conacq.rules.problem import Problem
 
 Point = tuple[int, int]
 

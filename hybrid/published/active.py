@@ -5,11 +5,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from conacq.clause_base import ClauseBase
 from conacq.constraints import EMPTY
-from conacq.cpsat import Failure, Search, check_deadline
-from conacq.expression import Bools, Ints
 from conacq.phrasing import for_solver
+from conacq.problems.expression import Bools, Ints
+from conacq.solving.cpsat import Failure, Search, check_deadline
+from conacq.version_space.clause_base import ClauseBase
 from hybrid.method import Conclusion, Questions
 from hybrid.published.quasi_cliques import missing_edges
 

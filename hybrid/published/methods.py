@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from conacq.clause_base import ClauseBase
 from conacq.errors import InputError
+from conacq.version_space.clause_base import ClauseBase
 from hybrid.method import Conclusion, Learner, Questions, Settings
 from hybrid.published.active import ActiveLearner, MultipleLearner
 from hybrid.published.passive import all_differents

@@ -1,10 +1,10 @@
 """The passive phase of the hybrid methods: AllDifferents that no solution breaks."""
 
-from conacq.bias.groupings import all_different
-from conacq.clause_base import ClauseBase
 from conacq.cliques import SMALLEST
 from conacq.constraints import PLAIN, AllDifferent
-from conacq.expression import Ints
+from conacq.problems.expression import Ints
+from conacq.version_space.bias.groupings import all_different
+from conacq.version_space.clause_base import ClauseBase
 
 
 def all_differents(base: ClauseBase) -> dict[AllDifferent, Ints]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from conacq.variables import Cell
+from conacq.problems.variables import Cell
 
 FEATURES = ("size", "full_row", "full_column", "window", "diagonal", "mean_row", "mean_column")
 _DOUBT = 0.01  # no answer could move a prior of exactly 0 or 1

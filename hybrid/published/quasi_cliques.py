@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.bias import Bias
-from conacq.expression import Bools, Ints
+from conacq.problems.expression import Bools, Ints
+from conacq.version_space.bias import Bias
 
 
 def missing_edges(bias: Bias, learned: Bools, candidates: Ints, gamma: float) -> Iterator[Ints]:

@@ -6,12 +6,12 @@ from itertools import combinations
 
 import numpy as np
 
-from conacq.clause_base import ClauseBase
 from conacq.constraints import EMPTY, AllDifferent, Constraint, Tally
-from conacq.cpsat import Failure, Search, check_deadline
-from conacq.expression import Ints
-from conacq.relaxation import Relaxation
-from conacq.variables import Cell
+from conacq.problems.expression import Ints
+from conacq.problems.variables import Cell
+from conacq.solving.cpsat import Failure, Search, check_deadline
+from conacq.solving.relaxation import Relaxation
+from conacq.version_space.clause_base import ClauseBase
 from hybrid.method import Questions
 from hybrid.published.passive import all_differents
 from hybrid.published.prior import place, priors

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from conacq import COMPARISONS, InputError, Model, Problem, catalog
-from conacq.bias import Bias
 from conacq.catalog import entailment
 from conacq.constraints import EMPTY
+from conacq.version_space.bias import Bias
 
 NAMES = sorted(set(catalog.__all__) - {"Benchmark", "read_target"})
 

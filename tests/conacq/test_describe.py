@@ -6,7 +6,7 @@ import pytest
 from conacq import Model, Problem, Variable
 from conacq.constraints import AllDifferent
 from conacq.describe import name, rules
-from conacq.parsing import parse_term
+from conacq.problems.parsing import parse_term
 
 STAFF = ["Ann", "Bob", "Cy", "Di"]
 GRID = Variable("grid", range(1, 10), (9, 9))

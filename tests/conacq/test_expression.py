@@ -6,8 +6,8 @@ from ortools.sat.python import cp_model
 
 from conacq import InputError, Model, Problem, Variable
 from conacq.constraints import Atom
-from conacq.cpsat import Search
-from conacq.parsing import parse_relation
+from conacq.problems.parsing import parse_relation
+from conacq.solving.cpsat import Search
 
 
 def model_of(text, domain):

@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 from itertools import combinations
 
 from conacq import Model, Problem, Variable
-from conacq.account import Account, Refutation, Standing, Support
+from conacq.rules.account import Account, Refutation, Standing, Support
 from conacq_cli.report import page
 
 MARKUP = '<img src="x">'

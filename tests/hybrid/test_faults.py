@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import hybrid
-from conacq import InputError, Model, OracleError, Problem, Variable, catalog, cpsat
-from hybrid import prover
+from conacq import InputError, Model, OracleError, Problem, Variable, catalog
+from conacq.solving import cpsat
+from hybrid.relations import prover
 
 both_oracles = pytest.mark.parametrize("partial", [False, True])
 

@@ -14,7 +14,7 @@ from ortools.sat.python import cp_model
 
 from conacq import InputError, Model, Problem, Variable
 from conacq.constraints import AllDifferent, Atom
-from conacq.parsing import parse_relation, parse_term
+from conacq.problems.parsing import parse_relation, parse_term
 
 pytestmark = pytest.mark.filterwarnings("ignore:Loading a model whilst")
 

@@ -1,0 +1,1 @@
+"""Variables, expressions over their cells, and the regular selections of cells."""

@@ -1,0 +1,151 @@
+"""Variables, and the cells that they are made of."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+
+from conacq import limits
+from conacq.errors import InputError
+from conacq.problems.expression import Ints
+
+Value = int | str
+
+
+@dataclass(frozen=True, init=False)
+class Variable:
+    """A scalar, or an array of cells that share a domain.
+
+    Parameters
+    ----------
+    name
+        The key of the variable in an assignment.
+    domain
+        Whole numbers, or names. If it holds a name, only equality and counting apply to its values.
+    shape
+        The array's length on each axis. Leave it out for a scalar.
+    headings
+        For each axis, a text for each index or None. They stand for the indices in rules and questions.
+    """
+
+    name: str
+    domain: Sequence[Value]
+    shape: tuple[int, ...]
+    headings: tuple[tuple[str, ...] | None, ...]
+
+    def __init__(
+        self,
+        name: str,
+        domain: Iterable[Value],
+        shape: int | Sequence[int] = (),
+        headings: Sequence[Sequence[str] | None] | None = None,
+    ) -> None:
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"a variable's name must be text that is not empty, not {name!r}")
+        try:
+            axes = _shape(shape)
+            fields = {"domain": _domain(domain), "shape": axes, "headings": _headings(headings, axes)}
+        except InputError as error:
+            raise InputError(f"variable {name}: {error}") from None
+        self.__dict__.update(name=name, **fields)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def named(self) -> bool:
+        """Whether the values are names rather than numbers."""
+        return not isinstance(self.domain, range) and any(isinstance(value, str) for value in self.domain)
+
+    def heading(self, axis: int, index: int) -> str:
+        texts = self.headings[axis]
+        return str(index) if texts is None else texts[index]
+
+    def label(self, indices: Sequence[int]) -> str:
+        """How the cell at `indices` is written."""
+        inside = ",".join(self.heading(axis, index) for axis, index in enumerate(indices))
+        return f"{self.name}[{inside}]" if self.shape else self.name
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One scalar of a problem: `index` is its place in a flat assignment, and `codes` its sorted domain."""
+
+    index: int
+    label: str
+    variable: Variable = field(compare=False, repr=False)
+    indices: tuple[int, ...] = field(compare=False, repr=False)
+    codes: Ints = field(compare=False, repr=False)
+    named: bool = field(compare=False, repr=False)
+
+    @property
+    def position(self) -> int:
+        """The ``i`` or ``j`` of a relation."""
+        return self.indices[-1] if self.indices else 0
+
+    def __str__(self) -> str:
+        return self.label
+
+
+def is_integer(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def at_least(least: int, **numbers: object) -> None:
+    for name, number in numbers.items():
+        if not is_integer(number) or number < least:  # type: ignore[operator]
+            raise InputError(f"{name} must be a whole number of at least {least}, not {number!r}")
+
+
+def _shape(shape: int | Sequence[int]) -> tuple[int, ...]:
+    axes = tuple(shape) if isinstance(shape, Iterable) else (shape,)
+    if not all(is_integer(length) and length > 0 for length in axes):
+        raise InputError(f"the shape must be positive whole numbers, not {shape!r}")
+    if len(axes) > limits.AXES:
+        raise InputError(f"{len(axes)} axes are past the limit of {limits.AXES}; merge some")
+    return tuple(map(int, axes))
+
+
+def _domain(domain: Iterable[Value]) -> Sequence[Value]:
+    if isinstance(domain, str) or not isinstance(domain, Iterable):
+        raise InputError(f"the domain must be a range or a list of values, not {domain!r}")
+    if (
+        isinstance(domain, range)
+        and 0 < domain.stop - domain.start <= limits.DOMAIN_SIZE
+        and domain.step == 1
+    ):
+        _domain([domain[0], domain[-1]])
+        return domain
+    values = list(islice(domain, limits.DOMAIN_SIZE + 1))
+    if not values:
+        raise InputError("the domain is empty")
+    if len(values) > limits.DOMAIN_SIZE:
+        raise InputError(f"the domain is past the limit of {limits.DOMAIN_SIZE:,} values; use larger units")
+    plain = [value.item() if isinstance(value, np.generic) else value for value in values]
+    for value in plain:
+        if not isinstance(value, int | str):
+            raise InputError(f"the domain holds {value!r}, which is neither a whole number nor a name")
+        if isinstance(value, int) and abs(value) > limits.INTEGER:
+            raise InputError(f"the domain passes the limit of ±{limits.INTEGER:,}; shift or scale the values")
+    if any(isinstance(value, str) for value in plain):
+        return tuple(dict.fromkeys(plain))
+    numbers = sorted(set(map(int, plain)))
+    return range(numbers[0], numbers[-1] + 1) if numbers[-1] - numbers[0] < len(numbers) else tuple(numbers)
+
+
+def _headings(
+    headings: Sequence[Sequence[str] | None] | None, shape: tuple[int, ...]
+) -> tuple[tuple[str, ...] | None, ...]:
+    if headings is None:
+        return (None,) * len(shape)
+    if not isinstance(headings, Sequence) or len(headings) != len(shape):
+        raise InputError(f"give headings, or None, for each of its {len(shape)} axes")
+    for texts, length in zip(headings, shape, strict=True):
+        if texts is not None and not (
+            isinstance(texts, list | tuple) and len(set(map(str, texts))) == len(texts) == length
+        ):
+            raise InputError(f"an axis of length {length} needs {length} different headings")
+    return tuple(None if texts is None else tuple(map(str, texts)) for texts in headings)

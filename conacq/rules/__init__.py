@@ -1,0 +1,1 @@
+"""Rules, their formulas and sentences, and the problems that state them."""

@@ -1,0 +1,1 @@
+"""Searches and proofs, by CP-SAT and by linear programming."""

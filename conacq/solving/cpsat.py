@@ -1,0 +1,262 @@
+"""State constraints in CP-SAT, and solve reproducibly and interruptibly."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from ortools.sat.python import cp_model
+
+from conacq.constraints import EMPTY, AllDifferent, Atom, Constraint, Tally
+from conacq.problems.expression import COMPARE, Expr, Ints, is_condition, node, slot, where_defined
+from conacq.problems.portable import Interval, interval, portable, rewrite_divisions
+from conacq.problems.variables import Cell
+
+_NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_QUICK_EFFORT = 0.2
+_deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
+
+
+class OutOfTime(Exception):
+    """The moment set by `deadline` has passed."""
+
+
+class Failure(Enum):
+    """Why a search gave no assignment. Only `INFEASIBLE` is a proof."""
+
+    INFEASIBLE = "infeasible"
+    UNKNOWN = "unknown"
+
+
+@contextmanager
+def deadline(moment: float) -> Iterator[None]:
+    """Make every search inside raise `OutOfTime` once `time.monotonic` passes `moment`."""
+    token = _deadline.set(moment)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def check_deadline() -> None:
+    if time.monotonic() >= _deadline.get():
+        raise OutOfTime
+
+
+class Search:
+    """A CP-SAT model over a problem's cells, or over those listed in `filled`.
+
+    A Sum or a Count that reaches outside `filled` holds if some completion could satisfy it.
+    """
+
+    def __init__(
+        self,
+        cells: Sequence[Cell],
+        constraints: Iterable[Constraint] = (),
+        filled: Iterable[int] | None = None,
+    ) -> None:
+        self.model = cp_model.CpModel()
+        self.spent = 0.0  # of effort
+        self._cells = cells
+        self._made: dict[Expr, Any] = {}
+        self.variables = {
+            int(index): self.model.new_int_var_from_domain(_domain(cells[index].codes), cells[index].label)
+            for index in (range(len(cells)) if filled is None else filled)
+        }
+        for constraint in constraints:
+            self.require(constraint)
+
+    def require(self, constraint: Constraint) -> None:
+        match constraint:
+            case Atom():
+                condition = portable(constraint.expr, self._range)
+                if condition.op in COMPARE:
+                    self.model.add(self._compare(condition.op, condition))
+                else:
+                    self.model.add_bool_or([self._term(condition)])
+            case AllDifferent(term=term) if where_defined(term) is None:
+                terms = [rewrite_divisions(expr, self._range) for expr in constraint.exprs]
+                self.model.add_all_different([self._variable(expr) for expr in terms])
+            case AllDifferent():
+                for atom in constraint.atoms():
+                    self.require(atom)
+            case Tally():
+                for total, bound in self._at_most(constraint):
+                    self.model.add(total <= bound)
+
+    def truth(self, constraint: Constraint) -> Any:
+        """A Boolean variable that is true exactly where the constraint holds."""
+        match constraint:
+            case Atom():
+                return self._term(portable(constraint.expr, self._range))
+            case AllDifferent():
+                return self._all([self.truth(atom) for atom in constraint.atoms()])
+            case Tally():
+                sides = self._at_most(constraint)
+                return self._all([self._reified(total <= bound, total > bound) for total, bound in sides])
+
+    def exclude(self, values: Ints) -> None:
+        """Rule out one assignment."""
+        differences = [node("!=", slot(k), Expr("int", value=int(values[k]))) for k in self.variables]
+        self.model.add_bool_or([self._term(difference) for difference in differences])
+
+    def solve(self, seed: int = 0, effort: float = math.inf, near: Ints | None = None) -> Ints | Failure:
+        """Find an assignment close to `near`, or else a random one.
+
+        `effort` bounds the work in deterministic seconds, so that a result never depends on the machine's
+        load. With an objective, the best assignment found within the effort is returned.
+        """
+        rng = np.random.default_rng(seed)
+        self.model.clear_hints()  # type: ignore[no-untyped-call]
+        for index, variable in self.variables.items():
+            codes = self._cells[index].codes
+            guess = codes[rng.integers(len(codes))] if near is None or near[index] == EMPTY else near[index]
+            self.model.add_hint(variable, int(guess))
+        salt = int(rng.integers(2**31))
+        found = self._run(salt, min(effort, _QUICK_EFFORT), quick=True)
+        if found is Failure.UNKNOWN and effort > _QUICK_EFFORT:
+            found = self._run(salt, effort, quick=False)
+        return found
+
+    def _run(self, seed: int, effort: float, quick: bool) -> Ints | Failure:
+        check_deadline()
+        solver = cp_model.CpSolver()
+        parameters = solver.parameters
+        parameters.num_workers = 1
+        parameters.random_seed = seed
+        parameters.max_deterministic_time = effort
+        parameters.max_time_in_seconds = max(_deadline.get() - time.monotonic(), 0)
+        parameters.catch_sigint_signal = False  # CP-SAT would turn Ctrl-C into UNKNOWN
+        if quick:  # most searches are easy, and preparing would take longer than solving
+            parameters.cp_model_presolve = False
+            parameters.cp_model_probing_level = 0
+            parameters.symmetry_level = 0
+            parameters.linearization_level = 0
+        # The search runs on another thread, so that this one is free to take a KeyboardInterrupt.
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(solver.solve, self.model)
+            try:
+                status = running.result()
+            finally:
+                while not running.done():
+                    solver.stop_search()
+                    wait([running], timeout=0.05)
+        self.spent += solver.deterministic_time
+        if status == cp_model.MODEL_INVALID:
+            raise RuntimeError(f"CP-SAT refused the model: {self.model.validate()}")
+        if status == cp_model.INFEASIBLE:
+            return Failure.INFEASIBLE
+        if status == cp_model.UNKNOWN:
+            check_deadline()
+            return Failure.UNKNOWN
+        values = np.full(len(self._cells), EMPTY)
+        values[list(self.variables)] = [solver.value(variable) for variable in self.variables.values()]
+        return values
+
+    def _range(self, index: int) -> Interval:
+        codes = self._cells[index].codes
+        return int(codes[0]), int(codes[-1])
+
+    def _at_most(self, tally: Tally) -> list[tuple[Any, int]]:
+        inside = np.array([cell.index in self.variables for cell in tally.cells])
+        least, most = (0, 0) if inside.all() else tally.extremes()[~inside].sum(axis=0).tolist()
+        parts = [slot(cell.index) for cell in tally.cells if cell.index in self.variables]
+        if tally.counted is not None:
+            parts = [node("==", part, tally.counted) for part in parts]
+        total = cp_model.LinearExpr.sum([self._term(part) for part in parts])
+        above = [] if tally.high is None else [(total, tally.high - least)]
+        return above + ([] if tally.low is None else [(-total, most - tally.low)])
+
+    def _compare(self, op: str, comparison: Expr) -> Any:
+        return COMPARE[op](*map(self._term, comparison.args))
+
+    def _reified(self, positive: Any, negative: Any) -> Any:
+        truth = self.model.new_bool_var("")
+        self.model.add(positive).only_enforce_if(truth)
+        self.model.add(negative).only_enforce_if(~truth)
+        return truth
+
+    def _all(self, parts: list[Any]) -> Any:
+        if len(parts) == 1:
+            return parts[0]
+        truth = self.model.new_bool_var("")
+        self.model.add_bool_and(parts).only_enforce_if(truth)
+        self.model.add_bool_or([truth, *(~part for part in parts)])
+        return truth
+
+    def _fresh(self, expr: Expr) -> Any:
+        return self.model.new_int_var(*interval(expr, self._range), "")
+
+    def _variable(self, expr: Expr) -> Any:
+        """The term as one variable, which products, divisions and AllDifferent need."""
+        term = self._term(expr)
+        if isinstance(term, int | cp_model.IntVar):
+            return term
+        self._made[expr] = variable = self._fresh(expr)
+        self.model.add(variable == term)
+        return variable
+
+    def _term(self, expr: Expr) -> Any:
+        if expr.op == "cell":
+            return self.variables[expr.value]
+        if not expr.args:
+            return expr.value
+        if is_condition(expr):
+            key = node("condition", expr)
+            if key not in self._made:
+                self._made[key] = self._condition(expr)
+            return self._made[key]
+        if expr not in self._made:
+            self._made[expr] = self._arithmetic(expr)
+        return self._made[expr]
+
+    def _condition(self, expr: Expr) -> Any:
+        if expr.op in COMPARE:
+            return self._reified(self._compare(expr.op, expr), self._compare(_NEGATED[expr.op], expr))
+        parts = [self._term(arg) for arg in expr.args]
+        if expr.op == "not":
+            return ~parts[0]
+        return self._all(parts) if expr.op == "and" else ~self._all([~part for part in parts])
+
+    def _arithmetic(self, expr: Expr) -> Any:
+        terms = [self._term(arg) for arg in expr.args]
+        match expr.op:
+            case "+":
+                return terms[0] + terms[1]
+            case "-" if all(arg.op == "cell" for arg in expr.args):
+                if expr.args[0].value > expr.args[1].value:
+                    return -self._term(node("-", *reversed(expr.args)))
+            case "-":
+                return terms[0] - terms[1]
+            case "neg":
+                return -terms[0]
+            case "*" if any(isinstance(term, int) for term in terms):
+                return terms[0] * terms[1]
+        result = self._fresh(expr)
+        match expr.op:
+            case "-":  # one variable for a gap lets the solver learn about all the pairs of values with it
+                self.model.add(result == terms[0] - terms[1])
+            case "abs":
+                self.model.add_abs_equality(result, terms[0])
+            case "min":
+                self.model.add_min_equality(result, terms)
+            case "max":
+                self.model.add_max_equality(result, terms)
+            case "*":
+                self.model.add_multiplication_equality(result, list(map(self._variable, expr.args)))
+            case "//":
+                self.model.add_division_equality(result, *map(self._variable, expr.args))
+            case "%":
+                self.model.add_modulo_equality(result, *map(self._variable, expr.args))
+        return result
+
+
+def _domain(codes: Ints) -> Any:
+    if codes[-1] - codes[0] < len(codes):
+        return cp_model.Domain(int(codes[0]), int(codes[-1]))
+    return cp_model.Domain.from_values(codes.tolist())

@@ -1,0 +1,1 @@
+"""CONACQ: the bias, the clause base, and the version space over them."""

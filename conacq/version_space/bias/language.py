@@ -1,0 +1,210 @@
+"""Choose the relations of a bias and the scopes of each, from the user's language or the default one."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from conacq import limits
+from conacq.errors import InputError
+from conacq.problems.expression import Bools, Expr, Ints, arity, fits, holds, is_positional, node, slot
+from conacq.problems.parsing import about, parse_relation
+from conacq.problems.portable import interval, portable
+from conacq.problems.variables import Value
+from conacq.rules.problem import COMPARISONS, Problem
+from conacq.version_space.bias.blocks import all_scopes, canonical, count_scopes, subsets
+from conacq.version_space.bias.tables import Order, basis, symmetries
+
+# The default language leaves a family out, or narrows it, past these sizes.
+MOST_CELLS_FOR_ALL_PAIRS = 700
+MOST_CELLS_FOR_NEIGHBOURS = 30
+MOST_VALUES_TO_EXCLUDE = 32
+MOST_DIFFERENCES = 10_000
+MOST_NAMES_FOR_SUCCESSIONS, SHORTEST_ROW = 5, 4
+_TAUTOLOGY_WORK = 5_000_000
+
+NEIGHBOURS = ("x == y + 1", "abs(x - y) == 1")
+DIAGONALS = ("x + i != y + j", "x - i != y - j")
+DIFFERENCES = ("abs(x - y) != abs(z - w)", "y - x != w - z")
+
+Placed = tuple[Expr, tuple[Order, ...], Ints]
+
+
+@dataclass
+class Sort:
+    """The cells that hold numbers, or those that hold names, and the relations that apply to them."""
+
+    named: bool
+    cells: Ints
+    values: Ints
+    relations: list[Expr] = field(default_factory=list)
+
+
+class Language:
+    """`placed` lists each relation that gets literals, with its symmetries and scopes."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._named = np.array([cell.named for cell in problem.cells])
+        self._lines = [
+            np.array([cell.index for cell in problem.cells if cell.variable is variable])
+            for variable in problem.variables
+            if len(variable.shape) == 1
+        ]
+        self._within = None
+        if problem.scopes is not None:
+            self._within = [np.sort([cell.index for cell in scope]) for scope in problem.scopes]
+        self.notes: list[str] = []
+        self.sorts = [self._sort(named) for named in (False, True) if named in self._named]
+        plans = [
+            self._plan(relation, sort.cells, sort.values)
+            for sort in self.sorts
+            for relation in basis(sort.relations, sort.values)
+        ]
+        mixed = [relation for relation in problem.relations if len(self.sorts) > 1 and _mixtures(relation)]
+        values = np.union1d(self.sorts[0].values, self.sorts[-1].values)
+        mixed_plans = [self._plan(relation, np.arange(len(problem.cells)), values) for relation in mixed]
+        _refuse_if_large(plans + mixed_plans)
+        placed = [(relation, same, _scopes(relation, same, pools)) for relation, same, pools in plans]
+        for relation, same, pools in mixed_plans:
+            scopes = _scopes(relation, same, pools)
+            fitting = (self._named[scopes][:, None] == np.array(_mixtures(relation))).all(axis=2).any(axis=1)
+            placed.append((relation, same, scopes[fitting]))
+        if problem.language is None and not self.sorts[0].named:
+            placed += self._differences(self.sorts[0])
+        if problem.language is None:
+            placed += self._successions()
+        placed = [
+            (relation, same, scopes[self._can_fail(relation, scopes)]) for relation, same, scopes in placed
+        ]
+        self.placed: list[Placed] = [entry for entry in placed if len(entry[2])]
+
+    def _parse(self, texts: Sequence[str]) -> list[Expr]:
+        return [parse_relation(text, self._problem.codes) for text in texts]
+
+    def _sort(self, named: bool) -> Sort:
+        cells = np.flatnonzero(self._named == named)
+        domains = {id(cell.codes): cell.codes for cell in self._problem.cells if cell.named == named}
+        sort = Sort(named, cells, np.unique(np.concatenate(list(domains.values()))))
+        relations = self._default(sort) if self._problem.language is None else self._problem.relations
+        sort.relations = [relation for relation in relations if fits(relation, [named] * arity(relation))]
+        return sort
+
+    def _default(self, sort: Sort) -> list[Expr]:
+        relations = self._parse(COMPARISONS)
+        if len(sort.cells) > MOST_CELLS_FOR_ALL_PAIRS and self._within is None:
+            self.notes.append(
+                "Left out, for size: relations between cells that share no row, column or block."
+            )
+        if len(sort.cells) <= MOST_CELLS_FOR_NEIGHBOURS and len(sort.values) <= 256:
+            relations += self._parse(NEIGHBOURS)
+        if len(sort.values) <= MOST_VALUES_TO_EXCLUDE:
+            first = self._problem.cells[sort.cells[0]]
+            constants = (
+                self._problem.constant(self._problem.value(first, code)) for code in sort.values.tolist()
+            )
+            relations += [node("!=", slot(0), constant) for constant in constants]
+        else:
+            self.notes.append("Left out, for size: rules that bar one value from one cell.")
+        return relations + self._parse(DIAGONALS)
+
+    def _pools(self, relation: Expr, cells: Ints) -> list[Ints]:
+        """Sets of cells, such that each scope of the relation lies within one of them."""
+        pools = [cells]
+        if self._within is not None:
+            pools = [np.intersect1d(cells, scope) for scope in self._within]
+        elif self._problem.language is None and len(cells) > MOST_CELLS_FOR_ALL_PAIRS and arity(relation) > 1:
+            near = [layout for layout in self._problem.layouts if layout.kind in ("given", "slice", "block")]
+            groups = [group for layout in near for group in layout.groups if len(group) <= 100]
+            pools = [np.intersect1d(cells, group) for group in groups]
+        if is_positional(relation):
+            pools = [np.intersect1d(pool, line) for pool in pools for line in self._lines]
+        return pools
+
+    def _plan(self, relation: Expr, cells: Ints, values: Ints) -> tuple[Expr, tuple[Order, ...], list[Ints]]:
+        def ranges(_: int) -> tuple[int, int]:
+            return int(values[0]), int(values[-1])
+
+        with about("relation", str(relation)):
+            interval(portable(relation, ranges), ranges)
+        return relation, symmetries(relation, values), self._pools(relation, cells)
+
+    def _differences(self, sort: Sort) -> Iterator[Placed]:
+        """Differences along each line of numbers: between any two pairs or, if many, two pairs of one lag."""
+        relations = self._parse(DIFFERENCES)
+        parts = []
+        for line in self._pools(self._parse(DIAGONALS)[0], sort.cells):
+            if math.comb(math.comb(len(line), 2), 2) <= MOST_DIFFERENCES // 5:
+                parts.append(subsets(subsets(line, 2), 2))
+                continue
+            lags = range(1, len(line))
+            sizes = np.cumsum([math.comb(len(line) - lag, 2) for lag in lags])
+            kept = lags[: int((sizes <= MOST_DIFFERENCES).sum())]
+            parts += [subsets(np.stack([line[:-lag], line[lag:]], axis=1), 2) for lag in kept]
+            name = self._problem.cells[line[0]].variable.name
+            rest = (
+                "" if kept == lags else f", and at lags over {len(kept)}" if kept else ", and at equal lags"
+            )
+            self.notes.append(
+                f"Left out, for size: comparing the differences in {name} at unequal lags{rest}."
+            )
+        if parts:
+            for relation in relations:
+                same = symmetries(relation, sort.values)
+                yield relation, same, canonical(np.concatenate(parts).reshape(-1, 4), same)
+
+    def _successions(self) -> Iterator[Placed]:
+        """Along a row, one name is not followed by another, as a night is not by an early shift."""
+        pairs: dict[tuple[Value, ...], list[Ints]] = defaultdict(list)
+        for first in (cell for cell in self._problem.cells if cell.named and set(cell.indices) == {0}):
+            variable = first.variable
+            if variable.shape[-1] >= SHORTEST_ROW and len(variable.domain) <= MOST_NAMES_FOR_SUCCESSIONS:
+                grid = first.index + np.arange(variable.size).reshape(variable.shape)
+                for before, after in product(variable.domain, repeat=2):
+                    pairs[before, after].append(sliding_window_view(grid, 2, -1).reshape(-1, 2))
+        for names, parts in pairs.items():
+            scopes = np.concatenate(parts)
+            if self._within is not None:
+                scopes = scopes[np.any([np.isin(scopes, pool).all(axis=1) for pool in self._within], axis=0)]
+            sides = (node("!=", slot(k), self._problem.constant(name)) for k, name in enumerate(names))
+            same = ((0, 1), (1, 0)) if names[0] == names[1] else ((0, 1),)
+            yield node("or", *sides), same, canonical(scopes, same)
+
+    def _can_fail(self, relation: Expr, scopes: Ints) -> Bools:
+        """False for the scopes on which a relation is seen to hold always, where that is cheap to see."""
+        cells = self._problem.cells
+        width = max(len(cell.codes) for cell in cells)
+        if not len(scopes) or len(scopes) * width ** arity(relation) > _TAUTOLOGY_WORK:
+            return np.ones(len(scopes), dtype=bool)
+        domains = np.array([np.resize(cell.codes, width) for cell in cells])
+        positions = np.array([cell.position for cell in cells])
+        shapes = [(-1, *axis.shape) for axis in np.ix_(*[np.arange(width)] * arity(relation))]
+        values = [domains[column].reshape(shape) for column, shape in zip(scopes.T, shapes, strict=True)]
+        places = [positions[column].reshape(-1, *[1] * arity(relation)) for column in scopes.T]
+        return np.asarray(~holds(relation, values, places).reshape(len(scopes), -1).all(axis=1))
+
+
+def _mixtures(relation: Expr) -> list[tuple[bool, ...]]:
+    """The ways in which the relation applies to names and numbers together."""
+    patterns = product((False, True), repeat=arity(relation))
+    return [pattern for pattern in patterns if len(set(pattern)) > 1 and fits(relation, pattern)]
+
+
+def _scopes(relation: Expr, same: tuple[Order, ...], pools: Sequence[Ints]) -> Ints:
+    parts = [all_scopes(relation, same, pool) for pool in pools]
+    return canonical(np.concatenate([np.empty((0, arity(relation)), dtype=np.int64), *parts]), same)
+
+
+def _refuse_if_large(plans: Sequence[tuple[Expr, tuple[Order, ...], list[Ints]]]) -> None:
+    sizes = [
+        sum(count_scopes(relation, same, len(pool)) for pool in pools) for relation, same, pools in plans
+    ]
+    if sum(sizes) > limits.BIAS_SIZE:
+        raise InputError(
+            f"the language gives {sum(sizes):,} candidates, past the limit of {limits.BIAS_SIZE:,}; "
+            f"drop the relation {plans[sizes.index(max(sizes))][0]}, or list the scopes to consider"
+        )

@@ -1,0 +1,1 @@
+"""The interview, its evidence and its result."""

@@ -1,0 +1,1 @@
+"""The query generator for a language of relations on a few cells."""

@@ -1,0 +1,1 @@
+"""Proposing rules, and selecting those that the evidence supports."""
