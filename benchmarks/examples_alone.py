@@ -16,7 +16,6 @@ import numpy as np
 import hybrid
 from conacq import Problem, read_examples
 from conacq.catalog.entailment import entails
-from conacq.describe import rules
 
 
 def all_different(cells):
@@ -96,7 +95,7 @@ if __name__ == "__main__":
         accepted = f"{sum(unseen):,} of {len(unseen):,}"
         verdict = "yes" if whole else "no"
         print(
-            f"| {name} | `{file}` | {count} | {accepted} | {verdict} | {len(rules(model))} | {seconds:.1f} |"
+            f"| {name} | `{file}` | {count} | {accepted} | {verdict} | {len(model.rules)} | {seconds:.1f} |"
         )
         if options.rules:
             print(model)

@@ -1,29 +1,69 @@
 """A constraint model: it accepts, solves, saves and loads."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from html import escape
 from typing import Any
 
 from ortools.sat.python.cp_model import CpModel
 
-from conacq.constraints import Constraint
-from conacq.describe import NO_RULES, as_html, rules
-from conacq.export import live, write
+from conacq import export
 from conacq.files import model_file
 from conacq.files.storage import FilePath
+from conacq.kinds.constraint import Constraint
+from conacq.problems.instance import Assignment
 from conacq.problems.variables import at_least
-from conacq.rules.account import Account
-from conacq.rules.problem import Assignment, Problem
+from conacq.rules.account import Account, Support
+from conacq.rules.generalise import generalise
+from conacq.rules.problem import Problem, grounding
+from conacq.rules.rule import Rule
 from conacq.solving.cpsat import Failure, Search
 
+NO_RULES = "no rules: every assignment is a solution"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, init=False)
 class Model:
-    """Constraints over a problem's variables, with the account of how they were learned, if they were."""
+    """Rules over a problem's variables, with the account of how they were learned, if they were.
+
+    `constraints` may hold whole rules too. The single constraints are joined into rules where they can be.
+    """
 
     problem: Problem
     constraints: tuple[Constraint, ...]
     account: Account | None = field(default=None, compare=False, repr=False)
+
+    def __init__(
+        self, problem: Problem, constraints: Iterable[Rule | Constraint], account: Account | None = None
+    ) -> None:
+        parts = tuple(constraints)
+        vars(self).update(problem=problem, constraints=grounding(parts), account=account, _parts=parts)
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        """The rules, in the order of the constraints. Every constraint is in at least one."""
+        whole = [part for part in vars(self)["_parts"] if isinstance(part, Rule)]
+        said = set(grounding(whole))
+        joined = generalise(self.problem.notation, [each for each in self.constraints if each not in said])
+        return tuple(
+            sorted(
+                [*whole, *joined],
+                key=lambda rule: min(map(self._places.__getitem__, rule.constraints), default=0),
+            )
+        )
+
+    @cached_property
+    def _places(self) -> dict[Constraint, int]:
+        return {constraint: place for place, constraint in enumerate(self.constraints)}
+
+    def support(self, rule: Rule) -> list[Support]:
+        """The evidence for each constraint of a rule, if the model has an account."""
+        return [self.account.support[self._places[each]] for each in rule.constraints] if self.account else []
+
+    def with_account(self, account: Account) -> "Model":
+        return Model(self.problem, vars(self)["_parts"], account)
 
     def broken(self, assignment: Mapping[str, Any]) -> list[Constraint]:
         """The constraints that the filled cells of an assignment break."""
@@ -44,7 +84,7 @@ class Model:
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON. If that fails, a file that was there is left as it was."""
-        model_file.save(path, self.problem, self.constraints, self.account)
+        model_file.save(path, self.problem, self.rules, self.constraints, self.account)
 
     @classmethod
     def load(cls, path: FilePath) -> "Model":
@@ -53,18 +93,28 @@ class Model:
 
     def export(self, to: str) -> str:
         """The model as the text of a "minizinc", "cpmpy", "ortools" or "xcsp3" file."""
-        return write(self, to)
+        return export.write(self.problem, self.rules, to)
 
     def to_cpmpy(self) -> tuple[Any, dict[str, Any]]:
         """A new ``cpmpy.Model``, and its variables by name. `problem.codes` gives each name's number."""
-        return live.to_cpmpy(self)
+        return export.to_cpmpy(self.problem, self.constraints)
 
     def to_cpsat(self) -> tuple[CpModel, dict[str, Any]]:
         """A new CP-SAT model, and its variables by name. `problem.codes` gives each name's number."""
-        return live.to_cpsat(self)
+        return export.to_cpsat(self.problem, self.constraints)
 
     def __str__(self) -> str:
-        return "\n".join(rule.text for rule in rules(self)) or NO_RULES
+        return "\n".join(map(str, self.rules)) or NO_RULES
 
     def _repr_html_(self) -> str:
-        return as_html(self)
+        items = [
+            f"<li><code>{escape(str(rule))}</code> <small>{standing(self.support(rule))}</small></li>"
+            for rule in self.rules
+        ]
+        return f"<ul>{''.join(items)}</ul>" if items else f"<p>{NO_RULES}</p>"
+
+
+def standing(supports: Iterable[Support]) -> str:
+    """Why some constraints are in the model, such as "proved" or "8 proved, 1 trusted"."""
+    counts = Counter(support.standing for support in supports)
+    return ", ".join(f"{count} {kind}" if len(counts) > 1 else kind for kind, count in counts.most_common())

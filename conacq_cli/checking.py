@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from conacq import InputError, Model, describe
-from conacq.constraints import EMPTY
+from conacq import InputError, Model
 from conacq.files import read_examples
-from conacq.rules.problem import Assignment
+from conacq.problems.expression import EMPTY
+from conacq.problems.instance import Assignment
 from conacq_cli.terminal import say
 from conacq_cli.wording import counted, some
 
@@ -35,5 +35,5 @@ def _judge(model: Model, assignment: Assignment) -> tuple[bool, str]:
     if not broken:
         empty = int((model.problem.encode(assignment) == EMPTY).sum())
         return True, f"as far as it goes, with {counted(empty, 'empty cell')}" if empty else ""
-    names = [f'"{describe.name(model.problem, constraint)}"' for constraint in broken[:RULES_NAMED]]
+    names = [f'"{Model(model.problem, [constraint])}"' for constraint in broken[:RULES_NAMED]]
     return False, f"breaks {some(names, RULES_NAMED, len(broken))}"

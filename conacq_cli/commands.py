@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import nullcontext
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any
@@ -118,6 +119,7 @@ def learn(
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A parameter of the method. Repeatable.")
     ] = None,
     seed: Seed = None,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Say why each question is asked.")] = False,
 ) -> int:
     """Learn rules from examples, from questions, or from both."""
     if ask and oracle is not None:
@@ -125,7 +127,7 @@ def learn(
     if not examples and not non_solutions and problem is None:
         raise BadParameter("give a file of examples, or --problem")
     from conacq.files import read_examples
-    from conacq_cli import choices, learning, outputs
+    from conacq_cli import choices, learning, outputs, progress
 
     inputs = [*(examples or []), *(non_solutions or []), *([problem] if problem else [])]
     options = _given(
@@ -150,9 +152,10 @@ def learn(
         journal = journal or outputs.default_journal(found.problem, examples or inputs)
     outputs.check_outputs(inputs, output, journal)
     run = learning.Run(found, options, journal, output)
-    if ask:
-        return run.with_person()
-    return run.alone() if oracle is None else run.with_program(oracle, oracle_timeout)
+    with progress.reasons() if verbose else nullcontext():
+        if ask:
+            return run.with_person()
+        return run.alone() if oracle is None else run.with_program(oracle, oracle_timeout)
 
 
 @app.command()

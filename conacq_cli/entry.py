@@ -48,7 +48,7 @@ def _run(arguments: list[str]) -> int:
 
 def _end(status: int, message: str) -> int:
     if not message.isprintable():  # the library takes a second to import, so only then
-        from conacq.describe import one_line
+        from conacq.problems.places import one_line
 
         message = one_line(message)
     with suppress(OSError):

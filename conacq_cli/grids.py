@@ -10,8 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from conacq import Problem, Variable
-from conacq.describe import one_line
-from conacq.rules.problem import Assignment
+from conacq.problems.instance import Assignment
+from conacq.problems.places import one_line
 
 Place = tuple[str, tuple[int, ...]]
 

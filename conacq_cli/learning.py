@@ -10,7 +10,7 @@ from typing import Any
 import hybrid
 from conacq import InputError, OracleError
 from conacq.files import Examples
-from conacq.rules.problem import Assignment
+from conacq.problems.instance import Assignment
 from conacq_cli.oracle import Oracle
 from conacq_cli.outputs import rescue
 from conacq_cli.person import ask_person
@@ -130,4 +130,4 @@ def _cut_short(result: hybrid.Result) -> hybrid.Result:
     """A run that a signal or a failure ended is incomplete, even if that came after its last answer."""
     assert result.model.account
     account = replace(result.model.account, status=hybrid.Status.INCOMPLETE)
-    return replace(result, status=hybrid.Status.INCOMPLETE, model=replace(result.model, account=account))
+    return replace(result, status=hybrid.Status.INCOMPLETE, model=result.model.with_account(account))

@@ -7,7 +7,7 @@ from tempfile import NamedTemporaryFile
 from typing import Self
 
 from conacq import OracleError
-from conacq.rules.problem import Assignment
+from conacq.problems.instance import Assignment
 from conacq_cli.process import Flood, Process
 from conacq_cli.signals import undisturbed
 

@@ -14,7 +14,7 @@ from conacq import InputError, Problem
 from conacq.files import ensure_writable
 from conacq.files.journal import Journal
 from conacq.files.schema import problem_record
-from conacq.rules.problem import Assignment
+from conacq.problems.instance import Assignment
 from conacq_cli.terminal import remark
 from conacq_cli.wording import some
 

@@ -12,9 +12,9 @@ from rich.console import Console
 from rich.padding import Padding
 
 import hybrid
-from conacq import Problem, describe
-from conacq.constraints import EMPTY
-from conacq.rules.problem import Assignment
+from conacq import Problem
+from conacq.problems.expression import EMPTY
+from conacq.problems.instance import Assignment
 from conacq_cli import grids
 from conacq_cli.signals import undisturbed, until
 from conacq_cli.terminal import screen
@@ -66,12 +66,12 @@ def _apply(reply: Reply, interview: hybrid.Interview) -> str:
 
 
 def _show_state(console: Console, interview: hybrid.Interview, again: bool) -> None:
-    rules = describe.rules(interview.result().model)
+    rules = interview.result().model.rules
     title = f"Question {interview.queries + 1}{' (asked again, to be sure)' * again}"
     console.rule(title, align="left", style="dim")
     console.print("Rules so far:" if rules else "No rules so far.")
     for rule in rules[:RULES_SHOWN]:
-        console.print(f"  {rule.text}", no_wrap=True, overflow="ellipsis")
+        console.print(f"  {rule}", no_wrap=True, overflow="ellipsis")
     if len(rules) > RULES_SHOWN:
         console.print(f"  and {len(rules) - RULES_SHOWN:,} more")
     console.print(f"Still open: {counted(interview.open_candidates, 'possible rule')}.", end="\n\n")

@@ -1,5 +1,6 @@
 """Show on standard error that a run is going on."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,3 +28,22 @@ def progress() -> Iterator[Callable[[hybrid.Interview], None]]:
 
     with console.status("Learning") as spinner:
         yield show
+
+
+class _Remarks(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        remark(record.getMessage())
+
+
+@contextmanager
+def reasons() -> Iterator[None]:
+    """Show the learner's reason for each question."""
+    logger, handler = logging.getLogger(hybrid.__name__), _Remarks()
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Sequence
 
 import hybrid
-from conacq import Problem, describe
-from conacq.constraints import EMPTY
-from conacq.rules.account import Account, Standing
+from conacq import Problem
+from conacq.problems.expression import EMPTY
+from conacq.rules.account import Account, Standing, Support
 from conacq_cli.wording import MEANINGS, cases, counted
 
 MOST_CELLS_NAMED = 24
@@ -17,10 +17,10 @@ def summary(result: hybrid.Result) -> Iterator[str]:
     """The rules with their evidence, the status, and whatever needs the user's attention."""
     model = result.model
     assert model.account
-    rules = describe.rules(model)
+    rules = model.rules
     yield f"Rules ({counted(len(model.constraints), 'constraint')}):" if rules else "Rules: none"
     for rule in rules:
-        yield f"  {rule.text}  ({_evidence(model.account, rule.indices)})"
+        yield f"  {rule}  ({_evidence(model.account, model.support(rule))})"
     yield ""
     yield f"Status: {result.status}. {MEANINGS[result.status]}"
     yield f"Questions: {result.queries}"
@@ -35,12 +35,11 @@ def summary(result: hybrid.Result) -> Iterator[str]:
     yield from _section("Set aside as faulty", [example.source for example in result.outliers])
 
 
-def _evidence(account: Account, indices: Sequence[int]) -> str:
+def _evidence(account: Account, supports: Sequence[Support]) -> str:
     """The standings of a rule's constraints, and the support that the weakest of them has."""
-    supports = [account.support[index] for index in indices]
     standings = {support.standing for support in supports}
     words = " or ".join(standing for standing in Standing if standing in standings)
-    solutions = min(support.solutions for support in supports)
+    solutions = min((support.solutions for support in supports), default=0)
     rejections = {source for support in supports for source in support.rejections}
     parts = [f"holds in {cases(account, solutions)}"] * bool(solutions)
     parts += [f"explains {counted(len(rejections), 'rejection')}"] * bool(rejections)

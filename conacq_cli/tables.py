@@ -7,7 +7,7 @@ import numpy as np
 
 from conacq import Problem, Variable
 from conacq.files.spelling import as_text
-from conacq.rules.problem import Assignment
+from conacq.problems.instance import Assignment
 
 
 def as_csv(problem: Problem, assignment: Assignment) -> str:

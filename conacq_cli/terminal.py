@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from rich.console import Console
 
-from conacq.describe import one_line
+from conacq.problems.places import one_line
 
 
 def say(line: str) -> None:

@@ -7,14 +7,15 @@ import numpy as np
 
 from conacq import Problem
 from conacq.files import Examples
+from conacq.problems.instance import show_domain
 from conacq.rules.account import Account
-from conacq.rules.problem import show_domain
 
 MEANINGS = {
     "converged": "Every model in the language that fits the evidence has the same solutions.",
     "confident": "Nothing is left to ask, except about the trusted rules.",
     "incomplete": "The evidence so far leaves some candidate rules open.",
     "inconsistent": "No model in the language fits the evidence.",
+    "edited": "The rules were changed by hand after they were learned.",
 }
 MOST_NAMES = 12
 MANY_EXAMPLES = 10

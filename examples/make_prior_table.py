@@ -14,7 +14,7 @@ from sklearn.model_selection import LeaveOneGroupOut, StratifiedKFold, cross_val
 
 from conacq import Model, Problem, Variable
 from conacq.catalog import Benchmark
-from conacq.constraints import AllDifferent
+from conacq.kinds.all_different import AllDifferent
 from hybrid.published.prior import FEATURES, features, forest
 
 SOLUTIONS = 2

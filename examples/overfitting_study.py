@@ -13,7 +13,8 @@ import study_runs
 
 import hybrid
 from conacq import Model, catalog
-from conacq.constraints import PLAIN, AllDifferent, violations
+from conacq.kinds.all_different import PLAIN, AllDifferent
+from conacq.kinds.relation import violations
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.published import Balafas

@@ -4,12 +4,16 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Protocol
 
-from conacq.constraints import Constraint
+from conacq.kinds.constraint import Constraint
 from conacq.problems.expression import Bools, Ints
+from conacq.rules.account import Audit
+from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 
 # Yields value codes, and is sent the answer, or None for "don't know". By then the answer is in the base.
 Questions = Generator[Ints, bool | None, None]
+
+NO_SOLUTION = "The model has no solution."
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Settings:
     max_cells: int | None = None
     seed: int = 0
     examples: int = 0
+    audit: int | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,12 @@ class Conclusion:
         Each proposed constraint that fell, with the number in the base of the answer that refuted it.
     likely
         Further literals of the model, for which only the examples speak.
+    takes_suggestions
+        Whether the result of an unfinished run adds to `likely` the rules that the examples alone give.
+    rules
+        The rules among those literals that were proposed whole. Any other literal has its specific bound.
+    audit, closed
+        What the model has passed, and whether a finished run decided every candidate or relies on that audit.
     """
 
     proved: Bools
@@ -48,6 +59,10 @@ class Conclusion:
     refuted: tuple[tuple[Constraint, int], ...] = ()
     notes: tuple[str, ...] = ()
     likely: Bools | None = None
+    takes_suggestions: bool = False
+    rules: tuple[Proposal, ...] = ()
+    audit: Audit | None = None
+    closed: bool = True
 
 
 class Learner(Protocol):
@@ -58,10 +73,10 @@ class Learner(Protocol):
     """
 
     def questions(self) -> Questions:
-        """Ask until nothing is left to ask. The base is consistent whenever this is resumed."""
+        """Ask until nothing is left to ask. If the base is inconsistent, the learner may stop or go on."""
 
     def conclusion(self) -> Conclusion:
-        """The state so far. It is called at any pause, also after an exception has ended `questions`."""
+        """The state so far. It changes nothing, and is called at any pause, also after an exception."""
 
 
 class Method(Protocol):
@@ -69,3 +84,14 @@ class Method(Protocol):
 
     def start(self, base: ClauseBase, settings: Settings) -> Learner:
         """Begin a run, or raise `InputError` if the method cannot work with these settings."""
+
+
+def while_consistent(base: ClauseBase, questions: Questions) -> Questions:
+    """The same questions, up to the moment when no model in the language fits the evidence."""
+    answer = None
+    while base.update().consistent:
+        try:
+            question = questions.send(answer)
+        except StopIteration:
+            return
+        answer = yield question

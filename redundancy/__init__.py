@@ -1,6 +1,6 @@
 """Horn rules derived from truth tables, and their closure. Private to the conacq distribution."""
 
 from redundancy.derive import local_rules, path_rules
-from redundancy.horn import ChainRules, Horn, LocalRules, PathRules
+from redundancy.horn import Horn, LocalRules, PathRules
 
-__all__ = ["ChainRules", "Horn", "LocalRules", "PathRules", "local_rules", "path_rules"]
+__all__ = ["Horn", "LocalRules", "PathRules", "local_rules", "path_rules"]

@@ -98,27 +98,6 @@ class PathRules:
 
 
 @dataclass(frozen=True)
-class ChainRules:
-    """Runs of consecutive literals in which each entails the next. `first` is where each one's run starts."""
-
-    literals: Literals
-    first: Literals
-
-    def _latest(self, true: Bools) -> Literals:
-        """For each literal, the last true one before it in its run, or -1."""
-        latest = np.maximum.accumulate(np.where(true[self.literals - 1], self.literals - 1, -1))
-        return np.where(latest >= self.first, latest, -1)
-
-    def heads(self, true: Bools) -> Iterator[Literals]:
-        yield self.literals[self._latest(true) >= 0]
-
-    def broken(self, true: Bools) -> Iterator[tuple[Body, int]]:
-        latest = self._latest(true)
-        for index in np.flatnonzero((latest >= 0) & ~true[self.literals]):
-            yield (int(latest[index]),), int(self.literals[index])
-
-
-@dataclass(frozen=True)
 class Horn:
     """Several sets of rules over the same literals."""
 

@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 
 from conacq.catalog.entailment import derives, entails, parts
-from conacq.constraints import AllDifferent, Atom, Constraint, Tally, violations
 from conacq.errors import InputError
+from conacq.kinds.all_different import AllDifferent
+from conacq.kinds.bound import Bound
+from conacq.kinds.constraint import Constraint
+from conacq.kinds.relation import Atom, violations
 from conacq.model import Model
-from conacq.notation import Notation
 from conacq.problems.expression import Expr, Ints, arity
+from conacq.problems.instance import Assignment
 from conacq.problems.parsing import parse_relation
 from conacq.problems.variables import Variable, at_least
-from conacq.rules.problem import COMPARISONS, Assignment, Problem
+from conacq.rules.problem import COMPARISONS, Problem
 from conacq.solving.cpsat import Failure, Search
 
 Language = Iterable[str] | EllipsisType | None  # ``...`` is the benchmark's own language
@@ -39,7 +42,7 @@ class Benchmark:
         return not any(
             violations(relation, scopes, self._positions, values).any()
             for relation, scopes in self._scopes.items()
-        ) and not any(each.broken_by(values) for each in self.target.constraints if isinstance(each, Tally))
+        ) and not any(each.broken_by(values) for each in self.target.constraints if isinstance(each, Bound))
 
     def solutions(self, count: int, seed: int = 0) -> list[Assignment]:
         """Different solutions, each searched from a random start. A smaller count gives the first of them."""
@@ -92,11 +95,10 @@ class Draft:
 
     def __init__(self, variables: Sequence[Variable], language: Language, uses: Sequence[str] = ()) -> None:
         self._problem = Problem(variables, [*COMPARISONS, *uses] if language is ... else language)
-        self._notation = Notation(self._problem.cells, self._problem.codes)
         self._constraints: list[Constraint] = []
 
     def state(self, *texts: str) -> None:
-        self._constraints += map(self._notation.constraint, texts)
+        self._constraints += map(self._problem.notation.constraint, texts)
 
     def relate(self, relation: str, scope: Iterable[int]) -> None:
         cells = tuple(self._problem.cells[index] for index in scope)

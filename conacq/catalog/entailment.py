@@ -1,23 +1,22 @@
 """Decide whether some constraints follow from others."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from conacq.constraints import AllDifferent, Atom, Constraint, Tally
-from conacq.problems.expression import Ints, differing_term
+from conacq.kinds.all_different import AllDifferent
+from conacq.kinds.constraint import Constraint
+from conacq.problems.expression import Ints
 from conacq.problems.variables import Cell
 from conacq.rules.problem import Problem
 from conacq.solving.cpsat import Failure, Search
-from conacq.solving.relaxation import Relaxation
 from conacq.version_space.bias import Bias
 
 EFFORT = 60.0  # deterministic seconds for each proof
 _LOCAL_EFFORT = 0.05
 
 
-def parts(constraints: Iterable[Constraint]) -> Iterator[Atom | Tally]:
+def parts(constraints: Iterable[Constraint]) -> Iterator[Constraint]:
     """The constraints, with each AllDifferent stated pair by pair."""
     for constraint in constraints:
         yield from constraint.atoms() if isinstance(constraint, AllDifferent) else [constraint]
@@ -25,12 +24,11 @@ def parts(constraints: Iterable[Constraint]) -> Iterator[Atom | Tally]:
 
 def entails(cells: Sequence[Cell], premises: Sequence[Constraint], claims: Sequence[Constraint]) -> bool:
     """Whether each solution of the premises satisfies the claims. Raises RuntimeError if that stays open."""
-    stated = set(map(_key, parts(premises)))
-    relaxation = cache(lambda: Relaxation(premises))
+    shared = set(premises) & set(claims)
+    new = [claim for claim in claims if claim not in shared]
+    stated = set(parts(premises)) if new else set()
     undecided = None
-    for claim in parts(claims):
-        if _key(claim) in stated or (isinstance(claim, Tally) and relaxation().implies(claim)):
-            continue
+    for claim in (claim for claim in parts(new) if claim not in stated):
         scope = set(claim.cells)
         inner = [premise for premise in premises if scope.issuperset(premise.cells)]
         local = Search(cells, inner, [cell.index for cell in claim.cells])
@@ -51,16 +49,8 @@ def derives(problem: Problem, premises: Sequence[Constraint], claims: Sequence[C
     bias = Bias(Problem(problem.variables, problem.language, known=[*premises, *claims]))
     true = np.zeros(bias.size, dtype=bool)
     for premise in premises:
-        true[bias.literals(premise)] = True
+        true[list(bias.bounds_of(premise) or ())] = True
     return bool(bias.rules.closure(true)[bias.given].all())
-
-
-def _key(part: Atom | Tally) -> Hashable:
-    """The same for ``a != b`` and ``b != a``."""
-    if isinstance(part, Tally) or differing_term(part.relation) is None:
-        return part
-    indices, half = tuple(cell.index for cell in part.cells), len(part.cells) // 2
-    return part.relation, frozenset((indices[:half], indices[half:]))
 
 
 def _counterexample(search: Search, claim: Constraint, effort: float) -> Ints | Failure:

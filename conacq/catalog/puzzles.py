@@ -3,8 +3,8 @@
 import numpy as np
 
 from conacq.catalog.benchmark import Benchmark, Draft, Language
+from conacq.problems.tuples import subsets
 from conacq.problems.variables import Variable, at_least
-from conacq.version_space.bias.blocks import subsets
 from conacq.version_space.bias.language import DIAGONALS, NEIGHBOURS
 
 _HOUSES = {

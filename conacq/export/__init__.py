@@ -1,23 +1,20 @@
-"""A model in the languages of other solvers, with the same solutions."""
+"""Rules in the languages of other solvers, with the same solutions."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from conacq.errors import InputError
-from conacq.export import cpmpy_text, minizinc, ortools_text, xcsp3
+from conacq.export import minizinc, python, xcsp3
+from conacq.export.live import to_cpmpy as to_cpmpy
+from conacq.export.live import to_cpsat as to_cpsat
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule
 
-if TYPE_CHECKING:
-    from conacq.model import Model
-
-_WRITERS = {
-    "minizinc": minizinc.write,
-    "cpmpy": cpmpy_text.write,
-    "ortools": ortools_text.write,
-    "xcsp3": xcsp3.write,
-}
+_WRITERS = {"minizinc": minizinc.write, "cpmpy": python.cpmpy, "ortools": python.ortools}
+_WRITERS |= {"xcsp3": xcsp3.write}
 FORMATS = tuple(_WRITERS)
 
 
-def write(model: "Model", to: str) -> str:
+def write(problem: Problem, rules: Sequence[Rule], to: str) -> str:
     if to not in FORMATS:
         raise InputError(f"cannot export to {to!r}; choose one of {', '.join(FORMATS)}")
-    return _WRITERS[to](model)
+    return _WRITERS[to](problem, rules)

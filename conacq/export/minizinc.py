@@ -1,18 +1,14 @@
 """Write a model in MiniZinc. Its solutions print as tab-separated tables, with headings and names."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import TYPE_CHECKING
 
-from conacq.constraints import Tally
-from conacq.describe import one_line
-from conacq.export.spelling import TITLE, Spelling, operand, subscripts
-from conacq.export.statements import Distinct, Statement, comparisons, sections
-from conacq.problems.expression import Expr
+from conacq.export.program import Program
+from conacq.export.spelling import TITLE, Spelling
+from conacq.problems.places import one_line
 from conacq.problems.variables import Cell
-
-if TYPE_CHECKING:
-    from conacq.model import Model
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule
 
 # The keywords, what an export calls, and the constants and annotations of the standard library.
 _RESERVED = """
@@ -20,7 +16,7 @@ _RESERVED = """
     function if in include infinity int intersect let list maximize minimize mod not of op opt output par
     predicate record satisfy set solve string subset superset symdiff test then true tuple type union var
     where xor
-    abs all_different array1d concat count fix join max min show sum
+    abs all_different array1d concat count exists fix forall join length max min nth show sum
     add_to_output annotated_expression anti_first_fail array_check_form bounds bounds_propagation
     cache_result complete ctx_mix ctx_neg ctx_pos ctx_root debug_mode dom_w_deg domain
     domain_change_constraint NEURON_TYPE domain_propagation empty_annotation first_fail impact indomain
@@ -31,25 +27,60 @@ _RESERVED = """
     promise_ctx_antitone promise_ctx_monotone promise_total restart_none smallest value_propagation
     var_is_introduced
 """
-_LOGIC = {"and": " /\\ ", "or": " \\/ "}
-_DIVISIONS = {"//": " div ", "%": " mod "}
+_FORMS = {
+    **{op: f"{{}} {op} {{}}" for op in ("+", "-", "*")},
+    **{name: f"{name}({{}})" for name in ("abs", "max", "min", "sum")},
+    **dict.fromkeys(["", "terms", "require", "element"], "{}"),
+    **{"target": "minizinc", "comment": "% {}", "constraint": "constraint {};", "forall": "forall({})({})"},
+    **{"//": "{} div {}", "%": "{} mod {}", "compare": "{} {} {}", "choice": "if {} then {} else {} endif"},
+    **{"and": " /\\ ", "or": " \\/ ", "not": "(not {})", "all": "forall({})", "any": "exists({})"},
+    **{"for": ", {} in {}", "if": " where {}", "listed": "[{} | {}]", "different": "all_different({})"},
+    **{"range": "0..{last}", "span": "{}..{last}", "whole": "..", "slice": "{0}..{2}", "len": "length({})"},
+    **{"ravel": "array1d({})", "from one": "array1d({})", "join": " ++ ", "joined": "({})"},
+    **{"cells": "array[int] of var int: {}", "numbers": "array[int] of int: {}", "number": "int: {}"},
+    **{"function": "function var int: {}({}) =\n  {};", "predicate": "predicate {}({}) =\n  {};"},
+    "post": "{} {} {}",
+    "steps": "[nth | nth in {0}..{last} where (nth - ({0})) mod {2} == 0]",
+}
 
 
-def write(model: "Model") -> str:
-    spelling = Spelling(model.problem, _RESERVED.split(), ("mzn", "fzn"))
-    enum, texts = spelling.fresh("Name"), spelling.fresh("name_text")
-    lines = [f"% {TITLE}", 'include "all_different.mzn";', 'include "count_fn.mzn";', ""]
-    if spelling.names:
-        lines.append(f"enum {enum} = {{{', '.join(spelling.names.values())}}};")
-        lines.append(f"array[{enum}] of string: {texts} = {_strings(map(str, model.problem.codes))};")
-    lines += [_declaration(spelling, first, enum) for first in spelling.arrays]
-    for text, statements in sections(model):
-        lines += ["", f"% {text}"]
-        lines += [f"constraint {part};" for each in statements for part in _statement(spelling, each)]
-    lines += ["", "solve satisfy;", ""]
-    row, column = spelling.fresh("r"), spelling.fresh("c")
-    lines += [f"output {_table(spelling, first, texts, row, column)};" for first in spelling.arrays]
+def write(problem: Problem, rules: Sequence[Rule]) -> str:
+    spelling = Spelling(problem, _RESERVED, ("mzn", "fzn"))
+    program = Program(spelling, _FORMS)
+    stated, preamble, names = program.sections(rules), program.preamble, spelling.names
+    includes = sorted({"all_different.mzn", *preamble.includes})
+    lines = [f"% {TITLE}", *(f'include "{each}";' for each in includes), ""]
+    texts, row, column = (spelling.identifier(text, "output") for text in ("name_text", "r", "c"))
+    if names:
+        # An enum cannot keep the numbers among the names, and MiniZinc 2.6 can crash on a count over one.
+        lines += [f"int: {name} = {code};" for code, name in names.items()]
+        shown = f"{_strings(map(str, problem.codes))}[nth] | nth in 1..{len(names)}"
+        shown += f" where {list(names)}[nth] == {row}"
+        lines.append(f"function string: {texts}(int: {row}) = concat([{shown}]);")
+    for name, items in preamble.parameters.items():
+        value = ", ".join(items.flat)
+        value = f"array{items.ndim}d({_axes(items.shape)}, [{value}])" if items.ndim else value
+        lines.append(_declared(items.shape, f"int: {name} = {value};"))
+    for first in problem.arrays:
+        domain = (
+            f"{{{spelling.values(first)}}}"
+            if first.named or first.has_holes
+            else "{}..{}".format(*first.ends)
+        )
+        lines.append(
+            _declared(first.variable.shape, f"var {domain}: {spelling.variables[first.variable.name]};")
+        )
+    lines += [*(f"\n{text}" for text in preamble.functions.values()), *stated, "", "solve satisfy;", ""]
+    lines += [f"output {_table(spelling, first, texts, row, column)};" for first in problem.arrays]
     return "\n".join(lines) + "\n"
+
+
+def _axes(shape: Sequence[int]) -> str:
+    return ", ".join(f"0..{length - 1}" for length in shape)
+
+
+def _declared(shape: Sequence[int], item: str) -> str:
+    return f"array[{_axes(shape)}] of {item}" if shape else item
 
 
 def _string(text: str) -> str:
@@ -60,58 +91,6 @@ def _strings(texts: Iterable[str]) -> str:
     return f"[{', '.join(map(_string, texts))}]"
 
 
-def _declaration(spelling: Spelling, first: Cell, enum: str) -> str:
-    variable = first.variable
-    if isinstance(variable.domain, range):
-        domain = f"{variable.domain[0]}..{variable.domain[-1]}"
-    elif first.named and len(first.codes) == len(spelling.names):
-        domain = enum
-    else:
-        domain = f"{{{', '.join(spelling.constant(first, code) for code in first.codes.tolist())}}}"
-    axes = ", ".join(f"0..{length - 1}" for length in variable.shape)
-    return f"{f'array[{axes}] of ' * bool(axes)}var {domain}: {spelling.variables[variable.name]};"
-
-
-def _operation(expr: Expr, args: list[str]) -> str | None:
-    if expr.op in _LOGIC:
-        return f"({_LOGIC[expr.op].join(args)})"
-    if expr.op in _DIVISIONS:
-        return f"({_DIVISIONS[expr.op].join(map(operand, expr.args, args))})"
-    if expr.op == "not":
-        return f"(not ({args[0]}))"
-    return f"{expr.op}([{', '.join(args)}])" if expr.op in ("min", "max") else None
-
-
-def _array(spelling: Spelling, cells: Sequence[Cell]) -> str:
-    at = subscripts(cells, "..", lambda span: f"{span[0]}..{span[-1]}")
-    if at is None:
-        return spelling.listed(cells)
-    variable = cells[0].variable
-    text = spelling.variables[variable.name] if set(at) == {".."} else spelling.indexed(variable, at)
-    return text if sum(".." in part for part in at) == 1 else f"array1d({text})"
-
-
-def _statement(spelling: Spelling, statement: Statement) -> Iterator[str]:
-    match statement:
-        case Distinct(terms, cells):
-            listed = f"[{', '.join(spelling.infix(term, _operation) for term in terms)}]"
-            yield f"all_different({_array(spelling, cells) if cells else listed})"
-        case Tally():
-            yield from (f"{_total(spelling, statement)} {op} {bound}" for op, bound in comparisons(statement))
-        case Expr():
-            yield spelling.infix(statement, _operation)
-
-
-def _total(spelling: Spelling, tally: Tally) -> str:
-    if tally.counted is None:
-        return f"sum({_array(spelling, tally.cells)})"
-    code = tally.counted.value
-    able = [cell for cell in tally.cells if code in cell.codes]
-    kinds = [cells for named in (True, False) if (cells := [cell for cell in able if cell.named == named])]
-    counts = [f"count({_array(spelling, cells)}, {spelling.constant(cells[0], code)})" for cells in kinds]
-    return " + ".join(counts) or "0"
-
-
 def _table(spelling: Spelling, first: Cell, texts: str, row: str, column: str) -> str:
     """The last axis runs across the page, and the others down it."""
     variable = first.variable
@@ -119,7 +98,7 @@ def _table(spelling: Spelling, first: Cell, texts: str, row: str, column: str) -
     title = _string(variable.name)
 
     def shown(cell: str) -> str:
-        return f"{texts}[fix({cell})]" if first.named else f"show({cell})"
+        return f"{texts}(fix({cell}))" if first.named else f"show({cell})"
 
     if not variable.shape:
         return f'[{title}, "\\t", {shown(name)}, "\\n"]'

@@ -1,100 +1,99 @@
-"""A model as plain statements that mean the same in every solver."""
+"""Translate a whole statement, and with it the globals: by a native form, or else by their definition."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Self
 
-from conacq.constraints import PLAIN, AllDifferent, Atom, Constraint, Tally
-from conacq.describe import rules
-from conacq.problems.expression import Expr, holds, is_condition, node, number, slot, walk, where_defined
-from conacq.problems.portable import Interval, Ranges, interval, portable, rewrite_divisions
-from conacq.problems.variables import Cell
-
-if TYPE_CHECKING:
-    from conacq.model import Model
-
-
-class Distinct(NamedTuple):
-    """Terms that all differ. If each is just a cell, `cells` holds them."""
-
-    terms: tuple[Expr, ...]
-    cells: tuple[Cell, ...] = ()
+from conacq.errors import InputError
+from conacq.export.terms import Terms, need
+from conacq.export.trees import filled, plus, simpler, truth
+from conacq.kinds import GLOBALS
+from conacq.kinds.measure import Sort
+from conacq.problems.expression import Expr
+from conacq.problems.interpreter import OPERATORS
+from conacq.problems.parsing import syntax
+from conacq.rules.notation import global_call, limits_of
 
 
-Statement = Expr | Distinct | Tally
-Section = tuple[str, list[Statement]]
+class Translator(Terms):
+    def statements(self, tree: ast.expr) -> Iterator[str]:
+        match tree:
+            case ast.Call(ast.Name("AllDifferent"), arguments):
+                terms = self._values(listed := filled("flat(x)", x=ast.List(arguments)))
+                need(all(own and all(isinstance(term, Expr) for term in own) for own in terms))
+                plain = all(term.op == "cell" for own in terms for term in own)
+                yield self._form("different", self._form("" if plain else "terms", self._flat(listed)))
+            case ast.Compare() if call := global_call(tree):
+                for op, bound in limits_of(tree, call):
+                    yield from self._bounds(call, op, bound)
+            case ast.Compare(_, [_, _, *_]):
+                yield from self.statements(simpler(tree, self._spare))
+            case ast.BoolOp(ast.And(), parts):
+                yield from (line for part in parts for line in self.statements(part))
+            case ast.Compare(left, [op], [right]) if type(op) in OPERATORS and not self._is_fixed(tree):
+                yield self._form("post", self._term(left, 1), OPERATORS[type(op)], self._term(right, 1))
+            case _:
+                yield self._form("require", self._term(truth(tree)))
 
+    def _bare(self, tree: ast.expr) -> str:
+        match tree:
+            case ast.Call(ast.Name(name)) if name in GLOBALS:
+                return self._native(tree, "value") or self._defined(tree, GLOBALS[name].definition)
+        return super()._bare(tree)
 
-def sections(model: "Model") -> list[Section]:
-    """Each rule's text and its statements, whose expressions are over the indices of the cells."""
-    left = dict(enumerate(model.constraints))
-    found = []
-    for text, indices in rules(model):
-        own = [left.pop(index) for index in indices if index in left]
-        found.append((text, [each for constraint in own for each in _stated(model, constraint)]))
-    return [section for section in found if section[1]]
+    def _bounds(self, call: ast.Call, op: str, bound: ast.expr) -> Iterator[str]:
+        """One comparison of a global: by native conditions, by its value, or else by its `at_most`."""
+        measure, end = GLOBALS[ast.unparse(call.func)], plus(bound, {"<": -1, ">": 1}.get(op, 0))
+        sides = {"<=": "at_most", ">=": "at_least"}
+        natives = {each: self._native(call, sides[each], end) for each in sides if op[0] in (each[0], "=")}
+        if measure.definition and not any(natives.values()):
+            natives, end = {op: ""}, bound
+        for side, native in natives.items():
+            if native or measure.definition:
+                yield native or self._form("post", self._bare(call), side, self._term(end, 1))
+            else:
+                test = self._defined(call, measure.at_most, end if side == "<=" else plus(end, -1))
+                yield self._form("require", test if side == "<=" else self._form("not", test))
 
+    def _arguments(self, call: ast.Call, bound: ast.expr | None) -> tuple[dict[str, str], Self]:
+        """The text of each argument of a global by its name, and a translator that knows their values."""
+        measure = GLOBALS[ast.unparse(call.func)]
+        count = len(call.args) - len(measure.parameters)
+        parts = [ast.List(call.args[:count])] if measure.parts == 1 else call.args[:count]
+        need(all(isinstance(cell, Expr) for x in parts for cell in self._notation.items(self._values(x))))
+        trees = dict(
+            zip([*measure.part_names, *dict(measure.parameters)], [*parts, *call.args[count:]], strict=True)
+        )
+        lists = [name for name in trees if dict(measure.parameters).get(name) is not Sort.NUMBER]
+        trees |= {name: filled("flat(x)", x=trees[name]) for name in lists}
+        if bound:
+            need(self._is_fixed(bound))
+            trees["bound"] = bound
+        texts = {name: self._flat(x) if name in lists else self._term(x, 4) for name, x in trees.items()}
+        rows = zip(*map(self._values, trees.values()), strict=True)
+        return texts, replace(self, turns=[dict(zip(trees, row, strict=True)) for row in rows])
 
-def with_free_cells(model: "Model", stated: list[Section]) -> list[Section]:
-    """Add bounds that always hold on the unmentioned cells, for solvers that would give those no value."""
-    used = {index for _, statements in stated for each in statements for index in _mentioned(each)}
-    free = (cell for cell in model.problem.cells if cell.index not in used)
-    groups = [tuple(cells) for _, cells in groupby(free, key=lambda cell: cell.variable.name)]
-    bounds: list[Statement] = [Tally(g, None, len(g) * int(g[0].codes[0]), None) for g in groups]
-    return [*stated, ("always true: it makes the solver fill the free cells", bounds)] if bounds else stated
+    def _native(self, call: ast.Call, side: str, bound: ast.expr | None = None) -> str:
+        native = GLOBALS[ast.unparse(call.func)].natives.get(self.forms["target"])
+        if native and (form := str(getattr(native, side))):
+            with suppress(InputError):
+                texts, inner = self._arguments(call, bound)
+                need(all(inner._values(syntax(native.when))))
+                texts |= {"value": self._term(call.args[-1])} if "{value}" in form else {}
+                self.preamble.includes.update(native.includes)
+                return form.format(**texts)
+        return ""
 
-
-def comparisons(tally: Tally) -> list[tuple[str, int]]:
-    """The bounds of a Sum or a Count, each as an operator and a number."""
-    sides = [("==", tally.low)] if tally.low == tally.high else [(">=", tally.low), ("<=", tally.high)]
-    return [(op, bound) for op, bound in sides if bound is not None]
-
-
-def cell_range(cells: Sequence[Cell], index: int) -> Interval:
-    return int(cells[index].codes[0]), int(cells[index].codes[-1])
-
-
-def _mentioned(statement: Statement) -> list[int]:
-    if isinstance(statement, Tally):
-        return [cell.index for cell in statement.cells]
-    exprs = statement.terms if isinstance(statement, Distinct) else [statement]
-    return [part.value for expr in exprs for part in walk(expr) if part.op == "cell"]
-
-
-def _stated(model: "Model", constraint: Constraint) -> Iterator[Statement]:
-    ranges = partial(cell_range, model.problem.cells)
-    match constraint:
-        case Atom():
-            condition = _folded(portable(constraint.expr, ranges), ranges)
-            if is_condition(condition):
-                yield condition
-            elif not condition.value:
-                yield node("!=", *[slot(constraint.cells[0].index)] * 2)
-        case AllDifferent(term=term) if where_defined(term) is None:
-            terms = tuple(_folded(rewrite_divisions(expr, ranges), ranges) for expr in constraint.exprs)
-            yield Distinct(terms, constraint.cells if term == PLAIN else ())
-        case AllDifferent():
-            for atom in constraint.atoms():
-                yield from _stated(model, atom)
-        case Tally():
-            yield constraint
-
-
-def _folded(expr: Expr, ranges: Ranges) -> Expr:
-    """Work out the parts without a cell, so that no target meets a constant where it expects a condition."""
-    if not expr.args:
-        return expr
-    args = tuple(_folded(arg, ranges) for arg in expr.args)
-    if not any(arg.args or arg.op == "cell" for arg in args):
-        return number(int(holds(node(expr.op, *args), ())))
-    if expr.op == "<" and args[1] == number(0) and interval(args[0], ranges)[0] >= 0:
-        return number(0)  # the sign test of a divisor that is never negative
-    if expr.op in ("and", "or"):
-        decisive = number(expr.op == "or")
-        if decisive in args:
-            return decisive
-        args = tuple(filter(is_condition, args))
-        if len(args) == 1:
-            return args[0]
-    return node(expr.op, *args)
+    def _defined(self, call: ast.Call, definition: str, bound: ast.expr | None = None) -> str:
+        """A call of the function that a definition translates to."""
+        need(definition)
+        (texts, inner), measure = self._arguments(call, bound), GLOBALS[ast.unparse(call.func)]
+        body = inner._term(truth(syntax(definition)) if bound else syntax(definition))
+        sorts = {name: "numbers" for name, sort in measure.parameters if sort is not Sort.NUMBER}
+        sorts |= dict.fromkeys(measure.part_names, "cells")
+        declared = ", ".join(self._form(sorts.get(x, "number"), self.spelling.identifier(x)) for x in texts)
+        name = self.spelling.identifier(f"{measure.name} at most" if bound else measure.name, body)
+        self.preamble.functions[name] = self._form("predicate" if bound else "function", name, declared, body)
+        return f"{name}({', '.join(texts.values())})"

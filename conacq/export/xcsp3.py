@@ -1,18 +1,15 @@
 """Write a model in XCSP3-core, which has integers only: a note on each variable gives its names' numbers."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from conacq.constraints import Tally
-from conacq.describe import one_line
-from conacq.export.spelling import CPMPY_PREFIXES, CPMPY_WORDS, TITLE, Spelling, subscripts
-from conacq.export.statements import Distinct, Statement, comparisons, sections, with_free_cells
-from conacq.problems.expression import Expr
+from conacq.export.ground import FREE, free_cells, statements
+from conacq.export.spelling import CPMPY_WORDS, TITLE, Spelling
+from conacq.problems.expression import COMPARE, Expr
+from conacq.problems.places import box, one_line
 from conacq.problems.variables import Cell
-
-if TYPE_CHECKING:
-    from conacq.model import Model
+from conacq.rules.problem import Problem, grounding
+from conacq.rules.rule import Rule
 
 _RESERVED = """
     neg abs add sub mul div mod sqr pow min max dist lt le ge gt ne eq set in notin not and or xor iff imp if
@@ -23,14 +20,15 @@ _OPERATORS = {"+": "add", "-": "sub", "*": "mul", "//": "div", "%": "mod"}
 _OPERATORS |= {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
-def write(model: "Model") -> str:
-    spelling = Spelling(model.problem, (_RESERVED + CPMPY_WORDS).split(), CPMPY_PREFIXES)
+def write(problem: Problem, rules: Sequence[Rule]) -> str:
+    spelling = Spelling(problem, _RESERVED + CPMPY_WORDS)
     instance = Element("instance", format="XCSP3", type="CSP")
-    SubElement(instance, "variables").extend([_declaration(spelling, first) for first in spelling.arrays])
+    SubElement(instance, "variables").extend([_declaration(spelling, first) for first in problem.arrays])
     constraints = SubElement(instance, "constraints")
-    for text, statements in with_free_cells(model, sections(model)):
-        block = SubElement(constraints, "block", note=text)
-        block.extend([element for each in statements for element in _statement(spelling, each)])
+    sections = [(str(rule), statements(problem, rule.constraints)) for rule in rules]
+    for text, stated in [*sections, (FREE, free_cells(problem, grounding(rules)))]:
+        if elements := [_statement(spelling, each) for each in stated]:
+            SubElement(constraints, "block", note=text).extend(elements)
     indent(instance)
     # Character references keep it valid whatever encoding it is saved in.
     return f"<!-- {TITLE} -->\n{tostring(instance, encoding='us-ascii').decode()}\n"
@@ -57,33 +55,31 @@ def _declaration(spelling: Spelling, first: Cell) -> Element:
     return _element("array" if variable.shape else "var", domain, **attributes)
 
 
-def _cells(spelling: Spelling, cells: Sequence[Cell]) -> str:
-    at = subscripts(cells, "", lambda span: f"{span[0]}..{span[-1]}")
-    if at is None:
-        return " ".join(spelling.indexed(cell.variable, cell.indices, "][") for cell in cells)
-    return spelling.indexed(cells[0].variable, at, "][")
+def _terms(spelling: Spelling, terms: Sequence[Expr]) -> str:
+    """Some terms in any order, as a slice if they are one."""
+    cells = [spelling.problem.cells[term.value] for term in set(terms) if term.op == "cell"]
+    if len(cells) < len(terms) or (spans := box(cells)) is None:
+        return " ".join(_term(spelling, term) for term in terms)
+    axes = zip(spans, cells[0].variable.shape, strict=True)
+    at = (s[0] if len(s) == 1 else "" if len(s) == length else f"{s[0]}..{s[-1]}" for s, length in axes)
+    return spelling.variables[cells[0].variable.name] + "".join(f"[{part}]" for part in at)
 
 
 def _term(spelling: Spelling, expr: Expr) -> str:
-    if expr.op == "cell":
-        return _cells(spelling, [spelling.problem.cells[expr.value]])
     if not expr.args:
-        return str(expr.value)
+        return _terms(spelling, [expr]) if expr.op == "cell" else str(expr.value)
     return f"{_OPERATORS.get(expr.op, expr.op)}({','.join(_term(spelling, arg) for arg in expr.args)})"
 
 
-def _statement(spelling: Spelling, statement: Statement) -> Iterator[Element]:
+def _statement(spelling: Spelling, statement: Expr) -> Element:
     match statement:
-        case Distinct(terms, cells):
-            listed = " ".join(_term(spelling, term) for term in terms)
-            yield _element("allDifferent", _cells(spelling, cells) if cells else listed)
-        case Tally(cells, counted):
-            for op, bound in comparisons(statement):
-                element = Element("sum" if counted is None else "count")
-                element.append(_element("list", _cells(spelling, cells)))
-                if counted is not None:
-                    element.append(_element("values", str(counted.value)))
-                element.append(_element("condition", f"({_OPERATORS[op]},{bound})"))
-                yield element
-        case Expr():
-            yield _element("intension", _term(spelling, statement))
+        case Expr("AllDifferent", terms):
+            return _element("allDifferent", _terms(spelling, terms))
+        case Expr(op, (Expr("+", terms), Expr("int", _, bound))) if op in COMPARE and all(
+            t.op == "cell" for t in terms
+        ):
+            element = Element("sum")
+            element.append(_element("list", _terms(spelling, terms)))
+            element.append(_element("condition", f"({_OPERATORS[op]},{bound})"))
+            return element
+    return _element("intension", _term(spelling, statement))

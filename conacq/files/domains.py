@@ -8,8 +8,8 @@ import networkx as nx
 
 from conacq.errors import InputError
 from conacq.files.spelling import fold, is_number, tidy, whole
+from conacq.problems.instance import show_domain
 from conacq.problems.variables import Value
-from conacq.rules.problem import show_domain
 
 Found = str | int | float | None
 

@@ -22,8 +22,9 @@ from conacq.files.sheets import text_sheet, workbook_sheets
 from conacq.files.storage import FilePath, at, decode, read_bytes
 from conacq.files.tables import Survey
 from conacq.files.values import Values
+from conacq.problems.instance import Assignment
 from conacq.problems.variables import Variable
-from conacq.rules.problem import Assignment, Problem
+from conacq.rules.problem import Problem
 
 
 @dataclass(frozen=True)

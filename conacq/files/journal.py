@@ -15,8 +15,9 @@ from conacq.files import schema
 from conacq.files.json_text import json_values
 from conacq.files.storage import FilePath, at, writing
 from conacq.problems.expression import Ints
+from conacq.problems.instance import show_domain
 from conacq.problems.variables import Variable
-from conacq.rules.problem import Problem, show_domain
+from conacq.rules.problem import Problem
 
 FORMAT = "conacq journal"
 VERSION = 1

@@ -1,28 +1,35 @@
 """Problems and constraints as plain data, the same in a problem file and in a model file.
 
-A cell is written either as text, in the notation that users type, or as its place in the flat list of the
-problem's cells. Saved files use places, since a name or a heading may hold any text.
+Cells and constraints are written in the notation that users type. The other way, which version 1 of the model
+file used throughout, gives each cell as its place in the flat list of the problem's cells.
 """
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
 from conacq import limits
-from conacq.constraints import AllDifferent, Atom, Constraint, Tally
 from conacq.errors import InputError
 from conacq.files.batches import check_cells
-from conacq.notation import Notation, checked
+from conacq.kinds import GLOBALS
+from conacq.kinds.all_different import AllDifferent
+from conacq.kinds.bound import Bound
+from conacq.kinds.constraint import Constraint
+from conacq.kinds.relation import Atom
 from conacq.problems.expression import SLOTS, Expr, arity
+from conacq.problems.instance import show_domain
 from conacq.problems.parsing import parse_relation, parse_term
+from conacq.problems.places import cells_formula
 from conacq.problems.variables import Cell, Value, Variable
-from conacq.rules.problem import Problem, show_domain
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule
 
 T = TypeVar("T")
-Bound = Annotated[int, Meta(ge=-limits.INTERMEDIATE * limits.CELLS, le=limits.INTERMEDIATE * limits.CELLS)]
+Total = Annotated[int, Meta(ge=-limits.INTERMEDIATE * limits.CELLS, le=limits.INTERMEDIATE * limits.CELLS)]
 Places = Annotated[list[int], Meta(min_length=1)]
 Domain = str | list[int | str]
 Cells = str | list[str | int]
@@ -59,8 +66,8 @@ class AllDifferentRecord(Record, tag_field="kind", tag="all different"):
 class TallyRecord(Record, tag_field="kind", tag="tally"):
     cells: Places
     counted: int | str | None = None
-    low: Bound | None = None
-    high: Bound | None = None
+    low: Total | None = None
+    high: Total | None = None
     comment: str = ""
 
 
@@ -76,6 +83,7 @@ class ProblemRecord(Record):
     known: tuple[ConstraintRecord, ...] = ()
     groups: tuple[Cells, ...] = ()
     scopes: list[Cells] | None = None
+    data: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
         check_cells(len(self.variables))
@@ -120,14 +128,15 @@ def read_problem(record: ProblemRecord, variables: Sequence[Variable] | None = N
     """The problem that a record states. `variables` replaces its own, if examples have completed them."""
     if variables is None:
         variables = [read_variable(name, each, record.domain) for name, each in record.variables.items()]
-    bare = Problem(variables)
-    reader = RecordReader(bare)
+    data: dict[str, Any] = {"data": record.data} if record.data else {}
+    reader = RecordReader(Problem(variables, **data))
     return Problem(
         variables,
         record.language,
-        known=[reader.constraint(each) for each in record.known],
+        known=[each if isinstance(each, str) else reader.constraint(each) for each in record.known],
         groups=[reader.cells(each) for each in record.groups],
         scopes=None if record.scopes is None else [reader.cells(each) for each in record.scopes],
+        **data,
     )
 
 
@@ -136,29 +145,36 @@ class RecordReader:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._notation = Notation(problem.cells, problem.codes)
+        self._notation = problem.notation
 
     def cells(self, record: Cells) -> tuple[Cell, ...]:
         parts = [record] if isinstance(record, str) else record
         return self._notation.cells([part if isinstance(part, str) else self._cell(part) for part in parts])
+
+    def rule(self, record: ConstraintRecord) -> Rule:
+        if isinstance(record, str):
+            return Rule.read(record, self._notation)
+        constraint = self.constraint(record)
+        return Rule(constraint.formula, (constraint,), self._notation)
 
     def constraint(self, record: ConstraintRecord) -> Constraint:
         if isinstance(record, str):
             return self._notation.constraint(record)
         codes = self._problem.codes
         if isinstance(record, AtomRecord):
-            return checked(Atom(parse_relation(record.relation, codes), self._cells(record.cells)))
+            return Atom(parse_relation(record.relation, codes), self._cells(record.cells)).checked()
         if isinstance(record, AllDifferentRecord):
             term = parse_term(record.term, codes)
             if 2 * arity(term) > len(SLOTS):
                 raise InputError(f"the term {term} is over more than two cells")
-            return checked(AllDifferent(tuple(map(self._cells, record.scopes)), term))
-        if len(set(record.cells)) < len(record.cells):
-            raise InputError("a Sum or a Count lists each cell once")
+            return AllDifferent(tuple(map(self._cells, record.scopes)), term).checked()
         if isinstance(record.counted, str) and record.counted not in codes:
             raise InputError(f"{record.counted!r} is in no variable's domain")
-        counted = None if record.counted is None else self._problem.constant(record.counted)
-        return checked(Tally(self._cells(record.cells), counted, record.low, record.high))
+        if record.low is None and record.high is None:
+            raise InputError("a Sum or a Count needs a bound")
+        counted = () if record.counted is None else ((self._problem.constant(record.counted),),)
+        measure = GLOBALS["Count" if counted else "Sum"]
+        return Bound(measure, self._cells(record.cells), counted, record.low, record.high).checked()
 
     def _cells(self, places: Sequence[int]) -> tuple[Cell, ...]:
         return tuple(map(self._cell, places))
@@ -174,9 +190,10 @@ def problem_record(problem: Problem) -> ProblemRecord:
     return ProblemRecord(
         {variable.name: variable_record(variable) for variable in problem.variables},
         language=None if problem.language is None else list(problem.language),
-        known=tuple(constraint_record(problem, each) for each in problem.known),
-        groups=tuple([*_places(group)] for group in problem.groups),
-        scopes=None if problem.scopes is None else [[*_places(scope)] for scope in problem.scopes],
+        known=tuple(formula_record(problem, each) for each in problem.stated),
+        groups=tuple(_cells_record(problem, group) for group in problem.groups),
+        scopes=None if problem.scopes is None else [_cells_record(problem, each) for each in problem.scopes],
+        data=dict(problem.data),
     )
 
 
@@ -189,28 +206,28 @@ def variable_record(variable: Variable) -> VariableRecord:
     )
 
 
-def constraint_record(problem: Problem, constraint: Constraint) -> ConstraintRecord:
-    comment = str(constraint)
-    match constraint:
+def formula_record(problem: Problem, part: Rule | Constraint) -> ConstraintRecord:
+    """The formula, unless it would not read back as it is.
+
+    A relation on positions may not, since reading a formula works out its constant parts.
+    """
+    constraints = part.constraints if isinstance(part, Rule) else (part,)
+    with suppress(InputError):
+        if len(constraints) != 1 or problem.notation.constraints(part.formula) == constraints:
+            return part.formula
+    match constraints[0]:
         case Atom(relation, cells):
-            return AtomRecord(str(_with_lists(relation)), _places(cells), comment)
-        case AllDifferent(scopes, term):
-            return AllDifferentRecord(list(map(_places, scopes)), str(term), comment)
-        case Tally(cells, counted, low, high):
-            names = {code: value for value, code in problem.codes.items()}
-            value = counted and (names[counted.value] if counted.op == "name" else counted.value)
-            low, high = (None if bound is None else int(bound) for bound in (low, high))
-            return TallyRecord(_places(cells), value, low, high, comment)
+            return AtomRecord(str(relation), _places(cells))
+        case AllDifferent(scopes, Expr() as term):
+            return AllDifferentRecord(list(map(_places, scopes)), str(term))
+    return part.formula
 
 
-def _with_lists(expr: Expr) -> Expr:
-    """Write ``x == 1 or x == 2 or ...`` as ``x in (...)``, so that it is no longer than it was typed."""
-    args = tuple(map(_with_lists, expr.args))
-    compare, word = {"or": ("==", "in"), "and": ("!=", "not in")}.get(expr.op, ("", ""))
-    if len(args) > 2 and all(arg.op == compare and arg.args[0] == args[0].args[0] for arg in args):
-        items = ",".join(str(arg.args[1]) for arg in args)
-        return Expr("name", text=f"(({args[0].args[0]}) {word} ({items}))")
-    return expr._replace(args=args)
+def _cells_record(problem: Problem, cells: Sequence[Cell]) -> Cells:
+    with suppress(InputError):
+        if problem.notation.cells(text := cells_formula(cells)) == cells:
+            return text
+    return [*_places(cells)]
 
 
 def _places(cells: Sequence[Cell]) -> list[int]:

@@ -5,7 +5,7 @@ or 1. A condition is false where Python would divide by zero.
 """
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
+EMPTY = -(2**62)  # the code of an unfilled cell
 SLOTS = "xyzw"
 POSITIONS = "ij"
 COMPARE: dict[str, Callable[[Any, Any], Any]] = {
@@ -28,6 +29,7 @@ COMPARE: dict[str, Callable[[Any, Any], Any]] = {
 }
 LOGIC = ("and", "or", "not")
 DIVISIONS = ("//", "%")
+OPERATIONS = ("+", "-", "*", *DIVISIONS, "neg", "abs", "min", "max", *COMPARE, *LOGIC)
 
 
 class Expr(NamedTuple):
@@ -36,6 +38,7 @@ class Expr(NamedTuple):
     The leaves are ``int`` (the number `value`), ``name`` (the name `text`, coded as `value`), ``cell`` (slot
     `value` of a relation, or that cell of the problem once grounded) and ``position`` (of slot `value` in its
     array). The other `op` are ``+ - * // % neg abs min max``, the six comparisons and ``and or not``.
+    Only ``+``, ``min``, ``max``, ``and`` and ``or`` may have more than two arguments.
     """
 
     op: str
@@ -44,7 +47,7 @@ class Expr(NamedTuple):
     text: str = ""
 
     def __str__(self) -> str:
-        return render(self, SLOTS)
+        return render(self, [*SLOTS, *(f"x{k}" for k in range(len(SLOTS), arity(self)))])
 
 
 def node(op: str, *args: Expr) -> Expr:
@@ -84,7 +87,7 @@ def only_compares(expr: Expr) -> bool:
     return all(part.op == "cell" or is_condition(part) for part in walk(expr))
 
 
-def rename(expr: Expr, slots: Sequence[int]) -> Expr:
+def rename(expr: Expr, slots: Sequence[int] | Mapping[int, int]) -> Expr:
     """Replace slot ``k`` by ``slots[k]``."""
     if expr.op in ("cell", "position"):
         return expr._replace(value=slots[expr.value])
@@ -102,9 +105,27 @@ def ground(expr: Expr, cells: Sequence[int], positions: Sequence[int]) -> Expr:
     args = tuple(ground(arg, cells, positions) for arg in expr.args)
     if expr.op in ("+", "-", "*", "neg", "abs") and all(arg.op == "int" for arg in args):
         return number(_evaluate(Expr(expr.op, args), (), ()))
-    if expr.op in ("+", "-") and args[1] == number(0):
+    if expr.op in ("+", "-") and args[1:] == (number(0),):
         return args[0]
     return Expr(expr.op, args)
+
+
+def abstract(expr: Expr) -> tuple[Expr, list[int]]:
+    """A ground expression as one over slots, and the cell in each slot, in order of appearance."""
+    cells = list(dict.fromkeys(part.value for part in walk(expr) if part.op == "cell"))
+    return rename(expr, {cell: place for place, cell in enumerate(cells)}), cells
+
+
+def normal(expr: Expr) -> Expr:
+    """One form for expressions that differ only in the order of their operands."""
+    op, args = expr.op, [normal(arg) for arg in expr.args]
+    if op in (">", ">="):
+        op, args = op.replace(">", "<"), args[::-1]
+    elif op == "abs" and args[0].op == "-":
+        args = [node("-", *sorted(args[0].args))]
+    elif op in ("+", "*", "==", "!=", "min", "max") or (op in LOGIC and where_defined(expr) is None):
+        args.sort()
+    return Expr(op, tuple(args), expr.value, expr.text)
 
 
 @lru_cache(maxsize=4096)
@@ -164,8 +185,13 @@ def guarded(condition: Expr) -> Expr:
 
 def holds(condition: Expr, values: Sequence[Any], positions: Sequence[Any] = ()) -> Bools:
     """Evaluate a condition on arrays that broadcast together, one for each slot."""
+    return np.asarray(evaluate(guarded(condition), values, positions))
+
+
+def evaluate(term: Expr, values: Any, positions: Sequence[Any] = ()) -> Any:
+    """As `holds`, for a term that is always defined."""
     with np.errstate(divide="ignore", over="ignore"):
-        return np.asarray(_evaluate(guarded(condition), values, positions))
+        return _evaluate(term, values, positions)
 
 
 _NUMPY: dict[str, Callable[..., Any]] = {
@@ -202,7 +228,7 @@ _PRECEDENCE = {"or": 1, "and": 2, "not": 3, **dict.fromkeys(COMPARE, 4), "+": 5,
 _PRECEDENCE |= dict.fromkeys(DIVISIONS, 6)
 
 
-def render(expr: Expr, cells: Sequence[str] | dict[int, str]) -> str:
+def render(expr: Expr, cells: Sequence[str] | Mapping[int, str]) -> str:
     """The expression as Python text, with the given text for each slot or cell."""
 
     def operand(arg: Expr, strict: bool = True) -> str:
@@ -219,8 +245,10 @@ def render(expr: Expr, cells: Sequence[str] | dict[int, str]) -> str:
             return cells[expr.value]
         case "position":
             return POSITIONS[expr.value]
-        case "abs" | "min" | "max":
+        case "abs" | "min" | "max" | "AllDifferent":
             return f"{expr.op}({', '.join(render(arg, cells) for arg in expr.args)})"
+        case "+" if len(expr.args) > 2:
+            return f"sum([{', '.join(render(arg, cells) for arg in expr.args)}])"
         case "neg":
             return f"-{operand(expr.args[0])}"
         case "not":

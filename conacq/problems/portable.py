@@ -34,7 +34,7 @@ def _interval(expr: Expr, parts: list[Interval], ranges: Ranges) -> Interval:
     (a, b), (c, d) = parts[0], parts[-1]
     match expr.op:
         case "+":
-            return a + c, b + d
+            return sum(low for low, _ in parts), sum(high for _, high in parts)
         case "-":
             return a - d, b - c
         case "*":
@@ -47,6 +47,8 @@ def _interval(expr: Expr, parts: list[Interval], ranges: Ranges) -> Interval:
             return (min(a // c, a // d), max(b // c, b // d)) if c > 0 else (-max(-a, b), max(-a, b))
         case "%":
             return min(c + 1, 0), max(d - 1, 0)
+    if expr.op not in ("min", "max"):
+        raise NotImplementedError(f"there is no operation {expr.op}")
     pick = min if expr.op == "min" else max
     return pick(low for low, _ in parts), pick(high for _, high in parts)
 

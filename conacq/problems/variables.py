@@ -86,6 +86,19 @@ class Cell:
         """The ``i`` or ``j`` of a relation."""
         return self.indices[-1] if self.indices else 0
 
+    @property
+    def grid(self) -> Ints:
+        """For the first cell of a variable, the indices of all its cells in the variable's shape."""
+        return self.index + np.arange(self.variable.size).reshape(self.variable.shape)
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        return int(self.codes[0]), int(self.codes[-1])
+
+    @property
+    def has_holes(self) -> bool:
+        return bool(self.codes[-1] - self.codes[0] >= len(self.codes))
+
     def __str__(self) -> str:
         return self.label
 

@@ -35,6 +35,23 @@ class Refutation:
 
 
 @dataclass(frozen=True)
+class Audit:
+    """The answers in a row that the model predicted: on its own `solutions`, and on `near_misses` of
+    its rules.
+    """
+
+    solutions: int
+    near_misses: int
+
+    def after(self, valid: bool) -> "Audit":
+        return (
+            Audit(self.solutions + 1, self.near_misses)
+            if valid
+            else Audit(self.solutions, self.near_misses + 1)
+        )
+
+
+@dataclass(frozen=True)
 class Account:
     """The record of a run.
 
@@ -52,3 +69,4 @@ class Account:
     open_candidates: tuple[int, ...] = ()
     undecided: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    audit: Audit | None = None

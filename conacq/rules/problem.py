@@ -1,30 +1,21 @@
 """What is known before any example: the variables, and the language that the model is written in."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from itertools import chain
+import ast
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import Any
 
-import numpy as np
-
-from conacq import limits
-from conacq.constraints import EMPTY, Constraint
-from conacq.errors import InputError
-from conacq.notation import Notation
-from conacq.problems.expression import Expr, Ints, number
-from conacq.problems.layouts import Layout, find_layouts
-from conacq.problems.parsing import parse_relation
-from conacq.problems.variables import Cell, Value, Variable, is_integer
-
-Assignment = dict[str, Any]
+from conacq.kinds import KINDS
+from conacq.kinds.constraint import Constraint
+from conacq.problems.instance import Instance, listed
+from conacq.problems.parsing import parse_relation, syntax
+from conacq.problems.variables import Cell, Variable
+from conacq.rules.notation import Notation
+from conacq.rules.rule import Rule
 
 COMPARISONS = ("x == y", "x != y", "x < y", "x <= y", "x > y", "x >= y")
-TALLIES = ("Sum", "Count")
 
 
-class Problem:
+class Problem(Instance):
     """The variables, and what the learner may say about them. It is never changed, so it can be reused.
 
     Parameters
@@ -32,10 +23,11 @@ class Problem:
     variables
         The scalars and arrays.
     language
-        Relations over ``x, y, z, w`` and the positions ``i, j``, and the names ``"Sum"`` and ``"Count"``.
+        Relations over ``x, y, z, w`` and the positions ``i, j``, and names of kinds, such as ``"Sum"``.
         Leave it out for the broad default language.
     known
-        Constraints that hold for sure, such as ``"start < end"`` or ``"AllDifferent(grid[0, :])"``.
+        Formulas that hold for sure, such as ``"start < end"`` or ``"AllDifferent(grid[i, :]) for i in
+        range(9)"``.
     groups
         Sets of cells to try besides the rows, columns and other regular ones, such as ``"grid[0:2, 1:4]"``
         or ``["a", "b", "c"]``.
@@ -52,166 +44,43 @@ class Problem:
         groups: Iterable[str | Sequence[str | Cell]] = (),
         scopes: Iterable[str | Sequence[str | Cell]] | None = None,
     ) -> None:
-        self.variables = _checked(_listed("variables", variables))
-        self.codes = _name_codes(self.variables)
-        self._symbols = {code: value for value, code in self.codes.items()}
-        self.cells = _cells(self.variables, self.codes)
-        self._spans = [(cell.variable, cell) for cell in self.cells if not any(cell.indices)]
-        self.language = None if language is None else _listed("language", language)
+        super().__init__(variables)
+        self.language = None if language is None else listed("language", language)
+        self.kinds = tuple(name for name in KINDS if self.language is None or name in self.language)
         self.relations = tuple(
-            parse_relation(text, self.codes) for text in self.language or () if text not in TALLIES
+            parse_relation(text, self.codes) for text in self.language or () if text not in self.kinds
         )
-        notation = Notation(self.cells, self.codes)
-        self.known = tuple(
-            each if isinstance(each, Constraint) else notation.constraint(each)
-            for each in _listed("known", known)
-        )
-        self.groups = tuple(map(notation.cells, _listed("groups", groups)))
-        self.scopes = None if scopes is None else tuple(map(notation.cells, _listed("scopes", scopes)))
+        self.notation = Notation(self)
+        self.groups = tuple(map(self.notation.cells, listed("groups", groups)))
+        self.scopes = None if scopes is None else tuple(map(self.notation.cells, listed("scopes", scopes)))
+        self.stated = tuple(part for each in listed("known", known) for part in self._stated(each))
+        self.known = grounding(self.stated)
+
+    def _stated(self, known: str | Constraint) -> Sequence[Rule | Constraint]:
+        """A formula with loops or data is kept whole. A single constraint may join others in a rule later."""
+        if isinstance(known, Constraint):
+            return [known]
+        rule = Rule.read(known, self.notation)
+        for part in ast.walk(syntax(known)):
+            if isinstance(part, ast.comprehension) or getattr(
+                part, "id", getattr(part, "value", None)
+            ) in list(self.data):
+                return [rule]
+        return rule.constraints
 
     def __eq__(self, other: object) -> bool:
-        stated = attrgetter("variables", "language", "known", "groups", "scopes")
+        stated = attrgetter("variables", "language", "known", "groups", "scopes", "data")
         return isinstance(other, Problem) and stated(self) == stated(other)
 
     def __hash__(self) -> int:
         return hash(self.cells)
 
-    @cached_property
-    def layouts(self) -> list[Layout]:
-        """The sets of cells that a rule is likely to be about, the most usual first."""
-        return find_layouts(self.cells, self.groups)
-
-    def constant(self, value: Value) -> Expr:
-        """A value as an expression."""
-        if isinstance(value, str):
-            return Expr("name", value=self.codes[value], text=repr(value))
-        return number(value)
-
-    def value(self, cell: Cell, code: int) -> Value:
-        """The value that a code stands for in a cell."""
-        return self._symbols[code] if cell.named else code
-
-    def encode(self, assignment: Mapping[str, Any]) -> Ints:
-        """Check an assignment and flatten it into value codes, with `EMPTY` for None."""
-        if not isinstance(assignment, Mapping):
-            raise InputError(f"an assignment maps variable names to values, but this is {_kind(assignment)}")
-        codes: list[int] = []
-        for variable, first in self._spans:
-            if variable.name not in assignment:
-                raise InputError(f"the assignment has no value for {variable.name}")
-            flat = _flatten(assignment[variable.name], variable)
-            if not first.named and set(map(type, flat)) == {int} and _within(flat, variable.domain):
-                codes += flat
-            else:
-                codes += [self._code(self.cells[first.index + k], value) for k, value in enumerate(flat)]
-        if len(assignment) > len(self.variables):
-            extra = next(name for name in assignment if name not in {v.name for v in self.variables})
-            raise InputError(f"the assignment has a value for {extra}, which is not a variable")
-        return np.array(codes, dtype=np.int64)
-
-    def decode(self, values: Ints) -> Assignment:
-        """The assignment that `encode` turns into `values`."""
-        flat = np.array(
-            [
-                None if code == EMPTY else self.value(cell, code)
-                for cell, code in zip(self.cells, values.tolist(), strict=True)
-            ],
-            dtype=object,
-        )
-        return {
-            variable.name: flat[first.index : first.index + variable.size].reshape(variable.shape).tolist()
-            for variable, first in self._spans
-        }
-
-    def _code(self, cell: Cell, value: object) -> int:
-        if value is None:
-            return EMPTY
-        if isinstance(value, np.generic):
-            value = value.item()
-        if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
-            value = int(value)
-        domain = cell.variable.domain
-        if (
-            not isinstance(value, int | str)
-            or (isinstance(value, str) and not cell.named)
-            or value not in domain
-        ):
-            raise InputError(
-                f"{cell} is {repr(value)[:40]}, which is not in its domain {show_domain(domain)}"
-            )
-        return self.codes.get(value, 0) if cell.named else int(value)
-
     def __repr__(self) -> str:
         return f"Problem({', '.join(variable.name for variable in self.variables)})"
 
 
-def show_domain(domain: Sequence[Value]) -> str:
-    if isinstance(domain, range):
-        return f"{domain[0]}..{domain[-1]}"
-    return "{" + ", ".join(map(str, domain[:20])) + ", ..." * (len(domain) > 20) + "}"
-
-
-def _within(values: list[int], domain: Sequence[Value]) -> bool:
-    if isinstance(domain, range):
-        return domain.start <= min(values) and max(values) < domain.stop
-    return set(values).issubset(domain)
-
-
-def _kind(thing: object) -> str:
-    return f"a {type(thing).__name__}"
-
-
-def _flatten(value: object, variable: Variable) -> list[Any]:
-    if value is None:
-        return [None] * variable.size
-    level: list[Any] = [value.tolist() if isinstance(value, np.ndarray) else value]
-    for length in variable.shape:
-        for part in level:
-            if not (isinstance(part, list | tuple) or np.ndim(part)) or len(part) != length:
-                found = f"has length {len(part)}" if isinstance(part, list | tuple) else f"is {_kind(part)}"
-                shape = "×".join(map(str, variable.shape))
-                raise InputError(f"{variable.name} must have shape {shape}, but a part of it {found}")
-        level = list(chain.from_iterable(level))
-    return level
-
-
-def _listed(what: str, items: Iterable[Any]) -> tuple[Any, ...]:
-    if isinstance(items, str) or not isinstance(items, Iterable):
-        raise InputError(f"{what} must be a list, not {_kind(items)}")
-    return tuple(items)
-
-
-def _checked(variables: tuple[Variable, ...]) -> tuple[Variable, ...]:
-    if not variables or not all(isinstance(variable, Variable) for variable in variables):
-        raise InputError("a problem needs a list of one or more Variable objects")
-    name, count = Counter(variable.name for variable in variables).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"{count} variables are called {name}")
-    cells = sum(variable.size for variable in variables)
-    if cells > limits.CELLS:
-        raise InputError(
-            f"{cells:,} cells are past the limit of {limits.CELLS:,}; learn from a smaller instance"
-        )
-    return variables
-
-
-def _name_codes(variables: Sequence[Variable]) -> dict[Value, int]:
-    """Number the names from 1. A number among names keeps its value, and the names come after it."""
-    values = dict.fromkeys(value for variable in variables if variable.named for value in variable.domain)
-    numbers = {value: int(value) for value in values if is_integer(value)}
-    names = [value for value in values if value not in numbers]
-    return numbers | {name: code for code, name in enumerate(names, max([0, *numbers.values()]) + 1)}
-
-
-def _cells(variables: Sequence[Variable], codes: Mapping[Value, int]) -> tuple[Cell, ...]:
-    cells: list[Cell] = []
-    shared: dict[Sequence[Value], Ints] = {}
-    for variable in variables:
-        named, domain = variable.named, variable.domain
-        if domain not in shared:
-            shared[domain] = np.sort(
-                [codes[value] for value in domain] if named else np.fromiter(domain, np.int64)
-            )
-        for indices in np.ndindex(variable.shape):
-            cells.append(Cell(len(cells), variable.label(indices), variable, indices, shared[domain], named))
-    return tuple(cells)
+def grounding(parts: Iterable[Rule | Constraint]) -> tuple[Constraint, ...]:
+    """The constraints of some rules, and the single ones, each once."""
+    return tuple(
+        dict.fromkeys(c for part in parts for c in (part.constraints if isinstance(part, Rule) else [part]))
+    )

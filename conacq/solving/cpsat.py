@@ -7,13 +7,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from ortools.sat.python import cp_model
 
-from conacq.constraints import EMPTY, AllDifferent, Atom, Constraint, Tally
-from conacq.problems.expression import COMPARE, Expr, Ints, is_condition, node, slot, where_defined
+from conacq.problems.expression import COMPARE, EMPTY, Expr, Ints, is_condition, node, slot
 from conacq.problems.portable import Interval, interval, portable, rewrite_divisions
 from conacq.problems.variables import Cell
 
@@ -48,57 +47,56 @@ def check_deadline() -> None:
         raise OutOfTime
 
 
-class Search:
-    """A CP-SAT model over a problem's cells, or over those listed in `filled`.
+class Solvable(Protocol):
+    """What a search needs of a constraint."""
 
-    A Sum or a Count that reaches outside `filled` holds if some completion could satisfy it.
+    @property
+    def expr(self) -> Expr: ...
+
+    def post(self, search: "Search") -> None: ...
+
+
+class Search:
+    """A CP-SAT model over a problem's cells. If `filled` is given, a solution holds only those cells.
+
+    The other cells of a constraint may take any values that fit.
     """
 
     def __init__(
-        self,
-        cells: Sequence[Cell],
-        constraints: Iterable[Constraint] = (),
-        filled: Iterable[int] | None = None,
+        self, cells: Sequence[Cell], constraints: Iterable[Solvable] = (), filled: Iterable[int] | None = None
     ) -> None:
         self.model = cp_model.CpModel()
-        self.spent = 0.0  # of effort
+        self.spent = 0.0  # in deterministic seconds
         self._cells = cells
         self._made: dict[Expr, Any] = {}
-        self.variables = {
-            int(index): self.model.new_int_var_from_domain(_domain(cells[index].codes), cells[index].label)
-            for index in (range(len(cells)) if filled is None else filled)
-        }
+        indices = range(len(cells)) if filled is None else map(int, filled)
+        self.variables = {index: self._term(slot(index)) for index in indices}
         for constraint in constraints:
             self.require(constraint)
 
-    def require(self, constraint: Constraint) -> None:
-        match constraint:
-            case Atom():
-                condition = portable(constraint.expr, self._range)
-                if condition.op in COMPARE:
-                    self.model.add(self._compare(condition.op, condition))
-                else:
-                    self.model.add_bool_or([self._term(condition)])
-            case AllDifferent(term=term) if where_defined(term) is None:
-                terms = [rewrite_divisions(expr, self._range) for expr in constraint.exprs]
-                self.model.add_all_different([self._variable(expr) for expr in terms])
-            case AllDifferent():
-                for atom in constraint.atoms():
-                    self.require(atom)
-            case Tally():
-                for total, bound in self._at_most(constraint):
-                    self.model.add(total <= bound)
+    def require(self, constraint: Solvable) -> None:
+        constraint.post(self)
 
-    def truth(self, constraint: Constraint) -> Any:
+    def truth(self, constraint: Solvable) -> Any:
         """A Boolean variable that is true exactly where the constraint holds."""
-        match constraint:
-            case Atom():
-                return self._term(portable(constraint.expr, self._range))
-            case AllDifferent():
-                return self._all([self.truth(atom) for atom in constraint.atoms()])
-            case Tally():
-                sides = self._at_most(constraint)
-                return self._all([self._reified(total <= bound, total > bound) for total, bound in sides])
+        return self._term(portable(constraint.expr, self._range))
+
+    def add(self, condition: Expr) -> None:
+        """Require a condition over the cells."""
+        self._add(portable(condition, self._range))
+
+    def variable(self, term: Expr) -> Any:
+        """A term that is always defined, as the one variable that a global constraint takes."""
+        return self._variable(rewrite_divisions(term, self._range))
+
+    def _add(self, condition: Expr) -> None:
+        if condition.op in COMPARE:
+            self.model.add(self._compare(condition.op, condition))
+        elif condition.op == "and":
+            for part in condition.args:
+                self._add(part)
+        else:
+            self.model.add_bool_or(map(self._term, condition.args if condition.op == "or" else [condition]))
 
     def exclude(self, values: Ints) -> None:
         """Rule out one assignment."""
@@ -137,6 +135,8 @@ class Search:
             parameters.cp_model_probing_level = 0
             parameters.symmetry_level = 0
             parameters.linearization_level = 0
+        else:  # what is left is often a counting argument, which linear programming settles
+            parameters.linearization_level = 2
         # The search runs on another thread, so that this one is free to take a KeyboardInterrupt.
         with ThreadPoolExecutor(1) as pool:
             running = pool.submit(solver.solve, self.model)
@@ -159,18 +159,7 @@ class Search:
         return values
 
     def _range(self, index: int) -> Interval:
-        codes = self._cells[index].codes
-        return int(codes[0]), int(codes[-1])
-
-    def _at_most(self, tally: Tally) -> list[tuple[Any, int]]:
-        inside = np.array([cell.index in self.variables for cell in tally.cells])
-        least, most = (0, 0) if inside.all() else tally.extremes()[~inside].sum(axis=0).tolist()
-        parts = [slot(cell.index) for cell in tally.cells if cell.index in self.variables]
-        if tally.counted is not None:
-            parts = [node("==", part, tally.counted) for part in parts]
-        total = cp_model.LinearExpr.sum([self._term(part) for part in parts])
-        above = [] if tally.high is None else [(total, tally.high - least)]
-        return above + ([] if tally.low is None else [(-total, most - tally.low)])
+        return self._cells[index].ends
 
     def _compare(self, op: str, comparison: Expr) -> Any:
         return COMPARE[op](*map(self._term, comparison.args))
@@ -203,7 +192,10 @@ class Search:
 
     def _term(self, expr: Expr) -> Any:
         if expr.op == "cell":
-            return self.variables[expr.value]
+            if expr not in self._made:
+                cell = self._cells[expr.value]
+                self._made[expr] = self.model.new_int_var_from_domain(_domain(cell.codes), cell.label)
+            return self._made[expr]
         if not expr.args:
             return expr.value
         if is_condition(expr):
@@ -216,6 +208,10 @@ class Search:
         return self._made[expr]
 
     def _condition(self, expr: Expr) -> Any:
+        if (
+            expr.op == "!="
+        ):  # sharing one variable with the equality lets the solver see that they are opposite
+            return ~self._term(node("==", *expr.args))
         if expr.op in COMPARE:
             return self._reified(self._compare(expr.op, expr), self._compare(_NEGATED[expr.op], expr))
         parts = [self._term(arg) for arg in expr.args]
@@ -227,7 +223,7 @@ class Search:
         terms = [self._term(arg) for arg in expr.args]
         match expr.op:
             case "+":
-                return terms[0] + terms[1]
+                return cp_model.LinearExpr.sum(terms)
             case "-" if all(arg.op == "cell" for arg in expr.args):
                 if expr.args[0].value > expr.args[1].value:
                     return -self._term(node("-", *reversed(expr.args)))
@@ -253,6 +249,8 @@ class Search:
                 self.model.add_division_equality(result, *map(self._variable, expr.args))
             case "%":
                 self.model.add_modulo_equality(result, *map(self._variable, expr.args))
+            case _:
+                raise NotImplementedError(f"CP-SAT has no form of {expr.op}")
         return result
 
 

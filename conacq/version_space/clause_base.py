@@ -1,6 +1,8 @@
 """K: what the examples say about the literals of a bias, before any inference."""
 
 from copy import copy
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,21 +12,36 @@ from conacq.version_space.bias import Bias
 NONE = -1
 
 
+class Suspects(NamedTuple):
+    """All the clauses of K in flat arrays: a rejected example, a literal that it breaks, and the level
+    there.
+    """
+
+    examples: Ints
+    literals: Ints
+    levels: Ints
+
+    def where(self, chosen: Bools | Ints) -> "Suspects":
+        return Suspects(*(column[chosen] for column in self))
+
+
 class ClauseBase:
     """Examples are numbered as they come, and read in batches by `update`.
 
-    A literal here means that the target *states* the constraint. An accepted example refutes the literals
-    that it breaks, and a rejected one gives the clause of those that it breaks and that are still possible.
-    All clauses are positive, so the evidence is consistent as long as none is empty.
+    A literal here means that the target *states* the constraint. An accepted example refutes the bounds that
+    it breaks, and a rejected one gives the clause of those that it breaks and that are still possible. All
+    clauses are positive, so the evidence is consistent as long as none is empty.
 
     Attributes
     ----------
+    specific, general
+        The version space of each literal: the target's bound on its level lies from the one to the other. A
+        bound at the top is no constraint.
     possible, refuted_by
-        The literals that no example refutes, and for the others the first example that does.
+        The literals with a bound that no example refutes, and the example that last loosened each.
     confirmed, confirmed_by
-        The literals that are given or alone in a clause, and the example behind that clause.
-    clauses
-        By example, the clauses that hold no confirmed literal.
+        The literals whose specific bound is given or alone in a clause, and the example behind each general
+        one.
     unexplained
         The rejected examples whose clause is empty.
     """
@@ -33,13 +50,11 @@ class ClauseBase:
         self.bias = bias
         self.examples: list[Ints] = []
         self.labels: list[bool] = []
-        self.possible = np.ones(bias.size, dtype=bool)
+        self.specific = _tightest(bias)
         self.refuted_by = np.full(bias.size, NONE, dtype=np.int32)
-        self.confirmed = bias.given.copy()
-        self.confirmed_by = np.full(bias.size, NONE, dtype=np.int32)
-        self.clauses: dict[int, Ints] = {}
-        self.unexplained: list[int] = []
+        self.suspects = Suspects(*np.zeros((3, 0), dtype=np.int64))
         self._read = 0
+        self._derive()
 
     def add(self, values: Ints, valid: bool) -> None:
         self.examples.append(values)
@@ -59,75 +74,110 @@ class ClauseBase:
     def update(self) -> "ClauseBase":
         """Read the examples added since the last call."""
         if self._read < len(self.examples):
-            numbers = np.arange(self._read, len(self.examples))
-            valid = np.array(self.labels[self._read :])
-            changed = self._refute(numbers[valid])
-            changed |= self._add_clauses(numbers[~valid])
-            if changed:
-                self._shorten()
-            self._read = len(self.examples)
+            self._learn(np.arange(self._read, len(self.examples)), 0)
         return self
 
-    def _refute(self, numbers: Ints) -> bool:
-        changed = False
-        while len(numbers):
-            live = np.flatnonzero(self.possible)
-            batch = next(self.bias.batches(len(numbers), len(live)))
-            broken = self.bias.broken(self.stack(numbers[batch]), live, filled_only=True)
-            hit = broken.any(axis=0)
-            self.refuted_by[live[hit]] = numbers[broken[:, hit].argmax(axis=0)]
-            self.possible[live[hit]] = False
-            changed |= bool(hit.any())
-            numbers = numbers[batch.stop :]
-        return changed
+    def widen(self, bias: Bias) -> None:
+        """Go on with a bias that has further literals after the present ones."""
+        first, self.bias = self.update().bias.size, bias
+        self.specific = np.append(self.specific, _tightest(bias)[first:])
+        self.refuted_by = np.append(self.refuted_by, np.full(bias.size - first, NONE, dtype=np.int32))
+        self._learn(np.arange(len(self.examples)), first)
 
-    def _add_clauses(self, numbers: Ints) -> bool:
-        changed = False
-        live = np.flatnonzero(self.possible)
-        for batch in self.bias.batches(len(numbers), len(live)):
-            broken = self.bias.broken(self.stack(numbers[batch]), live)
-            fresh = ~broken[:, self.confirmed[live]].any(axis=1)
-            for number, row in zip(numbers[batch][fresh].tolist(), broken[fresh], strict=True):
-                self.clauses[number] = clause = live[row]
-                changed |= len(clause) < 2
-        return changed
+    def _learn(self, numbers: Ints, first: int) -> None:
+        """Take in what some examples say about the literals from `first` on."""
+        valid = np.array([self.labels[number] for number in numbers.tolist()], dtype=bool)
+        accepted, rejected = numbers[valid], numbers[~valid]
+        while len(accepted):
+            live = self._live(first)
+            batch = next(self.bias.batches(len(accepted), len(live)))
+            levels = self.bias.levels(self.stack(accepted[batch]), live, filled_only=True)
+            loosened = np.flatnonzero(levels.max(axis=0) > self.specific[live])
+            self.specific[live[loosened]] = levels[:, loosened].max(axis=0)
+            self.refuted_by[live[loosened]] = accepted[levels[:, loosened].argmax(axis=0)]
+            accepted = accepted[batch.stop :]
+        parts = [self.suspects]
+        if valid.any():
+            parts = [self.suspects.where(self.suspects.levels > self.specific[self.suspects.literals])]
+        live = self._live(first)
+        for batch in self.bias.batches(len(rejected), len(live)):
+            levels = self.bias.levels(self.stack(rejected[batch]), live)
+            rows, columns = np.nonzero(levels > self.specific[live])
+            parts.append(Suspects(rejected[batch][rows], live[columns], levels[rows, columns]))
+        self.suspects = Suspects(*map(np.concatenate, zip(*parts, strict=True)))
+        self._read = len(self.examples)
+        self._derive()
 
-    def _shorten(self) -> None:
-        shortened = {number: clause[self.possible[clause]] for number, clause in self.clauses.items()}
-        for number, clause in shortened.items():
-            if not len(clause):
-                self.unexplained.append(number)
-            elif len(clause) == 1 and not self.confirmed[clause[0]]:
-                self.confirmed[clause], self.confirmed_by[clause] = True, number
-        self.clauses = {
-            number: clause
-            for number, clause in shortened.items()
-            if len(clause) and not self.confirmed[clause].any()
-        }
+    def _live(self, first: int) -> Ints:
+        return first + np.flatnonzero(self.specific[first:] < self.bias.top[first:])
+
+    def _derive(self) -> None:
+        examples, literals, levels = self.suspects
+        lengths = np.bincount(examples, minlength=self._read)
+        self.unexplained: list[int] = np.flatnonzero(
+            (lengths == 0) & ~np.array(self.labels[: self._read], dtype=bool)
+        ).tolist()
+        self.general = self.bias.stated.copy()
+        self.confirmed_by = np.full(self.bias.size, NONE, dtype=np.int32)
+        units = np.flatnonzero(lengths[examples] == 1)
+        units = units[levels[units] <= self.general[literals[units]]]
+        # Of several assignments to one place the last counts, so the tightest and earliest go last.
+        units = units[np.lexsort((-examples[units], -levels[units]))]
+        self.general[literals[units]], self.confirmed_by[literals[units]] = levels[units] - 1, examples[units]
+        self.possible = self.specific < self.bias.top
+        self.confirmed = (self.general <= self.specific) & (self.general < self.bias.top)
+        vars(self).pop("open_suspects", None)
+        vars(self).pop("clauses", None)
+
+    @cached_property
+    def open_suspects(self) -> Suspects:
+        """The clauses that no general bound satisfies."""
+        examples, literals, levels = self.suspects
+        explained = np.zeros(self._read, dtype=bool)
+        explained[examples[levels > self.general[literals]]] = True
+        left = self.suspects.where(~explained[examples])
+        return left.where(np.argsort(left.examples, kind="stable"))
+
+    @cached_property
+    def clauses(self) -> dict[int, Ints]:
+        """By example, the literals of each of those clauses."""
+        numbers, starts = np.unique(self.open_suspects.examples, return_index=True)
+        return dict(zip(numbers.tolist(), np.split(self.open_suspects.literals, starts[1:]), strict=False))
 
     @property
     def consistent(self) -> bool:
-        return not self.unexplained and not (self.confirmed & ~self.possible).any()
+        return not self.unexplained and not len(self._broken_known())
+
+    def _broken_known(self) -> Ints:
+        return np.flatnonzero(self.bias.given & (self.specific > self.bias.stated))
+
+    def levels(self, values: Ints) -> Ints:
+        """An assignment's level on each literal that is possible or known, and the specific bound on
+        the others.
+        """
+        live, levels = np.flatnonzero(self.possible | self.bias.given), self.specific.copy()
+        levels[live] = self.bias.levels(values, live)
+        return levels
 
     def breaks(self, values: Ints) -> Bools:
-        """The possible literals that an assignment breaks."""
-        live = np.flatnonzero(self.possible)
-        flags = np.zeros(self.bias.size, dtype=bool)
-        flags[live[self.bias.broken(values, live)]] = True
-        return flags
+        """The literals whose specific bound an assignment breaks."""
+        return self.levels(values) > self.specific
 
-    def rejects(self, broken: Bools) -> bool:
-        """Whether every model that fits the evidence states one of the `broken` literals."""
-        return bool((broken & self.confirmed).any()) or any(
-            broken[clause].all() for clause in self.clauses.values()
+    def rejects(self, values: Ints) -> bool:
+        """Whether every model that fits the evidence states a constraint that an assignment breaks."""
+        levels, (examples, literals, needed) = self.levels(values), self.open_suspects
+        return bool(
+            (levels > self.general).any()
+            or np.isin(examples, examples[levels[literals] < needed], invert=True).any()
         )
 
     def witnesses(self, rejected: int) -> list[int]:
         """A minimal set of accepted examples that refutes all the refuted suspects of a rejected one."""
-        refuted = np.flatnonzero(~self.possible)
-        suspects = refuted[self.bias.broken(self.examples[rejected], refuted)]
-        numbers = np.unique(self.refuted_by[suspects]).astype(np.int64)
-        covers = self.bias.broken(self.stack(numbers), suspects, filled_only=True)
+        loosened = np.flatnonzero(self.refuted_by != NONE)
+        levels = self.bias.levels(self.examples[rejected], loosened)
+        refuted = (levels > self.bias.bottom[loosened]) & (levels <= self.specific[loosened])
+        numbers = np.unique(self.refuted_by[loosened[refuted]]).astype(np.int64)
+        covers = self.bias.levels(self.stack(numbers), loosened[refuted], filled_only=True) >= levels[refuted]
         depth = covers.sum(axis=0)
         needed = []
         for row in np.argsort(covers.sum(axis=1), kind="stable"):
@@ -139,8 +189,10 @@ class ClauseBase:
 
     def conflict(self) -> list[int]:
         """A minimal set of examples that no model fits together with the given constraints, or nothing."""
-        lost = np.flatnonzero(self.confirmed & ~self.possible)
-        if (given := lost[self.bias.given[lost]]).size:
-            return [int(self.refuted_by[given[0]])]
-        rejected = [*self.unexplained, *self.confirmed_by[lost].tolist()]
-        return sorted([min(rejected), *self.witnesses(min(rejected))]) if rejected else []
+        if len(broken := self._broken_known()):
+            return [int(self.refuted_by[broken[0]])]
+        return sorted([self.unexplained[0], *self.witnesses(self.unexplained[0])]) if self.unexplained else []
+
+
+def _tightest(bias: Bias) -> Ints:
+    return np.where(bias.learned, bias.bottom, bias.stated)

@@ -1,24 +1,24 @@
 """CONACQ's version space, with the redundancy rules and the backbone of Bessiere et al. (CP 2004)."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from backbone import Backbone, minimal_core
-from conacq.constraints import Constraint
+from backbone import minimal_core
 from conacq.errors import InputError
+from conacq.kinds.constraint import Constraint
 from conacq.model import Model
-from conacq.notation import Notation
-from conacq.phrasing import phrase, spell_out
 from conacq.problems.expression import Bools, Ints
-from conacq.rules.problem import Assignment, Problem
+from conacq.problems.instance import Assignment
+from conacq.rules.problem import Problem
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import NONE, ClauseBase
-
-INFERENCE = ("none", "rules", "backbone")
+from conacq.version_space.inference import Inference, check_inference
+from conacq.version_space.phrasing import phrase, spell_out
 
 
 @dataclass(frozen=True)
@@ -62,17 +62,13 @@ class VersionSpace:
     """
 
     def __init__(self, problem: Problem, inference: str = "backbone") -> None:
-        if inference not in INFERENCE:
-            raise InputError(f"inference must be one of {', '.join(INFERENCE)}, not {inference!r}")
+        check_inference(inference)
         self._attach(ClauseBase(Bias(problem)), [], inference)
 
     def _attach(self, base: ClauseBase, sources: list[str], inference: str) -> None:
         self.problem = base.bias.problem
         self._base, self._bias, self._sources, self._inference = base, base.bias, sources, inference
-        self._backbone = Backbone(self._broken_rules)
-        self._told: dict[int, int] = {}
-        self._asserted = np.zeros(self._bias.size, dtype=bool)
-        self._entailed = self._asserted.copy()
+        self._reasoner = Inference(self._bias, inference)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy gets a SAT solver of its own."""
@@ -108,41 +104,44 @@ class VersionSpace:
     def classify(self, assignment: Mapping[str, Any]) -> bool | None:
         """True if every model accepts the assignment, False if every model rejects it, otherwise None."""
         self._require_models()
-        broken = self._base.breaks(self.problem.encode(assignment))
-        return True if not broken.any() else False if self._base.rejects(broken) else None
+        values = self.problem.encode(assignment)
+        if not self._base.breaks(values).any():
+            return True
+        return False if self._base.rejects(values) else None
 
     def local(self, *cells: str) -> LocalSpace:
         """The version space of one scope, such as ``local("a", "grid[0, 1]")`` or ``local("grid[0, :]")``."""
-        scope = np.sort(
-            [cell.index for cell in Notation(self.problem.cells, self.problem.codes).cells(cells)]
-        )
+        scope = np.sort([cell.index for cell in self.problem.notation.cells(cells)])
         own = np.zeros(self._bias.size, dtype=bool)
         for literal in self._bias.within(scope, np.arange(self._bias.size)).tolist():
             own[literal] = np.array_equal(self._bias.cells(literal), scope)
-        general = self._general() & own
-        specific = general | (self._base.possible & own)
-        return LocalSpace(spell_out(self._bias, specific), spell_out(self._bias, general), self._count(own))
+        base, bounds = self._base, self._general_bounds()
+        general = (bounds < self._bias.top) & own
+        specific = spell_out(self._bias, general | (base.possible & own), base.specific)
+        return LocalSpace(specific, spell_out(self._bias, general, bounds), self._count(own))
 
     def most_specific(self) -> Model:
         """The model of everything that no solution refutes. It accepts only what every model accepts."""
         self._require_models()
-        return Model(self.problem, phrase(self._bias, self._base.possible))
+        return Model(self.problem, phrase(self._bias, self._base.specific))
 
     def explain(self, constraint: Constraint | str) -> Explanation | None:
         """Why a constraint holds in every model, or None if K ∪ R ∪ L does not show that it does."""
         self._require_models()
         if not isinstance(constraint, Constraint):
-            constraint = Notation(self.problem.cells, self.problem.codes).constraint(constraint)
-        literals, base = self._bias.literals(constraint), self._base
-        if literals is None:
+            constraint = self.problem.notation.constraint(constraint)
+        bounds, base = self._bias.bounds_of(constraint), self._base
+        if bounds is None:
             return None
+        literals, wanted = np.array([[*bounds], [*bounds.values()]], dtype=np.int64)
         units = np.flatnonzero(base.confirmed)
         numbers = [*base.confirmed_by[units].tolist(), *base.clauses]
         clauses = [(clause + 1).tolist() for clause in (*units[:, None], *base.clauses.values())]
         rejected = set(base.confirmed_by[literals].tolist())
         rules: list[Sequence[int]] = []
-        for literal in literals[~base.confirmed[literals]].tolist():
-            if (core := minimal_core(clauses, literal + 1, self._broken_rules)) is None:
+        theory = Inference(self._bias, "rules").broken_rules
+        for literal in literals[base.general[literals] > wanted].tolist():
+            if base.confirmed[literal] or (core := minimal_core(clauses, literal + 1, theory)) is None:
                 return None
             rejected.update(numbers[k] for k in core[0])
             rules += core[1]
@@ -170,49 +169,26 @@ class VersionSpace:
     def _count(self, among: Bools) -> int:
         if self.collapsed:
             return 0
-        general = self._general()
-        free = self._base.possible & ~general & among
-        chains = self._bias.chains
-        steps = np.bincount(chains.chain_of[free[self._bias.narrow :]])
-        count = math.prod((steps + 1).tolist())
-        loose = np.append(free[: self._bias.narrow], False)
+        general, base = self._general(), self._base
+        free = base.possible & ~general & among
+        count, loose = 1, np.append(free, False)
         for rules in self._bias.local_rules:
             count *= rules.closed_sets(general, free)
             loose[rules.literals] = False
-        return count << int(loose.sum())
+        choices = Counter((base.general - base.specific + 1)[loose[:-1]].tolist())
+        return count * math.prod(pow(*pair) for pair in choices.items())
+
+    def _general_bounds(self) -> Ints:
+        """The loosest bound that a model can have on each literal."""
+        return np.where(
+            self._general(), np.minimum(self._base.specific, self._bias.top - 1), self._base.general
+        )
 
     def _general(self) -> Bools:
         """The literals that are known to be entailed."""
         base = self._base.update()
-        if self._inference != "backbone":
-            return (self._bias.rules if self._inference == "rules" else self._bias.subsumption).closure(
-                base.confirmed
-            )
-        units = np.flatnonzero(base.confirmed & ~self._asserted)
-        clauses = {k: clause for k, clause in base.clauses.items() if self._told.get(k) != len(clause)}
-        if len(units) or clauses:
-            for clause in (*units[:, None], *clauses.values()):
-                self._backbone.add((clause + 1).tolist())
-            self._entailed = self._bias.rules.closure(self._entailed | base.confirmed)
-            self._entailed[self._in_backbone()] = True
-            self._asserted[units] = True
-            self._told |= {k: len(clause) for k, clause in clauses.items()}
-        return self._entailed
-
-    def _in_backbone(self) -> Ints:
-        """Only what the rules reach from the literals of K can be in the backbone."""
-        reachable = self._entailed.copy()
-        for clause in self._base.clauses.values():
-            if not self._entailed[clause].any():
-                reachable[clause] = True
-        candidates = np.flatnonzero(self._bias.rules.closure(reachable) & ~self._entailed) + 1
-        return np.array(sorted(self._backbone.among(candidates.tolist())), dtype=np.int64) - 1
-
-    def _broken_rules(self, model: set[int]) -> list[list[int]]:
-        """Grounds R ∪ L lazily. A literal's SAT variable is its number plus one."""
-        true = np.zeros(self._bias.size, dtype=bool)
-        true[np.fromiter(model, dtype=np.int64) - 1] = True
-        return [[*(-k - 1 for k in body), head + 1] for body, head in self._bias.rules.broken(true)]
+        known = self._reasoner.closure(base.confirmed)
+        return known | self._reasoner.backbone(known, base.clauses)
 
 
 def space_over(base: ClauseBase, sources: list[str], inference: str = "backbone") -> VersionSpace:

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
 
-from conacq.constraints import AllDifferent, Atom
-from conacq.describe import NO_RULES, name, one_line, rules, standing
-from conacq.describe.cover import Rule
-from conacq.model import Model
-from conacq.rules.account import Account, Standing
+from conacq.kinds.constraint import Constraint
+from conacq.model import NO_RULES, Model, standing
+from conacq.problems.places import one_line
+from conacq.rules.account import Account, Standing, Support
+from conacq.rules.rule import Rule
 from conacq_cli.report.chart import shrinking
 from conacq_cli.report.figures import Figures
 from conacq_cli.wording import MEANINGS, amounts, cases, counted, some, variables
@@ -68,43 +68,39 @@ def _summary(account: Account) -> str:
 
 
 def _cards(model: Model) -> list[list[Rule]]:
-    """The rules that share a drawing: those of one relation, and AllDifferents that form no family."""
+    """The rules that share a drawing: single constraints of one form."""
     cards: dict[object, list[Rule]] = {}
-    for rule in rules(model):
-        first = model.constraints[rule.indices[0]]
-        key: object = first.relation if isinstance(first, Atom) else rule
-        if isinstance(first, AllDifferent) and len(rule.indices) == 1:
-            key = first.term, frozenset(cell.variable.name for cell in first.cells if cell.indices)
-        cards.setdefault(key, []).append(rule)
+    for rule in (rule for rule in model.rules if rule.constraints):
+        pattern = rule.constraints[0].pattern if len(rule.constraints) == 1 else None
+        cards.setdefault(pattern[0] if pattern else rule, []).append(rule)
     return list(cards.values())
 
 
 def _card(model: Model, card: list[Rule], figures: Figures) -> str:
-    indices = sorted({index for rule in card for index in rule.indices})
-    texts = [text for rule in card for text in rule.text.split("; ")]
+    constraints = [constraint for rule in card for constraint in rule.constraints]
+    supports = [support for rule in card for support in model.support(rule)]
     return (
-        f'<article><div class="rule">{_list(texts)}</div>'
-        + figures.draw([model.constraints[index] for index in indices])
-        + (_evidence(model, model.account, indices) if model.account else "")
+        f'<article><div class="rule">{_list(map(str, card))}</div>'
+        + figures.draw(constraints)
+        + (_evidence(model, model.account, constraints, supports) if model.account else "")
         + "</article>\n"
     )
 
 
-def _evidence(model: Model, account: Account, indices: list[int]) -> str:
-    own = [account.support[index] for index in indices]
+def _evidence(model: Model, account: Account, constraints: list[Constraint], own: list[Support]) -> str:
     weakest = max((each.standing for each in own), key=list(Standing).index)
     least, most = min(each.solutions for each in own), max(each.solutions for each in own)
     rejections = {source for each in own for source in each.rejections}
-    explains = f", explains {counted(len(rejections), 'rejection')}" * bool(rejections)
+    explains = f", explains {counted(len(rejections), 'rejection')}" if rejections else ""
     rows = "".join(
-        f"<tr><td>{_text(name(model.problem, model.constraints[index]))}<td>{each.standing}"
+        f"<tr><td>{_text(str(Model(model.problem, [constraint])))}<td>{each.standing}"
         f"<td>{each.solutions:,}<td>{_text(some(each.rejections, _MOST_REJECTIONS))}"
-        for index, each in zip(indices, own, strict=True)
+        for constraint, each in zip(constraints, own, strict=True)
     )
     return (
-        f'<p><span class="badge {weakest}">{standing(model, indices)}</span> '
-        f"Holds in {f'{least:,} to ' * (least < most)}{cases(account, most)}{explains}.</p>"
-        f"<details><summary>Evidence for {counted(len(indices), 'constraint')}</summary><div class=scroll>"
+        f'<p><span class="badge {weakest}">{standing(own)}</span> '
+        f"Holds in {f'{least:,} to ' if least < most else ''}{cases(account, most)}{explains}.</p>"
+        f"<details><summary>Evidence for {counted(len(own), 'constraint')}</summary><div class=scroll>"
         f"<table><tr><th>Constraint<th>Standing<th>Holds in<th>Explains{rows}</table></div></details>"
     )
 

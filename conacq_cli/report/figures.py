@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from html import escape
 from itertools import pairwise, product
 
-from conacq.constraints import Atom, Constraint
-from conacq.describe import one_line
+from conacq.kinds.constraint import Constraint
+from conacq.kinds.relation import Atom
+from conacq.problems.places import one_line
 from conacq.problems.variables import Cell, Variable
 from conacq.rules.problem import Problem
 

@@ -10,27 +10,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from conacq.constraints import EMPTY
 from conacq.errors import OracleError
 from conacq.files.journal import Journal
 from conacq.files.storage import FilePath
 from conacq.problems.expression import Bools, Ints
-from conacq.rules.problem import Assignment, Problem
+from conacq.problems.instance import Assignment
+from conacq.rules.problem import Problem
 from conacq.solving.cpsat import OutOfTime, deadline
-from conacq.version_space.bias import Bias
-from hybrid.gaps import doubtful_rejections
-from hybrid.interview import options
-from hybrid.interview.ledger import Ledger
+from conacq.version_space.bias import Bias, Proposal
+from hybrid.examples_alone import suggested_rules, with_suggestions
+from hybrid.interview import options, progress, repeats
+from hybrid.interview.evidence import Evidence
 from hybrid.interview.result import Result, build_result
+from hybrid.interview.screening import screen
 from hybrid.method import Method, Settings
-from hybrid.relations.learner import Hybrid
-from hybrid.selection.alone import suggested_rules
-from hybrid.selection.outliers import screen
 
 Assignments = Iterable[Mapping[str, Any]] | Mapping[str, Mapping[str, Any]]
-
-_LAG = 3  # so many other questions come between an answer and its confirmation
-_MOST_MARKED = 4
 
 
 class Interview:
@@ -89,8 +84,10 @@ class Interview:
             *options.examples(problem, solutions, True),
             *options.examples(problem, non_solutions, False),
         ]
-        self._examples, self._outliers, self._hints = screen(self._bias, given, tolerance, seed)
-        self._first_settings = Settings(partial, exhaustive, max_cells, seed, len(self._examples))
+        self._examples, self._outliers, self._hints = screen(
+            self._bias, given, tolerance, options.parameters(self._method), seed
+        )
+        self._settings = Settings(partial, exhaustive, max_cells, seed, len(self._examples))
         self._question: Ints | None = None
         self._stop: str | None = None
         self._journal = None if journal is None else Journal(journal, problem)
@@ -100,12 +97,12 @@ class Interview:
             self.close()
             raise
         self._budget = self.queries + (math.inf if max_queries is None else max_queries)
-        self._history = self._replayed_history()
+        self._history = progress.replayed_history(self._evidence, self.open_candidates)
 
     @property
     def queries(self) -> int:
         """The number of answers so far, with those in the journal."""
-        return self._ledger.queries
+        return self._evidence.queries
 
     @property
     def open_candidates(self) -> int:
@@ -138,9 +135,9 @@ class Interview:
 
     def undo(self) -> bool:
         """Take back the last answer, and ask its question again. False if there is none."""
-        if not self._ledger.answers:
+        if not self._evidence.answers:
             return False
-        *answers, (question, _) = self._ledger.answers
+        *answers, (question, _) = self._evidence.answers
         if self._journal:
             self._journal.undo()
         self._restart(answers)
@@ -152,31 +149,23 @@ class Interview:
         """The cells of the question that matter most, each as a variable's name and indices."""
         if self._question is None:
             return []
-        suspects = np.flatnonzero(self._ledger.base.breaks(self._question) & self._open())[:1_000]
-        votes = np.zeros(len(self._problem.cells))
-        for literal in suspects.tolist():
-            cells = self._bias.cells(literal)
-            votes[cells] += 1 / len(cells) ** 2
-        votes[self._question == EMPTY] = 0
-        chosen = np.flatnonzero(votes > np.sort(np.append(votes, [0] * _MOST_MARKED))[-_MOST_MARKED - 1])
-        if len(chosen) == np.count_nonzero(self._question != EMPTY):
-            return []
-        return [(self._problem.cells[k].variable.name, self._problem.cells[k].indices) for k in chosen]
+        cells = [
+            self._problem.cells[k] for k in progress.marked_cells(self._base, self._question, self._open())
+        ]
+        return [(cell.variable.name, cell.indices) for cell in cells]
 
     def result(self) -> Result:
-        """The model so far. It can be asked for at any moment."""
+        """The model so far. It can be read at any moment, which changes no later question."""
         conclusion = self._learner.conclusion()
         conclusion = replace(
             conclusion,
             finished=conclusion.finished and self._over,
             notes=(*filter(None, [self._stop]), *conclusion.notes, *self._hints),
         )
-        if isinstance(self._method, Hybrid) and conclusion.likely is not None and not conclusion.finished:
-            # While there is time, keep what the examples alone would give, unless an answer refutes it.
-            for literals in self._suggested:
-                conclusion.likely[literals] |= self._base.possible[literals].all()
+        if conclusion.takes_suggestions and not conclusion.finished:
+            conclusion = with_suggestions(conclusion, self._base, self._suggested)
         history = [*self._history[: self.queries], self.open_candidates]
-        return build_result(self._ledger, conclusion, history, self._outliers)
+        return build_result(self._evidence, conclusion, history, self._outliers)
 
     def close(self) -> None:
         """Release the journal."""
@@ -192,18 +181,22 @@ class Interview:
         self.close()
 
     @cached_property
-    def _suggested(self) -> list[Ints]:
-        return suggested_rules(Ledger(self._bias, self._examples).base, self._settings.seed, self._deadline)
+    def _suggested(self) -> list[Proposal]:
+        return suggested_rules(
+            Evidence(self._bias, self._examples).base,
+            options.parameters(self._method),
+            self._settings.seed,
+            self._deadline,
+        )
 
     def _restart(self, answers: Iterable[tuple[Ints, bool | None]]) -> None:
-        self._ledger = Ledger(self._bias, self._examples, answers)
-        self._settings = self._first_settings
+        self._evidence = Evidence(self._bias, self._examples, answers)
         self._question = self._stop = None
         self._over = False
         self._start_learner()
 
     def _start_learner(self) -> None:
-        self._base = self._ledger.base.update()
+        self._base = self._evidence.base.update()
         with deadline(self._deadline):
             self._learner = self._method.start(self._base, self._settings)
         self._questions = self._learner.questions()
@@ -215,73 +208,39 @@ class Interview:
             raise RuntimeError("no question is waiting for an answer; call ask() first")
         if self._journal:
             self._journal.append(self._question, answer)
-        self._ledger.record(self._question, answer)
+        self._evidence.record(self._question, answer)
         self._question = None
-        if self._ledger.base is not self._base:
+        if self._evidence.base.update() is not self._base:
             self._start_learner()
 
     def _next(self) -> Ints | None:
         if time.monotonic() >= self._deadline:
             raise OutOfTime
         if self._interrupted:
-            self._restart(self._ledger.answers)
+            self._restart(self._evidence.answers)
         self._interrupted = True
-        question = self._doubted(_LAG)
-        if question is None and self._base.consistent:
+        question = repeats.doubted(self._evidence, self._settings.partial, self._careful, repeats.LAG)
+        if question is None:
             question = self._from_learner()
         if question is None:
-            question = self._doubted(0)
-        if question is None and self._void_doubtful():
-            return self._next()
+            question = repeats.doubted(self._evidence, self._settings.partial, self._careful, lag=0)
         self._over, self._interrupted = question is None, False
         return question
-
-    def _void_doubtful(self) -> bool:
-        """Let complete questions settle again what rests on a rejection that a gap may explain."""
-        conclusion = self._learner.conclusion()
-        doubtful = doubtful_rejections(
-            self._base, len(self._examples), conclusion.proved | conclusion.assumed
-        )
-        if doubtful:
-            self._ledger.void(doubtful)
-            self._settings = replace(self._settings, partial=False)
-            self._start_learner()
-        return bool(doubtful)
-
-    def _doubted(self, lag: int) -> Ints | None:
-        """A question to ask again: one of a clash, or with `careful` one that is at least `lag` old."""
-        ledger = self._ledger
-        clash = [ledger.poll(self._base.examples[k]) for k in reversed(self._base.update().conflict())]
-        unconfirmed = ledger.questions[: len(ledger.questions) - lag * (not clash)] if self._careful else []
-        if len(ledger.questions) < lag and not clash:
-            unconfirmed = []
-        for poll in filter(None, [*clash, *unconfirmed]):
-            if not poll.settled and (self._settings.partial or (poll.values != EMPTY).all()):
-                return poll.values
-        return None
 
     def _from_learner(self) -> Ints | None:
         """The learner's next question that has no answer yet."""
         while True:
-            poll = None if self._awaited is None else self._ledger.poll(self._awaited)
-            if self._awaited is not None and poll is None:
+            votes = None if self._awaited is None else self._evidence.votes(self._awaited)
+            if self._awaited is not None and votes is None:
                 return self._awaited
             try:
-                self._awaited = self._questions.send(poll.valid if poll else None)
+                self._awaited = self._questions.send(votes.valid if votes else None)
             except StopIteration:
                 self._awaited = None
                 return None
 
     def _open(self) -> Bools:
-        conclusion = self._learner.conclusion()
-        return self._base.update().possible & ~(conclusion.proved | conclusion.assumed | conclusion.implied)
-
-    def _replayed_history(self) -> list[int]:
-        """How many candidates were open before each answer in the journal, going by the clause base alone."""
-        base, first = self._base, len(self._examples)
-        decided = np.maximum(base.refuted_by, base.confirmed_by) - first
-        steps = np.bincount(decided[decided >= 0], minlength=self.queries)
-        return list((self.open_candidates + np.cumsum(steps[::-1])[::-1]).tolist())
+        return progress.open_literals(self._base, self._learner.conclusion())
 
 
 def acquire(problem: Problem, oracle: Callable[[Assignment], bool] | None = None, **arguments: Any) -> Result:

@@ -9,11 +9,12 @@ import numpy as np
 from conacq.errors import InputError
 from conacq.problems.variables import at_least
 from conacq.rules.problem import Problem
-from hybrid.interview.ledger import Given
+from hybrid.default import Hybrid
+from hybrid.examples_alone import Passive
+from hybrid.interview.evidence import Given
 from hybrid.method import Method
+from hybrid.parameters import Parameters
 from hybrid.published import Balafas, MQuAcq2, PassiveActive, QuAcq
-from hybrid.relations.learner import Hybrid
-from hybrid.selection.alone import Passive
 
 METHODS: dict[str, type[Method]] = {
     "hybrid": Hybrid,
@@ -50,9 +51,16 @@ def method(choice: str | Method) -> Method:
 
 def passive(choice: str | Method) -> Method:
     """What stands in for a method when there is no oracle."""
-    if not isinstance(method(choice), Hybrid):
+    if not isinstance(chosen := method(choice), Hybrid):
         raise InputError("this method needs an oracle; only the default method learns from examples alone")
-    return Passive()
+    return Passive(chosen)
+
+
+def parameters(chosen: Method) -> Parameters:
+    """The parameters by which examples are judged. A published method takes the default ones."""
+    if isinstance(chosen, Passive):
+        return chosen.parameters
+    return chosen if isinstance(chosen, Parameters) else Parameters()
 
 
 def examples(problem: Problem, assignments: Any, valid: bool) -> Iterator[Given]:

@@ -8,16 +8,17 @@ from itertools import islice
 
 import numpy as np
 
-from conacq.constraints import EMPTY, Constraint
+from conacq.kinds.constraint import Constraint
 from conacq.model import Model
-from conacq.phrasing import phrase, spell_out
-from conacq.problems.expression import Bools
-from conacq.rules.account import Account, Refutation, Standing, Support
+from conacq.problems.expression import EMPTY, Bools
+from conacq.rules.account import Account, Audit, Refutation, Standing, Support
 from conacq.version_space.bias import Bias
+from conacq.version_space.clause_base import ClauseBase
+from conacq.version_space.phrasing import phrase, spell_out
 from conacq.version_space.space import Example, VersionSpace, space_over
-from hybrid.interview.ledger import Given, Ledger
+from hybrid.hypotheses.hypothesis import Hypothesis
+from hybrid.interview.evidence import Evidence, Given
 from hybrid.method import Conclusion
-from hybrid.relations.bounds import Bounds
 
 _MOST_LISTED = 100
 _MOST_REJECTIONS = 2_000
@@ -65,81 +66,103 @@ class Result:
     notes: tuple[str, ...]
     space: VersionSpace = field(repr=False, compare=False)
 
+    @property
+    def audit(self) -> Audit | None:
+        """How many answers in a row the model predicted, on its own `solutions` and on `near_misses`."""
+        return self.model.account.audit if self.model.account else None
+
     def _repr_html_(self) -> str:
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
         return f"<p><b>{self.status}</b>, questions: {self.queries}</p>{self.model._repr_html_()}{notes}"
 
 
 def build_result(
-    ledger: Ledger, conclusion: Conclusion, history: Sequence[int], outliers: Sequence[Given]
+    evidence: Evidence, conclusion: Conclusion, history: Sequence[int], outliers: Sequence[Given]
 ) -> Result:
-    base = ledger.base.update()
+    base = evidence.base.update()
     bias, problem = base.bias, base.bias.problem
+    likely = conclusion.likely if conclusion.likely is not None else False
     proved, assumed, likely = (
-        base.possible & flags
-        for flags in (
-            conclusion.proved,
-            conclusion.assumed,
-            conclusion.likely if conclusion.likely is not None else False,
-        )
+        base.possible & flags for flags in (conclusion.proved, conclusion.assumed, likely)
     )
     sure = bias.rules.closure(proved | bias.given)
-    on_trust = (assumed & ~sure).any()
-    held = bias.rules.closure(sure | assumed) | (conclusion.implied & ~likely.any())
-    implied = conclusion.implied | _implied_bounds(bias, proved | assumed | likely, likely)
-    constraints = phrase(bias, proved | assumed | (likely & ~implied), implied & base.possible)
-    levels = {Standing.PROVED: sure if on_trust else held, Standing.TRUSTED: held}
+    held = bias.rules.closure(sure | assumed)
+    whole = Hypothesis(bias, conclusion.rules).bounds
+    loose = (proved | assumed | (likely & ~conclusion.implied)) & (whole == bias.stated)
+    model = Model(
+        problem,
+        phrase(
+            bias,
+            np.where(loose, np.minimum(base.specific, whole), whole),
+            conclusion.implied & base.possible,
+            conclusion.rules,
+        ),
+    )
     # Evidence that no model fits proves nothing.
-    standings = [_standing(bias, constraint, levels if base.consistent else {}) for constraint in constraints]
-    undecided = tuple(_undecided(bias, base.possible & ~bias.rules.closure(held | likely | implied)))
+    doubts = {
+        Standing.LIKELY: likely & ~held if base.consistent else base.possible,
+        Standing.TRUSTED: held & ~sure,
+    }
+    standings = _standings(bias, model.constraints, doubts)
+    settled = bias.rules.closure(held | likely | conclusion.implied)
+    undecided = (
+        ()
+        if conclusion.finished and not conclusion.closed
+        else tuple(_undecided(base, base.possible & ~settled))
+    )
     if not base.consistent:
         status = Status.INCONSISTENT
-    elif undecided or bias.chains.curtailed or not conclusion.finished:
+    elif undecided or bias.curtailed or not conclusion.finished:
         status = Status.INCOMPLETE
     else:
-        status = Status.CONFIDENT if Standing.TRUSTED in standings else Status.CONVERGED
-    refuted = tuple(Refutation(str(constraint), ledger.sources[by]) for constraint, by in conclusion.refuted)
-    notes = (*_clash_notes(ledger), *conclusion.notes, *bias.notes)
-    solutions = sum(example.valid for example in ledger.examples)
+        status = (
+            Status.CONFIDENT if Standing.TRUSTED in standings or not conclusion.closed else Status.CONVERGED
+        )
+    refuted = tuple(
+        Refutation(str(constraint), evidence.sources[by]) for constraint, by in conclusion.refuted
+    )
+    notes = (*_clash_notes(evidence), *conclusion.notes, *_left_out(bias))
+    solutions = sum(example.valid for example in evidence.examples)
     account = Account(
         status.value,
         solutions,
-        len(ledger.examples) - solutions,
-        ledger.queries,
-        tuple(_support(ledger, constraints, standings)),
+        len(evidence.examples) - solutions,
+        evidence.queries,
+        tuple(_support(evidence, model.constraints, standings)),
         refuted,
         tuple(history),
         undecided,
         notes,
+        conclusion.audit,
     )
-    space = space_over(base.copy(), ledger.sources.copy())
+    space = space_over(base.copy(), evidence.sources.copy())
     return Result(
         status,
-        Model(problem, constraints, account),
-        ledger.queries,
-        tuple(c for c, standing in zip(constraints, standings, strict=True) if standing is Standing.TRUSTED),
+        model.with_account(account),
+        evidence.queries,
+        tuple(
+            c
+            for c, standing in zip(model.constraints, standings, strict=True)
+            if standing is Standing.TRUSTED
+        ),
         undecided,
         refuted,
         space.conflict,
         tuple(
             Example(problem.decode(values), valid, source)
-            for values, valid, source in [*outliers, *ledger.overruled()]
+            for values, valid, source in [*outliers, *evidence.overruled()]
         ),
         notes,
         space,
     )
 
 
-def _implied_bounds(bias: Bias, model: Bools, among: Bools) -> Bools:
-    """The bounds that a model's relations imply, on the chains of the flagged literals."""
-    chains = np.unique(bias.chains.chain_of[among[bias.narrow :]])
-    implied = np.zeros(bias.size, dtype=bool)
-    implied[Bounds(bias, local=True).entailed(model & (np.arange(bias.size) < bias.narrow), chains)] = True
-    return bias.subsumption.closure(implied)
+def _left_out(bias: Bias) -> list[str]:
+    return [f"Left out, for size: {'; '.join(bias.left_out)}."] if bias.left_out else []
 
 
-def _clash_notes(ledger: Ledger) -> Iterator[str]:
-    base, known = ledger.base, ledger.base.bias.problem.known
+def _clash_notes(evidence: Evidence) -> Iterator[str]:
+    base, known = evidence.base, evidence.base.bias.problem.known
     if base.consistent:
         return
     accepted = np.flatnonzero(base.labels)
@@ -147,7 +170,7 @@ def _clash_notes(ledger: Ledger) -> Iterator[str]:
     broken = {rule: numbers for rule in known if len(numbers := accepted[rule.broken_by(values)])}
     for rule, numbers in islice(broken.items(), _MOST_LISTED):
         yield (
-            f"The known constraint {rule} is broken by {_sources(ledger, numbers.tolist())}. "
+            f"The known constraint {rule} is broken by {_sources(evidence, numbers.tolist())}. "
             f"Correct one or the other, or set a tolerance of at least {len(numbers):,}."
         )
     if not broken:
@@ -156,25 +179,34 @@ def _clash_notes(ledger: Ledger) -> Iterator[str]:
             "Give the relations that the rules need as the language (--language)."
         )
     if base.unexplained:
-        yield f"No rule that the solutions keep explains: {_sources(ledger, sorted(base.unexplained))}."
+        yield f"No rule that the solutions keep explains: {_sources(evidence, sorted(base.unexplained))}."
 
 
-def _sources(ledger: Ledger, numbers: Sequence[int]) -> str:
-    more = f"; and {len(numbers) - _MOST_LISTED:,} more" * (len(numbers) > _MOST_LISTED)
-    return "; ".join(ledger.sources[k] for k in numbers[:_MOST_LISTED]) + more
+def _sources(evidence: Evidence, numbers: Sequence[int]) -> str:
+    more = f"; and {len(numbers) - _MOST_LISTED:,} more" if len(numbers) > _MOST_LISTED else ""
+    return "; ".join(evidence.sources[k] for k in numbers[:_MOST_LISTED]) + more
 
 
-def _standing(bias: Bias, constraint: Constraint, levels: dict[Standing, Bools]) -> Standing:
-    if constraint in bias.problem.known:
-        return Standing.GIVEN
-    literals = bias.literals(constraint)
-    return next((level for level, flags in levels.items() if flags[literals].all()), Standing.LIKELY)
+def _standings(
+    bias: Bias, constraints: Sequence[Constraint], doubts: dict[Standing, Bools]
+) -> list[Standing]:
+    """A constraint is no surer than the least sure literal that the model has within its cells."""
+    known, doubted = (
+        set(bias.problem.known),
+        {standing: np.flatnonzero(flags) for standing, flags in doubts.items()},
+    )
+    found = []
+    for constraint in constraints:
+        cells = np.array([cell.index for cell in constraint.cells])
+        weak = (standing for standing, literals in doubted.items() if len(bias.within(cells, literals)))
+        found.append(Standing.GIVEN if constraint in known else next(weak, Standing.PROVED))
+    return found
 
 
 def _support(
-    ledger: Ledger, constraints: Sequence[Constraint], standings: list[Standing]
+    evidence: Evidence, constraints: Sequence[Constraint], standings: list[Standing]
 ) -> Iterator[Support]:
-    base = ledger.base
+    base = evidence.base
     labels = np.array(base.labels, dtype=bool)
     accepted = base.stack(np.flatnonzero(labels))
     filled = accepted != EMPTY
@@ -189,19 +221,17 @@ def _support(
         if standing is Standing.GIVEN and not base.consistent:
             missing += (constraint.broken_by(accepted) & filled[:, cells].all(axis=1)).sum()
         clearest = numbers[own & (company == company[own].min(initial=len(constraints)))]
-        yield Support(standing, len(filled) - int(missing), tuple(ledger.sources[k] for k in clearest))
+        yield Support(standing, len(filled) - int(missing), tuple(evidence.sources[k] for k in clearest))
 
 
-def _undecided(bias: Bias, opened: Bools) -> Iterator[str]:
-    literals = np.flatnonzero(opened)
+def _undecided(base: ClauseBase, opened: Bools) -> Iterator[str]:
+    bias, literals = base.bias, np.flatnonzero(opened)
     if len(literals) <= _MOST_LISTED:
-        yield from map(str, spell_out(bias, opened))
+        yield from map(str, spell_out(bias, opened, base.specific))
         return
-    kinds = [(str(block.relation), block.start + rows) for block, rows in bias.split(literals)]
-    for name, own in [*kinds, ("bounds on sums and counts", literals[literals >= bias.narrow])]:
-        if len(own):
-            sample = own[
-                np.argmin([len(bias.cells(k)) for k in own[:: len(own) // 100 + 1]]) * (len(own) // 100 + 1)
-            ]
-            example = str(bias.constraint(int(sample)))
-            yield f"{name}: {len(own):,} candidates, such as {example}" if len(own) > 1 else example
+    kinds: dict[str, list[int]] = {}
+    for block, rows in sorted(bias.split(literals, bias.blocks), key=lambda pair: pair[0].scopes.shape[1]):
+        kinds.setdefault(block.title(), [0, int(block.start + rows[0])])[0] += len(rows)
+    for title, (count, literal) in kinds.items():
+        example = str(bias.constraint(literal, int(base.specific[literal])))
+        yield f"{title}: {count:,} candidates, such as {example}" if count > 1 else example

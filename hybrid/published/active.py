@@ -1,23 +1,25 @@
 """The active learners QuAcq and MQuAcq-2, with FindScope and FindC."""
 
+import logging
 from collections.abc import Generator, Iterable
 from typing import TypeVar
 
 import numpy as np
 
-from conacq.constraints import EMPTY
-from conacq.phrasing import for_solver
-from conacq.problems.expression import Bools, Ints
+from conacq.problems.expression import EMPTY, Bools, Ints
 from conacq.solving.cpsat import Failure, Search, check_deadline
 from conacq.version_space.clause_base import ClauseBase
-from hybrid.method import Conclusion, Questions
+from conacq.version_space.phrasing import for_solver
+from hybrid.method import Conclusion, Questions, while_consistent
 from hybrid.published.quasi_cliques import missing_edges
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 Asking = Generator[Ints, bool | None, T]
 
 
-class _Stuck(Exception):
+class _Undecided(Exception):
     """The oracle does not know an answer, or the solver gave none."""
 
 
@@ -33,11 +35,14 @@ class ActiveLearner:
 
     def assume(self, groups: Iterable[Ints]) -> None:
         """Take the literals of these groups on trust, in place of any others."""
-        self._assumed[:] = False
+        self._assumed = np.zeros_like(self._assumed)
         for literals in groups:
             self._assumed[literals] = True
 
     def questions(self) -> Questions:
+        return while_consistent(self._base, self._learn())
+
+    def _learn(self) -> Questions:
         while (left := np.flatnonzero(self._open() & ~self._skipped)).size:
             literal = int(self._rng.choice(left))
             example = self._example(literal, left)
@@ -48,7 +53,7 @@ class ActiveLearner:
                     self._implied[literal] = True
                 else:  # a network without a solution implies everything, so ask what is stated
                     yield from self._find_c(self._bias.cells(literal))
-            except _Stuck:
+            except _Undecided:
                 self._skipped[literal] = True
         self._finished = not self._open().any()
 
@@ -77,7 +82,7 @@ class ActiveLearner:
 
     def _example(self, literal: int, left: Ints) -> Ints | Failure:
         """A random assignment that breaks the literal, over the cells that still have candidates."""
-        scopes = [block.scopes[rows].ravel() for block, rows in self._bias.split(left)]
+        scopes = [block.scopes[rows].ravel() for block, rows in self._bias.split(left, self._bias.relations)]
         search = self._search(np.unique(np.concatenate(scopes)))
         search.model.add_bool_or([~search.truth(self._bias.constraint(literal))])
         return search.solve(int(self._rng.integers(2**31)), self._effort)
@@ -100,10 +105,11 @@ class ActiveLearner:
         broken = self._base.update().breaks(values)
         if not broken.any():
             return True
-        if self._base.rejects(broken):
+        if self._base.rejects(values):
             return False
+        logger.info("Asking to test the %d candidates that %d cells break.", broken.sum(), len(cells))
         if (answer := (yield values)) is None:
-            raise _Stuck
+            raise _Undecided
         return answer
 
     def _find_scope(self, example: Ints, kept: Ints, rest: Ints, grown: bool) -> Asking[Ints]:
@@ -134,7 +140,7 @@ class ActiveLearner:
             if found is Failure.INFEASIBLE:
                 self._settled[left] = True
             elif isinstance(found, Failure):
-                raise _Stuck
+                raise _Undecided
             else:
                 yield from self._accepts(found, scope)
 

@@ -1,12 +1,12 @@
 """The parameters of each published method, and the phases that it runs."""
 
-import math
-from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 
 from conacq.errors import InputError
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.method import Conclusion, Learner, Questions, Settings
+from hybrid.parameters import check
 from hybrid.published.active import ActiveLearner, MultipleLearner
 from hybrid.published.passive import all_differents
 from hybrid.published.refinement import Refinement, RefinementParameters
@@ -25,7 +25,7 @@ class QuAcq:
     effort: float = 0.2
 
     def __post_init__(self) -> None:
-        _check("effort", self.effort, "above 0", lambda effort: effort > 0)
+        check("effort", self.effort, "above 0", lambda effort: effort > 0)
 
     def start(self, base: ClauseBase, settings: Settings) -> Learner:
         _require_support(base, settings)
@@ -46,7 +46,7 @@ class MQuAcq2(QuAcq):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check("gamma", self.gamma, "above 0 and at most 1", lambda gamma: 0 < gamma <= 1)
+        check("gamma", self.gamma, "above 0 and at most 1", lambda gamma: 0 < gamma <= 1)
 
     def start(self, base: ClauseBase, settings: Settings) -> Learner:
         _require_support(base, settings)
@@ -80,17 +80,17 @@ class Balafas(RefinementParameters, MQuAcq2):
     def __post_init__(self) -> None:
         MQuAcq2.__post_init__(self)
         for name in ("alpha", "beta"):
-            _check(name, getattr(self, name), "0 or more", lambda weight: weight >= 0)
+            check(name, getattr(self, name), "0 or more", lambda weight: weight >= 0)
         for name in ("theta_max", "no_if_false"):
-            _check(name, getattr(self, name), "between 0 and 1", lambda chance: 0 < chance < 1)
-        _check(
+            check(name, getattr(self, name), "between 0 and 1", lambda chance: 0 < chance < 1)
+        check(
             "no_if_true",
             self.no_if_true,
             "above no_if_false and at most 1",
             lambda p: self.no_if_false < p <= 1,
         )
-        _check("timeout", self.timeout, "above 0", lambda timeout: timeout > 0)
-        _check("trees", self.trees, "a whole number above 0", lambda trees: trees == int(trees) > 0)
+        check("timeout", self.timeout, "above 0", lambda timeout: timeout > 0)
+        check("trees", self.trees, "a whole number above 0", lambda trees: trees == int(trees) > 0)
         if not isinstance(self.active, bool):
             raise InputError(f"active must be True or False, not {self.active!r}")
 
@@ -114,18 +114,9 @@ class _Phases:
             yield from self.learner.questions()
 
     def conclusion(self) -> Conclusion:
-        self.learner.assume(self.refinement.standing().values())
-        return replace(self.learner.conclusion(), refuted=self.refinement.refuted())
-
-
-def _check(name: str, value: float, wanted: str, fits: Callable[[float], bool]) -> None:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, int | float)
-        or not math.isfinite(value)
-        or not fits(value)
-    ):
-        raise InputError(f"{name} must be {wanted}, not {value!r}")
+        learner = copy(self.learner)
+        learner.assume(self.refinement.standing().values())
+        return replace(learner.conclusion(), refuted=self.refinement.refuted())
 
 
 def _require_support(base: ClauseBase, settings: Settings, active: bool = True) -> None:
@@ -133,9 +124,9 @@ def _require_support(base: ClauseBase, settings: Settings, active: bool = True) 
         raise InputError("this method asks about partial assignments; allow them, or use the default method")
     if settings.max_cells is not None and settings.max_cells < len(base.bias.problem.cells):
         raise InputError("this method cannot limit the size of its questions; use the default method")
-    if base.bias.size > base.bias.narrow:
+    if not base.bias.only_relations:
         raise InputError(
-            "this method handles no Sum or Count; name a language without them, such as the comparisons"
+            "this method handles no Sum or Count; name a language of relations, such as the comparisons"
         )
 
 

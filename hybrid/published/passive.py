@@ -1,25 +1,31 @@
 """The passive phase of the hybrid methods: AllDifferents that no solution breaks."""
 
-from conacq.cliques import SMALLEST
-from conacq.constraints import PLAIN, AllDifferent
+import math
+
+from conacq.kinds.all_different import PLAIN, AllDifferent
 from conacq.problems.expression import Ints
-from conacq.version_space.bias.groupings import all_different
+from conacq.version_space.bias import RelationBlock
 from conacq.version_space.clause_base import ClauseBase
 
 
 def all_differents(base: ClauseBase) -> dict[AllDifferent, Ints]:
-    """The surviving groups of the problem's layouts, with their literals.
+    """The surviving groups of the problem's selections, with their literals.
 
     A group inside another is left out, since no assignment could break it alone.
     """
     bias, possible = base.bias, base.update().possible
-    surviving = [
-        (frozenset(items.ravel().tolist()), all_different(bias.problem, grouping.block, items), literals)
-        for grouping in bias.groupings
-        if grouping.block.term == PLAIN
-        for items, literals in zip(grouping.items, grouping.literals, strict=True)
-        if len(items) >= SMALLEST and literals.min() >= 0 and possible[literals].all()
-    ]
+    surviving = []
+    for pattern in bias.relation_patterns:
+        if (
+            pattern.all_different
+            and isinstance(pattern.source, RelationBlock)
+            and pattern.source.term == PLAIN
+        ):
+            for row, literals in pattern.groups.items():
+                group = pattern.selection.groups[row]
+                if len(literals) == math.comb(len(group), 2) > 1 and possible[literals].all():
+                    scopes = tuple((bias.problem.cells[index],) for index in group)
+                    surviving.append((frozenset(group), AllDifferent(scopes), literals))
     largest: list[frozenset[int]] = []
     found = {}
     for cells, group, literals in sorted(surviving, key=lambda entry: -len(entry[0])):

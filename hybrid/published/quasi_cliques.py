@@ -11,7 +11,7 @@ from conacq.version_space.bias import Bias
 def missing_edges(bias: Bias, learned: Bools, candidates: Ints, gamma: float) -> Iterator[Ints]:
     """The scopes of those binary candidates that lie in a quasi-clique of their own relation."""
     size = len(bias.problem.cells)
-    for block, rows in bias.split(candidates):
+    for block, rows in bias.split(candidates, bias.relations):
         if block.arity == 2:
             edges = np.zeros((size, size), dtype=bool)
             first, second = block.scopes[learned[block.start : block.stop]].T

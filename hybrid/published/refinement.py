@@ -1,20 +1,25 @@
 """Query-driven refinement: Algorithm 1 of Balafas et al."""
 
+import logging
 from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from conacq.constraints import EMPTY, AllDifferent, Constraint, Tally
-from conacq.problems.expression import Ints
+from conacq.kinds import GLOBALS
+from conacq.kinds.all_different import AllDifferent
+from conacq.kinds.bound import Bound
+from conacq.kinds.constraint import Constraint
+from conacq.problems.expression import EMPTY, Ints
 from conacq.problems.variables import Cell
 from conacq.solving.cpsat import Failure, Search, check_deadline
-from conacq.solving.relaxation import Relaxation
 from conacq.version_space.clause_base import ClauseBase
-from hybrid.method import Questions
+from hybrid.method import Questions, while_consistent
 from hybrid.published.passive import all_differents
 from hybrid.published.prior import place, priors
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,9 @@ class Refinement:
         )
 
     def questions(self) -> Questions:
+        return while_consistent(self._base, self._refine())
+
+    def _refine(self) -> Questions:
         chances = priors([group.cells for group in self._groups], int(self._parameters.trees))
         for group, prior in zip(self._groups, chances, strict=True):
             if group in self.standing() and not self._base.confirmed[self._groups[group]].all():
@@ -77,7 +85,10 @@ class Refinement:
         rejected = self._rejections(group, others)
         while not rejected or self._posterior(prior, len(rejected)) < self._parameters.theta_max:
             values = self._violation(group, others, rejected)
-            if values is None or (yield values) is not False:
+            if values is None:
+                return
+            logger.info("Asking to challenge %s.", group)
+            if (yield values) is not False:
                 return
             rejected.append(values)
 
@@ -93,15 +104,18 @@ class Refinement:
 
     def _violation(self, group: AllDifferent, others: list[Constraint], used: list[Ints]) -> Ints | None:
         """Give the best pair one random value and complete the assignment, or else try the next pair."""
-        relaxation = Relaxation(others)
         barred: dict[int, bool] = {}
         for first, second in self._ranked_pairs(group):
             check_deadline()
             code = int(self._rng.choice(np.intersect1d(first.codes, second.codes)))
             if code not in barred:
-                # Counting shows at once what CP-SAT would prove again for each pair.
+                # One proof for the whole group saves one for each pair.
                 value = self._problem.constant(self._problem.value(first, code))
-                barred[code] = relaxation.implies(Tally(group.cells, value, None, 1))
+                twice = Bound(GLOBALS["Count"], group.cells, ((value,),), 2, None)
+                barred[code] = (
+                    Search(self._problem.cells, [*others, twice]).solve(effort=self._parameters.timeout)
+                    is Failure.INFEASIBLE
+                )
             if barred[code]:
                 continue
             search = Search(self._problem.cells, others)

@@ -1,1 +1,1 @@
-"""The query generator for a language of relations on a few cells."""
+"""The learner for a language of relations on up to four cells."""

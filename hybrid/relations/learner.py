@@ -1,111 +1,135 @@
-"""The default method: ask until nothing is open, then check the model on its own solutions."""
+"""Ask until nothing is open, then check the model on its own solutions."""
 
-from dataclasses import dataclass
+import logging
 
 import numpy as np
 
-from conacq.problems.expression import Ints
+from conacq.problems.expression import Bools
+from conacq.solving.cpsat import check_deadline
 from conacq.version_space.clause_base import ClauseBase
-from hybrid.method import Conclusion, Learner, Questions, Settings
-from hybrid.relations.check import NO_SOLUTION, check
-from hybrid.relations.complete import CompleteQuestions
-from hybrid.relations.partial import PartialQuestions
+from hybrid.method import NO_SOLUTION, Conclusion, Questions, Settings, while_consistent
+from hybrid.parameters import Parameters
+from hybrid.relations.complete_queries import CompleteQueries
+from hybrid.relations.final_check import final_check
+from hybrid.relations.partial_queries import PartialQueries
 from hybrid.relations.state import State
+from hybrid.relations.steps import Assume, Entailed, GiveUp, Query
 
-# Numbers of answers in a row that decide nothing, after which the learner...
-STALL = 40  # starts to take single literals on trust,
-GUESSES = 200  # gives up looking for a first solution,
-PATIENCE = 1_000  # and gives up in any case.
-_LIKELY = 1.0  # of mass
-_SKIPS = 2  # of questions on a literal, after which it is left undecided
+logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Hybrid:
-    """The default method. It has no parameters."""
+class RelationLearner:
+    """Carries out the steps that its strategy suggests. Nothing else changes the beliefs or the trust."""
 
-    def start(self, base: ClauseBase, settings: Settings) -> Learner:
-        return HybridLearner(base, settings)
-
-
-class HybridLearner:
-    def __init__(self, base: ClauseBase, settings: Settings) -> None:
-        self._base, self._state = base, State(base, settings)
-        self._chooser = (PartialQuestions if settings.partial else CompleteQuestions)(self._state)
-        self._skips = np.zeros(base.bias.size, dtype=np.int8)
+    def __init__(self, base: ClauseBase, settings: Settings, parameters: Parameters) -> None:
+        self._base, self._parameters = base, parameters
+        self._state = state = State(base, settings, parameters)
+        self._beliefs, self._trust = state.beliefs, state.trust
+        self._strategy = PartialQueries(state) if settings.partial else CompleteQueries(state)
+        self._skipped = self._beliefs.flags([])
         self._notes: list[str] = []
-        self._stall = 0
-        self._impatient = self._finished = False
+        self._fruitless = 0  # answers in a row that decided nothing
+        self._has_stalled = self._finished = False
+        self._update(self._beliefs.tentative)
 
     def questions(self) -> Questions:
-        state, beliefs = self._state, self._state.beliefs
+        return while_consistent(self._base, self._learn())
+
+    def conclusion(self) -> Conclusion:
+        """The beliefs may lag one answer behind the base, so leave out what that answer has undermined."""
+        base, beliefs, trust = self._base.update(), self._beliefs, self._trust
+        proved, assumed = base.confirmed.copy(), trust.flags(filter(trust.stands, trust.trusted))
+        likely, implied = trust.flags(filter(trust.stands, trust.suggested)), beliefs.flags([])
+        if base.possible[beliefs.assumed].all():
+            implied = beliefs.known & ~beliefs.model
+            if beliefs.tentative.any():
+                likely |= beliefs.model
+            elif beliefs.assumed.any():
+                assumed |= beliefs.proved
+            else:
+                proved |= beliefs.proved
+        likely = beliefs.flags([]) if self._finished else likely & ~proved & ~assumed
+        refuted, notes = tuple(trust.refutations()), tuple(self._notes)
+        rules = tuple(filter(trust.stands, trust.trusted))
+        return Conclusion(
+            proved, assumed & ~proved, implied, self._finished, refuted, notes, likely, True, rules
+        )
+
+    def _learn(self) -> Questions:
+        beliefs = self._beliefs
         while not self._finished:
-            yield from self._ask()
-            if beliefs.open.any() or state.trust.hoped.any():
+            while not self._gives_up() and (query := self._next_query()):
+                yield from self._ask(query)
+            if beliefs.open.any() or beliefs.tentative.any():
                 self._notes = self._notes or ["The oracle or the solver gave up on what is undecided."]
                 return
-            notes = yield from check(state)
-            state.catch_up()  # which may withdraw some trust
-            if NO_SOLUTION in notes and state.trust.trusted:
-                state.trust.withdraw()
+            notes = yield from final_check(self._state)
+            self._update(beliefs.tentative)
+            if NO_SOLUTION in notes and self._trust.trusted:
+                self._trust.withdraw()
+                self._update(beliefs.tentative)
             elif not beliefs.open.any():
                 self._notes += notes
                 self._finished = True
 
-    def _ask(self) -> Questions:
-        state = self._state
-        while not self._gives_up() and (question := self._chooser.choose()) is not None:
-            before = self._progress()
-            if (yield question) is None:
-                self._pass_over(question)
-            state.catch_up()
-            self._stall = (self._stall + 1) * (self._progress() == before)
-            self._adopt()
+    def _next_query(self) -> Query | None:
+        """Carry out the strategy's steps up to its first query. None means that nothing is left to ask."""
+        while self._beliefs.wanted.any() or self._beliefs.tentative.any():
+            for step in self._strategy.steps():
+                check_deadline()
+                match step:
+                    case Query():
+                        return step
+                    case Entailed(literals, by_clauses):
+                        self._beliefs.entail(literals, by_clauses)
+                    case GiveUp(literals):
+                        self._beliefs.give_up(literals)
+                    case Assume(tentative):
+                        self._update(tentative)
+        return None
 
-    def conclusion(self) -> Conclusion:
-        self._state.catch_up()
-        beliefs, trust = self._state.beliefs, self._state.trust
-        proved = self._base.confirmed | (beliefs.proved & ~beliefs.assumed.any())
-        assumed = trust.assumed | (beliefs.proved & ~trust.hoped.any())
-        return Conclusion(
-            proved,
-            assumed & ~proved,
-            beliefs.known & ~beliefs.model,
-            self._finished,
-            tuple(trust.refuted),
-            tuple(self._notes),
-            (beliefs.model | trust.likely) & ~proved & ~assumed & (not self._finished),
-        )
+    def _ask(self, query: Query) -> Questions:
+        beliefs, before = self._beliefs, self._progress()
+        if query.probed:
+            self._trust.expect(query.probed)
+        logger.info("Asking %s.", query.reason)
+        if (yield query.values) is None:
+            # A literal is left undecided after the second "don't know" about it.
+            tested = self._base.breaks(query.values) & beliefs.wanted
+            beliefs.give_up(np.flatnonzero(tested & self._skipped))
+            self._skipped |= tested
+        self._update(beliefs.tentative)
+        self._fruitless = self._fruitless + 1 if self._progress() == before else 0
+        if self._fruitless >= self._parameters.stall and not self._lacks_solution():
+            self._has_stalled = True
+        if self._has_stalled and beliefs.clauses and not self._trust.exhaustive and not self._trust.due:
+            self._propose_likeliest()
+
+    def _update(self, tentative: Bools) -> None:
+        """Take in the answers so far. Families are trusted one at a time, since one may imply the next."""
+        trust = self._trust
+        trust.review()
+        self._beliefs.assume(trust.flags(trust.trusted), tentative)
+        while trust.promote():
+            self._beliefs.assume(trust.flags(trust.trusted), tentative)
+
+    def _propose_likeliest(self) -> None:
+        self._state.estimate()
+        chances = -np.expm1(-self._state.probabilities.posterior * self._beliefs.wanted)
+        if chances[literal := int(chances.argmax())] > self._parameters.likely:
+            self._trust.propose_single(literal)
+            self._update(self._beliefs.tentative)
 
     def _progress(self) -> tuple[int, int, int]:
-        base = self._base
-        return int(base.possible.sum()), int(base.confirmed.sum()), len(self._state.trust.trusted)
+        return int(self._base.possible.sum()), int(self._base.confirmed.sum()), len(self._trust.trusted)
 
-    def _is_searching(self) -> bool:
+    def _lacks_solution(self) -> bool:
         return not self._state.settings.partial and not len(self._state.solutions())
 
     def _gives_up(self) -> bool:
-        if self._stall >= GUESSES and self._is_searching():
-            self._notes = [f"No solution was found in {GUESSES} questions. One example solution would help."]
-        elif self._stall >= PATIENCE:
-            self._notes = [f"{PATIENCE} answers in a row decided nothing, so the rest was left undecided."]
+        guesses, patience = self._parameters.guesses, self._parameters.patience
+        if self._fruitless >= guesses and self._lacks_solution():
+            self._notes = [f"No solution was found in {guesses} questions. One example solution would help."]
+        elif self._fruitless >= patience:
+            self._notes = [f"{patience} answers in a row decided nothing, so the rest was left undecided."]
         return bool(self._notes)
-
-    def _adopt(self) -> None:
-        """Once proofs have stalled, let the likeliest literals earn trust one by one."""
-        state, trust = self._state, self._state.trust
-        self._impatient = (self._impatient or self._stall >= STALL) and not self._is_searching()
-        if self._impatient and not trust.exhaustive and not trust.due and state.beliefs.clauses:
-            state.weigh()
-            mass = state.odds.posterior * state.beliefs.wanted
-            if mass.max() > _LIKELY:
-                trust.adopt(int(mass.argmax()))
-
-    def _pass_over(self, question: Ints) -> None:
-        """After "don't know", give up on the likeliest literals of the question if that happens again."""
-        beliefs = self._state.beliefs
-        tested = self._base.breaks(question) & beliefs.wanted
-        if not tested.any():
-            tested = self._base.breaks(question) & beliefs.open
-        self._skips[tested] = np.minimum(self._skips[tested] + 1, _SKIPS)
-        beliefs.stuck |= self._skips == _SKIPS

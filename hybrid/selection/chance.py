@@ -1,82 +1,103 @@
-"""How unlikely it is that a candidate survives the solutions by chance. Surprise is counted in nats."""
+"""How unlikely it is that a proposal survives the solutions by chance. Surprise is counted in nats."""
 
 import math
-from collections import defaultdict
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Floats, Ints
+from conacq.problems.expression import EMPTY, Floats, Ints
 from conacq.version_space.bias import Bias
+from conacq.version_space.clause_base import ClauseBase
+from hybrid.hypotheses.mutations import Mutations
+from hybrid.selection.proposals import Proposals
 
 _MOST_SOLUTIONS = 2_000  # that are looked at for statistics
-_WORK = 20_000_000
-_FEWEST_DRAWS, _MOST_DRAWS = 32, 400
-_UNSEEN = 10  # how many observations the whole domain counts for, beside the values seen
+_BINS = 16
+_UNSEEN = 10  # how many observations a whole domain counts for, beside the values seen
 
 
-def broken_matrix(bias: Bias, assignments: Ints, literals: Ints) -> Bools:
-    """Which of some sorted literals each assignment refutes."""
-    batches = bias.batches(len(assignments), len(literals))
-    parts = [bias.broken(assignments[batch], literals, filled_only=True) for batch in batches]
-    return np.concatenate([np.zeros((0, len(literals)), dtype=bool), *parts])
-
-
-def evenly(numbers: Ints) -> Ints:
+def evenly(items: Ints) -> Ints:
     """As many of some solutions as statistics need."""
-    return numbers[:: math.ceil(len(numbers) / _MOST_SOLUTIONS) or 1]
+    return items[:: math.ceil(len(items) / _MOST_SOLUTIONS) or 1]
 
 
-class Chance:
-    """Random assignments whose values are as frequent as in the solutions, and what they break.
+def given_solutions(base: ClauseBase, examples: int) -> tuple[Ints, int]:
+    """A sample of the distinct complete solutions among the first `examples`, and their number."""
+    accepted = np.flatnonzero(base.labels[:examples])
+    distinct = {base.examples[k].tobytes(): k for k in accepted if (base.examples[k] != EMPTY).all()}
+    return base.stack(evenly(np.array(list(distinct.values()), dtype=np.int64))), len(distinct)
 
-    `count` is how many complete solutions the `literals` survived, and `solutions` a sample of them.
+
+def batched_levels(bias: Bias, assignments: Ints, literals: Ints) -> Ints:
+    parts = [
+        bias.levels(assignments[batch], literals, True)
+        for batch in bias.batches(len(assignments), len(literals))
+    ]
+    return np.concatenate([np.zeros((0, len(literals)), dtype=np.int64), *parts])
+
+
+class Frequencies:
+    """How common each value is in some solutions.
+
+    Cells with one domain share their frequencies, which would otherwise hide an order among them.
     """
 
-    def __init__(self, bias: Bias, solutions: Ints, count: int, literals: Ints, rng: np.random.Generator):
-        self.bias, self.solutions, self.count, self.literals = bias, solutions, count, literals
-        draws = int(np.clip(_WORK // (len(literals) + 1), _FEWEST_DRAWS, _MOST_DRAWS))
-        self.draws = _draw(bias, solutions, draws, rng)
-        self._broken = np.ascontiguousarray(broken_matrix(bias, self.draws, literals).T)
+    def __init__(self, bias: Bias, mutations: Mutations, solutions: Ints) -> None:
+        self._rng, self._domains = mutations.rng, []
+        for domain in np.unique(mutations.domain):
+            cells = np.flatnonzero(mutations.domain == domain)
+            codes = bias.problem.cells[cells[0]].codes
+            bins = (
+                np.arange(len(codes))
+                if len(codes) <= 2 * _BINS
+                else np.arange(len(codes)) * _BINS // len(codes)
+            )
+            widths = np.bincount(bins)
+            seen = np.bincount(bins[codes.searchsorted(solutions[:, cells].ravel())], minlength=len(widths))
+            weights = (seen / widths + min(len(codes), _UNSEEN) / len(codes))[bins]
+            self._domains.append((cells, codes, weights / weights.sum()))
+        self._size = mutations.size
 
-    def rates(self) -> Floats:
-        """For each literal of the bias, the share of random assignments that break it."""
-        rates = np.zeros(self.bias.size)
-        rates[self.literals] = self._broken.sum(axis=1) / (len(self.draws) + 1)
-        return rates
+    def draw(self, count: int) -> Ints:
+        draws = np.empty((count, self._size), dtype=np.int64)
+        for cells, codes, shares in self._domains:
+            draws[:, cells] = self._rng.choice(codes, (count, len(cells)), p=shares)
+        return draws
 
-    def singly(self) -> Floats:
-        """The surprise of each literal of the bias."""
-        return np.asarray(-self.count * np.log1p(-self.rates()))
+    def log_ratio(self, new: Ints, old: Ints) -> Floats:
+        """For each row, the logarithm of how many times likelier one assignment is than the other."""
+        rows, columns = np.nonzero(new != old)
+        ratios = np.zeros(len(new))
+        for cells, codes, shares in self._domains:
+            own = slice(None) if len(self._domains) == 1 else np.isin(columns, cells)
+            after, before = (shares[codes.searchsorted(each[rows[own], columns[own]])] for each in (new, old))
+            ratios += np.bincount(rows[own], np.log(after / before), len(new))
+        return ratios
 
-    def jointly(self, literals: Ints) -> float:
-        """The surprise that some literals all survived."""
-        return surprise(self._broken[np.searchsorted(self.literals, literals)].sum(axis=0), self.count)
 
-
-def surprise(broken: Ints, solutions: int) -> float:
-    """The surprise that no solution breaks a rule, given how many of its literals each other sample breaks.
-
-    It is Fisher's exact test. Where every sample breaks the rule, the test says less than the samples show,
-    and the distance of their counts from zero is used as well.
+def surprises(proposals: Proposals, bounds: Ints, literals: Ints, samples: Ints, solutions: int) -> Floats:
+    """For each proposal, the surprise that no solution breaks it, given how the samples break it on
+    `literals`.
     """
-    samples, hits = len(broken), int(np.count_nonzero(broken))
-    exact = math.log(math.comb(samples + solutions, hits)) - math.log(math.comb(samples, hits))
-    if hits < samples:
-        return exact
-    return max(exact, solutions * min(float(broken.mean()), broken.mean() ** 2 / (2 * broken.var() + 1)))
+    hits, totals, squares = np.zeros((3, proposals.size))
+    numbers, places = proposals.containing(literals)
+    wanted = bounds[numbers]
+    for batch in proposals.bias.batches(len(samples), len(literals)):
+        for levels in proposals.bias.levels(samples[batch], literals):
+            counts = np.bincount(numbers[levels[places] > wanted], minlength=proposals.size)
+            hits += counts > 0
+            totals += counts
+            squares += counts**2
+    return surprise(hits.astype(np.int64), totals, squares, len(samples), solutions)
 
 
-def _draw(bias: Bias, solutions: Ints, count: int, rng: np.random.Generator) -> Ints:
-    """Cells with one domain share their frequencies, which would otherwise hide an order among them."""
-    cells = bias.problem.cells
-    alike: dict[int, list[int]] = defaultdict(list)
-    for cell in cells:
-        alike[id(cell.codes)].append(cell.index)
-    draws = np.empty((count, len(cells)), dtype=np.int64)
-    for own in alike.values():
-        seen, codes = solutions[:, own].ravel(), cells[own[0]].codes
-        drawn = rng.choice(codes, (count, len(own)))
-        usual = rng.random(drawn.shape) * (len(seen) + min(len(codes), _UNSEEN)) < len(seen)
-        drawn[usual] = rng.choice(seen, int(usual.sum()))
-        draws[:, own] = drawn
-    return draws
+def surprise(hits: Ints, totals: Floats, squares: Floats, samples: int, solutions: int) -> Floats:
+    """Fisher's exact test that a rule is broken by `hits` of the samples, and by none of the solutions.
+
+    Where every sample breaks the rule, the test says less than the samples show. Then the distance from zero
+    of the number of broken members counts too, going by the `totals` of those numbers and of their `squares`.
+    """
+    steps = np.arange(samples)
+    exact = np.append(0, np.cumsum(np.log((samples + solutions - steps) / (samples - steps))))[hits]
+    mean = totals / max(samples, 1)
+    distance = np.minimum(mean, mean**2 / (2 * (squares / max(samples, 1) - mean**2) + 1))
+    return np.where(hits == samples, np.maximum(exact, solutions * distance), exact)

@@ -1,112 +1,131 @@
-"""Learn from examples alone: keep what is unlikely to be chance, and what a non-solution needs."""
+"""Learn from examples alone: keep what is too regular to be chance, and what a non-solution needs."""
 
-import math
+import logging
+from dataclasses import replace
 
 import numpy as np
 
-from conacq.constraints import EMPTY
-from conacq.phrasing import for_solver
-from conacq.problems.expression import Ints
+from conacq.problems.expression import Bools, Ints
 from conacq.solving.cpsat import Failure, Search, check_deadline
+from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
-from hybrid.relations.drafts import combinations
-from hybrid.selection.chance import broken_matrix, surprise
-from hybrid.selection.families import Family
-from hybrid.selection.proposals import MARGIN, Proposals
+from hybrid.hypotheses.hypothesis import Hypothesis
+from hybrid.hypotheses.mutations import Mutations
+from hybrid.hypotheses.sampling import solve, walk
+from hybrid.parameters import Parameters
+from hybrid.selection.chance import Frequencies, batched_levels, given_solutions, surprise, surprises
+from hybrid.selection.explanation import explain
+from hybrid.selection.proposals import NONE, Proposals
 
-SAMPLES = 24
-SURPRISE = 7.0
-_EFFORT = 0.2
-_LOCAL_TESTS, _LOCAL_DRAWS = 10, 2_000
+logger = logging.getLogger(__name__)
+
+_SAMPLES, _FEWEST_SAMPLES, _SOLVED_SAMPLES = 200, 40, 24
+_WORK = 8_000_000  # samples times literals
+_FEWEST_STEPS, _MOST_STEPS = 54, 108
 
 
 class Generaliser:
-    """Takes the proposals in turn, and keeps those that the model so far does not account for.
+    """Adds proposals in turn, and then drops those that the later ones account for.
 
     Much survives the solutions only because true rules imply it, or nearly do. So each proposal is tested on
     solutions of the model so far: it is kept if these break it and the user's solutions never do.
     """
 
-    def __init__(self, base: ClauseBase, rng: np.random.Generator) -> None:
-        proposals = Proposals(base.update(), len(base.examples), rng)
-        self._base, self._bias, self._proposals, self._rng = base, base.bias, proposals, rng
-        self.kept = np.zeros(self._bias.size, dtype=bool)
-        self.rules: list[Ints] = []  # the same literals, as they were proposed together
-        self._known = self._bias.rules.closure(self._bias.given.copy())
-        self._samples, self._stale = proposals.chance.draws, bool(self._bias.given.any())
-        self._solvable = True
+    def __init__(self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator) -> None:
+        self._base, self._bias, self._parameters = base.update(), base.bias, parameters
+        self._proposals, self._mutations = Proposals(base.bias), Mutations(base.bias.problem, rng)
+        self._bounds = self._proposals.bounds(base.specific)
+        self._costs = self._proposals.costs(np.arange(self._proposals.size), self._bounds)
+        self._solutions, self._count = given_solutions(base, len(base.examples))
+        self._frequencies = Frequencies(base.bias, self._mutations, self._solutions)
+        # A rule is one proposal or, for an equality, two. Each has its cost.
+        self._kept: dict[tuple[Proposal, ...], float] = {}
+        self._needed: list[Proposal] = []
+
+    @property
+    def rules(self) -> list[Proposal]:
+        """The rules so far."""
+        return [*(side for sides in self._kept for side in sides), *self._needed]
 
     def run(self) -> None:
-        families = self._proposals.families()
-        for batch in self._proposals.batches(families, self._known):
-            before = self.kept.copy()
-            for family in batch:
-                check_deadline()
-                if self._adds_to_model(family):
-                    self._keep(family.literals)
-            self._stale |= not np.array_equal(before, self.kept)
-        self._explain(families)
+        tried = np.zeros(self._proposals.size, dtype=bool)
+        while self._count > 1 and len(numbers := self._most_surprising(tried)):
+            for number in numbers.tolist():
+                tried[number] = True
+                self._keep(number)
+        for sides, cost in sorted(self._kept.items(), key=lambda entry: -entry[1]):
+            if not self._is_needed(sides, cost):
+                del self._kept[sides]
+        self._kept = {
+            tuple(self._loosened(side) for side in sides) if len(sides) == 1 else sides: cost
+            for sides, cost in self._kept.items()
+        }
+        self._needed = explain(
+            self._base, self._proposals, self._costs, Hypothesis(self._bias, self.rules).bounds
+        ).rules
 
-    def _keep(self, literals: Ints) -> None:
-        self.rules.append(literals)
-        self.kept[literals] = self._known[literals] = True
-        self._known[:] = self._bias.rules.closure(self._known)
-
-    def _adds_to_model(self, family: Family) -> bool:
-        new = family.literals[~self._known[family.literals]]
-        if not len(new):
-            return False
-        if self._stale and self._solvable:
-            self._resample()
-        if not self._solvable and (not _is_plain(family) or self._follows_locally(new)):
-            return False
-        broken = broken_matrix(self._bias, self._samples, new).sum(axis=1)
-        return surprise(broken, self._proposals.chance.count) > min(
-            SURPRISE, math.log(self._bias.size) + MARGIN
+    def _most_surprising(self, tried: Bools) -> Ints:
+        """The best proposal and, if it is a single literal, the other surprising ones of its block."""
+        base, proposals, hypothesis = self._base, self._proposals, Hypothesis(self._bias, self.rules)
+        literals = np.flatnonzero(hypothesis.lacks(base.specific))
+        samples = self._sample(
+            hypothesis, int(np.clip(_WORK // (len(literals) + 1), _FEWEST_SAMPLES, _SAMPLES))
         )
+        nats = surprises(proposals, self._bounds, literals, samples, self._count)
+        costs = self._costs
+        numbers = np.flatnonzero((nats > costs + self._parameters.margin) & ~tried)
+        inexact = (
+            (proposals.twins[numbers] != NONE)
+            & ~proposals.is_equality(numbers, self._bounds)
+            & proposals.has_steps(numbers)
+        )
+        numbers = numbers[np.argsort(costs[numbers] / 2 - np.log(nats[numbers]) + inexact, kind="stable")]
+        if len(numbers) and numbers[0] < self._bias.size:
+            block = self._bias.block_of(int(numbers[0]))
+            alike = (numbers >= block.start) & (numbers < block.stop)
+            return np.asarray(numbers[alike & (nats[numbers] > nats[numbers[0]] / 2)])
+        return numbers[:1]
 
-    def _follows_locally(self, literals: Ints) -> bool:
-        """Whether the model's rules on their own cells seem to imply each of a sample of some literals."""
-        bias, kept = self._bias, np.flatnonzero(self.kept | self._bias.given)
-        blank = np.full(len(bias.problem.cells), EMPTY)
-        for literal in self._rng.permutation(literals)[:_LOCAL_TESTS, None]:
-            cells = bias.cells(int(literal[0]))
-            drafts, _ = combinations(bias, blank, cells, self._rng, _LOCAL_DRAWS)
-            drafts = drafts[~bias.broken(drafts, bias.within(cells, kept)).any(axis=1)]
-            if len(drafts) < SAMPLES or bias.broken(drafts, literal).any():
-                return False
-        return True
+    def _keep(self, number: int) -> None:
+        numbers = np.array([number])
+        if self._proposals.is_equality(numbers, self._bounds)[0]:
+            numbers = np.append(numbers, self._proposals.twins[number])
+        sides = tuple(self._proposals.all(numbers, self._bounds))
+        if (Hypothesis(self._bias, self.rules).bounds[sides[0].literals] > sides[0].bound).any():
+            self._kept[sides] = float(self._costs[number])
 
-    def _resample(self) -> None:
-        """Draw solutions of the model so far. If that is too hard, the last ones stay."""
-        draws = self._proposals.chance.draws
-        model = np.flatnonzero(self.kept | self._bias.given)
-        samples = list(draws[~broken_matrix(self._bias, draws, model).any(axis=1)])
-        search = Search(self._bias.problem.cells, for_solver(self._bias, self.kept | self._bias.given))
-        for near in draws[len(samples) : SAMPLES]:
-            found = search.solve(int(self._rng.integers(2**31)), _EFFORT, near)
-            if isinstance(found, Failure):
-                self._solvable = False
-                return
-            samples.append(found)
-        self._samples, self._stale = np.array(samples), False
+    def _is_needed(self, sides: tuple[Proposal, ...], cost: float) -> bool:
+        """Whether a rule is still surprising, given all the others."""
+        others = Hypothesis(self._bias, [rule for rule in self.rules if rule not in sides])
+        samples = self._sample(others, _SAMPLES // 2)
+        counts = Hypothesis(self._bias, sides).broken(samples).sum(axis=1)
+        nats = surprise(
+            np.array(np.count_nonzero(counts)), counts.sum(), (counts**2).sum(), len(samples), self._count
+        )
+        return not len(samples) or bool(nats > cost - self._parameters.margin)
 
-    def _explain(self, families: list[Family]) -> None:
-        """Add a rule for each non-solution that the model accepts: a family if one fits, else a literal."""
-        base, singly = self._base, self._proposals.chance.singly()
-        self._known |= base.confirmed
-        left = [clause for clause in base.clauses.values() if not self._known[clause].any()]
-        while left:
-            check_deadline()
-            votes = np.zeros(self._bias.size)
-            for clause in left:
-                votes[clause] += 1
-            best = np.array([np.argmax((votes + np.tanh(singly / 100) / 2) * (votes > 0))])
-            whole = (family.literals for family in families if best[0] in family.literals)
-            self._keep(next(whole, best))
-            left = [clause for clause in left if not self._known[clause].any()]
+    def _loosened(self, rule: Proposal) -> Proposal:
+        """Unless the solutions pile up against a bound, the true one is likely to lie a little further
+        out.
+        """
+        levels = np.sort(batched_levels(self._bias, self._solutions, rule.literals).max(axis=1))[::-1]
+        pile = min(self._parameters.pile, len(levels))
+        return replace(rule, bound=rule.bound + int(rule.bound - levels[pile - 1]))
 
-
-def _is_plain(family: Family) -> bool:
-    """Whether a family is of a kind that chance does not make, even against too weak a model."""
-    return family.layout is not None and family.layout.kind not in ("window", "strip") and not family.is_bound
+    def _sample(self, hypothesis: Hypothesis, count: int) -> Ints:
+        """Solutions of a hypothesis, whose values are about as frequent as in the user's solutions."""
+        check_deadline()
+        draws, rng = self._frequencies.draw(4 * count), self._mutations.rng
+        samples = draws[hypothesis.accepts(draws)][:count]
+        if len(samples) < count:
+            starts = rng.choice(np.concatenate([self._solutions[: 2 * count], samples]), count - len(samples))
+            steps = int(np.clip(3 * self._mutations.size, _FEWEST_STEPS, _MOST_STEPS))
+            ends = walk(hypothesis, self._mutations, starts, steps, self._frequencies.log_ratio)
+            samples = np.concatenate([samples, ends[(ends != starts).any(axis=1)]])
+        if len(samples) < _SOLVED_SAMPLES:
+            search = Search(self._bias.problem.cells, hypothesis.constraints)
+            for near in draws[len(samples) : _SOLVED_SAMPLES]:
+                if isinstance(found := solve(search, rng, near), Failure):
+                    break
+                samples = np.vstack([samples, found])
+        return samples

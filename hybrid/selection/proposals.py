@@ -1,169 +1,152 @@
-"""The rules that the solutions suggest: those that random assignments would not have left standing."""
+"""Every rule that can be proposed, with the length of its description."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 
-from conacq.cliques import cover
-from conacq.constraints import EMPTY
+from conacq.kinds.measure import Family
 from conacq.problems.expression import Bools, Floats, Ints
-from conacq.version_space.clause_base import ClauseBase
-from hybrid.selection.chance import Chance, broken_matrix, evenly
-from hybrid.selection.families import (
-    Family,
-    bound_families,
-    count_families,
-    relation_families,
-    shift_families,
-)
+from conacq.version_space.bias import Bias, Pattern, Proposal
+from conacq.version_space.bias.patterns import relation_cost
 
-MARGIN = 3.0  # of surprise, over what the best of all the candidates would show by chance
-PILE = 10  # how many totals must be missing beyond a bound, going by the totals just inside it
-MOST_LOST = 0.01  # the share of unseen solutions that a relation's stray literals may be expected to reject
-_SKEWED = 0.6  # of surprise for each solution
-_USUAL = {"given": 0, "whole": 0, "slice": 0, "window": 2, "strip": 2}
+NONE = -1
 
 
 class Proposals:
-    """What the first `examples` entries of a clause base suggest, among the literals left standing."""
+    """Proposal number ``k`` is literal ``k`` alone if there is such a literal, and else a set with one bound.
 
-    def __init__(
-        self, base: ClauseBase, examples: int, rng: np.random.Generator, standing: Bools | None = None
-    ) -> None:
-        self._bias = bias = base.bias
-        self.standing = base.possible | (base.refuted_by >= examples) if standing is None else standing
-        accepted = np.flatnonzero(base.labels[:examples])
-        distinct = {base.examples[k].tobytes(): k for k in accepted if (base.examples[k] != EMPTY).all()}
-        solutions = base.stack(evenly(np.array(list(distinct.values()), dtype=np.int64)))
-        self.chance = Chance(bias, solutions, len(distinct), np.flatnonzero(self.standing), rng)
-        self.relations = relation_families(bias)
-        self._steps = bias.chains.tightest(self.standing)
-        self._excess = np.concatenate(
-            [np.zeros((0, len(bias.chains)), dtype=np.int64)]
-            + [bias.chains.excess(solutions[batch]) for batch in bias.batches(len(solutions), 0)]
+    The sets are the patterns of the bias, whole or with some loop variables fixed. A description is as long
+    as the pattern's, plus the logarithm of the number of ways to fix those variables, plus that of the bound.
+
+    Attributes
+    ----------
+    members, owners
+        The literals of all the sets, sorted, and the proposal that each entry belongs to.
+    twins
+        The proposal that bounds the same measures from the other side, or `NONE`.
+    """
+
+    def __init__(self, bias: Bias) -> None:
+        self.bias, self._patterns = bias, bias.patterns
+        single = np.full(bias.size, math.inf)
+        for block in bias.relations:
+            single[block.start : block.stop] = relation_cost(block.relation) + math.log(len(block.scopes))
+        origins, rows = np.full((2, bias.size), NONE)
+        twins = np.full(bias.size, NONE)
+        for sides in bias.bounds:
+            twins[sides.start : sides.stop] = np.roll(np.arange(sides.start, sides.stop), len(sides.groups))
+        members, owners, costs, count = [rows[:0]], [rows[:0]], [single], bias.size
+        self._fixed: list[tuple[int, int, tuple[int, ...], Ints]] = []
+        firsts: dict[tuple[object, tuple[int, ...]], int] = {}
+        pairs = []
+        for number, pattern in enumerate(self._patterns):
+            cost = pattern.cost + math.log(len(pattern.literals))
+            better = np.flatnonzero(cost < single[pattern.literals])
+            own = pattern.literals[better]
+            single[own], origins[own], rows[own] = cost, number, pattern.rows[better]
+            for columns, sets, leaders in _fixings(pattern):
+                self._fixed.append((count, number, columns, pattern.rows[leaders]))
+                members.append(pattern.literals)
+                owners.append(count + sets)
+                costs.append(np.full(len(leaders), pattern.cost + math.log(len(leaders))))
+                if (
+                    isinstance(pattern.source, Family)
+                    and (twin := firsts.setdefault((pattern.source, columns), count)) != count
+                ):
+                    pairs.append((twin, count, len(leaders)))
+                count += len(leaders)
+        self.size, self._origins, self._rows, self._costs = count, origins, rows, np.concatenate(costs)
+        self.twins = np.append(twins, np.full(count - bias.size, NONE))
+        for first, second, length in pairs:
+            self.twins[first : first + length] = np.arange(second, second + length)
+            self.twins[second : second + length] = np.arange(first, first + length)
+        order = np.argsort(np.concatenate(members), kind="stable")
+        self.members, self.owners = np.concatenate(members)[order], np.concatenate(owners)[order]
+        self.top, self._bottom = self.greatest(bias.top), -self.greatest(-bias.bottom)
+
+    def greatest(self, values: Ints) -> Ints:
+        """For each proposal, the greatest of its literals' values."""
+        greatest = np.append(values, np.full(self.size - len(values), np.iinfo(np.int64).min + 1))
+        np.maximum.at(greatest, self.owners, values[self.members])
+        return greatest
+
+    def bounds(self, specific: Ints) -> Ints:
+        """The tightest bound of each proposal. The sets that no longer restrict anything are forgotten."""
+        bounds = self.greatest(specific)
+        forgotten = bounds < self._bottom
+        bounds[forgotten] = self.top[forgotten]
+        alive = (bounds < self.top)[self.owners]
+        self.members, self.owners = self.members[alive], self.owners[alive]
+        return bounds
+
+    def costs(self, numbers: Ints, bounds: Ints) -> Floats:
+        """The lengths of some proposals' descriptions in nats, given all the bounds."""
+        return np.asarray(self._costs[numbers] + self.bound_costs(numbers, bounds))
+
+    def bound_costs(self, numbers: Ints, bounds: Ints) -> Floats:
+        return np.asarray(
+            np.log1p(np.minimum(np.abs(bounds[numbers]), self.top[numbers] - self._bottom[numbers] - 1))
         )
 
-    def families(self) -> list[Family]:
-        """The surprising families, those that a modeller would think of first coming first."""
-        if not self.chance.count:
-            return []
-        bias = self._bias
-        usual = [*self.relations, *bound_families(bias, self._steps)]
-        shifts, tried = shift_families(bias, self.standing)
-        unusual = [*shifts, *count_families(bias, self._steps)]
-        found = [*self._surprising(usual, len(usual)), *self._surprising(unusual, tried + len(usual))]
-        fixed, restricted = self._restricted_cells()
-        return [*fixed, *sorted([*found, *restricted], key=_precedence)]
+    def has_steps(self, numbers: Ints) -> Bools:
+        """Whether there is a choice of bounds, as there is not for a relation."""
+        return self.top[numbers] - self._bottom[numbers] > 1
 
-    def _surprising(self, families: list[Family], tried: int) -> list[Family]:
-        surprises = {
-            family: self.chance.jointly(family.literals)
-            for family in families
-            if self.standing[family.literals].all()
-            and (family.literals[0] < self._bias.narrow or self._piles_up(family.literals))
+    def is_equality(self, numbers: Ints, bounds: Ints) -> Bools:
+        """Whether the bound meets that of the other side, which restricts something too."""
+        twins = self.twins[numbers]
+        return np.asarray(
+            (twins != NONE) & (bounds[twins] == -bounds[numbers]) & (bounds[twins] < self.top[twins])
+        )
+
+    def all(self, numbers: Ints, bounds: Ints) -> list[Proposal]:
+        return [self.proposal(number, int(bounds[number])) for number in numbers.tolist()]
+
+    def containing(self, literals: Ints) -> tuple[Ints, Ints]:
+        """Each proposal that holds one of some literals, and the place of that literal among them."""
+        counts = np.bincount(self.members, minlength=self.bias.size)
+        own = counts[literals]
+        places = np.repeat(np.arange(len(literals)), own)
+        entries = np.arange(len(places)) + np.repeat(counts.cumsum()[literals] - own.cumsum(), own)
+        return np.append(literals, self.owners[entries]), np.append(np.arange(len(literals)), places)
+
+    def kin(self, literal: int) -> Iterator[tuple[object, Ints]]:
+        """The sets of literals that are like one: its pattern's and its block's, each with a key."""
+        if self._origins[literal] != NONE:
+            pattern = self._patterns[self._origins[literal]]
+            yield pattern, pattern.literals
+        block = self.bias.block_of(literal)
+        yield block, np.arange(block.start, block.stop)
+
+    def proposal(self, number: int, bound: int) -> Proposal:
+        if number < self.bias.size:
+            pattern = self._patterns[self._origins[number]] if self._origins[number] != NONE else None
+            if pattern is None or not pattern.names_data:
+                return Proposal(np.array([number]), bound)
+            return Proposal(np.array([number]), bound, pattern, pattern.fixed(self._rows[number]))
+        start, origin, columns, rows = next(each for each in reversed(self._fixed) if each[0] <= number)
+        pattern, row = self._patterns[origin], rows[number - start]
+        indices = pattern.selection.indices[:, list(columns)]
+        literals = np.unique(pattern.literals[(indices == indices[row]).all(axis=1)[pattern.rows]])
+        fixed = {
+            name: value for place, (name, value) in enumerate(pattern.fixed(row).items()) if place in columns
         }
-        needed = math.log(tried + 1) + MARGIN
-        return sorted((f for f in surprises if surprises[f] > needed), key=lambda f: -surprises[f])
-
-    def _restricted_cells(self) -> list[list[Family]]:
-        """The literals on single cells that keep to one value, and on those that keep to a few."""
-        bias, cells = self._bias, self._bias.problem.cells
-        own: dict[int, list[int]] = defaultdict(list)
-        for block, rows in bias.split(np.flatnonzero(self.standing)):
-            for row in rows.tolist() if block.arity == 1 else ():
-                own[int(block.scopes[row, 0])].append(block.start + row)
-        unary = [np.arange(block.start, block.stop) for block in bias.blocks if block.arity == 1]
-        margin = self._margin(np.concatenate(unary)) if own else 0
-        groups: tuple[list[Ints], list[Ints]] = [], []
-        for cell, literals in own.items():
-            _, counts = np.unique(self.chance.solutions[:, cell], return_counts=True)
-            ways = len(cells) * math.comb(len(cells[cell].codes), len(counts))
-            if (
-                counts.min() > 2
-                and self.chance.jointly(np.array(literals)) > math.log(ways) + MARGIN + margin
-            ):
-                groups[len(counts) > 1].append(np.array(literals))
-        return [[Family(own)] if own else [] for own in groups]
-
-    def batches(self, families: list[Family], known: Bools) -> Iterator[Iterable[Family]]:
-        """The `families` and other surprises, in batches whose members hardly bear on each other.
-
-        `known` is read as they are yielded, so that what the caller has kept by then is left out.
-        """
-        regular = [
-            family for family in families if family.layout or len(self._bias.cells(family.literals[0])) == 1
-        ]
-        for _, alike in groupby(
-            regular, key=lambda family: family if family.grouping else family.layout or family
-        ):
-            yield alike
-        singly = self.chance.singly()
-        fallen = [f for f in self.relations if _precedence(f)[1] < 2 and not self.standing[f.literals].all()]
-        needed = math.log(sum(len(family.groups) for family in fallen) + 1) + MARGIN
-        for family in sorted(fallen, key=_precedence):
-            if singly[family.literals].sum() > needed:
-                parts = (part for part in family.parts() if self.standing[part.literals].all())
-                yield (part for part in parts if self._new(part.literals, known) > needed)
-        yield self._cliques(known, singly)
-        yield from ([family] for family in families if family not in regular)
-        yield from ([family] for family in self._strays(known, singly))
-
-    def _cliques(self, known: Bools, singly: Floats) -> Iterator[Family]:
-        bias, rare = self._bias, self.standing & (singly > math.log(2))
-        for clique in cover(bias, rare & ~known, rare | known)[0]:
-            literals = bias.literals(clique)
-            ways = math.comb(len(bias.problem.cells), len(clique.scopes))
-            if literals is not None and self._new(np.sort(literals), known) > math.log(ways) + MARGIN:
-                yield Family([literals])
-
-    def _strays(self, known: Bools, singly: Floats) -> Iterator[Family]:
-        bias = self._bias
-        for block in bias.blocks:
-            if bias.problem.language is None and block.relation.op == "or":
-                continue  # a succession of two names that is missing in just one place is chance
-            own = np.arange(block.start, block.stop)
-            if (singly[own] > math.log(len(own)) + MARGIN)[~known[own]].any():
-                strays = own[(singly[own] > math.log(len(own)) + self._margin(own)) & ~known[own]]
-                yield from [Family([strays])] * bool(len(strays))
-        chains = bias.chains
-        for layout, uppers in chains.layouts:
-            own = np.concatenate([uppers, uppers + 1])
-            own = np.sort((chains.first + self._steps)[own[self._steps[own] < chains.length[own]]])
-            own = own[(singly[own] > math.log(len(chains)) + MARGIN) & ~known[own]]
-            if _USUAL.get(layout.kind, 1) < 2 and (piled := [k for k in own[:, None] if self._piles_up(k)]):
-                yield Family(piled)
-
-    def _new(self, literals: Ints, known: Bools) -> float:
-        return self.chance.jointly(literals[~known[literals] & self.standing[literals]])
-
-    def _piles_up(self, bounds: Ints) -> bool:
-        """Whether totals stop short at some bounds, rather than thin out towards them."""
-        chains = self._bias.chains
-        own = chains.chain_of[bounds - chains.start]
-        slack = bounds - chains.first[own] - self._excess[:, own]
-        at, inside = int((slack == 0).sum()), int((slack == 1).sum())
-        return at * min(1, at / (inside + 1)) >= PILE or (at == slack.size and len(slack) > 2)
-
-    def _margin(self, literals: Ints) -> float:
-        """The margin for the strays among some literals.
-
-        Where solutions are skewed, many literals survive by a hair. That shows in the solutions that the
-        strays of all the others would reject. Then only a literal that chance often breaks will do.
-        """
-        fallen = literals[~self.standing[literals]]
-        solutions = self.chance.solutions
-        broken = broken_matrix(self._bias, solutions, fallen)
-        once = broken.sum(axis=0) == 1
-        rates = broken_matrix(self._bias, self.chance.draws, fallen[once]).sum(axis=0)
-        singly = -self.chance.count * np.log1p(-rates / (len(self.chance.draws) + 1))
-        lost = broken[:, once][:, singly > math.log(len(literals)) + MARGIN].any(axis=1).mean()
-        return MARGIN if lost <= MOST_LOST else MARGIN + self.chance.count * _SKEWED
+        return Proposal(literals, bound, pattern, fixed)
 
 
-def _precedence(family: Family) -> tuple[bool, float, bool, bool, bool]:
-    """Exact rules come before bounds, and usual sets of cells before unusual ones."""
-    usual = 1.5 if family.layout is None else _USUAL.get(family.layout.kind, 1)
-    return family.is_bound, usual, family.grouping is None, family.arity > 2, not family.differs
+def _fixings(pattern: Pattern) -> Iterator[tuple[tuple[int, ...], Ints, Ints]]:
+    """For some loops to fix: the set that each literal falls in, and a first literal's place for each set."""
+    selection = pattern.selection
+    if not selection.arguments or len(pattern.literals) < 2:
+        return
+    yield (), np.zeros(len(pattern.literals), dtype=np.int64), np.zeros(1, dtype=np.int64)
+    indices = selection.indices[pattern.rows] - selection.indices.min(axis=0)
+    for size in range(1, len(selection.loops) + 1):
+        for columns in filter(selection.can_fix, combinations(range(len(selection.loops)), size)):
+            keys = indices[:, columns] @ np.cumprod([1, *indices.max(axis=0)[list(columns[:-1])] + 1])
+            _, leaders, sets = np.unique(keys, return_index=True, return_inverse=True)
+            # A set of two literals says hardly more than one of them.
+            if 1 < len(leaders) <= len(keys) / 3:
+                yield columns, sets, leaders

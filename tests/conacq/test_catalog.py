@@ -5,7 +5,7 @@ import pytest
 
 from conacq import COMPARISONS, InputError, Model, Problem, catalog
 from conacq.catalog import entailment
-from conacq.constraints import EMPTY
+from conacq.problems.expression import EMPTY
 from conacq.version_space.bias import Bias
 
 NAMES = sorted(set(catalog.__all__) - {"Benchmark", "read_target"})
@@ -29,7 +29,7 @@ def read(tmp_path, text, shape=3, domain=range(1, 4)):
 def test_the_target_is_in_the_language_and_the_oracle_agrees_with_it(name):
     benchmark, rng = getattr(catalog, name)(), np.random.default_rng(0)
     problem, bias = benchmark.problem, Bias(benchmark.problem)
-    assert all(bias.literals(each) is not None for each in benchmark.target.constraints)
+    assert all(bias.bounds_of(each) is not None for each in benchmark.target.constraints)
     assert benchmark.equivalent(benchmark.target) and not benchmark.equivalent(Model(problem, ()))
     [solution] = benchmark.solutions(1)
     assert benchmark.oracle(solution)

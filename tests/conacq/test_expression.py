@@ -5,7 +5,7 @@ import pytest
 from ortools.sat.python import cp_model
 
 from conacq import InputError, Model, Problem, Variable
-from conacq.constraints import Atom
+from conacq.kinds.relation import Atom
 from conacq.problems.parsing import parse_relation
 from conacq.solving.cpsat import Search
 

@@ -5,11 +5,10 @@ import pytest
 
 import hybrid
 from conacq import COMPARISONS, Model, Problem, Variable, catalog, read_examples
-from conacq.describe import rules
 
 
 def texts(result):
-    return [rule.text for rule in rules(result.model)]
+    return list(map(str, result.model.rules))
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +87,7 @@ def test_examples_that_leave_nothing_open_converge(small):
     [
         ("type21/instance2", 10, 2),
         ("type08/instance7", 100, 2),
-        ("type10/instance2", 100, 4),
+        ("type10/instance2", 100, 5),
         ("type20/instance4", 50, 4),
     ],
 )

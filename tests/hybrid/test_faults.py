@@ -7,7 +7,6 @@ import pytest
 import hybrid
 from conacq import InputError, Model, OracleError, Problem, Variable, catalog
 from conacq.solving import cpsat
-from hybrid.relations import prover
 
 both_oracles = pytest.mark.parametrize("partial", [False, True])
 
@@ -99,7 +98,6 @@ def test_no_time_means_no_question(chain):
 def test_a_solver_that_gives_up_proves_nothing(monkeypatch):
     sudoku = catalog.sudoku(2)
     solutions = sudoku.solutions(2)
-    monkeypatch.setattr(prover, "EFFORT", 0)
     monkeypatch.setattr(cpsat.Search, "solve", lambda *_: cpsat.Failure.UNKNOWN)
     result = hybrid.acquire(sudoku.problem, sudoku.oracle, solutions=solutions)
     assert result.status == "incomplete" and result.undecided

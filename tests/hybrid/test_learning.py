@@ -185,10 +185,15 @@ def test_trust_that_the_last_check_withdraws_is_earned_again():
     assert result.status == "confident" and not result.undecided and exams.equivalent(result.model)
 
 
-@pytest.mark.parametrize(("family", "values"), [("Count", 300), ("Sum", 500_000)])
-def test_a_named_family_that_is_too_large_leaves_the_result_incomplete(family, values):
-    result = hybrid.acquire(Problem([Variable("v", range(values), 4)], [family]), lambda _: True)
-    assert result.status == "incomplete" and f"Left out, for size: {family}" in result.notes[0]
+def test_a_named_kind_that_is_too_large_leaves_the_result_incomplete():
+    result = hybrid.acquire(Problem([Variable("v", range(300), 4)], ["Count"]), lambda _: True)
+    assert result.status == "incomplete" and "Left out, for size: Count" in result.notes[0]
+
+
+def test_a_bound_on_a_wide_domain_is_found_by_halving():
+    problem = Problem([Variable("v", range(500_000), 4)], ["Sum"])
+    result = hybrid.acquire(problem, lambda a: sum(a["v"]) <= 1_234_567, solutions=[{"v": [5, 0, 9, 70]}])
+    assert [rule.formula for rule in result.model.rules] == ["Sum(v) <= 1234567"] and result.queries < 400
 
 
 @both_oracles

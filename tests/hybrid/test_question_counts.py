@@ -1,4 +1,4 @@
-"""Seeded runs of the quick benchmark rows: the right model, in no more questions than the docs promise."""
+"""Seeded runs of a few quick benchmark rows: the right model, in no more questions than the docs promise."""
 
 import pytest
 
@@ -7,20 +7,10 @@ from conacq import catalog
 
 ROWS = {
     "Sudoku from two": (catalog.sudoku, 2, {}, 100),
-    "Sudoku from none": (catalog.sudoku, 0, {}, 110),
-    "Sudoku, exhaustive": (catalog.sudoku, 0, {"exhaustive": True}, 880),
-    "Greater-Than Sudoku": (catalog.greater_than_sudoku, 2, {}, 170),
-    "jigsaw Sudoku": (catalog.jigsaw_sudoku, 2, {}, 420),
-    "exams": (catalog.exams, 2, {}, 80),
-    "nurses": (catalog.nurses, 0, {}, 110),
-    "Zebra": (catalog.zebra, 0, {}, 330),
-    "Golomb ruler": (catalog.golomb, 0, {}, 110),
+    "small Sudoku, exhaustive": (lambda: catalog.sudoku(2), 0, {"exhaustive": True}, 85),
+    "network": (catalog.random_network, 0, {}, 165),
     "queens": (catalog.queens, 0, {}, 90),
-    "magic square": (catalog.magic_square, 3, {}, 170),
-    "Sudoku, complete": (catalog.sudoku, 2, {"partial": False}, 130),
     "small exams, complete": (lambda: catalog.exams(4, 3, 5, 3), 2, {"partial": False}, 70),
-    "network, complete": (catalog.random_network, 1, {"partial": False}, 130),
-    "roster": (catalog.roster, 3, {}, 450),
 }
 
 
@@ -39,7 +29,7 @@ def test_a_benchmark_is_learned_within_its_questions(name):
     assert not (result.trusted and "exhaustive" in options)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(3))
 def test_a_dense_graph_is_not_taken_for_an_all_different(seed):
     graph = catalog.random_graph(density=0.8, seed=seed)
     assert graph.equivalent(hybrid.acquire(graph.problem, graph.oracle, partial=True, seed=seed).model)

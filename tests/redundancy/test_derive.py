@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from redundancy import ChainRules, Horn, local_rules, path_rules
+from redundancy import local_rules, path_rules
 
 X, Y = np.ix_(range(5), range(5))
 LE, GE, NE = range(3)
@@ -26,10 +26,3 @@ def test_rules_from_random_tables_are_sound(seed):
         assert tables[head][tables[list(body)].all(axis=0)].all()
     for left, right, head in path_rules(tables):
         assert tables[head][tables[list(left)].all(axis=0) @ tables[list(right)].all(axis=0)].all()
-
-
-def test_a_chain_entails_only_the_rest_of_its_own_run():
-    horn = Horn([ChainRules(np.arange(1, 7), np.array([1, 1, 1, 4, 4, 4]))])
-    true = np.array([1, 0, 1, 0, 0, 1, 0], dtype=bool)
-    assert np.flatnonzero(horn.closure(true)).tolist() == [0, 2, 3, 5, 6]
-    assert horn.broken(true) == [((2,), 3), ((5,), 6)]

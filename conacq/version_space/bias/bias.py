@@ -1,150 +1,229 @@
-"""All the candidates of a problem, numbered block by block, with the chains of bounds last."""
+"""All the candidates of a problem, numbered block by block."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import cached_property
+from typing import TypeVar, cast
 
 import numpy as np
 
-from conacq.constraints import AllDifferent, Atom, Constraint, Tally, violations
 from conacq.errors import InputError
-from conacq.problems.expression import Bools, Expr, Ints, arity, differ
+from conacq.kinds.all_different import AllDifferent
+from conacq.kinds.bound import Bound
+from conacq.kinds.constraint import Constraint
+from conacq.kinds.measure import Family
+from conacq.kinds.relation import Atom
+from conacq.problems.expression import SLOTS, Bools, Expr, Ints, arity
+from conacq.rules.notation import never
 from conacq.rules.problem import Problem
-from conacq.version_space.bias.blocks import Block, canonical
-from conacq.version_space.bias.chains import Chains
-from conacq.version_space.bias.groupings import Grouping, groupings
+from conacq.version_space.bias.block import Block
+from conacq.version_space.bias.bounds import BoundBlock, bound_blocks, family_of, language_families
 from conacq.version_space.bias.language import Language
 from conacq.version_space.bias.lattice import Lattice
-from redundancy import ChainRules, Horn, LocalRules
+from conacq.version_space.bias.patterns import Pattern, bound_patterns, relation_patterns
+from conacq.version_space.bias.relations import RelationBlock, canonical
+from redundancy import Horn, LocalRules
+
+B = TypeVar("B", bound=Block)
 
 
 class Bias:
-    """The literals of a problem. A set of them is a Boolean array, or a sorted array of their numbers."""
+    """The literals of a problem. A set of them is a Boolean array, or a sorted array of their numbers.
+
+    Attributes
+    ----------
+    bottom, top
+        The least and the greatest level (see `Block`) of each literal.
+    stated, given
+        The bound that the known constraints put on each literal, which is its top if they put none, and
+        whether they put one.
+    left_out, curtailed
+        What the language holds, but is too large to try, and whether that is the main part of a named kind.
+    """
 
     def __init__(self, problem: Problem) -> None:
         if not isinstance(problem, Problem):
             raise InputError(f"the problem must be a Problem, not a {type(problem).__name__}")
+        if never(problem) in problem.known:
+            raise InputError("one of the known constraints can never hold")
         self.problem = problem
         self.positions = np.array([cell.position for cell in problem.cells])
-        self.blocks: list[Block] = []
+        self.relations: list[RelationBlock] = []
+        self.bounds: list[BoundBlock] = []
         self._language = language = Language(problem)
         for relation, symmetries, scopes in language.placed:
-            self.blocks.append(Block(relation, symmetries, scopes, self.narrow))
+            self.relations.append(RelationBlock(problem.cells, relation, symmetries, scopes, self.size))
         self.lattices: dict[tuple[bool | None, int], Lattice] = {}
         for sort in language.sorts:
-            for size in range(1, 5):
-                blocks = [block for block in self.blocks if self.sort_of(block) == (sort.named, size)]
+            for size in range(1, len(SLOTS) + 1):
+                blocks = [block for block in self.relations if self.sort_of(block) == (sort.named, size)]
                 relations = [relation for relation in sort.relations if arity(relation) == size]
                 if blocks:
                     self.lattices[sort.named, size] = Lattice(blocks, relations, sort.values)
-        self._make_room_for_known()
-        self.chains = Chains(problem, self.narrow)
-        self.size = self.narrow + len(self.chains.chain_of)
-        self.notes = language.notes + self.chains.notes
-        self.given = np.zeros(self.size, dtype=bool)
+        self._add_known_relations()
+        families, left_out = language_families(problem)
+        self.left_out = [*language.left_out, *left_out]
+        self.curtailed = problem.language is not None and any(left_out.values())
+        self._bound_patterns: list[Pattern] = []
+        self.stated = np.zeros(0, dtype=np.int64)
+        self._add_bounds([*families, *(family_of(each) for each in problem.known if isinstance(each, Bound))])
         for constraint in problem.known:
-            if (literals := self.literals(constraint)) is None:
-                raise InputError(f"the known constraint {constraint} can never hold")
-            self.given[literals] = True
+            for literal, bound in (self.bounds_of(constraint) or {}).items():
+                if bound < self.bottom[literal]:
+                    raise InputError(f"the known constraint {constraint} can never hold")
+                self.stated[literal] = min(self.stated[literal], bound)
+        self.given = self.stated < self.top
 
     @property
-    def narrow(self) -> int:
-        """The number of literals of fixed arity. The bounds on sums and counts come after them."""
-        return self.blocks[-1].stop if self.blocks else 0
+    def blocks(self) -> list[Block]:
+        return [*self.relations, *self.bounds]
 
-    def sort_of(self, block: Block) -> tuple[bool | None, int]:
+    @property
+    def size(self) -> int:
+        return (self.bounds or self.relations)[-1].stop if self.bounds or self.relations else 0
+
+    @property
+    def only_relations(self) -> bool:
+        """Whether every candidate is a relation on a few cells."""
+        return not self.bounds and all(block.arity <= len(SLOTS) for block in self.relations)
+
+    def with_families(self, families: Sequence[Family]) -> "Bias":
+        """A bias with further candidates. The literals of this one keep their numbers."""
+        wider = copy(self)
+        wider._add_bounds(families)
+        wider.given = wider.stated < wider.top
+        return wider
+
+    def _add_bounds(self, families: Sequence[Family]) -> None:
+        blocks, literals = bound_blocks(self.problem, families, self.size)
+        self.bounds = [*self.bounds, *blocks]
+        self._bound_patterns = [
+            *self._bound_patterns,
+            *bound_patterns(self.problem, families, literals, blocks),
+        ]
+        none = np.zeros(0, dtype=np.int64)
+        self.bottom = np.concatenate([none, *(block.bottom for block in self.blocks)])
+        self.top = np.concatenate([none, *(block.top for block in self.blocks)])
+        self.learned = np.concatenate([none > 0, *(block.learned for block in self.blocks)])
+        self.stated = np.concatenate([self.stated, self.top[len(self.stated) :]])
+        self._stops = np.array([block.stop for block in self.blocks], dtype=np.int64)
+
+    def _add_known_relations(self) -> None:
+        missing: dict[tuple[Expr, bool], list[list[int]]] = defaultdict(list)
+        for atom in (atom for constraint in self.problem.known for atom in _atoms(constraint)):
+            if self._relation_literals(atom) is None:
+                missing[atom.relation, atom.cells[0].named].append([cell.index for cell in atom.cells])
+        for (relation, _), scopes in missing.items():
+            same = (tuple(range(arity(relation))),)
+            self.relations.append(
+                RelationBlock(
+                    self.problem.cells, relation, same, canonical(np.array(scopes), same), self.size
+                )
+            )
+
+    def sort_of(self, block: RelationBlock) -> tuple[bool | None, int]:
         """Whether a block is over names (None if also over numbers), and its arity."""
         named = {self.problem.cells[index].named for index in block.scopes[0]}
         return (named.pop() if len(named) == 1 else None), block.arity
 
-    def _make_room_for_known(self) -> None:
-        missing: dict[tuple[Expr, bool], list[Ints]] = {}
-        for constraint in self.problem.known:
-            if not isinstance(constraint, Tally) and self.literals(constraint) is None:
-                relation, scopes = _as_scopes(constraint)
-                missing.setdefault((relation, constraint.cells[0].named), []).append(scopes)
-        for (relation, _), parts in missing.items():
-            unchanged = (tuple(range(arity(relation))),)
-            self.blocks.append(
-                Block(relation, unchanged, canonical(np.concatenate(parts), unchanged), self.narrow)
-            )
-
-    def split(self, literals: Ints) -> Iterator[tuple[Block, Ints]]:
-        """The literals of fixed arity among some sorted ones, as the rows of each block."""
-        for block in self.blocks:
-            low, high = np.searchsorted(literals, (block.start, block.stop))
+    def split(self, literals: Ints, blocks: Sequence[B]) -> Iterator[tuple[B, Ints]]:
+        """Some sorted literals, as the rows of each of some blocks."""
+        ends = literals.searchsorted([end for block in blocks for end in (block.start, block.stop)]).tolist()
+        for block, low, high in zip(blocks, ends[::2], ends[1::2], strict=True):
             if low < high:
                 yield block, literals[low:high] - block.start
 
-    def broken(self, values: Ints, literals: Ints, filled_only: bool = False) -> Bools:
-        """For each assignment, which of some sorted literals its filled cells break.
+    def levels(self, values: Ints, literals: Ints, filled_only: bool = False) -> Ints:
+        """For each assignment, the levels that its filled cells give to some sorted literals.
 
-        A half-filled Sum or Count is broken if no completion could satisfy it, unless `filled_only`.
+        A half-filled Sum or Count has the level that every completion reaches, unless `filled_only`.
         """
-        parts = [np.zeros((*values.shape[:-1], 0), dtype=bool)]
-        for block, rows in self.split(literals):
-            scopes = block.scopes if len(rows) == len(block.scopes) else block.scopes[rows]
-            parts.append(violations(block.relation, scopes, self.positions, values))
-        wide = literals[np.searchsorted(literals, self.narrow) :]
-        if len(wide):
-            parts.append(self.chains.broken(values, wide, filled_only))
-        return np.concatenate(parts, axis=-1)
+        parts = [block.levels(values, rows, filled_only) for block, rows in self.split(literals, self.blocks)]
+        return np.concatenate(parts, axis=-1) if parts else np.zeros((*values.shape[:-1], 0), dtype=np.int64)
+
+    def broken(self, values: Ints, literals: Ints, filled_only: bool = False) -> Bools:
+        """For each assignment, which of some sorted literals it breaks at their tightest."""
+        levels = self.levels(values, literals, filled_only)
+        # The levels of relations alone come as flags.
+        return cast(Bools, levels) if levels.dtype == bool else levels > self.bottom[literals]
 
     def batches(self, count: int, literals: int) -> Iterator[slice]:
-        """Cut `count` assignments into runs that `broken` can judge on so many literals in little memory."""
-        width = literals + len(self.problem.cells) * (1 + 2 * len(self.chains.measures)) + len(self.chains)
-        step = max(1, 500_000 // width)
+        """Cut `count` assignments into runs that `levels` can judge on so many literals in little memory."""
+        step = max(
+            1, 500_000 // (literals + sum(block.groups.size for block in self.bounds) + len(self.positions))
+        )
         return (slice(start, start + step) for start in range(0, count, step))
 
     def block_of(self, literal: int) -> Block:
-        return next(block for block in self.blocks if literal < block.stop)
+        return self.blocks[self._stops.searchsorted(literal, side="right")]
 
     def cells(self, literal: int) -> Ints:
         """The indices of a literal's cells, sorted."""
-        if literal >= self.narrow:
-            return np.array(
-                self.chains.groups[self.chains.group[self.chains.chain_of[literal - self.narrow]]]
-            )
         block = self.block_of(literal)
         return np.array(sorted(set(block.scopes[literal - block.start].tolist())))
 
     def within(self, cells: Ints, literals: Ints) -> Ints:
-        """Those of some sorted literals that can be broken when only `cells` are filled."""
+        """Those of some sorted literals that have no cell outside `cells`."""
         inside = np.zeros(len(self.problem.cells), dtype=bool)
         inside[cells] = True
         parts = [
-            block.start + rows[inside[block.scopes[rows]].all(axis=1)] for block, rows in self.split(literals)
+            b.start + rows[inside[b.scopes[rows]].all(axis=1)]
+            for b, rows in self.split(literals, self.blocks)
         ]
-        wide = literals[np.searchsorted(literals, self.narrow) :]
-        if len(wide):
-            chains = self.chains.chain_of[wide - self.narrow]
-            parts.append(wide[self.chains.room(inside)[chains] > wide - self.chains.first[chains]])
         return np.concatenate([literals[:0], *parts])
 
-    def constraint(self, literal: int) -> Atom | Tally:
-        if literal >= self.narrow:
-            return self.chains.tally(literal)
-        block = self.block_of(literal)
-        return Atom(block.relation, tuple(self.problem.cells[k] for k in block.scopes[literal - block.start]))
+    def touched(self, cells: Ints, literals: Ints) -> Ints:
+        """Those of some sorted literals that could be broken when only `cells` are filled."""
+        early = [block for block in self.bounds if block.measure.early]
+        parts = [
+            b.start + rows[np.isin(b.scopes[rows], cells).any(axis=1)]
+            for b, rows in self.split(literals, early)
+        ]
+        return np.unique(np.concatenate([self.within(cells, literals), *parts]))
 
-    def literals(self, constraint: Constraint) -> Ints | None:
-        """The literals whose conjunction is the constraint, or None if the bias cannot say it."""
-        if isinstance(constraint, Tally):
-            bounds = self.chains.literals(constraint)
-            return None if bounds is None else np.array(bounds, dtype=np.int64)
-        relation, scopes = _as_scopes(constraint)
-        for block in self.blocks:
-            if block.relation == relation and ((found := block.find(scopes)) >= 0).all():
-                return found
-        lattice = self.lattices.get((constraint.cells[0].named, arity(relation)))
-        forms = lattice.decompose(relation) if lattice and lattice.forms else None
+    def constraints(self, literals: Ints, bounds: Ints) -> list[Constraint]:
+        """Some sorted literals at their bounds. Two bounds on one measure make one constraint."""
+        return [
+            constraint
+            for block, rows in self.split(literals, self.blocks)
+            for constraint in block.constraints(rows, bounds[literals.searchsorted(block.start + rows)])
+        ]
+
+    def constraint(self, literal: int, bound: int = 0) -> Constraint:
+        block = self.block_of(literal)
+        return next(block.constraints(np.array([literal - block.start]), np.array([bound])))
+
+    def bounds_of(self, constraint: Constraint) -> dict[int, int] | None:
+        """The literals that make up a constraint, each with its bound, or None if the bias cannot say it."""
+        if isinstance(constraint, Bound):
+            return next(filter(None, (block.find(constraint) for block in self.bounds)), None)
+        parts = [self._relation_literals(atom) for atom in _atoms(constraint)]
+        return None if None in parts else {literal: 0 for part in parts for literal in part or ()}
+
+    def _relation_literals(self, atom: Atom) -> list[int] | None:
+        scope = np.array([[cell.index for cell in atom.cells]])
+        alike = [block for block in self.relations if block.arity == len(atom.cells)]
+        for block in sorted(alike, key=lambda block: block.relation != atom.relation):
+            for order in block.distinct_orders() if block.arity <= len(SLOTS) else block.symmetries:
+                literal = int(block.find(scope[:, order])[0])
+                if literal >= 0 and Atom(block.relation, tuple(atom.cells[k] for k in order)) == atom:
+                    return [literal]
+        lattice = self.lattices.get((atom.cells[0].named, len(atom.cells)))
+        forms = lattice.decompose(atom.relation) if lattice and lattice.forms else None
         if lattice is None or forms is None:
             return None
-        found = lattice.literals(scopes)[forms].ravel()
-        return found if (found >= 0).all() else None
+        found: list[int] = lattice.literals(scope)[forms].ravel().tolist()
+        return None if -1 in found else found
+
+    @property
+    def patterns(self) -> list[Pattern]:
+        """The rules that can be proposed."""
+        return [*self.relation_patterns, *self._bound_patterns]
 
     @cached_property
-    def groupings(self) -> list[Grouping]:
-        return [grouping for block in self.blocks for grouping in groupings(self.problem, block)]
+    def relation_patterns(self) -> list[Pattern]:
+        return list(relation_patterns(self.problem, self.relations))
 
     @cached_property
     def local_rules(self) -> list[LocalRules]:
@@ -153,8 +232,7 @@ class Bias:
     @cached_property
     def subsumption(self) -> Horn:
         """L: what follows on one scope."""
-        chains = ChainRules(np.arange(self.narrow, self.size), self.chains.first[self.chains.chain_of])
-        return Horn([*self.local_rules, *([chains] if len(self.chains) else [])])
+        return Horn(self.local_rules)
 
     @cached_property
     def rules(self) -> Horn:
@@ -170,9 +248,7 @@ class Bias:
         return Horn(parts)
 
 
-def _as_scopes(constraint: Atom | AllDifferent) -> tuple[Expr, Ints]:
-    if isinstance(constraint, Atom):
-        return constraint.relation, np.array([[cell.index for cell in constraint.cells]])
-    items = np.array([[cell.index for cell in scope] for scope in constraint.scopes])
-    first, second = np.triu_indices(len(items), 1)
-    return differ(constraint.term), np.hstack([items[first], items[second]])
+def _atoms(constraint: Constraint) -> list[Atom]:
+    if isinstance(constraint, AllDifferent):
+        return constraint.atoms()
+    return [constraint] if isinstance(constraint, Atom) else []

@@ -11,12 +11,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.problems.expression import Bools, Expr, Ints, arity, fits, holds, is_positional, node, slot
+from conacq.problems.expression import Expr, Ints, arity, fits, is_positional, node, slot
 from conacq.problems.parsing import about, parse_relation
 from conacq.problems.portable import interval, portable
+from conacq.problems.tuples import subsets
 from conacq.problems.variables import Value
 from conacq.rules.problem import COMPARISONS, Problem
-from conacq.version_space.bias.blocks import all_scopes, canonical, count_scopes, subsets
+from conacq.version_space.bias.relations import all_scopes, can_fail, canonical, count_scopes
 from conacq.version_space.bias.tables import Order, basis, symmetries
 
 # The default language leaves a family out, or narrows it, past these sizes.
@@ -25,7 +26,6 @@ MOST_CELLS_FOR_NEIGHBOURS = 30
 MOST_VALUES_TO_EXCLUDE = 32
 MOST_DIFFERENCES = 10_000
 MOST_NAMES_FOR_SUCCESSIONS, SHORTEST_ROW = 5, 4
-_TAUTOLOGY_WORK = 5_000_000
 
 NEIGHBOURS = ("x == y + 1", "abs(x - y) == 1")
 DIAGONALS = ("x + i != y + j", "x - i != y - j")
@@ -51,14 +51,15 @@ class Language:
         self._problem = problem
         self._named = np.array([cell.named for cell in problem.cells])
         self._lines = [
-            np.array([cell.index for cell in problem.cells if cell.variable is variable])
-            for variable in problem.variables
-            if len(variable.shape) == 1
+            line
+            for first in problem.arrays
+            if first.indices
+            for line in first.grid.reshape(-1, first.grid.shape[-1])
         ]
         self._within = None
         if problem.scopes is not None:
             self._within = [np.sort([cell.index for cell in scope]) for scope in problem.scopes]
-        self.notes: list[str] = []
+        self.left_out: list[str] = []
         self.sorts = [self._sort(named) for named in (False, True) if named in self._named]
         plans = [
             self._plan(relation, sort.cells, sort.values)
@@ -79,7 +80,8 @@ class Language:
         if problem.language is None:
             placed += self._successions()
         placed = [
-            (relation, same, scopes[self._can_fail(relation, scopes)]) for relation, same, scopes in placed
+            (relation, same, scopes[can_fail(problem.cells, relation, scopes)])
+            for relation, same, scopes in placed
         ]
         self.placed: list[Placed] = [entry for entry in placed if len(entry[2])]
 
@@ -97,9 +99,7 @@ class Language:
     def _default(self, sort: Sort) -> list[Expr]:
         relations = self._parse(COMPARISONS)
         if len(sort.cells) > MOST_CELLS_FOR_ALL_PAIRS and self._within is None:
-            self.notes.append(
-                "Left out, for size: relations between cells that share no row, column or block."
-            )
+            self.left_out.append("relations between cells that share no row, column or block")
         if len(sort.cells) <= MOST_CELLS_FOR_NEIGHBOURS and len(sort.values) <= 256:
             relations += self._parse(NEIGHBOURS)
         if len(sort.values) <= MOST_VALUES_TO_EXCLUDE:
@@ -109,7 +109,7 @@ class Language:
             )
             relations += [node("!=", slot(0), constant) for constant in constants]
         else:
-            self.notes.append("Left out, for size: rules that bar one value from one cell.")
+            self.left_out.append("rules that bar one value from one cell")
         return relations + self._parse(DIAGONALS)
 
     def _pools(self, relation: Expr, cells: Ints) -> list[Ints]:
@@ -118,8 +118,8 @@ class Language:
         if self._within is not None:
             pools = [np.intersect1d(cells, scope) for scope in self._within]
         elif self._problem.language is None and len(cells) > MOST_CELLS_FOR_ALL_PAIRS and arity(relation) > 1:
-            near = [layout for layout in self._problem.layouts if layout.kind in ("given", "slice", "block")]
-            groups = [group for layout in near for group in layout.groups if len(group) <= 100]
+            near = [each for each in self._problem.selections if each.shape in ("given", "slice", "block")]
+            groups = [group for selection in near for group in selection.groups if len(group) <= 100]
             pools = [np.intersect1d(cells, group) for group in groups]
         if is_positional(relation):
             pools = [np.intersect1d(pool, line) for pool in pools for line in self._lines]
@@ -138,6 +138,8 @@ class Language:
         relations = self._parse(DIFFERENCES)
         parts = []
         for line in self._pools(self._parse(DIAGONALS)[0], sort.cells):
+            if not len(line) or len(self._problem.cells[line[0]].indices) > 1:
+                continue
             if math.comb(math.comb(len(line), 2), 2) <= MOST_DIFFERENCES // 5:
                 parts.append(subsets(subsets(line, 2), 2))
                 continue
@@ -149,9 +151,7 @@ class Language:
             rest = (
                 "" if kept == lags else f", and at lags over {len(kept)}" if kept else ", and at equal lags"
             )
-            self.notes.append(
-                f"Left out, for size: comparing the differences in {name} at unequal lags{rest}."
-            )
+            self.left_out.append(f"comparing the differences in {name} at unequal lags{rest}")
         if parts:
             for relation in relations:
                 same = symmetries(relation, sort.values)
@@ -173,19 +173,6 @@ class Language:
             sides = (node("!=", slot(k), self._problem.constant(name)) for k, name in enumerate(names))
             same = ((0, 1), (1, 0)) if names[0] == names[1] else ((0, 1),)
             yield node("or", *sides), same, canonical(scopes, same)
-
-    def _can_fail(self, relation: Expr, scopes: Ints) -> Bools:
-        """False for the scopes on which a relation is seen to hold always, where that is cheap to see."""
-        cells = self._problem.cells
-        width = max(len(cell.codes) for cell in cells)
-        if not len(scopes) or len(scopes) * width ** arity(relation) > _TAUTOLOGY_WORK:
-            return np.ones(len(scopes), dtype=bool)
-        domains = np.array([np.resize(cell.codes, width) for cell in cells])
-        positions = np.array([cell.position for cell in cells])
-        shapes = [(-1, *axis.shape) for axis in np.ix_(*[np.arange(width)] * arity(relation))]
-        values = [domains[column].reshape(shape) for column, shape in zip(scopes.T, shapes, strict=True)]
-        places = [positions[column].reshape(-1, *[1] * arity(relation)) for column in scopes.T]
-        return np.asarray(~holds(relation, values, places).reshape(len(scopes), -1).all(axis=1))
 
 
 def _mixtures(relation: Expr) -> list[tuple[bool, ...]]:

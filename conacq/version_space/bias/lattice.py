@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from conacq.problems.expression import Bools, Expr, Ints, arity
-from conacq.version_space.bias.blocks import Block, canonical
+from conacq.version_space.bias.relations import RelationBlock, canonical
 from conacq.version_space.bias.tables import (
     LARGEST_TABLE,
     Order,
@@ -26,13 +26,13 @@ MOST_VALUES_FOR_PATHS = 256
 class Lattice:
     """The *forms* of some blocks of one arity: each block, with each distinct order of a scope's cells."""
 
-    def __init__(self, blocks: Sequence[Block], relations: Sequence[Expr], values: Ints) -> None:
+    def __init__(self, blocks: Sequence[RelationBlock], relations: Sequence[Expr], values: Ints) -> None:
         self.arity = blocks[0].arity
         self._blocks, self._domain = blocks, values
         listed = [*relations, *(block.relation for block in blocks)]
         largest = MOST_VALUES_FOR_PATHS**2 if self.arity == 2 else LARGEST_TABLE // 10
         self._values, self._relations = table_values(list(dict.fromkeys(listed)), values, largest)
-        self.forms: list[tuple[Block, Order]] = []
+        self.forms: list[tuple[RelationBlock, Order]] = []
         for block in blocks:
             if block.relation in self._relations and len(self.forms + block.distinct_orders()) <= MOST_FORMS:
                 self.forms += [(block, order) for order in block.distinct_orders()]

@@ -5,13 +5,22 @@ from itertools import permutations
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Expr, Ints, arity, holds, is_positional, only_compares, rename
+from conacq.problems.expression import (
+    Bools,
+    Expr,
+    Ints,
+    arity,
+    holds,
+    is_positional,
+    normal,
+    only_compares,
+    rename,
+)
 
 Order = tuple[int, ...]
 
 LARGEST_TABLE = 2_000_000
 _ORDER_SAMPLE = 5  # enough values for three variables to stand in every order, with room between them
-_COMMUTATIVE = ("+", "*", "==", "!=", "and", "or", "min", "max")
 
 
 def table_values(relations: Sequence[Expr], values: Ints, largest: int) -> tuple[Ints, list[Expr]]:
@@ -47,19 +56,12 @@ def symmetries(relation: Expr, values: Ints) -> tuple[Order, ...]:
     if tabulated:
         truth = table(relation, values)
         return tuple(order for order in orders(truth.ndim) if _same(truth, reordered(truth, order)))
-    normal = _normal(relation)
-    return tuple(order for order in orders(arity(relation)) if _normal(rename(relation, order)) == normal)
+    form = normal(relation)
+    return tuple(order for order in orders(arity(relation)) if normal(rename(relation, order)) == form)
 
 
 def _same(first: Bools, second: Bools) -> bool:
     return np.array_equal(first[0], second[0]) and np.array_equal(first, second)
-
-
-def _normal(expr: Expr) -> Expr:
-    args = [_normal(arg) for arg in expr.args]
-    if expr.op == "abs" and args[0].op == "-":
-        args = [args[0]._replace(args=tuple(sorted(args[0].args)))]
-    return expr._replace(args=tuple(sorted(args) if expr.op in _COMMUTATIVE else args))
 
 
 def basis(relations: Sequence[Expr], values: Ints) -> list[Expr]:

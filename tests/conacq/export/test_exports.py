@@ -1,27 +1,23 @@
 """Each export runs in its real tool, and must have the solutions that brute force finds."""
 
-import atexit
-import os
 import random
-import shutil
-import subprocess
-import sys
-from itertools import combinations, product
+from itertools import combinations
 
-import numpy as np
 import pytest
 from ortools.sat.python import cp_model
 
 from conacq import InputError, Model, Problem, Variable
-from conacq.constraints import AllDifferent, Atom
+from conacq.kinds.all_different import AllDifferent
+from conacq.kinds.relation import Atom
 from conacq.problems.parsing import parse_relation, parse_term
+from tests.conacq.export.tools import TOOLS, brute_force, executed, minizinc
 
 pytestmark = pytest.mark.filterwarnings("ignore:Loading a model whilst")
 
 AWKWARD = ["a b", "a_b", "a\nb", 'say "hi"', "it's", "back\\(1)", "é", "名", "1st", "<&>--", "*/ % #", "IV0"]
 KEYWORDS = ["model", "cp", "np", "class", "constraint", "domain", "first_fail", "count", "sum", "abs", "eq"]
 KEYWORDS += ["variables", "names", "Name", "r", "c", "cell", "list", "holds", "cp_model", "None", "output"]
-KEYWORDS += ["table", "mul", "alldifferent"]
+KEYWORDS += ["range", "len", "i", "nth", "ends", "table", "mul", "alldifferent"]
 
 
 def stated(variables, *known):
@@ -94,74 +90,9 @@ MODELS = {
 }
 
 
-def brute_force(model):
-    rows = np.array(list(product(*(cell.codes for cell in model.problem.cells))))
-    return len(rows) - int(np.any([c.broken_by(rows) for c in model.constraints], axis=0).sum())
-
-
-def minizinc(model, folder, *options):
-    if not shutil.which("minizinc") and not os.environ.get("CI"):
-        pytest.skip("minizinc is not installed")
-    (folder / "model.mzn").write_text(model.export("minizinc"), encoding="utf-8")
-    command = ["minizinc", "--solver", "gecode", *options, "model.mzn"]
-    run = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
-    assert run.returncode == 0, run.stderr
-    return run.stdout
-
-
-def executed(model, to):
-    scope = {}
-    exec(model.export(to), scope)
-    return scope
-
-
-def in_cpsat(model):
-    class Counter(cp_model.CpSolverSolutionCallback):
-        count = 0
-
-        def on_solution_callback(self):
-            self.count += 1
-
-    solver, counter = cp_model.CpSolver(), Counter()
-    solver.parameters.enumerate_all_solutions = True
-    solver.parameters.num_workers = 1
-    assert solver.solve(model, counter) in (cp_model.OPTIMAL, cp_model.INFEASIBLE)
-    return counter.count
-
-
-def in_cpmpy(model):
-    return model.solveAll(solver="ortools", num_workers=1)
-
-
-def in_xcsp3(model, folder):
-    import pycsp3
-    from cpmpy.tools.xcsp3 import load_xcsp3
-
-    atexit.unregister(pycsp3.end)  # it would compile a model of its own into the working directory
-    (folder / "model.xml").write_text(model.export("xcsp3"))
-    return in_cpmpy(load_xcsp3(folder / "model.xml"))
-
-
-TOOLS = {
-    "minizinc": lambda model, folder: minizinc(model, folder, "-a", "--non-unique").count("----------\n"),
-    "cpmpy": lambda model, _: in_cpmpy(executed(model, "cpmpy")["model"]),
-    "ortools": lambda model, _: in_cpsat(executed(model, "ortools")["model"]),
-    "xcsp3": in_xcsp3,
-    "live cpmpy": lambda model, _: in_cpmpy(model.to_cpmpy()[0]),
-    "live cpsat": lambda model, _: in_cpsat(model.to_cpsat()[0]),
-}
-
-
-@pytest.fixture(autouse=True)
-def _away_from_the_checkout(tmp_path, monkeypatch):
-    """pycsp3 reads the command line and may write beside it."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["test", "-nocompile"])
-
-
 @pytest.mark.parametrize("tool", TOOLS)
 @pytest.mark.parametrize("name", MODELS)
-def test_the_tool_finds_as_many_solutions_as_brute_force(name, tool, tmp_path):
+def test_the_tool_finds_the_solutions_of_brute_force(name, tool, tmp_path):
     assert TOOLS[tool](MODELS[name], tmp_path) == brute_force(MODELS[name])
 
 
@@ -183,12 +114,12 @@ def random_condition(rng):
 def test_all_tools_agree_with_brute_force_on_a_random_condition(seed, tmp_path):
     rng = random.Random(seed)
     model = pair(rng.choice([range(-3, 4), range(5), [-4, -1, 0, 2]]), random_condition(rng))
-    counts = {tool: count(model, tmp_path) for tool, count in TOOLS.items()}
-    assert counts == dict.fromkeys(TOOLS, brute_force(model))
+    found = {tool: solve(model, tmp_path) for tool, solve in TOOLS.items()}
+    assert found == dict.fromkeys(TOOLS, brute_force(model))
 
 
 def test_brute_force_gives_the_counts_of_pythons_arithmetic():
-    assert [brute_force(model) for model in list(MODELS.values())[:5]] == [17, 27, 4, 8, 1]
+    assert [len(brute_force(model)) for model in list(MODELS.values())[:5]] == [17, 27, 4, 8, 1]
 
 
 ROSTER = stated(
@@ -229,9 +160,9 @@ def test_live_models_give_their_variables_by_name_and_in_shape():
 @pytest.mark.parametrize(
     ("to", "line"),
     [
-        ("minizinc", "constraint all_different(the_roster[0, ..]);"),
-        ("cpmpy", "model += cp.AllDifferent(the_roster[0, :])"),
-        ("ortools", "model.add_all_different(the_roster[0, :])"),
+        ("minizinc", "constraint forall(i in 0..1)(all_different(the_roster[i, ..]));"),
+        ("cpmpy", "model += cp.AllDifferent(the_roster[i, :])"),
+        ("ortools", "model.add_all_different(the_roster[i, :])"),
         ("xcsp3", "<allDifferent> the_roster[0][] </allDifferent>"),
     ],
 )

@@ -1,0 +1,133 @@
+"""Names for sets of cells: in words, such as "row Mon of roster", and in a formula."""
+
+import keyword
+import math
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from conacq.problems.variables import Cell, Variable
+
+
+class Place(NamedTuple):
+    """The subject of a sentence. `owner` is an ending such as " of grid", which a list says only once."""
+
+    part: str
+    owner: str = ""
+    plural: bool = False
+
+    def __str__(self) -> str:
+        return self.part + self.owner
+
+    def does(self, singular: str, plural: str = "") -> str:
+        """The subject with its verb, whose plural drops the "s" unless it is given."""
+        return f"{self} {(plural or singular[:-1]) if self.plural else singular}"
+
+
+def one_line(text: str) -> str:
+    """The text with line breaks and other control characters written as escapes."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def name_formula(name: str) -> str:
+    """A name of a variable or of data, in quotes unless Python reads it back as it is."""
+    plain = name.isidentifier() and not keyword.iskeyword(name) and unicodedata.is_normalized("NFKC", name)
+    return name if plain else repr(name)
+
+
+def index_formula(variable: Variable, axis: int, index: int) -> str:
+    return repr(variable.heading(axis, index)) if variable.headings[axis] else str(index)
+
+
+def cell_formula(cell: Cell) -> str:
+    name = name_formula(cell.variable.name)
+    if cell.indices:
+        return f"{name}[{', '.join(index_formula(cell.variable, *at) for at in enumerate(cell.indices))}]"
+    # A name in quotes could also be a value, which the empty subscript rules out.
+    return name if name == cell.variable.name else f"{name}[()]"
+
+
+def cells_formula(cells: Sequence[Cell]) -> str:
+    """Some cells in their order, as a slice if they are one."""
+    variable, indices = cells[0].variable, [cell.index for cell in cells]
+    spans = box(cells) if len(cells) > 1 and indices == sorted(set(indices)) else None
+    if spans is None:
+        return f"[{', '.join(map(cell_formula, cells))}]"
+    parts = []
+    for axis, span in enumerate(spans):
+        if len(span) == variable.shape[axis]:
+            parts.append(":")
+        else:
+            parts.append(
+                f"{span.start}:{span.stop}" if len(span) > 1 else index_formula(variable, axis, span[0])
+            )
+    return name_formula(variable.name) + ("" if set(parts) == {":"} else f"[{', '.join(parts)}]")
+
+
+def listed(texts: Iterable[str]) -> str:
+    *first, last = texts
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def place(cells: Iterable[Cell]) -> Place:
+    """The shortest exact name of some cells."""
+    ordered = sorted(cells, key=lambda cell: cell.index)
+    parts: list[Place] = []
+    for _, members in groupby(ordered, key=lambda cell: cell.variable.name):
+        own = list(members)
+        regular = _slice(own) or _diagonal(own)
+        parts += [regular] if regular else _runs(own)
+    return parts[0] if len(parts) == 1 else Place(listed(map(str, parts)), plural=True)
+
+
+def box(cells: Sequence[Cell]) -> list[range] | None:
+    """If the cells are exactly a slice of one variable, its span on each axis."""
+    if any(cell.variable is not cells[0].variable for cell in cells):
+        return None
+    spans = [range(min(along), max(along) + 1) for along in zip(*(c.indices for c in cells), strict=True)]
+    return spans if math.prod(map(len, spans)) == len(cells) else None
+
+
+def _slice(cells: Sequence[Cell]) -> Place | None:
+    variable, spans = cells[0].variable, box(cells)
+    if spans is None:
+        return None
+    if len(cells) == variable.size:
+        return Place(variable.name)
+    if len(cells) == 1:
+        return Place(cells[0].label)
+    cut = [axis for axis, span in enumerate(spans) if len(span) < variable.shape[axis]]
+    if len(spans) == 2 and len(cut) == 1:
+        noun, span = ("row", "column")[cut[0]], spans[cut[0]]
+        text = _span(variable, cut[0], span)
+        if len(span) > 1:
+            return Place(f"{noun}s {text}", f" of {variable.name}", plural=True)
+        return Place(f"{noun} {text}", f" of {variable.name}")
+    inside = ",".join(_span(variable, axis, span) if axis in cut else "*" for axis, span in enumerate(spans))
+    return Place(f"{variable.name}[{inside}]")
+
+
+def _span(variable: Variable, axis: int, span: range) -> str:
+    return "..".join(variable.heading(axis, index) for index in sorted({span[0], span[-1]}))
+
+
+def _diagonal(cells: Sequence[Cell]) -> Place | None:
+    variable = cells[0].variable
+    if len(variable.shape) != 2 or len(cells) < min(3, *variable.shape):
+        return None
+    row, column = cells[0].indices
+    for word, step in (("diagonal", 1), ("anti-diagonal", -1)):
+        if all(cell.indices == (row + k, column + step * k) for k, cell in enumerate(cells)):
+            if variable.shape == (len(cells), len(cells)):
+                return Place(f"the main {word}", f" of {variable.name}")
+            return Place(f"the {word} from {cells[0]} to {cells[-1]}")
+    return None
+
+
+def _runs(cells: Sequence[Cell]) -> Iterator[Place]:
+    """Irregular cells, with three or more neighbours in a line written as one."""
+    for _, members in groupby(enumerate(cells), lambda pair: (pair[1].indices[:-1], pair[1].index - pair[0])):
+        run = [cell for _, cell in members]
+        whole = _slice(run) if len(run) > 2 else None
+        yield from [whole] if whole else (Place(cell.label) for cell in run)

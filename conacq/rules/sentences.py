@@ -1,0 +1,222 @@
+"""A rule in words. The sentence is made from the formula and its grounding, so it is true of both."""
+
+import ast
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import deepcopy
+
+from conacq.errors import InputError
+from conacq.kinds.bound import Bound
+from conacq.kinds.constraint import Constraint, Wording
+from conacq.kinds.measure import values_of
+from conacq.kinds.relation import Atom
+from conacq.problems.parsing import syntax
+from conacq.problems.places import Place, listed, one_line, place
+from conacq.rules.notation import Notation, global_call, limits_of, split
+from conacq.rules.writing import unparsed
+
+MOST_EXCEPTIONS = 4
+_CHAINS = {
+    "==": "all equal",
+    "<": "strictly increasing",
+    "<=": "non-decreasing",
+    ">": "strictly decreasing",
+    ">=": "non-increasing",
+}
+
+
+def few(exceptions: int, among: int) -> bool:
+    """Whether "all but these" reads better than naming the rest."""
+    return exceptions <= min(MOST_EXCEPTIONS, among // 3)
+
+
+def sentence(formula: str, constraints: Sequence[Constraint], notation: Notation) -> str:
+    statement, loops = split(syntax(formula))
+    text = (
+        constraints[0].restated(_plain(statement, notation)) if constraints else _plain(statement, notation)
+    )
+    if constraints and (
+        said := _by_kind(statement, loops, constraints, notation) or _chain(constraints, notation)
+    ):
+        return one_line(said)
+    if (
+        len(constraints) == 1
+        and not loops
+        and isinstance(constraints[0], Atom)
+        and not notation.instance.data
+    ):
+        return one_line(str(constraints[0]))
+    return one_line(f"{text} {_loops(statement, loops, loops, notation)}".strip())
+
+
+def _by_kind(
+    statement: ast.expr, loops: list[ast.comprehension], constraints: Sequence[Constraint], notation: Notation
+) -> str | None:
+    first, call = constraints[0], global_call(statement)
+    if len({(each.kind, getattr(each, "term", None)) for each in constraints}) > 1:
+        return None
+    subject = _subject(constraints, notation)
+    if not (call and isinstance(first, Bound) and isinstance(statement, ast.Compare)):
+        return first.sentence(Wording(subject)) if subject else None
+    count = len(call.args) - len(first.parameters)
+    looped = {each.target.id: each for each in loops if isinstance(each.target, ast.Name) and not each.ifs}
+    terms = [term for _, term in limits_of(statement, call)]
+    parameters, said = [], []
+    for argument in call.args[count:]:
+        loop = looped.get(ast.unparse(argument))
+        if loop and not _uses([*terms, *call.args[:count]], [loop]) and not _uses([loop.iter], loops):
+            parameters.append(_each_value(notation.value(loop.iter, {}), first, notation))
+            said.append(loop)
+        else:
+            parameters.append(_values(argument, notation))
+            terms.append(argument)
+    rest = [loop for loop in loops if loop not in said]
+    if subject is None or _uses(terms, loops) or first.measure.parts > 1:
+        parts = [_plain(part, notation) for part in call.args[:count]]
+        subject = Place(listed(parts), plural=len(parts) > 1)
+    else:
+        rest = []
+    said_by_kind = first.sentence(Wording(subject, parameters, _bounds(statement, call, notation)))
+    return f"{said_by_kind}, {_loops(statement, loops, rest, notation)}" if rest else said_by_kind
+
+
+def _subject(constraints: Sequence[Constraint], notation: Notation) -> Place | None:
+    """The name of all the groups of some constraints, if they have one."""
+    cells = notation.instance.cells
+    groups = list(dict.fromkeys(tuple(sorted(cell.index for cell in each.cells)) for each in constraints))
+    if len(groups) == 1:
+        return place(constraints[0].cells)
+    stated = set(groups)
+    for selection in notation.instance.selections:
+        missing = [group for group in selection.groups if tuple(group) not in stated]
+        if len(selection.groups) - len(missing) == len(groups) and few(len(missing), len(selection.groups)):
+            names = [place(cells[index] for index in group).part for group in missing]
+            exceptions = f", except {listed(names)}," if missing else ""
+            return Place(selection.phrase + exceptions, plural=selection.shape == "window")
+    return None
+
+
+def _bounds(statement: ast.Compare, call: ast.Call, notation: Notation) -> tuple[str | None, str | None]:
+    lows, highs = [], []
+    for op, term in limits_of(statement, call):
+        step = {"<": -1, ">": 1}.get(op, 0)
+        text = _plain(term, notation)
+        if step:
+            text = (
+                str(int(text) + step)
+                if re.fullmatch(r"-?\d+", text)
+                else f"{text} {'+' if step > 0 else '-'} 1"
+            )
+        if op[0] != "<":
+            lows.append(text)
+        if op[0] != ">":
+            highs.append(text)
+    return " and ".join(lows) or None, " and ".join(highs) or None
+
+
+def _values(argument: ast.expr, notation: Notation) -> str:
+    match argument:
+        case ast.Constant(value):
+            return str(value)
+        case ast.List(items) | ast.Tuple(items):
+            return ", ".join(_values(item, notation) for item in items).join("{}")
+    return _plain(argument, notation)
+
+
+def _each_value(values: list[object], bound: Bound, notation: Notation) -> str:
+    cell, codes = values_of(notation.instance, tuple(each.index for each in bound.cells))
+    others = [
+        str(value) for code in codes.tolist() if (value := notation.instance.value(cell, code)) not in values
+    ]
+    if not few(len(others), len(codes)):
+        return f"each of {listed(map(str, values))}"
+    return f"each value except {listed(others)}" if others else "each value"
+
+
+def _uses(trees: Sequence[ast.AST], loops: Sequence[ast.comprehension]) -> bool:
+    targets = {part.id for loop in loops for part in ast.walk(loop.target) if isinstance(part, ast.Name)}
+    return any(isinstance(part, ast.Name) and part.id in targets for tree in trees for part in ast.walk(tree))
+
+
+def _chain(constraints: Sequence[Constraint], notation: Notation) -> str | None:
+    """Such as "v is strictly increasing", if the constraints link each cell of some lines to the next."""
+    patterns = [each.pattern for each in constraints]
+    statements = {pattern and pattern[0] for pattern in patterns}
+    links = {tuple(cell.index for cell in pattern[1]) for pattern in patterns if pattern}
+    for op, words in _CHAINS.items() if len(links) > 1 else ():
+        for selection in notation.instance.selections if statements == {f"$_0 {op} $_1"} else ():
+            neighbours = {
+                tuple(group[k : k + 2]) for group in selection.groups for k in range(len(group) - 1)
+            }
+            if selection.shape in ("whole", "slice") and neighbours == links:
+                return f"{selection.phrase} is {words}"
+    return None
+
+
+def _plain(tree: ast.expr, notation: Notation) -> str:
+    """A part of a formula, with indices written closely and headings without their quotes."""
+
+    class Plain(ast.NodeTransformer):
+        def visit_Subscript(self, part: ast.Subscript) -> ast.expr:
+            self.generic_visit(part)
+            keys = part.slice.elts if isinstance(part.slice, ast.Tuple) else [part.slice]
+            texts = [
+                str(key.value)
+                if isinstance(key, ast.Constant)
+                else re.sub(r" ([-+*]) ", r"\1", ast.unparse(key))
+                for key in keys
+            ]
+            name = part.value.value if isinstance(part.value, ast.Constant) else ast.unparse(part.value)
+            return ast.Name(f"{name!s}[{','.join(texts)}]" if keys else str(name))
+
+    return unparsed(Plain().visit(deepcopy(tree)))
+
+
+def _loops(
+    statement: ast.expr, loops: list[ast.comprehension], shown: list[ast.comprehension], notation: Notation
+) -> str:
+    """Some of the loops in words. One that runs as far as the arrays allow is "for all"."""
+    whole = [loop for loop in shown if _runs_to_the_end(statement, loops, loop, notation)]
+    parts = [f"for all {', '.join(ast.unparse(loop.target) for loop in whole)}"] if whole else []
+    for loop in (loop for loop in shown if loop not in whole):
+        target = ast.unparse(loop.target)
+        match loop.iter:
+            case ast.Call(ast.Name("combinations"), [ast.Call(ast.Name("flat"), [cells]) | cells, _]):
+                parts.append(
+                    f"for any {target.strip('()').replace(', ', ' before ')} in {_plain(cells, notation)}"
+                )
+            case ast.Call(ast.Name("range"), [ast.BinOp(start, ast.Add(), ast.Constant(1)), _]) if _is_last(
+                statement, loops, loop, notation
+            ):
+                parts.append(f"for all {target} > {ast.unparse(start)}")
+            case ast.List():
+                parts.append(f"for {target} in {_plain(loop.iter, notation)[1:-1]}")
+            case _:
+                parts.append(f"for {target} in {_plain(loop.iter, notation)}")
+    tests = [_plain(test, notation) for loop in shown for test in loop.ifs]
+    return " and ".join(parts).replace(" and for all ", ", ") + (
+        f" where {' and '.join(tests)}" if tests else ""
+    )
+
+
+def _runs_to_the_end(
+    statement: ast.expr, loops: list[ast.comprehension], loop: ast.comprehension, notation: Notation
+) -> bool:
+    match loop.iter:
+        case ast.Call(ast.Name("range"), [_]):
+            return _is_last(statement, loops, loop, notation)
+    return False
+
+
+def _is_last(
+    statement: ast.expr, loops: list[ast.comprehension], loop: ast.comprehension, notation: Notation
+) -> bool:
+    """Whether one more turn of a loop over a range would add no constraint, since it leaves an array."""
+    longer = deepcopy(loops)
+    arguments = longer[loops.index(loop)].iter.args  # type: ignore[attr-defined]
+    arguments[-1] = ast.BinOp(arguments[-1], ast.Add(), ast.Constant(1))
+    with suppress(InputError):
+        formulas = (unparsed(ast.GeneratorExp(statement, each)) for each in (longer, loops))
+        return len({len(notation.constraints(formula)) for formula in formulas}) == 1
+    return True

@@ -1,0 +1,230 @@
+"""The rules that can be proposed: a kind over a selection, with the literals that it grounds to."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from conacq.kinds.all_different import ALL_PAIRS, over_group
+from conacq.kinds.constraint import Constraint
+from conacq.kinds.measure import LOWER, UPPER, Family
+from conacq.kinds.relation import template
+from conacq.problems.expression import Expr, Ints, is_positional, walk
+from conacq.problems.selections import Loop, Selection, escaped, lines
+from conacq.problems.tuples import each_cell, lagged_pairs, line_pairs, reordered, subsets, subsets_within
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule
+from conacq.rules.writing import write
+from conacq.version_space.bias.bounds import BoundBlock
+from conacq.version_space.bias.relations import RelationBlock
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """A rule whose bound is still open.
+
+    Attributes
+    ----------
+    literals, rows
+        Its literals, and for each the number of its group in the selection.
+    cost
+        The length of its description in nats, without the bound.
+    source
+        The relation's block or the measure's family. Both sides of a measure have one source.
+    texts
+        The relation as a statement, or the formulas of the measure's arguments, for `write`.
+    """
+
+    problem: Problem
+    selection: Selection
+    literals: Ints
+    rows: Ints
+    cost: float
+    source: RelationBlock | Family
+    texts: tuple[str, ...]
+    side: int = UPPER
+    _members: dict[int, Constraint] = field(default_factory=dict)
+
+    def rule(self, fixed: Mapping[str, int] = {}, bounds: Mapping[int, int | str] = {}) -> Rule:
+        """The rule with some loop variables fixed and, for a measure, with its bound on each side."""
+        if isinstance(self.source, Family):
+            statement = self.source.measure.formula(self.texts, bounds.get(LOWER), bounds.get(UPPER))
+        else:
+            (statement,) = self.texts
+        return Rule.read(write(self.problem, statement, self.selection, fixed), self.problem.notation)
+
+    def fixed(self, row: int) -> dict[str, int]:
+        """The values of the loop variables on one group."""
+        values = self.selection.indices[row].tolist()
+        return {loop.name: value for loop, value in zip(self.selection.loops, values, strict=True)}
+
+    @property
+    def all_different(self) -> bool:
+        return self.texts[0].startswith("AllDifferent(")
+
+    @property
+    def names_data(self) -> bool:
+        """Whether even a single member is better written by the pattern, which names the data that it
+        uses.
+        """
+        return isinstance(self.source, Family) and self.source.names_data
+
+    @cached_property
+    def groups(self) -> dict[int, Ints]:
+        """The literals of each group that has any."""
+        rows, starts = np.unique(self.rows, return_index=True)
+        return dict(zip(rows.tolist(), np.split(self.literals, starts[1:]), strict=True))
+
+    def clique(self, row: int) -> Constraint:
+        """The AllDifferent on one group."""
+        if row not in self._members:
+            (self._members[row],) = self.rule(self.fixed(row)).constraints
+        return self._members[row]
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """A pattern with some loop variables fixed, or a literal alone, and the bound on the levels of its
+    literals.
+    """
+
+    literals: Ints
+    bound: int = 0
+    pattern: Pattern | None = None
+    fixed: Mapping[str, int] = field(default_factory=dict)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """For each literal, the number of a group that it belongs to."""
+        if self.pattern is None:
+            return np.zeros_like(self.literals)
+        order = np.argsort(self.pattern.literals)
+        return np.asarray(
+            self.pattern.rows[order[self.pattern.literals.searchsorted(self.literals, sorter=order)]]
+        )
+
+    def broken_by(self, values: Ints) -> list[Constraint]:
+        """Its constraints that an assignment breaks, if it is more than one literal."""
+        if self.pattern is None:
+            return []
+        rule = self.pattern.rule(self.fixed, {self.pattern.side: self.pattern.side * self.bound})
+        return [constraint for constraint in rule.constraints if constraint.broken_by(values)]
+
+
+def bound_patterns(
+    problem: Problem,
+    families: Sequence[Family],
+    literals: Sequence[Mapping[int, Ints]],
+    blocks: Sequence[BoundBlock],
+) -> Iterator[Pattern]:
+    for family, sides in zip(families, literals, strict=True):
+        literal = int(next(iter(sides.values()))[0])
+        block = next(block for block in blocks if literal < block.stop)
+        constants = block.parameter_formulas((literal - block.start) % len(block.groups))
+        texts = (
+            *(f"$_{part}" for part in range(family.measure.parts)),
+            *(each.formula or escaped(text) for each, text in zip(family.parameters, constants, strict=True)),
+        )
+        cost = family.measure.cost + family.selection.cost + family.cost
+        for side, own in sides.items():
+            yield Pattern(problem, family.selection, own, np.arange(len(own)), cost, family, texts, side)
+
+
+def relation_cost(relation: Expr) -> float:
+    """The length of a relation's description in nats: a bit for each symbol after the first."""
+    return math.log(2) * (len(list(walk(relation))) - 1)
+
+
+def relation_patterns(problem: Problem, blocks: Sequence[RelationBlock]) -> Iterator[Pattern]:
+    """Each relation on each selection where it has literals."""
+    lagged = lagged_pairs(problem)
+    for block in (block for block in blocks if block.arity <= 4):
+        cost = relation_cost(block.relation)
+        for selection, statement, rows, scopes in _placements(problem, block, lagged):
+            literals = block.find(scopes)
+            order = np.argsort(rows, kind="stable")
+            order = order[literals[order] >= 0]
+            # A scope lacks its literal if the relation cannot fail there, or is left out there.
+            absent = scopes[literals < 0]
+            if len(order) and not block.can_fail(absent).any():
+                yield Pattern(
+                    problem,
+                    selection,
+                    literals[order],
+                    rows[order],
+                    cost + selection.cost,
+                    block,
+                    (statement,),
+                )
+
+
+def _placements(
+    problem: Problem, block: RelationBlock, lagged: Sequence[Selection]
+) -> Iterator[tuple[Selection, str, Ints, Ints]]:
+    """Selections, each with a statement, the scopes of the relation, and the group that each belongs to."""
+    arrays = [first for first in problem.arrays if first.indices]
+    positional = is_positional(block.relation)
+    usable = [lines(first, len(first.indices) - 1) for first in arrays] if positional else problem.selections
+    size = block.arity // 2 if block.term and block.arity == 4 else block.arity
+    usable = [each for each in usable if math.comb(max(map(len, each.groups)), size) <= 2 * len(block.scopes)]
+    tuples = [*map(each_cell, arrays)] if block.arity == 1 else [*lagged] if block.arity == 2 else []
+    if block.term is not None:
+        for selection in usable:
+            yield from _all_differents(block, selection)
+    elif positional:
+        tuples += [line_pairs(first, len(first.indices) - 1) for first in arrays if block.arity == 2]
+    elif block.arity > 1:
+        tuples += [replace(subsets_within(each, block.arity), cost=each.cost + 2) for each in usable]
+    for selection in (reordered(each, order) for each in tuples for order in block.distinct_orders()):
+        yield (
+            selection,
+            template(block.relation),
+            np.arange(len(selection.groups)),
+            np.asarray(selection.groups),
+        )
+
+
+def _all_differents(
+    block: RelationBlock, selection: Selection
+) -> Iterator[tuple[Selection, str, Ints, Ints]]:
+    """A term over two cells may differ on all pairs of a line, on those of each lag, or of one lag."""
+    assert block.term is not None
+    length = len(selection.groups[0])
+    if block.arity == 2:
+        parts = [
+            (numbers, groups[:, subsets(np.arange(groups.shape[1]), 2)])
+            for numbers, groups in selection.by_size
+        ]
+        yield selection, over_group(block.term, length), *_flattened(parts)
+    elif selection.shape in ("given", "whole", "slice") and length > 2:
+        ((numbers, groups),) = selection.by_size
+        places, lags = np.arange(length), range(1, length - 1)
+
+        def among(pairs: Ints) -> Ints:
+            return groups[:, subsets(pairs, 2).reshape(-1, 4)]
+
+        at_lag = [among(np.stack([places[:-lag], places[lag:]], axis=1)) for lag in lags]
+        if math.comb(math.comb(length, 2), 2) <= len(block.scopes):
+            yield (
+                selection,
+                over_group(block.term, length, ALL_PAIRS),
+                *_flattened([(numbers, among(subsets(places, 2)))]),
+            )
+        each_lag = selection.times(Loop("d", f"range(1, {length - 1})"), lags)
+        parts = [(numbers * len(lags) + k, scopes) for k, scopes in zip(count(), at_lag)]
+        yield each_lag, over_group(block.term, length, "$d"), *_flattened(parts)
+        for lag, scopes in zip(lags, at_lag, strict=True):
+            yield (
+                replace(selection, cost=selection.cost + math.log(lag)),
+                over_group(block.term, length, lag),
+                *_flattened([(numbers, scopes)]),
+            )
+
+
+def _flattened(parts: Sequence[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
+    """For some groups' numbers and an array of their scopes, each scope's group and all the scopes."""
+    rows = np.concatenate([np.repeat(numbers, scopes.shape[1]) for numbers, scopes in parts])
+    return rows, np.concatenate([scopes.reshape(-1, scopes.shape[-1]) for _, scopes in parts])

@@ -1,0 +1,89 @@
+"""What stands in for a method when there is no oracle, and for the questions that a stopped run left out."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from conacq.problems.expression import EMPTY
+from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
+from conacq.version_space.bias import Proposal
+from conacq.version_space.clause_base import ClauseBase
+from conacq.version_space.space import space_over
+from hybrid.hypotheses.hypothesis import Hypothesis
+from hybrid.method import Conclusion, Learner, Questions, Settings
+from hybrid.parameters import Parameters
+from hybrid.queries.proof import space
+from hybrid.selection.passive import Generaliser
+
+_MOST_FOR_BACKBONE = 500  # open literals; with more, the examples are taken not to have converged
+_SECONDS_AFTER_A_STOP = 3
+
+
+@dataclass(frozen=True)
+class _Silent:
+    outcome: Conclusion
+
+    def questions(self) -> Questions:
+        yield from ()
+
+    def conclusion(self) -> Conclusion:
+        return self.outcome
+
+
+@dataclass(frozen=True)
+class Passive:
+    """It asks nothing, and concludes the model that generalises from the examples."""
+
+    parameters: Parameters
+
+    def start(self, base: ClauseBase, settings: Settings) -> Learner:
+        problem, nothing = base.bias.problem, np.zeros(base.bias.size, dtype=bool)
+        opened = base.possible & ~base.bias.rules.closure(base.confirmed)
+        if (
+            problem.language is not None
+            and opened.sum() <= _MOST_FOR_BACKBONE
+            and space_over(base, []).converged
+        ):
+            return _Silent(Conclusion(base.possible, nothing, nothing, True))
+        generaliser, notes = Generaliser(base, self.parameters, np.random.default_rng(settings.seed)), []
+        try:
+            generaliser.run()
+        except OutOfTime:
+            notes.append("The time limit was reached before all the proposed rules were tried.")
+        rules = tuple(generaliser.rules)
+        flags = Hypothesis(base.bias, rules).flags
+        if not notes and _labels_everything(base):
+            return _Silent(Conclusion(flags, nothing, ~flags, True, rules=rules))
+        proved = nothing if problem.language is None else base.confirmed
+        return _Silent(Conclusion(proved, nothing, nothing, False, (), tuple(notes), flags, rules=rules))
+
+
+def _labels_everything(base: ClauseBase) -> bool:
+    size = space(base.bias.problem)
+    return size <= len(base.examples) and size == len(
+        {each.tobytes() for each in base.examples if EMPTY not in each}
+    )
+
+
+def suggested_rules(examples: ClauseBase, parameters: Parameters, seed: int, until: float) -> list[Proposal]:
+    """The rules that generalise from some examples, as far as a short time allows."""
+    generaliser = None
+    with suppress(OutOfTime), deadline(min(until, time.monotonic() + _SECONDS_AFTER_A_STOP)):
+        check_deadline()
+        generaliser = Generaliser(examples, parameters, np.random.default_rng(seed))
+        generaliser.run()
+    return generaliser.rules if generaliser else []
+
+
+def with_suggestions(conclusion: Conclusion, base: ClauseBase, suggested: list[Proposal]) -> Conclusion:
+    """Add as likely each rule that no answer has refuted, unless the model has its literals already."""
+    assert conclusion.likely is not None
+    likely, rules = conclusion.likely.copy(), list(conclusion.rules)
+    for rule in suggested:
+        said = (conclusion.proved | conclusion.assumed | likely)[rule.literals].all()
+        if not said and base.specific[rule.literals].max() <= rule.bound:
+            likely[rule.literals] = True
+            rules.append(rule)
+    return replace(conclusion, likely=likely, rules=tuple(rules))

@@ -1,0 +1,1 @@
+"""A set of proposed rules, and the assignments that keep or break it."""

@@ -1,0 +1,101 @@
+"""The evidence: examples and answers, with the repeats of a question settled by majority."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from conacq.problems.expression import Ints
+from conacq.version_space.bias import Bias
+from conacq.version_space.clause_base import ClauseBase
+
+LEAD = 2  # by which one answer must outnumber the other before a doubted question is settled
+MOST_REPEATS = 8
+
+
+class Given(NamedTuple):
+    """An example that the user gave."""
+
+    values: Ints
+    valid: bool
+    source: str
+
+
+@dataclass
+class Votes:
+    """All that was said about one assignment. `numbers` are its places in the clause base."""
+
+    values: Ints
+    numbers: list[int] = field(default_factory=list)
+    lead: int = 0  # of "yes" over "no"
+    valid: bool | None = None
+    asked: int = 0
+    skipped: bool = False
+
+    @property
+    def settled(self) -> bool:
+        return abs(self.lead) >= LEAD or self.skipped or self.asked > MOST_REPEATS
+
+
+class Evidence:
+    """Builds the clause base: the examples first, then each answered question once.
+
+    An example's label counts as one answer. When the majority turns, `base` is replaced by a new one.
+    """
+
+    def __init__(
+        self, bias: Bias, examples: Sequence[Given], answers: Iterable[tuple[Ints, bool | None]] = ()
+    ):
+        self._bias, self.examples = bias, examples
+        self.answers: list[tuple[Ints, bool | None]] = []
+        self.sources = [example.source for example in examples]
+        self.questions: list[Votes] = []
+        self.queries = 0
+        self.base = ClauseBase(bias)
+        for example in examples:
+            self.base.add(example.values, example.valid)
+        for values, answer in answers:
+            self.record(values, answer)
+
+    @cached_property
+    def _votes(self) -> dict[bytes, Votes]:
+        by_values: dict[bytes, Votes] = {}
+        for number, (values, valid, _) in enumerate(self.examples):
+            votes = by_values.setdefault(values.tobytes(), Votes(values))
+            votes.numbers.append(number)
+            votes.valid = valid if votes.valid is None else votes.valid
+            if valid != votes.valid:
+                votes.lead = 0
+            elif number == votes.numbers[0]:
+                votes.lead = 1 if valid else -1
+        return by_values
+
+    def votes(self, values: Ints) -> Votes | None:
+        return self._votes.get(values.tobytes())
+
+    def record(self, values: Ints, answer: bool | None) -> None:
+        """Add an answer, or None for "don't know"."""
+        votes = self._votes.setdefault(values.tobytes(), Votes(values))
+        self.answers.append((values, answer))
+        if answer is None:
+            votes.skipped = True
+            return
+        self.queries += 1
+        votes.asked += 1
+        votes.lead += 1 if answer else -1
+        votes.valid = votes.lead > 0 if votes.lead else votes.valid
+        if not votes.numbers:
+            votes.numbers.append(len(self.sources))
+            self.sources.append(f"question {self.queries}")
+            self.questions.append(votes)
+            self.base.add(values, answer)
+        elif votes.lead and any(self.base.labels[number] != votes.valid for number in votes.numbers):
+            old, self.base = self.base, ClauseBase(self._bias)
+            for number, (example, label) in enumerate(zip(old.examples, old.labels, strict=True)):
+                self.base.add(example, votes.lead > 0 if number in votes.numbers else label)
+
+    def overruled(self) -> list[Given]:
+        """The examples whose label the oracle has contradicted."""
+        return [
+            each for each, label in zip(self.examples, self.base.labels, strict=False) if each.valid != label
+        ]

@@ -1,0 +1,112 @@
+"""The tuning numbers of the default method. Limits on mere work stand beside the code that they bound."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from conacq.errors import InputError
+from conacq.version_space.inference import check_inference
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Each field is a keyword of the default method, and a name for ``--set``.
+
+    Parameters
+    ----------
+    inference
+        What is settled without a question: what follows on one scope (``"none"``), also what the redundancy
+        rules derive (``"rules"``), or all that K ∪ R ∪ L entails (``"backbone"``).
+    probes, single_probes
+        How many rejected probes earn trust for a family, and for a single constraint.
+    risk
+        A family needs more probes until the chance that they all pass by luck is below this.
+    small_space, few_open
+        Where proofs are cheap, nothing is trusted: in a problem of at most `small_space` assignments, and in
+        a family with at most `few_open` open constraints.
+    stall, guesses, patience
+        After so many answers in a row that decide nothing, the learner starts to trust single constraints,
+        stops looking for a first solution, and stops in any case.
+    checks, few_solutions
+        The oracle sees `checks` solutions of the final model, or all if there are at most `few_solutions`.
+    density
+        How many constraints outside the families are expected at first, for each cell.
+    neighbour_factor
+        How many times likelier a candidate is at first if learned constraints already link its cells.
+    smoothing, shape_smoothing
+        For how many true constraints the first guess at a feature's effect counts. Shapes have little data.
+    family_smoothing
+        With n of its constraints confirmed, the rest of a family has a chance of at least n / (n + this).
+    likely
+        After a stall, a single constraint is probed for trust if its probability is above this.
+    left_out
+        The share of the families that a guess at a first solution ignores, since some may be false.
+    balanced, lopsided
+        The search for a question ends once its less likely answer has a chance of `balanced`. Below a chance
+        of `lopsided`, the question is put off.
+    effort
+        CP-SAT's deterministic seconds for one proof.
+    """
+
+    inference: str = "backbone"
+    probes: int = 20
+    single_probes: int = 5
+    risk: float = 1e-4
+    small_space: int = 5_000
+    few_open: int = 5
+    stall: int = 40
+    guesses: int = 200
+    patience: int = 1_000
+    checks: int = 3
+    few_solutions: int = 24
+    density: float = 0.15
+    neighbour_factor: float = 8.0
+    smoothing: float = 0.5
+    shape_smoothing: float = 3.0
+    family_smoothing: float = 3.0
+    likely: float = 0.65
+    left_out: float = 0.3
+    balanced: float = 0.3
+    lopsided: float = 0.05
+    effort: float = 3.0
+    margin: float = 2.0
+    pile: int = 3
+    faulty_share: float = 0.1
+    striking: float = 10.0
+    cliff: float = 20.0
+    rejection_cost: float = 3.0
+    doubt: float = 0.15
+    challenges: int = 3
+    members: int = 12
+    narrow: int = 60
+    audit: int = 100
+    misfits: int = 100
+    first_solutions: int = 12
+    equality_discount: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_inference(self.inference)
+        for name in ("probes", "single_probes", "stall", "guesses", "patience", "checks"):
+            check(name, getattr(self, name), "a whole number above 0", lambda n: isinstance(n, int) and n > 0)
+        for name in ("small_space", "few_open", "few_solutions"):
+            check(name, getattr(self, name), "a whole number from 0", lambda n: isinstance(n, int) and n >= 0)
+        for name in (
+            "density",
+            "neighbour_factor",
+            "smoothing",
+            "shape_smoothing",
+            "family_smoothing",
+            "effort",
+        ):
+            check(name, getattr(self, name), "above 0", lambda number: number > 0)
+        for name in ("risk", "likely", "left_out"):
+            check(name, getattr(self, name), "between 0 and 1", lambda chance: 0 < chance < 1)
+        for name in ("balanced", "lopsided"):
+            check(name, getattr(self, name), "between 0 and 0.5", lambda chance: 0 < chance < 0.5)
+
+
+def check(name: str, value: float, wanted: str, fits: Callable[[float], bool]) -> None:
+    """Refuse a parameter that is no finite number, or does not fit."""
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if not (is_number and math.isfinite(value) and fits(value)):
+        raise InputError(f"{name} must be {wanted}, not {value!r}")

@@ -1,0 +1,1 @@
+"""Generating and scoring the questions that challenge, audit and prove a hypothesis."""

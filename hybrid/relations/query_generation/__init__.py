@@ -1,0 +1,1 @@
+"""Ways to make a query, and to choose among candidate queries."""

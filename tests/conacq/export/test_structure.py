@@ -1,0 +1,116 @@
+"""An export states a rule's loops as loops, and its data and definitions once."""
+
+from typing import ClassVar
+
+import pytest
+
+from conacq import Model, Problem, Variable
+from conacq.kinds import GLOBALS
+from conacq.kinds.bound import Native
+from conacq.kinds.sums import Sum
+from conacq.rules.rule import Rule
+from tests.conacq.export.tools import TOOLS, brute_force, with_data
+
+pytestmark = pytest.mark.filterwarnings("ignore:Loading a model whilst")
+
+STRUCTURED = ("minizinc", "cpmpy", "ortools")
+DATA = {
+    "n": 3,
+    "the cap": 0,
+    "duration": [[1, 0, 2], [0, 1, 1]],
+    "edges": [{"a": 0, "b": 1}, {"a": 1, "b": 3}],
+    "wish": ["E", "L", "E", "off"],
+    "grade": ["old", "new", "old", "new"],
+    "weekend": [0, 0, 1, 1],
+    "cages": [[0], [1, 2]],
+}
+GRID = Variable("g", range(3), (2, 3), [["top", "low"], None])
+LINE = Variable("v", range(-1, 2), 4)
+SHIFTS = Variable("r", ["E", "L", "off"], 4)
+LOOPS = [
+    (GRID, "g[i, j] + duration[i, j] <= g[i, j + 1] for i in range(len(duration)) for j in range(n - 2)"),
+    (GRID, "AllDifferent(g[:, j:j + 1]) for j in range(0, 3, 2)"),
+    (GRID, "g[i, j] != 1 for i in range(2) for j in range(3) if (i, j) not in [(0, 1), (1, 2)]"),
+    (GRID, "g[i, j] < g['low', k] for i, j, k in [(0, 0, 1), (0, 2, 2), (1, 0, 2)]"),
+    (GRID, "x <= y for i in range(2) for x, y in combinations(g[i, :], 2)"),
+    (GRID, "2 < Sum(row) <= 3 for row in g"),
+    (GRID, "sum(g[i, j] * duration[i][j] for j in range(3)) == max(g[i]) for i in range(2)"),
+    (GRID, "AllDifferent(x // 2 + k for k, x in enumerate(g[:, j])) for j in range(3)"),
+    (LINE, "v[e.a] != v[e['b']] for e in edges"),
+    (LINE, "i == 0 or v[i - 1] * v[i] < 0 or not v[i] for i in range(4)"),
+    (LINE, "v[i] ** 2 == (0 if weekend[i] else abs(v[0] - 1)) for i in range(1, 4)"),
+    (LINE, "Count(v, [k, 1]) >= v[0] + 2 for k in [-1, 0]"),
+    (SHIFTS, "r[i] == wish[i] for i in range(4) if grade[i] == 'old' and not weekend[i]"),
+    (SHIFTS, "Count(r[i:i + 3], x) <= 1 for i in range(2) for x in ['E', 'L']"),
+    (SHIFTS, "LongestRun(r, x) == 1 for x in ['E', 'L']"),
+    (SHIFTS, "1 <= LongestRun(r[i:], 'E') <= 2 for i in range(4)"),
+    (SHIFTS, "ShortestInnerRun(r[0:k], 'E') >= 2 for k in range(1, 5)"),
+    (LINE, "not any(v[j] == v[i] for j in range(i)) or 'the cap' < v[i] for i in range(4)"),
+    (Variable("a b", ["a b", "c"], 3), "'a b'[i] == 'a b' or 'a b'[i + 1] != 'c' for i in range(2)"),
+    (SHIFTS, "ShortestRun(r, x) >= 2 for x in ['E', 'L']"),
+    (SHIFTS, "ShortestInnerRun(r, x) > 1 for x in ['E', 'L']"),
+]
+WRITTEN_OUT = [
+    (GRID, "2 < Sum(row, g[0, 0:1][0:1]) <= 3 for row in g[1:]"),
+    (LINE, "v[i - 1] <= v[i] + 1 for i in range(4)"),
+    (LINE, "v[i] // 2 == v[i + 1] % 2 for i in range(3)"),
+    (LINE, "Sum(v[i:i + 3]) <= 0 for i in range(4)"),
+    (LINE, "Sum([v[k] for k in cage]) == 1 for cage in cages"),
+    (LINE, "v[v[i] + 1] != 0 for i in range(2)"),
+    (LINE, "AllDifferent(v[i:i + 2]) or v[3] == 0 for i in range(2)"),
+]
+
+
+def model_of(variable, *formulas):
+    problem = with_data(Problem([variable]), DATA)
+    return Model(problem, [Rule.read(formula, problem.notation) for formula in formulas])
+
+
+@pytest.mark.parametrize(("variable", "formula"), LOOPS + WRITTEN_OUT, ids=lambda each: str(each)[:30])
+def test_a_rule_has_its_solutions_in_each_tool(variable, formula, tmp_path):
+    model = model_of(variable, formula)
+    for tool in STRUCTURED:
+        assert TOOLS[tool](model, tmp_path) == brute_force(model), model.export(tool)
+
+
+@pytest.mark.parametrize(("variable", "formula"), LOOPS, ids=lambda each: str(each)[:30])
+def test_a_loop_stays_a_loop(variable, formula):
+    mzn, *scripts = map(model_of(variable, formula).export, STRUCTURED)
+    assert mzn.count("\nconstraint ") == mzn.count("\nconstraint forall(") == 1
+    assert [script.count("\nfor ") for script in scripts] == [1, 1]
+
+
+def test_sudoku_is_three_statements():
+    model = model_of(
+        Variable("grid", range(1, 10), (9, 9)),
+        "AllDifferent(grid[i, :]) for i in range(9)",
+        "AllDifferent(grid[:, j]) for j in range(9)",
+        "AllDifferent(grid[i:i + 3, j:j + 3]) for i in range(0, 9, 3) for j in range(0, 9, 3)",
+    )
+    mzn, *scripts = map(Model(model.problem, model.constraints).export, STRUCTURED)
+    assert mzn.count("\nconstraint ") == mzn.count("\nconstraint forall(") == 3
+    assert [script.count("\nfor ") for script in scripts] == [3, 3]
+
+
+@pytest.mark.parametrize("to", STRUCTURED)
+def test_data_and_definitions_are_stated_once(to):
+    formulas = ["LongestRun(r, 'E') <= n", "LongestRun(r, wish[1]) <= 2", "r[0] != wish[0]"]
+    text = model_of(SHIFTS, *formulas).export(to)
+    assert (text.count("[E, L, E, off]"), text.count("n = 3"), text.count("LongestRun_at_most(")) == (1, 1, 3)
+
+
+class Total(Sum):
+    name = "Total"
+    natives: ClassVar = {
+        "minizinc": Native(at_most="{bound} >= sum({cells})", when="bound > 0"),
+        "cpmpy": Native(at_most="model += {bound} >= cp.sum({cells})", when="bound > 0"),
+        "ortools": Native(at_most="model.add({bound} >= sum({cells}))", when="bound > 0"),
+    }
+
+
+@pytest.mark.parametrize("to", STRUCTURED)
+def test_a_native_condition_states_its_side_where_it_applies(to, monkeypatch, tmp_path):
+    monkeypatch.setitem(GLOBALS, "Total", Total())
+    model = model_of(LINE, "Total(v) == 1", "Total(v[0:2]) <= 0")
+    assert ("1 >= " in model.export(to), "0 >= " in model.export(to)) == (True, False)
+    assert TOOLS[to](model, tmp_path) == brute_force(model)

@@ -1,0 +1,184 @@
+"""What every kind must do, checked against brute force. Registering a measure in `KINDS` covers it."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from conacq import Model, Problem, Variable
+from conacq.export import FORMATS
+from conacq.kinds import GLOBALS, KINDS
+from conacq.kinds.measure import Family
+from conacq.kinds.relation import Atom
+from conacq.kinds.sums import Sum
+from conacq.problems.expression import EMPTY, holds, node, slot
+from conacq.rules.rule import Rule
+from conacq.solving.cpsat import Search
+from conacq.version_space.bias import Bias
+from tests.conacq.export.tools import TOOLS, assignments, in_cpsat, kept, with_data
+
+pytestmark = pytest.mark.filterwarnings("ignore:Loading a model whilst")
+
+# Variables and data. Add a problem here if a measure has no candidate on these, with at most 300 assignments.
+PROBLEMS = [
+    ([Variable("v", range(-2, 1), 5)], {}),
+    ([Variable("g", [3, 4], (2, 4))], {}),
+    ([Variable("a", range(3), 3), Variable("b", [0, 1], 3)], {}),
+    ([Variable(name, [-1, 0, 2, 3]) for name in "pqs"], {}),
+    ([Variable("the week", ["off", "E", "L"], 5, [["Mo", "Tu", "We", "Th", "Fr"]])], {}),
+]
+RELATIONS = ["x != y", "x < y", "x + y != z", "abs(x - y) != j - i", "x + i != y + j", "x // 2 == y"]
+MEASURES = {measure.name: measure for measures in KINDS.values() for measure in measures}
+MOST_PATTERNS = 4  # of one kind on one problem
+
+each_kind = pytest.mark.parametrize("kind", ["Relation", "AllDifferent", *MEASURES])
+
+
+class Case:
+    """A problem, its bias, and all its assignments."""
+
+    def __init__(self, variables, data):
+        self.problem = with_data(Problem(variables, [*RELATIONS, *KINDS]), data)
+        self.bias, self.rows = Bias(self.problem), assignments(self.problem)
+
+    def samples(self, kind):
+        """Some of a kind's patterns, each with a bound that tells assignments apart, and its rule."""
+        found = []
+        for pattern in (each for each in self.bias.patterns if kind_of(each) == kind):
+            # A plain list of cells has no formula as a whole, so one member stands for it.
+            literals = np.unique(pattern.literals) if pattern.selection.arguments else pattern.literals[-1:]
+            worst = self.bias.levels(self.rows, literals).max(axis=1)
+            if len(levels := np.unique(worst)) > 1:
+                found.append((pattern, literals, int(levels[(len(levels) - 1) // 2])))
+        places = np.unique(np.linspace(0, len(found) - 1, min(len(found), MOST_PATTERNS), dtype=int))
+        for pattern, literals, bound in (found[place] for place in places):
+            if pattern.selection.arguments:
+                yield literals, bound, pattern.rule(bounds={pattern.side: pattern.side * bound})
+            else:
+                formula = self.bias.constraint(literals[0], bound).formula
+                yield literals, bound, Rule.read(formula, self.problem.notation)
+
+
+def kind_of(pattern):
+    if isinstance(pattern.source, Family):
+        return pattern.source.measure.name
+    return "AllDifferent" if pattern.all_different else "Relation"
+
+
+@cache
+def cases():
+    return [Case(*each) for each in PROBLEMS]
+
+
+@cache
+def samples(kind):
+    found = [(case, *sample) for case in cases() for sample in case.samples(kind)]
+    assert found, f"{kind} has no candidate on these problems; add one to PROBLEMS"
+    return found
+
+
+def members(kind):
+    """The last literal of each sample, and its constraints."""
+    for case, literals, bound, _ in samples(kind):
+        yield case, literals[-1:], bound, case.bias.constraints(literals[-1:], np.array([bound]))
+
+
+def models(kind):
+    """On a kind's first and last problem, as many of its rules as all matter and leave a solution."""
+    for case in dict.fromkeys(samples(kind)[end][0] for end in (0, -1)):
+        chosen = {}
+        for rule in (rule for own, *_, rule in samples(kind) if own is case):
+            more = {**chosen, rule: kept(rule.constraints, case.rows)}
+            broken = ~np.array(list(more.values()))
+            if (broken.sum(axis=0) == 0).any() and broken[:, broken.sum(axis=0) == 1].any(axis=1).all():
+                chosen = more
+        yield Model(case.problem, chosen), case.rows[np.all(list(chosen.values()), axis=0)].tolist()
+
+
+@each_kind
+def test_levels_evaluation_and_definition_agree(kind):
+    for case, literal, bound, constraints in members(kind):
+        within = case.bias.levels(case.rows, literal)[:, 0] <= bound
+        defined = np.all([np.ones_like(within), *(holds(c.expr, case.rows.T) for c in constraints)], axis=0)
+        assert within.tolist() == kept(constraints, case.rows).tolist() == defined.tolist(), constraints
+
+
+@each_kind
+def test_no_completion_keeps_what_a_partial_assignment_breaks(kind):
+    rng = np.random.default_rng(0)
+    for case, literal, bound, constraints in members(kind):
+        partial = np.where(rng.random(case.rows.shape) < 0.35, EMPTY, case.rows)
+        broken = ~kept(constraints, partial) | (case.bias.levels(partial, literal)[:, 0] > bound)
+        solutions, rejected = case.rows[kept(constraints, case.rows)], partial[broken, None]
+        assert not ((rejected == solutions) | (rejected == EMPTY)).all(axis=-1).any(), constraints
+
+
+@each_kind
+def test_a_rule_grounds_to_its_literals_and_reads_back(kind):
+    for case, literals, bound, rule in samples(kind):
+        within = (case.bias.levels(case.rows, literals) <= bound).all(axis=1)
+        assert kept(rule.constraints, case.rows).tolist() == within.tolist(), rule.formula
+        if kind in MEASURES:
+            assert set(rule.constraints) == set(
+                case.bias.constraints(literals, np.full(len(literals), bound))
+            )
+        for constraint in rule.constraints:
+            assert case.problem.notation.constraints(constraint.formula) == (constraint,)
+        assert rule.sentence.isprintable() and not {"$", "None"} & {*rule.sentence, *rule.sentence.split()}
+        assert any(variable.name in rule.sentence for variable in case.problem.variables), rule.sentence
+
+
+@each_kind
+def test_cpsat_states_a_constraint_and_its_negation(kind):
+    for case, _, _, constraints in list(members(kind))[::MOST_PATTERNS]:
+        for constraint in constraints:
+            own = sorted({cell.index for cell in constraint.cells})
+            _, rows = np.unique(case.rows[:, own], axis=0, return_index=True)
+            values, keeps = case.rows[rows][:, own], kept([constraint], case.rows[rows])
+            required, negated = (Search(case.problem.cells, filled=own) for _ in range(2))
+            required.require(constraint)
+            negated.model.add(negated.truth(constraint) == 0)
+            assert in_cpsat(required.model, required.variables) == values[keeps].tolist(), constraint
+            assert in_cpsat(negated.model, negated.variables) == values[~keeps].tolist(), constraint
+
+
+@each_kind
+def test_saving_keeps_the_rules(kind, tmp_path):
+    for model, _ in models(kind):
+        model.save(tmp_path / "model.json")
+        loaded = Model.load(tmp_path / "model.json")
+        assert (loaded.rules, loaded.constraints) == (model.rules, model.constraints)
+
+
+@each_kind
+@pytest.mark.parametrize("tool", TOOLS)
+def test_each_export_has_the_solutions(kind, tool, tmp_path):
+    for model, solutions in models(kind):
+        assert TOOLS[tool](model, tmp_path) == solutions, [rule.formula for rule in model.rules]
+
+
+BACK_ENDS = {to: lambda model, to=to: model.export(to) for to in FORMATS}
+BACK_ENDS |= {"live cpmpy": Model.to_cpmpy, "live cpsat": Model.to_cpsat, "solve": Model.solve}
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_an_unknown_operation_raises(back_end):
+    problem = Problem([Variable("v", range(3), 2)])
+
+    class Strange(Atom):
+        formula = "gcd(v[0], v[1]) == v[0]"
+
+    strange = Strange(node("==", node("gcd", slot(0), slot(1)), slot(0)), problem.cells)
+    rule = Rule(strange.formula, (strange,), problem.notation)
+    vars(rule)["sentence"] = "strange"
+    with pytest.raises(NotImplementedError, match="gcd"):
+        BACK_ENDS[back_end](Model(problem, [rule]))
+
+
+@pytest.mark.parametrize("back_end", BACK_ENDS)
+def test_a_kind_with_no_definition_raises(back_end, monkeypatch):
+    undefined = type("Undefined", (Sum,), {"name": "Undefined", "definition": "", "natives": {}})
+    monkeypatch.setitem(GLOBALS, "Undefined", undefined())
+    problem = Problem([Variable("v", range(3), 2)], known=["Undefined(v) <= 1"])
+    with pytest.raises(NotImplementedError, match="Undefined"):
+        BACK_ENDS[back_end](Model(problem, problem.known))
