@@ -10,6 +10,7 @@ EXPRESSION_DEPTH = 30
 FORMULA_LENGTH = 200_000  # a formula may list thousands of cells
 FORMULA_STEPS = 5_000_000  # to ground one formula, with each turn of a loop counted
 EXPRESSION_NODES = 20_000  # after a chained comparison or a division has been written out for a solver
+DATA_ITEMS = 1_000_000
 BIAS_SIZE = 10_000_000
 FILE_BYTES = 256 * 2**20
 SHEET_CELLS = 20_000_000  # of a workbook, with the empty ones above and to the left of filled ones

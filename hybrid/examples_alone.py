@@ -41,11 +41,7 @@ class Passive:
     def start(self, base: ClauseBase, settings: Settings) -> Learner:
         problem, nothing = base.bias.problem, np.zeros(base.bias.size, dtype=bool)
         opened = base.possible & ~base.bias.rules.closure(base.confirmed)
-        if (
-            problem.language is not None
-            and opened.sum() <= _MOST_FOR_BACKBONE
-            and space_over(base, []).converged
-        ):
+        if not problem.broad and opened.sum() <= _MOST_FOR_BACKBONE and space_over(base, []).converged:
             return _Silent(Conclusion(base.possible, nothing, nothing, True))
         generaliser, notes = Generaliser(base, self.parameters, np.random.default_rng(settings.seed)), []
         try:
@@ -56,7 +52,7 @@ class Passive:
         flags = Hypothesis(base.bias, rules).flags
         if not notes and _labels_everything(base):
             return _Silent(Conclusion(flags, nothing, ~flags, True, rules=rules))
-        proved = nothing if problem.language is None else base.confirmed
+        proved = nothing if problem.broad else base.confirmed
         return _Silent(Conclusion(proved, nothing, nothing, False, (), tuple(notes), flags, rules=rules))
 
 

@@ -74,7 +74,7 @@ class RuleLearner:
             rules=tuple(rules),
             closed=self._narrow or self._proved,
             audit=None
-            if self._narrow and self._problem.language is not None and self._settings.audit is None
+            if self._narrow and not self._problem.broad and self._settings.audit is None
             else self._passed,
         )
 
@@ -132,7 +132,7 @@ class RuleLearner:
     def _candidates(self, context: Context) -> Iterator[Question]:
         """The next question comes from the first step that has one. If none has, the run is over."""
         parameters, settings = self._parameters, self._settings
-        named, size = self._problem.language is not None, space(self._problem)
+        named, size = not self._problem.broad, space(self._problem)
         if not len(self._solutions) and not settings.partial:
             yield from self._guesses(context)
         yield from filter(None, [self._challenger.question(context, thorough=False)])
@@ -204,7 +204,7 @@ class RuleLearner:
 
     def _gives_up(self) -> bool:
         parameters, base = self._parameters, self._base
-        if not base.consistent and (self._problem.language is not None or not base.unexplained):
+        if not base.consistent and (not self._problem.broad or not base.unexplained):
             return True
         if self._skips >= parameters.stall:
             self._notes.append("The oracle or the solver gave up on what is undecided.")

@@ -10,6 +10,7 @@ import numpy as np
 
 from conacq import limits
 from conacq.errors import InputError
+from conacq.problems.data import checked_data
 from conacq.problems.expression import EMPTY, Expr, Ints, number
 from conacq.problems.selections import Selection, regular_selections
 from conacq.problems.variables import Cell, Value, Variable, is_integer
@@ -23,13 +24,13 @@ class Instance:
     groups: tuple[tuple[Cell, ...], ...] = ()  # the user's own
     kinds: tuple[str, ...] = ()  # the names of those in the language
 
-    def __init__(self, variables: Iterable[Variable]) -> None:
+    def __init__(self, variables: Iterable[Variable], data: Mapping[str, Any] | None = None) -> None:
         self.variables = _checked(listed("variables", variables))
         self.codes = _name_codes(self.variables)
         self._symbols = {code: value for value, code in self.codes.items()}
         self.cells = _cells(self.variables, self.codes)
         self.arrays = [cell for cell in self.cells if not any(cell.indices)]  # the first cell of each
-        self.data: Mapping[str, Any] = {}
+        self.data = checked_data(data, [variable.name for variable in self.variables])
 
     @cached_property
     def selections(self) -> list[Selection]:

@@ -1,8 +1,9 @@
 """What is known before any example: the variables, and the language that the model is written in."""
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
+from typing import Any
 
 from conacq.kinds import KINDS
 from conacq.kinds.constraint import Constraint
@@ -12,6 +13,7 @@ from conacq.problems.variables import Cell, Variable
 from conacq.rules.notation import Notation
 from conacq.rules.rule import Rule
 
+DEFAULT = "default"
 COMPARISONS = ("x == y", "x != y", "x < y", "x <= y", "x > y", "x >= y")
 
 
@@ -24,7 +26,7 @@ class Problem(Instance):
         The scalars and arrays.
     language
         Relations over ``x, y, z, w`` and the positions ``i, j``, and names of kinds, such as ``"Sum"``.
-        Leave it out for the broad default language.
+        Leave it out for the broad default language, or list ``"default"`` to add to that.
     known
         Formulas that hold for sure, such as ``"start < end"`` or ``"AllDifferent(grid[i, :]) for i in
         range(9)"``.
@@ -33,6 +35,8 @@ class Problem(Instance):
         or ``["a", "b", "c"]``.
     scopes
         If given, a constraint is considered only if its cells lie within one of these sets.
+    data
+        Numbers, lists and records that rules may use by name, such as durations, capacities and edges.
     """
 
     def __init__(
@@ -43,13 +47,14 @@ class Problem(Instance):
         known: Iterable[str | Constraint] = (),
         groups: Iterable[str | Sequence[str | Cell]] = (),
         scopes: Iterable[str | Sequence[str | Cell]] | None = None,
+        data: Mapping[str, Any] | None = None,
     ) -> None:
-        super().__init__(variables)
+        super().__init__(variables, data)
         self.language = None if language is None else listed("language", language)
-        self.kinds = tuple(name for name in KINDS if self.language is None or name in self.language)
-        self.relations = tuple(
-            parse_relation(text, self.codes) for text in self.language or () if text not in self.kinds
-        )
+        self.broad = self.language is None or DEFAULT in self.language  # whether it has the default language
+        named = [text for text in self.language or () if text != DEFAULT]
+        self.kinds = tuple(name for name in KINDS if self.broad or name in named)
+        self.relations = tuple(parse_relation(text, self.codes) for text in named if text not in self.kinds)
         self.notation = Notation(self)
         self.groups = tuple(map(self.notation.cells, listed("groups", groups)))
         self.scopes = None if scopes is None else tuple(map(self.notation.cells, listed("scopes", scopes)))

@@ -56,6 +56,8 @@ class Interview:
         A file that keeps each answer. If it exists, the run resumes from it.
     method
         A name in `METHODS`, or an instance of one of its classes.
+    audit
+        How many answers in a row the model must predict before it is claimed: 100 under the default language.
     """
 
     def __init__(
@@ -74,8 +76,9 @@ class Interview:
         seed: int = 0,
         journal: FilePath | None = None,
         method: str | Method = "hybrid",
+        audit: int | None = None,
     ) -> None:
-        options.check(max_queries, time_limit, max_cells, tolerance, seed)
+        options.check(max_queries, time_limit, max_cells, tolerance, seed, audit)
         options.check_flags(partial=partial, exhaustive=exhaustive, careful=careful)
         self._deadline = math.inf if time_limit is None else time.monotonic() + time_limit
         self._problem, self._method, self._careful = problem, options.method(method), careful
@@ -87,7 +90,7 @@ class Interview:
         self._examples, self._outliers, self._hints = screen(
             self._bias, given, tolerance, options.parameters(self._method), seed
         )
-        self._settings = Settings(partial, exhaustive, max_cells, seed, len(self._examples))
+        self._settings = Settings(partial, exhaustive, max_cells, seed, len(self._examples), audit)
         self._question: Ints | None = None
         self._stop: str | None = None
         self._journal = None if journal is None else Journal(journal, problem)

@@ -25,8 +25,13 @@ METHODS: dict[str, type[Method]] = {
 }
 
 
-def check(max_queries: Any, time_limit: Any, max_cells: Any, tolerance: Any, seed: Any) -> None:
-    at_least(0, seed=seed, max_queries=0 if max_queries is None else max_queries)
+def check(max_queries: Any, time_limit: Any, max_cells: Any, tolerance: Any, seed: Any, audit: Any) -> None:
+    at_least(
+        0,
+        seed=seed,
+        audit=0 if audit is None else audit,
+        max_queries=0 if max_queries is None else max_queries,
+    )
     at_least(1, max_cells=1 if max_cells is None else max_cells)
     if time_limit is not None and not (isinstance(time_limit, Real) and float(time_limit) >= 0):
         raise InputError(f"time_limit must be a number of seconds, not {time_limit!r}")

@@ -15,7 +15,7 @@ def doubted(evidence: Evidence, partial: bool, careful: bool, lag: int) -> Ints 
     base = evidence.base.update()
     # Under the default language, a candidate that is fitted later may explain a clash, so that waits until
     # the end.
-    waits = lag and base.bias.problem.language is None
+    waits = lag and base.bias.problem.broad
     clash = [evidence.votes(base.examples[number]) for number in reversed([] if waits else base.conflict())]
     unconfirmed = evidence.questions if careful else []
     if not clash:

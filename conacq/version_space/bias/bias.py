@@ -64,7 +64,7 @@ class Bias:
         self._add_known_relations()
         families, left_out = language_families(problem)
         self.left_out = [*language.left_out, *left_out]
-        self.curtailed = problem.language is not None and any(left_out.values())
+        self.curtailed = not problem.broad and any(left_out.values())
         self._bound_patterns: list[Pattern] = []
         self.stated = np.zeros(0, dtype=np.int64)
         self._add_bounds([*families, *(family_of(each) for each in problem.known if isinstance(each, Bound))])

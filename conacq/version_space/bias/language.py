@@ -75,9 +75,9 @@ class Language:
             scopes = _scopes(relation, same, pools)
             fitting = (self._named[scopes][:, None] == np.array(_mixtures(relation))).all(axis=2).any(axis=1)
             placed.append((relation, same, scopes[fitting]))
-        if problem.language is None and not self.sorts[0].named:
+        if problem.broad and not self.sorts[0].named:
             placed += self._differences(self.sorts[0])
-        if problem.language is None:
+        if problem.broad:
             placed += self._successions()
         placed = [
             (relation, same, scopes[can_fail(problem.cells, relation, scopes)])
@@ -92,7 +92,7 @@ class Language:
         cells = np.flatnonzero(self._named == named)
         domains = {id(cell.codes): cell.codes for cell in self._problem.cells if cell.named == named}
         sort = Sort(named, cells, np.unique(np.concatenate(list(domains.values()))))
-        relations = self._default(sort) if self._problem.language is None else self._problem.relations
+        relations = [*(self._default(sort) if self._problem.broad else ()), *self._problem.relations]
         sort.relations = [relation for relation in relations if fits(relation, [named] * arity(relation))]
         return sort
 
@@ -117,7 +117,7 @@ class Language:
         pools = [cells]
         if self._within is not None:
             pools = [np.intersect1d(cells, scope) for scope in self._within]
-        elif self._problem.language is None and len(cells) > MOST_CELLS_FOR_ALL_PAIRS and arity(relation) > 1:
+        elif self._problem.broad and len(cells) > MOST_CELLS_FOR_ALL_PAIRS and arity(relation) > 1:
             near = [each for each in self._problem.selections if each.shape in ("given", "slice", "block")]
             groups = [group for selection in near for group in selection.groups if len(group) <= 100]
             pools = [np.intersect1d(cells, group) for group in groups]

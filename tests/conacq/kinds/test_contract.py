@@ -15,7 +15,7 @@ from conacq.problems.expression import EMPTY, holds, node, slot
 from conacq.rules.rule import Rule
 from conacq.solving.cpsat import Search
 from conacq.version_space.bias import Bias
-from tests.conacq.export.tools import TOOLS, assignments, in_cpsat, kept, with_data
+from tests.conacq.export.tools import TOOLS, assignments, in_cpsat, kept
 
 pytestmark = pytest.mark.filterwarnings("ignore:Loading a model whilst")
 
@@ -38,7 +38,7 @@ class Case:
     """A problem, its bias, and all its assignments."""
 
     def __init__(self, variables, data):
-        self.problem = with_data(Problem(variables, [*RELATIONS, *KINDS]), data)
+        self.problem = Problem(variables, [*RELATIONS, *KINDS], data=data)
         self.bias, self.rows = Bias(self.problem), assignments(self.problem)
 
     def samples(self, kind):

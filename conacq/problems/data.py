@@ -1,0 +1,53 @@
+"""An instance's data: numbers and texts, in lists and records."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from conacq import limits
+from conacq.errors import InputError
+
+
+def checked_data(data: Mapping[str, Any] | None, variables: Collection[str]) -> dict[str, Any]:
+    """A copy made of plain lists, dicts, whole numbers and texts."""
+    if data is None:
+        return {}
+    if not isinstance(data, Mapping):
+        raise InputError(f"data must map names to values, not be a {type(data).__name__}")
+    for name in data:
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"a name in the data must be text that is not empty, not {name!r}")
+        if name in variables:
+            raise InputError(f"{name} is the name of both a variable and data; rename one")
+    counted = 0
+
+    def plain(value: Any, place: str, depth: int) -> Any:
+        nonlocal counted
+        counted += 1
+        if counted > limits.DATA_ITEMS:
+            raise InputError(
+                f"the data is past the limit of {limits.DATA_ITEMS:,} items; leave out what no rule uses"
+            )
+        if depth > limits.AXES:
+            raise InputError(f"data {place[:60]} is nested deeper than the limit of {limits.AXES}")
+        if isinstance(value, np.ndarray | np.generic):
+            value = value.tolist()
+        if isinstance(value, Mapping):
+            return {str(key): plain(item, f"{place}[{key!r}]", depth + 1) for key, item in value.items()}
+        if isinstance(value, list | tuple | range | set | frozenset):
+            items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
+            return [plain(item, f"{place}[{index}]", depth + 1) for index, item in enumerate(items)]
+        return value if isinstance(value, str) else _whole(value, place)
+
+    return {name: plain(value, name, 0) for name, value in data.items()}
+
+
+def _whole(value: object, place: str) -> int:
+    if not (isinstance(value, int) or (isinstance(value, float) and value.is_integer())):
+        raise InputError(
+            f"data {place} is {repr(value)[:40]}, which is neither a whole number nor a text; scale fractions"
+        )
+    if abs(value) > limits.INTEGER:
+        raise InputError(f"data {place} is past the limit of ±{limits.INTEGER:,}; use larger units")
+    return int(value)
