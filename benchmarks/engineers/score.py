@@ -1,0 +1,47 @@
+"""Score the default learner on one problem.
+
+Recall is the share of 50 unseen solutions that the model accepts, precision the share of 20 of its own
+solutions that are valid, and near its agreement with the checker on 600 neighbours of solutions. A problem is
+solved when all three are 1. A claim is false when the status is `converged` or `confident` and one is
+under 0.95.
+"""
+
+import random
+import time
+from statistics import mean, median
+
+import hybrid
+
+MODES = ("complete", "partial", "examples")
+
+
+def score(truth, mode, seed=0, time_limit=60):
+    """The figures of one run, and its model."""
+    oracle = {"examples": None, "complete": truth.check, "partial": truth.check_partial}[mode]
+    problem, given, unseen = truth.problem, truth.solutions[: 5 if oracle else 30], truth.solutions[30:]
+    start = time.process_time()
+    result = hybrid.acquire(
+        problem, oracle, solutions=given, partial=mode == "partial", seed=seed, time_limit=time_limit
+    )
+    seconds, model = time.process_time() - start, result.model
+    near = map(truth.decode, truth.neighbours(truth.samples[30:] * 12, random.Random(0)))
+    shares = {
+        "recall": mean(map(model.accepts, unseen)),
+        "precision": mean((s := model.solve(k)) is not None and truth.check(s) for k in range(20)),
+        "near": mean(model.accepts(a) == truth.check(a) for a in near),
+    }
+    return shares | {
+        "solved": min(shares.values()) == 1,
+        "false claim": result.status in ("converged", "confident") and min(shares.values()) < 0.95,
+        "status": str(result.status),
+        "questions": result.queries,
+        "seconds": seconds,
+        "lines": len(str(model).splitlines()),
+    }, model
+
+
+def totals(rows):
+    total = {key: sum(row[key] for row in rows) for key in ("solved", "false claim")}
+    total |= {key: mean(row[key] for row in rows) for key in ("recall", "precision")}
+    total |= {key: median(row[key] for row in rows) for key in ("questions", "seconds")}
+    return total | {"slowest": max(row["seconds"] for row in rows)}
