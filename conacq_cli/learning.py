@@ -70,7 +70,7 @@ class Run:
         with hybrid.Interview(self.examples.problem, **self._arguments()) as interview:
             self._introduce()
             if self.journal:
-                resumed = f", which holds {interview.queries:,} already" * bool(interview.queries)
+                resumed = f", which holds {interview.queries:,} already" if interview.queries else ""
                 remark(f"Answers are kept in {self.journal}{resumed}.")
             try:
                 converse(interview, deadline)

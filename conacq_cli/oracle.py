@@ -79,7 +79,8 @@ class Oracle:
             return answer
         if printed:
             text = printed.decode(errors="replace").strip()
-            raise self._failure(f"printed {text[:60]!r}{'...' * (len(text) > 60)}, not just yes or no")
+            more = "..." if len(text) > 60 else ""
+            raise self._failure(f"printed {text[:60]!r}{more}, not just yes or no")
         raise self._failure(f"{_ending(process)} without answering")
 
     def _dismiss(self, process: Process) -> None:

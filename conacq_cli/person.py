@@ -67,7 +67,7 @@ def _apply(reply: Reply, interview: hybrid.Interview) -> str:
 
 def _show_state(console: Console, interview: hybrid.Interview, again: bool) -> None:
     rules = interview.result().model.rules
-    title = f"Question {interview.queries + 1}{' (asked again, to be sure)' * again}"
+    title = f"Question {interview.queries + 1}{' (asked again, to be sure)' if again else ''}"
     console.rule(title, align="left", style="dim")
     console.print("Rules so far:" if rules else "No rules so far.")
     for rule in rules[:RULES_SHOWN]:
@@ -91,7 +91,7 @@ def _show_question(
     for table in grids.draw(problem, question, brackets, console.width - 2):
         console.print(Padding(table, (0, 0, 1, 2), expand=False))
     console.print("Do the filled cells BREAK a rule?", style="bold", end=" ")
-    console.print(f"({grids.EMPTY} is empty{'; look at the [marked] ones first' * bool(marked)})")
+    console.print(f"({grids.EMPTY} is empty{'; look at the [marked] ones first' if marked else ''})")
     entries = [f"{key} = {reply}" for key, reply in KEYS.items()]
     console.print("  " + "    ".join(entries[:2]), "  " + "    ".join(entries[2:]), sep="\n")
 

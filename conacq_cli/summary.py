@@ -41,9 +41,12 @@ def _evidence(account: Account, supports: Sequence[Support]) -> str:
     words = " or ".join(standing for standing in Standing if standing in standings)
     solutions = min((support.solutions for support in supports), default=0)
     rejections = {source for support in supports for source in support.rejections}
-    parts = [f"holds in {cases(account, solutions)}"] * bool(solutions)
-    parts += [f"explains {counted(len(rejections), 'rejection')}"] * bool(rejections)
-    return ", ".join([words, *parts])
+    parts = [words]
+    if solutions:
+        parts.append(f"holds in {cases(account, solutions)}")
+    if rejections:
+        parts.append(f"explains {counted(len(rejections), 'rejection')}")
+    return ", ".join(parts)
 
 
 def _example(problem: Problem, example: hybrid.Example) -> str:

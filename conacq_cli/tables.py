@@ -22,11 +22,13 @@ def as_csv(problem: Problem, assignment: Assignment) -> str:
     csv.writer(text, lineterminator="\n").writerows(
         [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
-    return "\ufeff" * (not text.getvalue().isascii()) + text.getvalue()  # by which Excel knows UTF-8
+    table = text.getvalue()
+    return table if table.isascii() else "\ufeff" + table  # by which Excel knows UTF-8
 
 
 def _grid(variable: Variable, values: list[list[object]]) -> list[list[object]]:
     sides, tops = variable.headings or ((), ())
     if sides:
         values = [[side, *row] for side, row in zip(sides, values, strict=True)]
-    return [[*[""] * bool(sides), *tops], *values] if tops else values
+    corner = [""] if sides else []
+    return [[*corner, *tops], *values] if tops else values

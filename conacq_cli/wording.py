@@ -22,13 +22,14 @@ MANY_EXAMPLES = 10
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def some(texts: Sequence[str], most: int, total: int = 0) -> str:
     """The first few texts, and how many more there are in `texts` or in a larger `total`."""
     rest = max(total, len(texts)) - most
-    return ", ".join(texts[:most]) + f" and {rest:,} more" * (rest > 0)
+    first = ", ".join(texts[:most])
+    return f"{first} and {rest:,} more" if rest > 0 else first
 
 
 def amounts(counts: dict[str, int]) -> str:
@@ -46,7 +47,7 @@ def variables(problem: Problem) -> Iterator[str]:
     """A line for each set of variables with the same shape and domain."""
     alike: dict[str, list[str]] = {}
     for variable in problem.variables:
-        shape = f"{'×'.join(map(str, variable.shape))} cells " * bool(variable.shape)
+        shape = f"{'×'.join(map(str, variable.shape))} cells " if variable.shape else ""
         axes = ", ".join(f"{axis[0]} to {axis[-1]}" for axis in variable.headings if axis)
         kind = f"{shape}{axes and f'({axes}) '}over {show_domain(variable.domain)}"
         alike.setdefault(kind, []).append(variable.name)

@@ -33,7 +33,8 @@ def align(batches: Sequence[Batch], options: Options, closed: bool) -> dict[str,
 
 
 def _listed(texts: Sequence[str]) -> str:
-    return ", ".join(repr(text[:40]) for text in texts[:8]) + ", ..." * (len(texts) > 8)
+    first = ", ".join(repr(text[:40]) for text in texts[:8])
+    return f"{first}, ..." if len(texts) > 8 else first
 
 
 def _joined(name: str, parts: Sequence[tuple[str, Array]], stated: VariableRecord) -> Array:
@@ -42,7 +43,7 @@ def _joined(name: str, parts: Sequence[tuple[str, Array]], stated: VariableRecor
     for place, array in parts:
         if array.shape != shape:
             where = f"in {first_place}" if stated.axes is None else "in the problem"
-            hint = "; hide a sheet that holds no example" * (", sheet " in place)
+            hint = "; hide a sheet that holds no example" if ", sheet " in place else ""
             raise InputError(
                 f"{place}: {name} is {show_shape(array.shape)}, but {show_shape(shape)} {where}{hint}"
             )

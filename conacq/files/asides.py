@@ -42,10 +42,11 @@ def _without_total(lines: Lines) -> Lines:
     return lines[:-1] if len(lines) > 2 and letters(lines[-1][0]) in ("total", "totals") else lines
 
 
-def _without_dates(lines: Lines, corner: int) -> Lines:
+def _without_dates(lines: Lines, has_corner: bool) -> Lines:
+    start = 1 if has_corner else 0
     if len(lines) > 2:
         for days, dates in (lines[0], lines[1]), (lines[1], lines[0]):
-            if all(map(weekday, days[corner:])) and all(map(_is_date, dates[corner:])):
+            if all(map(weekday, days[start:])) and all(map(_is_date, dates[start:])):
                 return [days, *lines[2:]]
     return lines
 

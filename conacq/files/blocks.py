@@ -73,7 +73,7 @@ def rectangle(sheet: Sheet, rows: Sequence[Row], width: int) -> list[list[str]]:
         if len(cells) < width or any(cells[width:]):
             found = len(cells) if len(cells) < width else len(trimmed(cells))
             raise InputError(
-                f"{sheet.place}, row {number}: it has {found} cell{'s' * (found > 1)}, "
+                f"{sheet.place}, row {number}: it has {found} cell{'s' if found > 1 else ''}, "
                 f"but the table has {width}"
             )
     return [cells if len(cells) == width else cells[:width] for _, cells in rows]

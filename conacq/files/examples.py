@@ -115,7 +115,8 @@ def read_examples(
     origin = os.fspath(problem_file) if problem_file else ", ".join(path for path, _ in files[:3])
     if not batches:
         if problem is None and not record.variables:
-            raise InputError(f"{origin}{': ' * bool(origin)}there is no example, and no variable is stated")
+            cause = "there is no example, and no variable is stated"
+            raise InputError(f"{origin}: {cause}" if origin else cause)
         with at(origin):
             return Examples(problem or schema.read_problem(record), ())
     arrays = align(batches, options, closed=problem is not None)

@@ -32,7 +32,7 @@ def _goes_on(grid: Block, block: Block, top: bool, left: bool, shape: Sequence[i
     if top and (not block.first[0] or block.first[1:] == grid.first[1:]):
         return False
     if shape:
-        return len(grid.rows) + len(block.rows) <= shape[0] + top
+        return len(grid.rows) + len(block.rows) <= (shape[0] + 1 if top else shape[0])
     if top and len(grid.rows) == 1:
         return True
     if not left or (len(block.rows) == len(grid.rows) > 1 and not top):
@@ -45,20 +45,21 @@ def _read_grid(grid: Block, options: Options, top: bool, left: bool, alone: bool
     source = place if alone else f"{place}, rows {grid.rows[0].number}-{grid.rows[-1].number}"
     width = len(grid.first) if top else usual_width(grid.rows)
     lines: Lines = rectangle(grid.sheet, grid.rows, width)
-    if options.array_shape != (len(lines) - top, width - left):
+    first_row, first_column = 1 if top else 0, 1 if left else 0
+    if options.array_shape != (len(lines) - first_row, width - first_column):
         lines = without_asides(lines, top, left)
-    shape = (len(lines) - top, len(lines[0]) - left)
+    shape = (len(lines) - first_row, len(lines[0]) - first_column)
     with at(source):
-        if not any(any(line[left:]) for line in lines[top:]):
+        if not any(any(line[first_column:]) for line in lines[first_row:]):
             raise InputError("the grid has headings but no values; fill it or delete it")
         check_cells(shape[0] * shape[1])
         if options.shape not in (None, shape):
             raise InputError(f"the grid is {show_shape(shape)}, not {show_shape(options.shape or ())}")
         headings = (
-            _distinct("row", [line[0] for line in lines[top:]]) if left else None,
-            _distinct("column", lines[0][left:]) if top else None,
+            _distinct("row", [line[0] for line in lines[first_row:]]) if left else None,
+            _distinct("column", lines[0][first_column:]) if top else None,
         )
-    values = objects(chain.from_iterable(line[left:] for line in lines[top:]), 1, *shape)
+    values = objects(chain.from_iterable(line[first_column:] for line in lines[first_row:]), 1, *shape)
     return Batch(source, [source], [grid.label], {options.array_name(2): Array(values, headings)})
 
 

@@ -82,8 +82,10 @@ def _template(template: object) -> schema.ProblemRecord:
         variables[name] = schema.VariableRecord(f"{low}..{high}", list(cells.shape))
         for indices, cell in np.ndenumerate(cells):
             written = f"{name!r}{list(indices)}"
-            known += [f"{written} >= {cell['low']}"] * (cell["low"] > low)
-            known += [f"{written} <= {cell['high']}"] * (cell["high"] < high)
+            if cell["low"] > low:
+                known.append(f"{written} >= {cell['low']}")
+            if cell["high"] < high:
+                known.append(f"{written} <= {cell['high']}")
     return schema.ProblemRecord(variables, known=tuple(known))
 
 
@@ -101,7 +103,7 @@ def _batches(place: str, examples: dict[str, Any], options: Options) -> list[Bat
             raise InputError(f"{source}: it has {has} for {name[:40]!r}, unlike {sources[0]}")
     key = next((name for name in first if _is_label(name, first[name], options)), None)
     with at(sources[0]):
-        check_cells(len(first) - (key is not None))
+        check_cells(len(first) if key is None else len(first) - 1)
     labels = [None if key is None else each[key] for each in assignments]
     for source, label in zip(sources, labels, strict=True):
         if key is not None and label not in (True, False):

@@ -22,6 +22,7 @@ _NUMBERED = re.compile(r"(.*?[^\d_ ])[_ ]?(\d+(?:_\d+)*)")
 def read_rows(blocks: Sequence[Block], options: Options, header: bool) -> list[Batch]:
     """A batch for each table of a sheet. An empty row does not end a table, but a new header does."""
     names = texts_of([blocks[0].first])
+    header_rows = 1 if header else 0
     tables: list[Block] = []
     for block in blocks:
         starts = bool(block.rows) and (
@@ -30,10 +31,10 @@ def read_rows(blocks: Sequence[Block], options: Options, header: bool) -> list[B
         if starts or not tables:
             tables.append(Block(block.sheet, block.titles, list(block.rows)))
         elif block.titles and block.rows and block.label not in (None, tables[-1].label):
-            tables.append(Block(block.sheet, block.titles, tables[-1].rows[: int(header)] + block.rows))
+            tables.append(Block(block.sheet, block.titles, tables[-1].rows[:header_rows] + block.rows))
         else:
             tables[-1].rows += block.titles + block.rows
-    return [_read_table(table, options, header) for table in tables if len(table.rows) > header]
+    return [_read_table(table, options, header) for table in tables if len(table.rows) > header_rows]
 
 
 def variable_of(header: str, options: Options) -> tuple[str, tuple[str, ...]]:
@@ -62,7 +63,7 @@ def _are_labels(texts: set[str]) -> bool:
 
 
 def _read_table(table: Block, options: Options, header: bool) -> Batch:
-    place, rows = table.sheet.place, table.rows[header:]
+    place, rows = table.sheet.place, table.rows[1:] if header else table.rows
     names = trimmed(table.rows[0].cells) if header else None
     width = usual_width(rows) if names is None else len(names)
     lines = rectangle(table.sheet, rows, width)
@@ -122,8 +123,10 @@ def _headed_label(names: Sequence[str], cells: Objects, options: Options) -> int
             if spelling.letters(name) in spelling.LABEL_HEADERS:
                 known = sum(spelling.label(text) is not None for text in cells[:, k])
                 numbers = any(whole(text) not in (None, 0, 1) for text in texts)
-                sure += [k] * (2 * known >= len(cells) and not numbers)
-                perhaps += [k] * (len(set(map(fold, texts))) == 2 and not numbers)
+                if 2 * known >= len(cells) and not numbers:
+                    sure.append(k)
+                if len(set(map(fold, texts))) == 2 and not numbers:
+                    perhaps.append(k)
             elif all(spelling.verdict(text) is not None for text in texts):
                 sure.append(k)
             elif _are_labels(texts) and all(len(text) > 1 and text.isalpha() for text in texts):

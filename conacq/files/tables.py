@@ -38,7 +38,8 @@ class Survey:
             return block
         titles, rows = list(block.titles), list(block.rows)
         while titles and not titles[-1].cells[0].endswith(":"):
-            if self._texts.isdisjoint(texts_of([titles[-1].cells[headed:]])):
+            cells = titles[-1].cells[1:] if headed else titles[-1].cells
+            if self._texts.isdisjoint(texts_of([cells])):
                 break
             rows.insert(0, titles.pop())
         return Block(block.sheet, titles, rows)
@@ -51,7 +52,8 @@ class Survey:
         if options.label_column or self._names_variables or len(options.stated) > 1:
             return "rows"
         if (shape := options.array_shape) is not None:
-            is_grid = len(shape) == 2 and (len(first) - (not first[0]) < shape[0] * shape[1] or shape[0] == 1)
+            width = len(first) if first[0] else len(first) - 1
+            is_grid = len(shape) == 2 and (width < shape[0] * shape[1] or shape[0] == 1)
             return "grid" if is_grid else "rows"
         if options.headings in ("rows", "both"):
             return "grid"
@@ -198,5 +200,5 @@ class Survey:
 
     def _ask(self, question: str) -> InputError:
         widths = {block.sheet.name: len(block.first) for block in self.blocks}
-        hint = ", and hide any sheet that holds no example" * (len(set(widths.values())) > 1)
+        hint = ", and hide any sheet that holds no example" if len(set(widths.values())) > 1 else ""
         return InputError(f"{self.blocks[0].sheet.place}: {question}{hint}")

@@ -163,7 +163,7 @@ class _Graph:
             if self._level and abs(abs(angle) - 90) < 15:
                 labels.append(_label(text, self.point(cell, 14), "middle"))
             else:
-                turn = 0 if self._level else (angle + 180 * left) % 360
+                turn = 0 if self._level else (angle + 180 if left else angle) % 360
                 labels.append(_label(text, self.point(cell, 9), "end" if left else "start", turn))
         return f'<g class="idle">{_dots(list(map(self.point, self._angles)))}</g>{"".join(labels)}'
 
