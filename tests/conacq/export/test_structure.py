@@ -9,7 +9,7 @@ from conacq.kinds import GLOBALS
 from conacq.kinds.bound import Native
 from conacq.kinds.sums import Sum
 from conacq.rules.rule import Rule
-from tests.conacq.export.tools import TOOLS, brute_force, with_data
+from tests.conacq.export.tools import TOOLS, brute_force
 
 pytestmark = pytest.mark.filterwarnings("ignore:Loading a model whilst")
 
@@ -62,7 +62,7 @@ WRITTEN_OUT = [
 
 
 def model_of(variable, *formulas):
-    problem = with_data(Problem([variable]), DATA)
+    problem = Problem([variable], data=DATA)
     return Model(problem, [Rule.read(formula, problem.notation) for formula in formulas])
 
 

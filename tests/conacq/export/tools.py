@@ -114,9 +114,3 @@ TOOLS = {
     "live cpmpy": lambda model, _: in_cpmpy(*model.to_cpmpy()),
     "live cpsat": lambda model, _: in_cpsat(*model.to_cpsat()),
 }
-
-
-def with_data(problem, data):
-    problem.data = data
-    problem.notation = type(problem.notation)(problem)
-    return problem
