@@ -1,4 +1,4 @@
-"""The file formats: examples, problem files and model files."""
+"""The file formats: examples, data, problem files and model files."""
 
 from conacq.files.examples import Examples as Examples
 from conacq.files.examples import read_examples as read_examples

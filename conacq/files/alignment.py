@@ -56,7 +56,7 @@ def _joined(name: str, parts: Sequence[tuple[str, Array]], stated: VariableRecor
         given[axis] or next(filter(None, (array.along(axis) for _, array in parts)), None)
         for axis in range(len(shape))
     ]
-    keys = [_places(axis or ()) for axis in headings]
+    keys = [heading_places(axis or ()) for axis in headings]
     orders: dict[object, list[int] | None] = {}
     values: list[Objects] = []
     for place, array in parts:
@@ -73,7 +73,7 @@ def _joined(name: str, parts: Sequence[tuple[str, Array]], stated: VariableRecor
     return Array(np.concatenate(values), tuple(headings))
 
 
-def _places(headings: Sequence[str]) -> dict[str, int]:
+def heading_places(headings: Sequence[str]) -> dict[str, int]:
     """Weekdays count as written out, with the number that a fortnight's second Monday has."""
     words = [fold(text).partition(" ") for text in headings]
     days = [f"{day}{space}{rest}" for first, space, rest in words if (day := weekday(first))]
@@ -86,7 +86,7 @@ def _are_dated(headings: Iterable[str]) -> bool:
 
 def _order(own: Sequence[str], keys: Sequence[dict[str, int]], axis: int) -> list[int] | None:
     """Where each expected heading stands among `own`. None if they are another week's dates, or the like."""
-    places = _places(own)
+    places = heading_places(own)
     if places.keys() == keys[axis].keys():
         return [places[key] for key in keys[axis]] if len(places) == len(own) else list(range(len(own)))
     if places.keys().isdisjoint(keys[axis]):

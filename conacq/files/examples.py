@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,15 +10,15 @@ from msgspec.structs import replace
 from conacq.errors import InputError
 from conacq.files import schema
 from conacq.files.alignment import align
-from conacq.files.asides import is_note_sheet
 from conacq.files.batches import Array, Batch, check_cells, unique
-from conacq.files.blocks import Block, find_blocks
+from conacq.files.blocks import Block
+from conacq.files.data_files import with_data
 from conacq.files.domains import infer_domains
 from conacq.files.json_examples import read_json
+from conacq.files.opening import open_file
 from conacq.files.options import Options
 from conacq.files.problem_file import read_problem_file
-from conacq.files.sheets import text_sheet, workbook_sheets
-from conacq.files.storage import FilePath, at, decode, read_bytes
+from conacq.files.storage import FilePath, at
 from conacq.files.tables import Survey
 from conacq.files.values import Values
 from conacq.problems.instance import Assignment
@@ -63,6 +62,7 @@ def read_examples(
     non_solutions: FilePath | Iterable[FilePath] = (),
     problem: Problem | None = None,
     problem_file: FilePath | None = None,
+    data: FilePath | Iterable[FilePath] = (),
     layout: str | None = None,
     shape: int | Sequence[int] | None = None,
     headings: str | None = None,
@@ -85,6 +85,8 @@ def read_examples(
         so that the caller can report that one example. Without `problem`, such a value is an error.
     problem_file
         A TOML file that states the problem, or a part of it. The rest is inferred from the examples.
+    data
+        A JSON file or a table, or several, with data that rules may use by name. It joins the problem's own.
     layout
         ``"rows"`` for one example a row, or ``"grid"`` for one a file, a sheet or a block between empty rows.
     shape
@@ -99,6 +101,11 @@ def read_examples(
     """
     if problem is not None and problem_file is not None:
         raise InputError("give a problem or a problem file, not both")
+    data_files = _listed(data)
+    if problem is not None and data_files:
+        problem = schema.read_problem(
+            with_data(schema.problem_record(problem), data_files, problem.variables)
+        )
     record = schema.ProblemRecord() if problem_file is None else read_problem_file(problem_file)
     if problem is not None:
         record = schema.ProblemRecord({each.name: schema.variable_record(each) for each in problem.variables})
@@ -117,14 +124,17 @@ def read_examples(
         if problem is None and not record.variables:
             cause = "there is no example, and no variable is stated"
             raise InputError(f"{origin}: {cause}" if origin else cause)
-        with at(origin):
-            return Examples(problem or schema.read_problem(record), ())
+        if problem is None:
+            with at(origin):
+                variables = schema.read_variables(record)
+            problem = _problem(origin, record, variables, data_files)
+        return Examples(problem, ())
     arrays = align(batches, options, closed=problem is not None)
     word = None if empty is None else str(empty)
     values = {name: Values(name, array, sources, word) for name, array in arrays.items()}
     strict = problem is None
     if problem is None:
-        problem = _infer(origin, record, arrays, values, batches)
+        problem = _problem(origin, record, _infer(origin, record, arrays, values, batches), data_files)
     columns = [values[variable.name].nested(variable, strict) for variable in problem.variables]
     assignments = (dict(zip(values, row, strict=True)) for row in zip(*columns, strict=True))
     return Examples(problem, tuple(zip(sources, assignments, labels, strict=True)))
@@ -142,42 +152,20 @@ def _read_files(
     templates = []
     tables: dict[int, list[list[Block]]] = {}
     for k, path in enumerate(paths):
-        content = _open(path, options)
+        content = open_file(path, options)
         if isinstance(content, str):
             found[k], template = read_json(path, content, options)
             templates.append(template)
         else:
-            tables[k] = content
+            # A sheet of one column beside wider ones holds notes.
+            wide = [blocks for blocks in content if any(len(b.first) > 1 for b in blocks if b.rows)]
+            tables[k] = wide or content
     # With no problem to go by, the files are evidence about each other's layout.
     for group in [[k] for k in tables] if options.size else [list(tables)]:
         survey = Survey([b for k in group for sheet in tables[k] for b in sheet if b.rows], options)
         for k in group:
             found[k] = [batch for sheet in tables[k] for batch in survey.read(sheet)]
     return found, templates
-
-
-def _open(path: str, options: Options) -> str | list[list[Block]]:
-    """The text of a JSON file, or the blocks of each sheet of any other."""
-    suffix = Path(path).suffix.lower()
-    with at(path):
-        data = read_bytes(path)
-        if data.startswith(b"PK\3\4"):
-            sheets = workbook_sheets(path, data)
-        elif suffix in (".xlsx", ".xls"):
-            raise InputError("it is not an xlsx workbook, or has a password; save it as plain xlsx or as CSV")
-        elif suffix == ".toml":
-            raise InputError("a TOML file states a problem, not examples; give it with --problem")
-        else:
-            text, delimited = decode(data), suffix in (".csv", ".tsv")
-            if suffix in (".json", ".jsonl") or (not delimited and text.lstrip().startswith(("{", "["))):
-                return text
-            sheets = [text_sheet(path, text, delimited)]
-        sheets = [sheet for sheet in sheets if not is_note_sheet(sheet.name)] or sheets
-        tables = [blocks for sheet in sheets if (blocks := find_blocks(sheet, options))]
-        if not tables:
-            raise InputError("the file is empty")
-        # A sheet of one column beside wider ones holds notes.
-        return [blocks for blocks in tables if any(len(b.first) > 1 for b in blocks if b.rows)] or tables
 
 
 def _labels(batches: Sequence[Batch], valid: bool) -> Iterable[bool | None]:
@@ -207,7 +195,7 @@ def _infer(
     arrays: dict[str, Array],
     values: dict[str, Values],
     batches: Sequence[Batch],
-) -> Problem:
+) -> list[Variable]:
     stated = {name: record.variables.get(name, schema.VariableRecord()).domain for name in arrays}
     given = {name: record.domain if domain is None else domain for name, domain in stated.items()}
     typed = np.repeat([batch.typed for batch in batches], [len(batch.sources) for batch in batches])
@@ -216,7 +204,12 @@ def _infer(
         check_cells(sum(array.values[0, ...].size for array in arrays.values()))
         domains = infer_domains(seen)
         domains |= {name: schema.read_domain(domain) for name, domain in given.items() if domain is not None}
-        variables = [
-            Variable(name, domains[name], each.shape, each.headings) for name, each in arrays.items()
-        ]
+        return [Variable(name, domains[name], each.shape, each.headings) for name, each in arrays.items()]
+
+
+def _problem(
+    origin: str, record: schema.ProblemRecord, variables: Sequence[Variable], data_files: Sequence[str]
+) -> Problem:
+    record = with_data(record, data_files, variables)
+    with at(origin):
         return schema.read_problem(record, variables)

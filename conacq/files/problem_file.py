@@ -7,7 +7,7 @@ from conacq.files import schema
 from conacq.files.storage import FilePath, at, decode, read_bytes
 from conacq.problems.variables import Variable
 
-VERSION = 1
+VERSION = 2
 
 
 def read_problem_file(path: FilePath) -> schema.ProblemRecord:
@@ -20,7 +20,9 @@ def read_problem_file(path: FilePath) -> schema.ProblemRecord:
             raise InputError(f"not TOML: {error}") from None
         except RecursionError:
             raise InputError("the TOML is nested too deeply; flatten it") from None
-        schema.check_version(data.pop("version", VERSION), VERSION)
+        schema.check_version(version := data.pop("version", VERSION), VERSION)
+        if version == 1 and "data" in data:
+            raise InputError("version 1 has no data; write version = 2")
         if isinstance(variables := data.get("variables"), dict):
             data["variables"] = {
                 name: each if isinstance(each, dict) else {"domain": each} for name, each in variables.items()

@@ -124,19 +124,22 @@ def read_variable(name: str, record: VariableRecord, default: Domain | None = No
     return Variable(name, read_domain(domain), record.axes or (), headings)
 
 
+def read_variables(record: ProblemRecord) -> list[Variable]:
+    return [read_variable(name, each, record.domain) for name, each in record.variables.items()]
+
+
 def read_problem(record: ProblemRecord, variables: Sequence[Variable] | None = None) -> Problem:
     """The problem that a record states. `variables` replaces its own, if examples have completed them."""
     if variables is None:
-        variables = [read_variable(name, each, record.domain) for name, each in record.variables.items()]
-    data: dict[str, Any] = {"data": record.data} if record.data else {}
-    reader = RecordReader(Problem(variables, **data))
+        variables = read_variables(record)
+    reader = RecordReader(Problem(variables, data=record.data))
     return Problem(
         variables,
         record.language,
         known=[each if isinstance(each, str) else reader.constraint(each) for each in record.known],
         groups=[reader.cells(each) for each in record.groups],
         scopes=None if record.scopes is None else [reader.cells(each) for each in record.scopes],
-        **data,
+        data=record.data,
     )
 
 

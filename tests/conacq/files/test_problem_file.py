@@ -1,6 +1,6 @@
 import pytest
 
-from conacq import InputError, Variable, read_examples
+from conacq import InputError, Model, Variable, read_examples
 
 
 def test_version_1_is_read(samples):
@@ -14,6 +14,12 @@ def test_version_1_is_read(samples):
     assert str(problem.known[1]) == "extra <= 2"
     assert [[cell.index for cell in group] for group in problem.groups] == [[7, 8, 9], [1, 5]]
     assert [len(scope) for scope in problem.scopes] == [9, 1]
+
+
+def test_version_2_is_read(samples):
+    problem = read_examples(problem_file=samples / "problem-v2.toml").problem
+    assert problem.data == {"horizon": 9, "duration": [3, 2, 4], "before": [{"a": 0, "b": 1}, {"a": 0, "b": 2}]}
+    assert [Model(problem, problem.known).accepts({"start": [0, 3, last]}) for last in (2, 5, 6)] == [False, True, False]
 
 
 def problem_of(write, toml, table="a,b\n1,2\n2,5\n"):
@@ -46,7 +52,10 @@ def test_a_value_outside_a_stated_domain_is_an_error_that_names_the_cell(write):
     [
         ("langauge = []", "unknown key `langauge`"),
         ("[variables.a]\ndomian = [1]", "unknown key `domian`"),
-        ("version = 2\nnew = 1", "upgrade conacq"),
+        ("version = 3\nnew = 1", "upgrade conacq"),
+        ("version = 1\n[data]\nn = 1", "write version = 2"),
+        ("[data]\nsize = [1, 2.5]", r"data size\[1\] is 2.5"),
+        ("[data]\na = 1", "both a variable and data"),
         ('language = "x < y"', "expected `array"),
         ('domain = "1-9"', 'neither a range such as "1..9"'),
         ('domain = "1..99999999999"', "past the limit"),

@@ -1,0 +1,177 @@
+"""Read files of data: a JSON object of names, or tables of lists and arrays."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from conacq.errors import InputError
+from conacq.files.alignment import heading_places
+from conacq.files.asides import without_asides
+from conacq.files.blocks import Block, rectangle, usual_width
+from conacq.files.domains import fault, literal
+from conacq.files.json_text import json_values
+from conacq.files.opening import open_file
+from conacq.files.options import Options
+from conacq.files.schema import ProblemRecord
+from conacq.files.sheets import Row, Sheet
+from conacq.files.spelling import counts_up, fold, is_number
+from conacq.files.storage import at
+from conacq.problems.data import checked_data
+from conacq.problems.variables import Variable
+
+_NO_OPTIONS = Options({}, None, None, None, None, None)
+_UNNAMED_SHEET = re.compile(r"(?:Sheet|Tabelle|Feuil|Hoja|Foglio|Blad) ?\d*")
+
+Axes = Sequence[Sequence[str]]  # the orders that a table may be put in
+
+
+def with_data(record: ProblemRecord, paths: Sequence[str], variables: Sequence[Variable]) -> ProblemRecord:
+    """Add the data in some files to a record's own. Tables are put in the order of the `variables`."""
+    data = dict(record.data)
+    places = dict.fromkeys(data, "the problem")
+    for path in paths:
+        for place, found in _read_file(path, _axes(variables)):
+            with at(place):
+                for name, value in checked_data(found, [each.name for each in variables]).items():
+                    if name in data:
+                        raise InputError(f"{name} is given twice, here and in {places[name]}; rename one")
+                    data[name], places[name] = value, place
+    return replace(record, data=data)
+
+
+def _axes(variables: Sequence[Variable]) -> Axes:
+    headings = [axis for each in variables for axis in each.headings if axis]
+    names = [tuple(map(str, each.domain)) for each in variables if each.named]
+    return list(dict.fromkeys(headings + names))
+
+
+def _read_file(path: str, axes: Axes) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The place and the data of a JSON file, or of each sheet of any other."""
+    content = open_file(path, _NO_OPTIONS)
+    if isinstance(content, str):
+        with at(path):
+            values = [value for _, value in json_values(content)]
+            if len(values) != 1 or not isinstance(values[0], dict):
+                raise InputError('data must be one object of names, such as {"duration": [3, 2, 4]}')
+        yield path, values[0]
+    else:
+        for blocks in content:
+            yield blocks[0].sheet.place, _read_table(blocks, axes)
+
+
+def _read_table(blocks: Sequence[Block], axes: Axes) -> dict[str, Any]:
+    """A sheet is one table, even if it has empty rows."""
+    sheet = blocks[0].sheet
+    rows = blocks[0].rows + [row for block in blocks[1:] for row in block.titles + block.rows]
+    first = blocks[0].first
+    headless = all(is_number(cell) for cell in first if cell) and not _heads_a_grid(first, axes)
+    lines = rectangle(sheet, rows, usual_width(rows) if headless else len(first))
+    rows = [Row(row.number, line) for row, line in zip(rows, lines, strict=True)]
+    if headless:
+        return {_name(sheet): _block(sheet, rows)}
+    rows = [rows[0], *(row for row in rows[1:] if row.cells != first or len(first) == 1)]
+    if len(rows) == 1:
+        raise InputError(f"{sheet.place}: the table has a header but no values")
+    return _lists(sheet, rows, axes) if first[0] else {_name(sheet): _grid(sheet, rows, axes)}
+
+
+def _heads_a_grid(cells: Sequence[str], axes: Axes) -> bool:
+    """Whether a first row of numbers is a corner and headings, rather than values with one missing."""
+    corner, *tops = cells
+    keys = heading_places(tops).keys()
+    return not corner and (counts_up(tops) or any(keys == heading_places(axis).keys() for axis in axes))
+
+
+def _name(sheet: Sheet) -> str:
+    return Path(sheet.file).stem if not sheet.name or _UNNAMED_SHEET.fullmatch(sheet.name) else sheet.name
+
+
+def _block(sheet: Sheet, rows: Sequence[Row]) -> list[Any]:
+    """An array of numbers, or a list if it has one row or one column."""
+    values = _values(sheet, rows, {k: str(k + 1) for k in range(len(rows[0].cells))})
+    if len(values) == 1 or len(values[0]) == 1:
+        return [value for line in values for value in line]
+    return values
+
+
+def _lists(sheet: Sheet, rows: Sequence[Row], axes: Axes) -> dict[str, Any]:
+    """A list for each column."""
+    header, *body = rows[: len(without_asides([row.cells for row in rows], top=False, left=True))]
+    names = header.cells
+    with at(f"{sheet.place}, row {header.number}"):
+        _check_headings(names, "column")
+        if number := next(filter(is_number, names), None):
+            raise InputError(
+                f"a column is headed {number}; give each column a name, or make the table a grid with "
+                "headings across the top and an empty top left cell"
+            )
+    columns = {name: [value for [value] in _values(sheet, body, {k: name})] for k, name in enumerate(names)}
+    if len(names) == 1:
+        return columns
+    with at(sheet.place):
+        order = _order([row.cells[0] for row in body], axes)
+    return {name: [column[k] for k in order] for name, column in columns.items()}
+
+
+def _grid(sheet: Sheet, rows: Sequence[Row], axes: Axes) -> list[list[Any]]:
+    """The values under and beside the headings."""
+    top, *lines = without_asides([row.cells for row in rows], top=True, left=True)
+    numbers = {row.cells[0]: row.number for row in rows}
+    sides = [line[0] for line in lines]
+    with at(sheet.place):
+        _check_headings(sides, "row")
+        _check_headings(top[1:], "column")
+        down, across = _order(sides, axes), _order(top[1:], axes)
+    body = [Row(numbers.get(line[0], rows[0].number), list(line[1:])) for line in lines]
+    values = _values(sheet, body, dict(enumerate(top[1:])))
+    return [[values[row][column] for column in across] for row in down]
+
+
+def _check_headings(texts: Sequence[str], what: str) -> None:
+    seen = set()
+    for number, text in enumerate(texts, 1):
+        if not text:
+            raise InputError(f"{what} {number} of the values has no heading")
+        if fold(text) in seen:
+            raise InputError(f"two {what}s are headed {text[:40]}; rename one")
+        seen.add(fold(text))
+
+
+def _values(sheet: Sheet, rows: Sequence[Row], columns: dict[int, str]) -> list[list[Any]]:
+    """The cells of some columns, which must be all whole numbers or all texts."""
+    values = [[literal(row.cells[k]) for k in columns] for row in rows]
+    numeric = any(isinstance(value, int) for line in values for value in line)
+    for row, line in zip(rows, values, strict=True):
+        for column, value in zip(columns.values(), line, strict=True):
+            if isinstance(value, int):
+                continue
+            place = f"{sheet.place}, row {row.number}, column {column}"
+            if not value:
+                raise InputError(f"{place}: the cell is empty; fill it")
+            if cause := fault(value):
+                raise InputError(f"{place}: it is {repr(value)[:40]}, {cause}")
+            if numeric:
+                raise InputError(
+                    f"{place}: it is {repr(value)[:40]} among numbers; correct it, and keep to one table a sheet"
+                )
+    return values
+
+
+def _order(own: Sequence[str], axes: Axes) -> Sequence[int]:
+    """The places of these headings in the order of the first axis that has the same, or else as they are."""
+    places = heading_places(own)
+    alike = [heading_places(axis) for axis in axes if len(axis) == len(own) == len(places)]
+    for keys in alike:
+        if keys.keys() == places.keys():
+            return [places[key] for key in keys]
+    for keys in alike:
+        strays = [own[k] for key, k in places.items() if key not in keys]
+        if strays and 2 * len(strays) < len(own) and not all(map(is_number, own)):
+            missing = next(key for key in keys if key not in places)
+            raise InputError(
+                f"it has {strays[0][:40]!r} and lacks {missing[:40]!r}, unlike the variables; use the same names"
+            )
+    return range(len(own))
