@@ -10,16 +10,33 @@ import hybrid
 from conacq import COMPARISONS, InputError
 from conacq.files import Examples, schema
 from conacq.files.storage import at
+from conacq.kinds import KINDS
+from conacq.problems.expression import SLOTS
+from conacq.rules.problem import DEFAULT
 
-KINDS = {int: "a whole number", bool: "true or false"}
+TYPES = {int: "a whole number", bool: "true or false"}
 
 
 def with_language(examples: Examples, texts: Sequence[str]) -> Examples:
     """The same examples, with this language in place of their problem's."""
     record = schema.problem_record(examples.problem)
-    record.language = [each for text in texts for each in (COMPARISONS if text == "comparisons" else [text])]
     with at("--language"):
+        record.language = [each for text in texts for each in _language(text)]
         return replace(examples, problem=schema.read_problem(record))
+
+
+def _language(text: str) -> Sequence[str]:
+    """What a word stands for, in any letter case. Any other text is a relation."""
+    words = {DEFAULT: (DEFAULT,), "comparisons": COMPARISONS} | {name: (name,) for name in KINDS}
+    word = text.strip()
+    for name, language in words.items():
+        if name.casefold() == word.casefold():
+            return language
+    if word.isidentifier() and word not in SLOTS:
+        raise InputError(
+            f"{word!r} is unknown; give a relation such as 'x < y', or one of {', '.join(words)}"
+        )
+    return [text]
 
 
 def build_method(name: str, settings: Sequence[str]) -> Any:
@@ -37,5 +54,5 @@ def build_method(name: str, settings: Sequence[str]) -> Any:
             try:
                 values[parameter] = msgspec.convert(text, types[parameter], strict=False)
             except msgspec.ValidationError:
-                raise InputError(f"{parameter} takes {KINDS.get(types[parameter], 'a number')}") from None
+                raise InputError(f"{parameter} takes {TYPES.get(types[parameter], 'a number')}") from None
     return method(**values)

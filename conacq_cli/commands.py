@@ -75,9 +75,13 @@ def learn(
     non_solutions: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Examples that break a rule. Repeatable.")
     ] = None,
+    data: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Durations, weights, edges and the like: JSON or a table. Repeatable."),
+    ] = None,
     language: Annotated[
         list[str] | None,
-        Option(metavar="RELATION", help="Such as 'x + 1 != y', Sum, Count, or comparisons. Repeatable."),
+        Option(metavar="RELATION", help="Such as 'x + 1 != y', Sum, comparisons, or default. Repeatable."),
     ] = None,
     layout: Layout = None,
     shape: Shape = None,
@@ -99,6 +103,10 @@ def learn(
     partial: Annotated[bool, Option("--partial", help="The oracle can judge empty cells.")] = False,
     exhaustive: Annotated[bool, Option("--exhaustive", help="Take no group of rules on trust.")] = False,
     careful: Annotated[bool, Option("--careful", help="The oracle may slip, so confirm answers.")] = False,
+    audit: Annotated[
+        int | None,
+        Option(metavar="N", min=0, help="End when the model predicts N answers in a row; 20 with --ask."),
+    ] = None,
     max_cells: Annotated[
         int | None, Option(metavar="N", min=1, help="Prefer questions of N filled cells; 8 with --ask.")
     ] = None,
@@ -135,6 +143,7 @@ def learn(
         partial=partial,
         exhaustive=exhaustive,
         careful=careful,
+        audit=audit,
         max_cells=max_cells,
         max_queries=max_queries,
         time_limit=time_limit,
@@ -144,13 +153,15 @@ def learn(
     reading = _given(
         layout=layout, shape=_axes(shape), headings=headings, empty=empty, label_column=label_column
     )
-    found = read_examples(examples or [], non_solutions=non_solutions or [], problem_file=problem, **reading)
+    found = read_examples(
+        examples or [], non_solutions=non_solutions or [], problem_file=problem, data=data or [], **reading
+    )
     if language:
         found = choices.with_language(found, language)
     if ask:
-        options = {"partial": True, "max_cells": learning.CELLS_FOR_A_PERSON} | options
+        options = learning.FOR_A_PERSON | options
         journal = journal or outputs.default_journal(found.problem, examples or inputs)
-    outputs.check_outputs(inputs, output, journal)
+    outputs.check_outputs([*inputs, *(data or [])], output, journal)
     run = learning.Run(found, options, journal, output)
     with progress.reasons() if verbose else nullcontext():
         if ask:

@@ -18,9 +18,9 @@ from conacq_cli.progress import progress
 from conacq_cli.signals import Interrupted, OutOfTime, undisturbed, until
 from conacq_cli.summary import summary
 from conacq_cli.terminal import remark, say
-from conacq_cli.wording import amounts, counted, rare_names, some, variables
+from conacq_cli.wording import amounts, counted, data_shapes, rare_names, some, variables
 
-CELLS_FOR_A_PERSON = 8
+FOR_A_PERSON = {"partial": True, "max_cells": 8, "audit": 20}
 RARE_NAMED = 5
 
 # It puts the interview's questions to an oracle, and waits for no answer past the deadline.
@@ -104,6 +104,10 @@ class Run:
         remark(f"Read {read}. Variables:")
         for line in variables(examples.problem):
             remark(f"  {line}")
+        if examples.problem.data:
+            remark("Data:")
+            for line in data_shapes(examples.problem):
+                remark(f"  {line}")
         if rare := rare_names(examples):
             remark(f"In one example only, so perhaps mistyped: {some(rare, RARE_NAMED)}.")
 

@@ -7,7 +7,7 @@ import hybrid
 from conacq import Problem
 from conacq.problems.expression import EMPTY
 from conacq.rules.account import Account, Standing, Support
-from conacq_cli.wording import MEANINGS, cases, counted
+from conacq_cli.wording import audit_sentence, cases, counted, meaning
 
 MOST_CELLS_NAMED = 24
 LISTED = 5
@@ -22,7 +22,9 @@ def summary(result: hybrid.Result) -> Iterator[str]:
     for rule in rules:
         yield f"  {rule}  ({_evidence(model.account, model.support(rule))})"
     yield ""
-    yield f"Status: {result.status}. {MEANINGS[result.status]}"
+    yield f"Status: {result.status}. {meaning(model.account)}"
+    if audit := audit_sentence(model.account):
+        yield audit
     yield f"Questions: {result.queries}"
     if result.trusted:
         yield (

@@ -7,6 +7,7 @@ import numpy as np
 
 from conacq import Problem
 from conacq.files import Examples
+from conacq.files.batches import show_shape
 from conacq.problems.instance import show_domain
 from conacq.rules.account import Account
 
@@ -17,6 +18,11 @@ MEANINGS = {
     "inconsistent": "No model in the language fits the evidence.",
     "edited": "The rules were changed by hand after they were learned.",
 }
+AUDITED = "The model passed its audit, which is a test and not a proof. Undecided candidates are not listed."
+UNAUDITED = (
+    "This assumes that the named language can state the rules, which was checked on only a few solutions "
+    "at most; --audit 100 tests it."
+)
 MOST_NAMES = 12
 MANY_EXAMPLES = 10
 
@@ -41,6 +47,50 @@ def amounts(counts: dict[str, int]) -> str:
 def cases(account: Account, count: int) -> str:
     """What a rule holds in. After questions, these are accepted answers as well as solutions."""
     return counted(count, "accepted case" if account.queries else "solution")
+
+
+def rests_on_audit(account: Account) -> bool:
+    """Whether the run ended because its audit passed, which may leave candidates undecided."""
+    return account.status == "confident" and account.audit is not None
+
+
+def meaning(account: Account) -> str:
+    """What the status says about the model."""
+    return AUDITED if rests_on_audit(account) else MEANINGS.get(account.status, "")
+
+
+def audit_sentence(account: Account) -> str | None:
+    """How a finished model was tested. An unfinished one is not the model that the questions tested."""
+    if account.status not in ("converged", "confident"):
+        return None
+    if account.audit is None:
+        return UNAUDITED
+    solutions, misses = account.audit.solutions, account.audit.near_misses
+    total = solutions + misses
+    if not total:
+        return "Audit: no answer has tested the final model."
+    answers = "answer was" if total == 1 else f"{total:,} answers were all"
+    near = "1 near miss" if misses == 1 else f"{misses:,} near misses"
+    return f"Audit: the last {answers} as the model predicts: {solutions:,} of its own solutions and {near}."
+
+
+def data_shapes(problem: Problem) -> Iterator[str]:
+    """A line for each name in the data, with its shape or its single value."""
+    return (f"{name}: {_shape(value)}" for name, value in problem.data.items())
+
+
+def _shape(value: object) -> str:
+    if isinstance(value, dict):
+        return f"a record of {some(list(value), MOST_NAMES) or 'nothing'}"
+    if not isinstance(value, list):
+        return repr(value)
+    lengths, items = [len(value)], value
+    while items and all(isinstance(item, list) and len(item) == len(items[0]) for item in items):
+        lengths.append(len(items[0]))
+        items = [inner for item in items for inner in item]
+    nouns = {{int: "number", str: "text", dict: "record", list: "list"}[type(item)] for item in items}
+    noun = nouns.pop() if len(nouns) == 1 else "item"
+    return counted(len(value), noun) if len(lengths) == 1 else f"{show_shape(lengths)} {noun}s"
 
 
 def variables(problem: Problem) -> Iterator[str]:

@@ -11,7 +11,17 @@ from conacq.rules.account import Account, Standing, Support
 from conacq.rules.rule import Rule
 from conacq_cli.report.chart import shrinking
 from conacq_cli.report.figures import Figures
-from conacq_cli.wording import MEANINGS, amounts, cases, counted, some, variables
+from conacq_cli.wording import (
+    amounts,
+    audit_sentence,
+    cases,
+    counted,
+    data_shapes,
+    meaning,
+    rests_on_audit,
+    some,
+    variables,
+)
 
 _STANDINGS = {
     Standing.GIVEN: "stated in the problem",
@@ -35,6 +45,7 @@ def page(model: Model) -> str:
         *(_history(account) if account else ()),
         "<h2>Variables</h2>",
         _list(variables(model.problem)),
+        f"<h2>Data</h2>{_list(data_shapes(model.problem))}" if model.problem.data else "",
         figures.definitions(),
     ]
     style = files(__name__).joinpath("style.css").read_text(encoding="utf-8")
@@ -61,9 +72,12 @@ def _list(texts: Iterable[str]) -> str:
 def _summary(account: Account) -> str:
     counts = {"solution": account.solutions, "non-solution": account.non_solutions}
     evidence = amounts(counts | {"question": account.queries})
+    audit = audit_sentence(account)
     return (
-        f"<p><strong>{_text(account.status)}</strong>: {MEANINGS.get(account.status, '')}</p>"
-        f'<p class="quiet">Learned from {evidence}.</p>' + (_list(account.notes) if account.notes else "")
+        f"<p><strong>{_text(account.status)}</strong>: {meaning(account)}</p>"
+        + (f"<p>{audit}</p>" if audit else "")
+        + f'<p class="quiet">Learned from {evidence}.</p>'
+        + (_list(account.notes) if account.notes else "")
     )
 
 
@@ -126,6 +140,8 @@ def _history(account: Account) -> Iterable[str]:
         "Proposed and refuted": [f"{each.constraint}: refuted by {each.by}" for each in account.refuted],
         "Undecided": list(account.undecided),
     }
+    if rests_on_audit(account):
+        del lists["Undecided"]
     for heading, texts in lists.items():
         yield f"<h2>{heading}</h2>" + (_list(texts) if texts else '<p class="quiet">Nothing.</p>')
     yield "</section></div>"
