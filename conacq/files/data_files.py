@@ -155,7 +155,8 @@ def _values(sheet: Sheet, rows: Sequence[Row], columns: dict[int, str]) -> list[
                 raise InputError(f"{place}: it is {repr(value)[:40]}, {cause}")
             if numeric:
                 raise InputError(
-                    f"{place}: it is {repr(value)[:40]} among numbers; correct it, and keep to one table a sheet"
+                    f"{place}: it is {repr(value)[:40]} among numbers; correct it, "
+                    "and keep to one table a sheet"
                 )
     return values
 
@@ -172,6 +173,7 @@ def _order(own: Sequence[str], axes: Axes) -> Sequence[int]:
         if strays and 2 * len(strays) < len(own) and not all(map(is_number, own)):
             missing = next(key for key in keys if key not in places)
             raise InputError(
-                f"it has {strays[0][:40]!r} and lacks {missing[:40]!r}, unlike the variables; use the same names"
+                f"it has {strays[0][:40]!r} and lacks {missing[:40]!r}, unlike the variables; "
+                "use the same names"
             )
     return range(len(own))

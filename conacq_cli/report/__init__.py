@@ -121,9 +121,9 @@ def _evidence(model: Model, account: Account, constraints: list[Constraint], own
 
 def _history(account: Account) -> Iterable[str]:
     used = {each.standing for each in account.support}
-    for kind, meaning in _STANDINGS.items():
+    for kind, reason in _STANDINGS.items():
         if kind in used:
-            yield f'<p class="quiet"><span class="badge {kind}">{kind}</span> {meaning}</p>'
+            yield f'<p class="quiet"><span class="badge {kind}">{kind}</span> {reason}</p>'
     yield '<div class="history"><section>'
     yield "<h2>The version space, question by question</h2>"
     if len(account.open_candidates) > 1:

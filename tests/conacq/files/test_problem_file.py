@@ -18,8 +18,16 @@ def test_version_1_is_read(samples):
 
 def test_version_2_is_read(samples):
     problem = read_examples(problem_file=samples / "problem-v2.toml").problem
-    assert problem.data == {"horizon": 9, "duration": [3, 2, 4], "before": [{"a": 0, "b": 1}, {"a": 0, "b": 2}]}
-    assert [Model(problem, problem.known).accepts({"start": [0, 3, last]}) for last in (2, 5, 6)] == [False, True, False]
+    assert problem.data == {
+        "horizon": 9,
+        "duration": [3, 2, 4],
+        "before": [{"a": 0, "b": 1}, {"a": 0, "b": 2}],
+    }
+    assert [Model(problem, problem.known).accepts({"start": [0, 3, last]}) for last in (2, 5, 6)] == [
+        False,
+        True,
+        False,
+    ]
 
 
 def problem_of(write, toml, table="a,b\n1,2\n2,5\n"):
