@@ -8,15 +8,20 @@ import numpy as np
 from conacq.errors import InputError, OracleError
 from conacq.problems.variables import Value, is_integer
 
+# The globals that hold of any subsequence of their terms, by their names in CPMpy.
+_PAIRWISE = ("AllDifferent", "AllEqual", "Increasing", "Decreasing", "IncreasingStrict", "DecreasingStrict")
+
 
 def cpmpy_oracle(
     model: Any, variables: Mapping[str, Any], codes: Mapping[Value, int] | None = None
 ) -> Callable[[Mapping[str, Any]], bool]:
     """An oracle that judges complete and partial assignments by the constraints of a CPMpy model.
 
-    An assignment is invalid if its filled cells alone break a constraint: one whose cells are all filled, or
-    an AllDifferent with two equal terms. The model's other variables are auxiliary, and may take any values
-    that satisfy those constraints. An objective is ignored.
+    An assignment is invalid if its filled cells alone break one constraint. AllDifferent, AllEqual,
+    Increasing, Decreasing and their strict forms are judged on the terms that are filled. Any other global
+    constraint is broken once no values of its empty cells satisfy it, and the rest wait until their cells are
+    all filled. The model's other variables are auxiliary, and may take any values that satisfy those
+    constraints. An objective is ignored.
 
     Parameters
     ----------
@@ -32,7 +37,8 @@ def cpmpy_oracle(
 
 class _Oracle:
     def __init__(self, model: Any, variables: Mapping[str, Any], codes: Mapping[Value, int]) -> None:
-        from cpmpy import AllDifferent
+        import cpmpy as cp
+        from cpmpy.expressions.globalconstraints import GlobalConstraint
         from cpmpy.expressions.variables import NegBoolView, _NumVarImpl
         from cpmpy.transformations.normalize import toplevel_list
 
@@ -42,30 +48,43 @@ class _Oracle:
             if not all(isinstance(v, _NumVarImpl) and not isinstance(v, NegBoolView) for v in array.flat):
                 raise InputError(f"{name} must be a CPMpy variable, or an array of them")
         self._cells = {cell.name for array in self._arrays.values() for cell in array.flat}
-        # Each constraint in the parts that can be judged apart: an AllDifferent's terms, or else the whole.
-        self._constraints: list[tuple[bool, list[tuple[Any, set[str]]]]] = []
+        pairwise = tuple(getattr(cp, name) for name in _PAIRWISE)
+        self._pairwise: list[tuple[Any, list[tuple[Any, set[str]]]]] = []
+        self._whole: list[tuple[Any, set[str]]] = []
         for constraint in toplevel_list(model.constraints):
-            distinct = isinstance(constraint, AllDifferent)
-            parts = constraint.args if distinct else [constraint]
-            self._constraints.append((distinct, [(part, _names(part)) for part in parts]))
+            if type(constraint) in pairwise:
+                self._pairwise.append((type(constraint), [(term, _names(term)) for term in constraint.args]))
+            else:
+                self._whole.append((constraint, _names(constraint)))
+        self._globals = [(each, names) for each, names in self._whole if isinstance(each, GlobalConstraint)]
 
     def __call__(self, assignment: Mapping[str, Any]) -> bool:
-        import cpmpy as cp
-
         filled = list(self._filled(assignment))
         if not all(cell.lb <= value <= cell.ub for cell, value in filled):
             return False
         empty = self._cells - {cell.name for cell, _ in filled}
         plain, with_auxiliaries = [], []
-        for distinct, parts in self._constraints:
-            kept = [(part, names) for part, names in parts if names.isdisjoint(empty)]
-            if len(kept) > distinct:
-                constraint = cp.AllDifferent([part for part, _ in kept]) if distinct else kept[0][0]
-                if all(names <= self._cells for _, names in kept):
-                    plain.append(constraint)
-                else:
-                    with_auxiliaries.append(constraint)
-        return _hold(plain, filled) and (not with_auxiliaries or _satisfiable(with_auxiliaries, filled))
+        for constraint, names in self._complete(empty):
+            if names <= self._cells:
+                plain.append(constraint)
+            else:
+                with_auxiliaries.append(constraint)
+        if not _hold(plain, filled) or (with_auxiliaries and not _satisfiable(with_auxiliaries, filled)):
+            return False
+        # Each is solved apart, or the answer would reject what several constraints only imply together.
+        return all(
+            _satisfiable([constraint], filled)
+            for constraint, names in self._globals
+            if not names.isdisjoint(empty) and not names <= empty
+        )
+
+    def _complete(self, empty: set[str]) -> Iterator[tuple[Any, set[str]]]:
+        """The constraints, and the parts of pairwise globals, with no empty cell, and their variables."""
+        yield from ((constraint, names) for constraint, names in self._whole if names.isdisjoint(empty))
+        for kind, terms in self._pairwise:
+            kept = [(term, names) for term, names in terms if names.isdisjoint(empty)]
+            if len(kept) > 1:
+                yield kind([term for term, _ in kept]), {name for _, names in kept for name in names}
 
     def _filled(self, assignment: Mapping[str, Any]) -> Iterator[tuple[Any, int]]:
         if assignment.keys() != self._arrays.keys():
@@ -112,5 +131,5 @@ def _satisfiable(constraints: list[Any], filled: list[tuple[Any, int]]) -> bool:
     if model.solve(solver="ortools", num_workers=1, catch_sigint_signal=False):
         return True
     if model.status().exitstatus.name != "UNSATISFIABLE":
-        raise OracleError("CPMpy stopped without deciding whether the auxiliary variables have values")
+        raise OracleError("CPMpy stopped without deciding whether the unfilled variables have values")
     return False

@@ -1,10 +1,12 @@
 import subprocess
 import sys
+from itertools import product
 
 import cpmpy as cp
 import pytest
 
-from conacq import InputError, Model, Problem, Variable, cpmpy_oracle
+import hybrid
+from conacq import COMPARISONS, InputError, Model, Problem, Variable, cpmpy_oracle
 
 
 def over_three(rules):
@@ -16,6 +18,37 @@ def over_three(rules):
 def test_two_equal_cells_break_an_all_different_at_once():
     judge = over_three(cp.AllDifferent)
     assert [judge(1, None, 1), judge(1, None, 2), judge(None, None, None)] == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("rule", "broken", "fine"),
+    [
+        (cp.Increasing, (3, None, 1), (3, None, 3)),
+        (cp.DecreasingStrict, (2, None, 2), (2, None, 1)),
+        (cp.AllEqual, (1, None, 2), (2, None, 2)),
+        (lambda v: cp.AllDifferentExceptN(v, 1), (2, None, 2), (1, None, 1)),
+        (lambda v: cp.Table(v, [[1, 2, 3], [2, 2, 4]]), (1, None, 4), (2, None, 4)),
+        (lambda v: cp.Circuit(v - 1), (2, 1, None), (2, 3, None)),
+        (
+            lambda v: cp.Cumulative(v, [2, 2, 1], [v[0] + 2, v[1] + 2, v[2] + 1], 1, 1),
+            (1, 2, None),
+            (1, 4, None),
+        ),
+    ],
+)
+def test_filled_cells_that_break_a_global_are_rejected_at_once(rule, broken, fine):
+    judge = over_three(rule)
+    assert [judge(*broken), judge(*fine), judge(None, None, None)] == [False, True, True]
+
+
+@pytest.mark.parametrize("language", [COMPARISONS, None])
+@pytest.mark.parametrize("rule", [cp.Increasing, cp.IncreasingStrict, cp.Decreasing, cp.AllEqual])
+def test_a_global_is_learned_exactly_from_partial_questions(rule, language):
+    v = cp.intvar(1, 5, shape=4, name="v")
+    oracle = cpmpy_oracle(cp.Model(rule(v)), {"v": v})
+    model = hybrid.acquire(Problem([Variable("v", range(1, 6), 4)], language), oracle, partial=True).model
+    everything = [{"v": values} for values in product(range(1, 6), repeat=4)]
+    assert list(map(model.accepts, everything)) == list(map(oracle, everything))
 
 
 def test_a_constraint_that_is_only_implied_does_not_reject():
