@@ -67,7 +67,7 @@ def _read_table(blocks: Sequence[Block], axes: Axes) -> dict[str, Any]:
     sheet = blocks[0].sheet
     rows = blocks[0].rows + [row for block in blocks[1:] for row in block.titles + block.rows]
     first = blocks[0].first
-    headless = all(is_number(cell) for cell in first if cell) and not _heads_a_grid(first, axes)
+    headless = all(is_number(cell) for cell in first if cell) and not _is_grid(rows, axes)
     lines = rectangle(sheet, rows, usual_width(rows) if headless else len(first))
     rows = [Row(row.number, line) for row, line in zip(rows, lines, strict=True)]
     if headless:
@@ -78,11 +78,17 @@ def _read_table(blocks: Sequence[Block], axes: Axes) -> dict[str, Any]:
     return _lists(sheet, rows, axes) if first[0] else {_name(sheet): _grid(sheet, rows, axes)}
 
 
-def _heads_a_grid(cells: Sequence[str], axes: Axes) -> bool:
+def _is_grid(rows: Sequence[Row], axes: Axes) -> bool:
     """Whether a first row of numbers is a corner and headings, rather than values with one missing."""
-    corner, *tops = cells
-    keys = heading_places(tops).keys()
-    return not corner and (counts_up(tops) or any(keys == heading_places(axis).keys() for axis in axes))
+    corner, *tops = rows[0].cells
+    sides = [row.cells[0] for row in rows[1:]]
+    if corner or not any(map(is_number, sides)):
+        return not corner
+    known = [heading_places(axis).keys() for axis in axes]
+    return all(
+        (counts_up(line) and fold(line[0]) in ("0", "1")) or heading_places(line).keys() in known
+        for line in (tops, sides)
+    )
 
 
 def _name(sheet: Sheet) -> str:
@@ -104,15 +110,18 @@ def _lists(sheet: Sheet, rows: Sequence[Row], axes: Axes) -> dict[str, Any]:
     with at(f"{sheet.place}, row {header.number}"):
         _check_headings(names, "column")
         if number := next(filter(is_number, names), None):
+            text = next(name for name in names if not is_number(name))
             raise InputError(
-                f"a column is headed {number}; give each column a name, or make the table a grid with "
-                "headings across the top and an empty top left cell"
+                f"it mixes texts and numbers, such as {text[:40]!r} and {number}; write numbers alone, a "
+                "name for each column, or a grid's headings beside an empty top left cell"
             )
     columns = {name: [value for [value] in _values(sheet, body, {k: name})] for k, name in enumerate(names)}
     if len(names) == 1:
         return columns
+    texts = [k for k, name in enumerate(names) if isinstance(columns[name][0], str)]
     with at(sheet.place):
-        order = _order([row.cells[0] for row in body], axes)
+        orders = (_order([row.cells[k] for row in body], axes) for k in [0, *texts[:1]])
+        order = next(filter(None, orders), range(len(body)))
     return {name: [column[k] for k in order] for name, column in columns.items()}
 
 
@@ -124,7 +133,8 @@ def _grid(sheet: Sheet, rows: Sequence[Row], axes: Axes) -> list[list[Any]]:
     with at(sheet.place):
         _check_headings(sides, "row")
         _check_headings(top[1:], "column")
-        down, across = _order(sides, axes), _order(top[1:], axes)
+        down = _order(sides, axes) or range(len(sides))
+        across = _order(top[1:], axes) or range(len(top) - 1)
     body = [Row(numbers.get(line[0], rows[0].number), list(line[1:])) for line in lines]
     values = _values(sheet, body, dict(enumerate(top[1:])))
     return [[values[row][column] for column in across] for row in down]
@@ -161,8 +171,8 @@ def _values(sheet: Sheet, rows: Sequence[Row], columns: dict[int, str]) -> list[
     return values
 
 
-def _order(own: Sequence[str], axes: Axes) -> Sequence[int]:
-    """The places of these headings in the order of the first axis that has the same, or else as they are."""
+def _order(own: Sequence[str], axes: Axes) -> Sequence[int] | None:
+    """The places of these headings in the order of the first axis that has the same, if one has."""
     places = heading_places(own)
     alike = [heading_places(axis) for axis in axes if len(axis) == len(own) == len(places)]
     for keys in alike:
@@ -176,4 +186,4 @@ def _order(own: Sequence[str], axes: Axes) -> Sequence[int]:
                 f"it has {strays[0][:40]!r} and lacks {missing[:40]!r}, unlike the variables; "
                 "use the same names"
             )
-    return range(len(own))
+    return None
