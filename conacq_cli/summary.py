@@ -7,7 +7,7 @@ import hybrid
 from conacq import Problem
 from conacq.problems.expression import EMPTY
 from conacq.rules.account import Account, Standing, Support
-from conacq_cli.wording import MEANINGS, cases, counted
+from conacq_cli.wording import audit_sentence, cases, counted, meaning
 
 MOST_CELLS_NAMED = 24
 LISTED = 5
@@ -22,7 +22,9 @@ def summary(result: hybrid.Result) -> Iterator[str]:
     for rule in rules:
         yield f"  {rule}  ({_evidence(model.account, model.support(rule))})"
     yield ""
-    yield f"Status: {result.status}. {MEANINGS[result.status]}"
+    yield f"Status: {result.status}. {meaning(model.account)}"
+    if audit := audit_sentence(model.account):
+        yield audit
     yield f"Questions: {result.queries}"
     if result.trusted:
         yield (
@@ -41,9 +43,12 @@ def _evidence(account: Account, supports: Sequence[Support]) -> str:
     words = " or ".join(standing for standing in Standing if standing in standings)
     solutions = min((support.solutions for support in supports), default=0)
     rejections = {source for support in supports for source in support.rejections}
-    parts = [f"holds in {cases(account, solutions)}"] * bool(solutions)
-    parts += [f"explains {counted(len(rejections), 'rejection')}"] * bool(rejections)
-    return ", ".join([words, *parts])
+    parts = [words]
+    if solutions:
+        parts.append(f"holds in {cases(account, solutions)}")
+    if rejections:
+        parts.append(f"explains {counted(len(rejections), 'rejection')}")
+    return ", ".join(parts)
 
 
 def _example(problem: Problem, example: hybrid.Example) -> str:
