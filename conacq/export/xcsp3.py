@@ -18,6 +18,7 @@ _RESERVED = """
 """
 _OPERATORS = {"+": "add", "-": "sub", "*": "mul", "//": "div", "%": "mod"}
 _OPERATORS |= {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+_GLOBALS = {"+": "sum", "min": "minimum", "max": "maximum"}
 
 
 def write(problem: Problem, rules: Sequence[Rule]) -> str:
@@ -75,11 +76,10 @@ def _statement(spelling: Spelling, statement: Expr) -> Element:
     match statement:
         case Expr("AllDifferent", terms):
             return _element("allDifferent", _terms(spelling, terms))
-        case Expr(op, (Expr("+", terms), Expr("int", _, bound))) if op in COMPARE and all(
-            t.op == "cell" for t in terms
-        ):
-            element = Element("sum")
-            element.append(_element("list", _terms(spelling, terms)))
-            element.append(_element("condition", f"({_OPERATORS[op]},{bound})"))
-            return element
+        case Expr(op, (Expr(kind, terms), bound)) if op in COMPARE and kind in _GLOBALS and not bound.args:
+            if all(term.op == "cell" for term in terms):
+                element = Element(_GLOBALS[kind])
+                element.append(_element("list", _terms(spelling, terms)))
+                element.append(_element("condition", f"({_OPERATORS[op]},{_term(spelling, bound)})"))
+                return element
     return _element("intension", _term(spelling, statement))

@@ -118,8 +118,8 @@ class AllDifferent(Constraint):
         return np.asarray(((np.diff(ordered) == 0) & (ordered[..., 1:] != EMPTY)).any(axis=-1))
 
     def checked(self) -> "AllDifferent":
-        if len(self.scopes) < 2 or any(len(scope) != arity(term) for term, scope in self._terms):
-            raise InputError("an AllDifferent needs two or more terms, each with the cells that fit it")
+        if len(self.scopes) < 2 or any(not 0 < len(scope) == arity(term) for term, scope in self._terms):
+            raise InputError("an AllDifferent needs two or more terms, each over some cells")
         first, *others = self._terms
         for other in others:
             _differing(first, other).checked()
@@ -150,7 +150,7 @@ class AllDifferent(Constraint):
         if self.term == PLAIN:
             return f"{wording.subject.does('is', 'are')} all different"
         if isinstance(self.term, Expr) and arity(self.term) == 1 and not is_positional(self.term):
-            return f"{self.term} differs within {str(wording.subject).removesuffix(',')}"
+            return f"{self.term} differs within {wording.place}"
         return None
 
     def restated(self, statement: str) -> str:

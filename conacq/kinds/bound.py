@@ -11,7 +11,7 @@ import numpy as np
 from conacq import limits
 from conacq.errors import InputError
 from conacq.kinds.constraint import Constraint, Wording
-from conacq.kinds.measure import Measure, Sort, between, partial_reach
+from conacq.kinds.measure import LOWER, Measure, Reach, Sort, between, partial_reach
 from conacq.problems.expression import Bools, Expr, Ints, node, slot
 from conacq.problems.interpreter import Interpreter, join, negate
 from conacq.problems.parsing import syntax
@@ -87,6 +87,31 @@ class Global(Measure):
         """State a bound in CP-SAT, by a global constraint of its own if it has one."""
         search.add(bound.expr)
 
+    def truth(self, bound: "Bound", search: Search) -> Any:
+        """A Boolean of CP-SAT that is true exactly where a bound holds."""
+        return search.holds(bound.expr)
+
+
+class Predicate(Global):
+    """A global condition, as a measure that is 1 where it holds. A formula states it by the call alone."""
+
+    sides = (LOWER,)
+
+    @abstractmethod
+    def violated(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Bools:
+        """Whether it is sure to fail when each cell lies from `low` to `high`.
+
+        For fixed cells this is exact.
+        """
+
+    def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
+        most = np.where(self.violated(low, high, parameters), 0, 1)
+        return most if low is high else most * (low == high).all(axis=-1), most
+
+    def formula(self, arguments: Sequence[str], low: int | str | None, high: int | str | None) -> str:
+        formula = super().formula(arguments, low, high)
+        return formula.removesuffix(" >= 1") if high is None else formula
+
 
 def amount(wording: Wording) -> str:
     """The bounds in words, such as "at most 3"."""
@@ -118,6 +143,15 @@ class Bound(Constraint):
         size = len(self.cells) // self.measure.parts
         return [self.cells[start : start + size] for start in range(0, len(self.cells), size)]
 
+    @property
+    def numbers(self) -> list[list[int]]:
+        return [[item.value for item in items] for items in self.parameters]
+
+    @property
+    def is_asserted(self) -> bool:
+        """For a predicate, whether this says that it holds."""
+        return self.low == 1 and self.high in (None, 1)
+
     @cached_property
     def key(self) -> Hashable:
         return self.kind, tuple(cell.index for cell in self.in_order), self.parameters, self.low, self.high
@@ -128,7 +162,7 @@ class Bound(Constraint):
 
     @cached_property
     def _arrays(self) -> tuple[Ints, Ints, list[Ints]]:
-        codes = [np.array([[item.value for item in items]]) for items in self.parameters]
+        codes = [np.array([numbers]) for numbers in self.numbers]
         return (
             np.array([[cell.index for cell in self.cells]]),
             np.array([[c.ends for c in self.cells]]),
@@ -172,6 +206,9 @@ class Bound(Constraint):
     def post(self, search: Search) -> None:
         self.measure.post(self, search)
 
+    def truth(self, search: Search) -> Any:
+        return self.measure.truth(self, search)
+
     def checked(self) -> "Bound":
         name, sizes = self.kind, {len(part) for part in self.parts} if self.cells else set()
         if len(sizes) != 1 or len(set(self.cells)) < len(self.cells):
@@ -180,15 +217,20 @@ class Bound(Constraint):
             raise InputError(f"{name} needs numbers: names cannot be summed or ordered")
         spelled = {(cell.named, id(cell.codes)): cell for cell in self.cells}.values()
         for (parameter, sort), items in zip(self.measure.parameters, self.parameters, strict=True):
-            length = {Sort.NUMBER: 1, Sort.NUMBERS: min(sizes)}.get(sort, len(items) or 1)
-            if len(items) != length or (sort is not Sort.VALUES and any(item.op != "int" for item in items)):
+            each = min(sizes)
+            length = {Sort.NUMBER: 1, Sort.NUMBERS: each, Sort.PLACES: each}.get(sort, len(items) or 1)
+            fitting = (
+                len(set(items)) == len(items) if sort.of_values else all(item.op == "int" for item in items)
+            )
+            if len(items) != length or not fitting:
                 raise InputError(f"in {name}, `{parameter}` must be {sort.value}")
-            for item in items if sort is Sort.VALUES else ():
+            for item in items if sort.of_values else ():
                 if not any(_has(cell, item) for cell in spelled):
                     raise InputError(f"{item} is not in the domain of these cells")
-        largest = max(
-            abs(item.value) for items in [*self.parameters, [Expr("int", value=1)]] for item in items
+        weights = (
+            items for items, sort in zip(self.numbers, self.measure.sorts, strict=True) if not sort.of_values
         )
+        largest = max((abs(number) for numbers in weights for number in numbers), default=1)
         if largest * max(abs(end) for cell in spelled for end in cell.ends) > limits.INTERMEDIATE:
             raise InputError(
                 f"its arithmetic can pass the limit of {limits.INTERMEDIATE:.0e}; use larger units"
@@ -216,8 +258,9 @@ class Bound(Constraint):
         ]
         return self.measure.formula(arguments, self.low, self.high), self.in_order
 
-    def sentence(self, wording: Wording) -> str:
-        return self.measure.sentence(wording)
+    def sentence(self, wording: Wording) -> str | None:
+        denied = isinstance(self.measure, Predicate) and not self.is_asserted
+        return None if denied else self.measure.sentence(wording)
 
     def __str__(self) -> str:
         parts = [", ".join(map(str, part)) for part in self.parts]
@@ -227,7 +270,7 @@ class Bound(Constraint):
 
 
 def parameter_formula(sort: Sort, items: Sequence[str]) -> str:
-    return items[0] if len(items) == 1 and sort is not Sort.NUMBERS else f"[{', '.join(items)}]"
+    return items[0] if len(items) == 1 and sort in (Sort.NUMBER, Sort.VALUES) else f"[{', '.join(items)}]"
 
 
 def _has(cell: Cell, value: Expr) -> bool:

@@ -7,7 +7,7 @@ the problem's cells, so one call judges many assignments.
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from conacq.problems.expression import Bools, Expr, Ints, normal
 from conacq.problems.places import Place
@@ -24,6 +24,11 @@ class Wording(NamedTuple):
     subject: Place
     parameters: Sequence[str] = ()
     bounds: tuple[str | None, str | None] = (None, None)
+
+    @property
+    def place(self) -> str:
+        """The subject, for the middle of a sentence."""
+        return str(self.subject).removesuffix(",")
 
 
 class Constraint(ABC):
@@ -72,6 +77,9 @@ class Constraint(ABC):
 
     def post(self, search: Search) -> None:
         search.add(self.expr)
+
+    def truth(self, search: Search) -> Any:
+        return search.holds(self.expr)
 
     @cached_property
     def key(self) -> Hashable:

@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from conacq.kinds.bound import Global, Native, amount
 from conacq.kinds.constraint import Wording
-from conacq.kinds.measure import Family, Reach, Sort, for_each_value, holding, values_of
+from conacq.kinds.families import for_each_value, holding, value_sets, values_of
+from conacq.kinds.measure import Family, Parameter, Reach, Sort
 from conacq.problems.expression import Ints
 from conacq.problems.instance import Instance
 
@@ -43,3 +44,11 @@ class Count(Global):
             elif alike and (len(codes) > 2 or cell.named or "Sum" not in instance.kinds):
                 crossed, value = for_each_value(instance, selection, codes if len(codes) > 2 else codes[-1:])
                 yield Family(self, crossed, (value,))
+        for selection in (each for each in instance.selections if each.shape != "strip"):
+            cell, codes = values_of(instance, selection.groups[0])
+            if instance.broad and all(
+                instance.cells[index].named == cell.named for index in selection.groups[0]
+            ):
+                yield from (
+                    Family(self, selection, (Parameter(own[None]),), cost) for own, cost in value_sets(codes)
+                )

@@ -1,11 +1,12 @@
-"""Lag: ``x + k <= y``, with ``k`` learned. It is a bound on the difference of two cells."""
+"""Lag: ``x + k <= y``, with ``k`` learned or from the data. It is a bound on the difference of two cells."""
 
 from collections.abc import Iterator, Sequence
 
-from conacq.kinds.measure import Family, Measure, Reach, between
+from conacq.kinds.families import data_parameters
+from conacq.kinds.measure import LOWER, Family, Measure, Reach, Sort, between
 from conacq.problems.expression import Ints
 from conacq.problems.instance import Instance
-from conacq.problems.tuples import numeric_pairs
+from conacq.problems.tuples import numeric_pairs, reordered
 
 
 class Lag(Measure):
@@ -16,7 +17,7 @@ class Lag(Measure):
 
     def formula(self, arguments: Sequence[str], low: int | str | None, high: int | str | None) -> str:
         x, y = arguments
-        if high is None and isinstance(low, int):
+        if high is None and low is not None:
             return _after(x, low, y)
         if low is None and isinstance(high, int):
             return _after(y, -high, x)
@@ -26,7 +27,34 @@ class Lag(Measure):
         return (Family(self, selection) for selection in numeric_pairs(instance))
 
 
-def _after(first: str, lag: int, second: str) -> str:
+class Precedence(Lag):
+    """The lag beyond a duration in the data."""
+
+    name, cost, sides = "Precedence", 1.5, (LOWER,)
+    parameters = (("duration", Sort.NUMBER),)
+
+    def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
+        least, most = super().reach(low, high, ())
+        return least - parameters[0][:, 0], most - parameters[0][:, 0]
+
+    def formula(self, arguments: Sequence[str], low: int | str | None, high: int | str | None) -> str:
+        return super().formula([f"{arguments[0]} + {arguments[2]}", arguments[1]], low, high)
+
+    def candidates(self, instance: Instance) -> Iterator[Family]:
+        for pairs in numeric_pairs(instance, wide=True) if instance.tables else ():
+            for selection in (pairs, reordered(pairs, (1, 0))):
+                for duration in data_parameters(instance, selection, single=True):
+                    yield Family(self, selection, (duration,), names_data=True)
+
+
+def _after(first: str, lag: int | str, second: str) -> str:
     if lag in (0, 1):
         return f"{first} {'<' if lag else '<='} {second}"
-    return f"{first} + {lag} <= {second}" if lag > 0 else f"{first} <= {second} + {-lag}"
+    return (
+        f"{first} <= {second} + {-lag}"
+        if isinstance(lag, int) and lag < 0
+        else f"{first} + {lag} <= {second}"
+    )
+
+
+LAGS = (Lag(), Precedence())

@@ -8,12 +8,16 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from conacq import limits
+from conacq.kinds.examples import Examples
 from conacq.problems.expression import EMPTY, Bools, Ints
 from conacq.problems.instance import Instance
-from conacq.problems.selections import Group, Loop, Selection, escaped
+from conacq.problems.places import cell_formula, cells_formula
+from conacq.problems.selections import Selection
 from conacq.problems.variables import Cell
 
 UPPER, LOWER = 1, -1
+FAR = 2 * limits.INTEGER + 1  # stands for a measure that does not apply
 Reach = tuple[Ints, Ints]
 
 
@@ -22,7 +26,13 @@ class Sort(Enum):
 
     NUMBER = "a number"
     NUMBERS = "a number for each cell"
+    TABLE = "a list or a table of numbers"
     VALUES = "a value or a list of values"
+    PLACES = "a different value for each cell"
+
+    @property
+    def of_values(self) -> bool:
+        return self in (Sort.VALUES, Sort.PLACES)
 
 
 class Parameter(NamedTuple):
@@ -97,6 +107,39 @@ class Measure(ABC):
     def candidates(self, instance: Instance) -> Iterator[Family | str]:
         """The families to learn, the likeliest first. A text says what is left out for size."""
 
+    def fitted(self, instance: Instance, examples: Examples) -> Iterator[Family]:
+        """Families of which there are too many to list, and that may explain some rejections."""
+        return iter(())
+
+    def cell_formulas(self, cells: Sequence[Cell]) -> list[str]:
+        """The formulas of the parts of one group."""
+        if self.single_cells:
+            return list(map(cell_formula, cells))
+        size = len(cells) // self.parts
+        return [cells_formula(cells[start : start + size]) for start in range(0, len(cells), size)]
+
+
+class Condition(Measure):
+    """A relation on a few single cells, as a measure that is 1 where it holds."""
+
+    single_cells, sides = True, (LOWER,)
+
+    @abstractmethod
+    def holds(self, cells: Ints, parameters: Sequence[Ints]) -> Bools: ...
+
+    @abstractmethod
+    def statement(self, arguments: Sequence[str]) -> str: ...
+
+    def value(self, cells: Ints, parameters: Sequence[Ints]) -> Ints:
+        return self.holds(cells, parameters).astype(np.int64)
+
+    def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
+        fixed, value = (low == high).all(axis=-1), self.value(low, parameters)
+        return np.where(fixed, value, 0), np.where(fixed, value, 1)
+
+    def formula(self, arguments: Sequence[str], low: int | str | None, high: int | str | None) -> str:
+        return self.statement(arguments) if low == 1 else "True"
+
 
 def partial_reach(measure: Measure, cells: Ints, ends: Ints, parameters: Sequence[Ints]) -> Reach:
     """The reach of a measure whose empty cells may lie anywhere between their `ends`."""
@@ -112,37 +155,3 @@ def between(term: str, low: int | str | None, high: int | str | None) -> str:
     if high is None:
         return f"{term} >= {low}"
     return f"{term} == {low}" if low == high else f"{low} <= {term} <= {high}"
-
-
-def holding(low: Ints, high: Ints, values: Ints) -> tuple[Bools, Bools]:
-    """Whether each cell surely holds one of its group's `values`, and whether it may."""
-    if low is high:
-        sure = np.logical_or.reduce([low == column[:, None] for column in values.T])
-        return sure, sure
-    maybe = np.logical_or.reduce(
-        [(low <= column[:, None]) & (column[:, None] <= high) for column in values.T]
-    )
-    return maybe & (low == high), maybe
-
-
-def values_of(instance: Instance, group: Group | Ints) -> tuple[Cell, Ints]:
-    """The first cell of a group, and the codes that its cells can hold."""
-    cells = [instance.cells[index] for index in group]
-    return cells[0], np.unique(np.concatenate(list({id(cell.codes): cell.codes for cell in cells}.values())))
-
-
-def value_loop(instance: Instance, cell: Cell, codes: Ints, name: str = "v") -> Loop:
-    """A loop over some values of a cell, indexed by their codes."""
-    texts = {code: escaped(repr(instance.value(cell, code))) for code in codes.tolist()}
-    if not cell.named and len(codes) > 2 and codes[-1] - codes[0] < len(codes):
-        return Loop(name, f"range({codes[0]}, {codes[-1] + 1})" if codes[0] else f"range({len(codes)})")
-    return Loop(name, f"[{', '.join(texts.values())}]", texts)
-
-
-def for_each_value(instance: Instance, selection: Selection, codes: Ints) -> tuple[Selection, Parameter]:
-    """Each group with each of some values in turn, and that value as a parameter."""
-    if len(codes) == 1:
-        return selection, Parameter(codes[None])
-    cell = instance.cells[selection.groups[0][0]]
-    crossed = selection.times(value_loop(instance, cell, codes), codes.tolist())
-    return crossed, Parameter(crossed.indices[:, -1:], "$v")

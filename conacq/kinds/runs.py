@@ -6,16 +6,8 @@ import numpy as np
 
 from conacq.kinds.bound import Global, amount
 from conacq.kinds.constraint import Wording
-from conacq.kinds.measure import (
-    LOWER,
-    UPPER,
-    Family,
-    Parameter,
-    Reach,
-    Sort,
-    for_each_value,
-    holding,
-)
+from conacq.kinds.families import for_each_value, holding, value_sets
+from conacq.kinds.measure import LOWER, UPPER, Family, Parameter, Reach, Sort
 from conacq.problems.expression import Bools, Ints
 from conacq.problems.instance import Instance
 from conacq.problems.selections import lines
@@ -44,10 +36,8 @@ class _Run(Global):
                 codes = first.codes
                 crossed, value = for_each_value(instance, selection, codes)
                 yield Family(self, crossed, (value,))
-                for code in codes if len(codes) > 2 else ():
-                    yield Family(
-                        self, selection, (Parameter(codes[None, codes != code]),), np.log(2 * len(codes))
-                    )
+                for others, cost in value_sets(codes, complements_only=True):
+                    yield Family(self, selection, (Parameter(others[None]),), cost)
 
 
 class LongestRun(_Run):

@@ -11,8 +11,10 @@ import numpy as np
 from conacq import limits
 from conacq.errors import InputError
 from conacq.problems.data import checked_data
+from conacq.problems.data_selections import data_groups
 from conacq.problems.expression import EMPTY, Expr, Ints, number
 from conacq.problems.selections import Selection, regular_selections
+from conacq.problems.tables import Aligned, Table, aligned, tables
 from conacq.problems.variables import Cell, Value, Variable, is_integer
 
 Assignment = dict[str, Any]
@@ -23,6 +25,7 @@ class Instance:
 
     groups: tuple[tuple[Cell, ...], ...] = ()  # the user's own
     kinds: tuple[str, ...] = ()  # the names of those in the language
+    broad = False  # whether that holds the default language
 
     def __init__(self, variables: Iterable[Variable], data: Mapping[str, Any] | None = None) -> None:
         self.variables = _checked(listed("variables", variables))
@@ -35,7 +38,24 @@ class Instance:
     @cached_property
     def selections(self) -> list[Selection]:
         """The sets of cells that a rule is likely to be about, the most usual first."""
-        return regular_selections(self.cells, self.groups)
+        arrays = (first for first in self.arrays if first.indices)
+        by_data = (
+            each for first in arrays for each in data_groups(self.data, self.tables, first, len(self.cells))
+        )
+        return regular_selections(self.cells, self.groups, by_data)
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        return tables(self.data)
+
+    def aligned(self, cell: Cell) -> list[Aligned]:
+        """The tables in the data that line up with a cell's array."""
+        first = (
+            self.cells[cell.index - int(np.ravel_multi_index(cell.indices, cell.variable.shape))]
+            if cell.indices
+            else cell
+        )
+        return list(aligned(self.tables, first, len(self.cells)))
 
     def ends(self, index: int) -> tuple[int, int]:
         """The least and the greatest code of a cell."""

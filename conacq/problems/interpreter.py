@@ -146,8 +146,9 @@ class Interpreter:
             return _in_range(_ON_NUMBERS[op](*operands))
         if op in ("==", "!=") and not any(isinstance(each, Expr) for each in self.items(list(operands))):
             return COMPARE[op](*operands)
-        if op in ("+", "-") and operands[1] == 0:
-            return self.term(operands[0])
+        if op in ("+", "-") and isinstance(operands[1], int) and operands[1] <= 0:
+            term, step = self.term(operands[0]), number(-operands[1])
+            return node("-" if op == "+" else "+", term, step) if step.value else term
         expr = node(op, *map(self.term, operands))
         return _bounded(expr) if op in DIVISIONS else expr
 
@@ -231,6 +232,8 @@ class Interpreter:
                 return len(values)
             case "flat", [value]:
                 return self.items(value)
+            case "distinct", [value] if not any(isinstance(item, Expr | dict) for item in self.items(value)):
+                return list(dict.fromkeys(self.items(value)))
             case "range", [int()] | [int(), int()] | [int(), int(), int()] if arguments[2:] != [0]:
                 return self._listed(range(*arguments))
             case "enumerate", [list(values)]:

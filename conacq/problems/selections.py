@@ -1,6 +1,6 @@
 """The sets of cells that rules are usually about: rows, columns, blocks, diagonals and windows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
@@ -18,6 +18,7 @@ COSTS = {
     "given": 1,
     "whole": 1,
     "slice": 1.5,
+    "data": 2,
     "diagonal": 3,
     "block": 3,
     "diagonals": 4,
@@ -56,6 +57,11 @@ class Selection:
         The loops over the groups, and for each group a row with the values of the loop variables.
     inner
         Further loops and tests, whose variables have no column in `indices`.
+    subscripts, around
+        For each argument its subscripts, and the formula in which ``@`` stands for the array with those. They
+        pick the same part of an array in the data.
+    numbers
+        By its formula, each number that the data has for each group.
     """
 
     phrase: str
@@ -66,6 +72,9 @@ class Selection:
     loops: tuple[Loop, ...] = ()
     indices: Ints = field(default_factory=lambda: np.zeros((1, 0), dtype=np.int64))
     inner: str = ""
+    subscripts: tuple[tuple[str, ...], ...] = ()
+    around: str = "@"
+    numbers: Mapping[str, Ints] = field(default_factory=dict)
 
     @cached_property
     def by_size(self) -> list[tuple[Ints, Ints]]:
@@ -102,13 +111,15 @@ def array_formula(first: Cell) -> str:
     return escaped(name_formula(first.variable.name))
 
 
-def regular_selections(cells: Sequence[Cell], given: Sequence[Sequence[Cell]] = ()) -> list[Selection]:
-    """The user's groups and the regular selections, each once, the cheapest first."""
+def regular_selections(
+    cells: Sequence[Cell], given: Sequence[Sequence[Cell]], further: Iterable[Selection]
+) -> list[Selection]:
+    """The user's groups, the regular selections and some further ones, each once, the cheapest first."""
     found = [_single(f"the group {', '.join(map(str, group))}", "given", group) for group in given]
     for first in cells:
         if first.indices and not any(first.indices):
             found += _of_array(first)
-    found += _across_variables(cells)
+    found += [*_across_variables(cells), *further]
     unique: dict[frozenset[Group], Selection] = {}
     for selection in sorted(found, key=lambda selection: selection.cost):
         if len(selection.groups) and len(selection.groups[0]) > 1:
@@ -151,7 +162,9 @@ def boxes(first: Cell, phrase: str, shape: str, sizes: Sequence[int], tiled: boo
     groups = list(map(tuple, (grid[tuple(corners.T)][:, None] + box).tolist()))
     argument = array_formula(first) + (f"[{', '.join(parts)}]" if loops else "")
     indices = corners[:, [part != ":" for part in parts]]
-    return Selection(phrase, shape, groups, COSTS[shape], (argument,), tuple(loops), indices)
+    return Selection(
+        phrase, shape, groups, COSTS[shape], (argument,), tuple(loops), indices, subscripts=(tuple(parts),)
+    )
 
 
 def lines(first: Cell, axis: int, window: int | None = None) -> Selection:

@@ -9,6 +9,7 @@ from itertools import chain, combinations, permutations, product
 
 import numpy as np
 
+from conacq.problems.data_selections import edges
 from conacq.problems.expression import Ints
 from conacq.problems.instance import Instance
 from conacq.problems.selections import LETTERS, Loop, Selection, array_formula, lines
@@ -18,7 +19,7 @@ LONGEST_LAG = 3
 LONGEST_PAIRED_LINE = 100
 MOST_PAIRED_CELLS = 700  # their pairs are past the size limit of any kind, which notes that they are left out
 _WIDEST_STEP = 8  # across an array, between two cells that are at most a step apart along it
-_MOST_ARRAYS = 12  # that are paired with each other
+MOST_ARRAYS = 12  # that are paired with each other
 
 
 def subsets(items: Ints, size: int) -> Ints:
@@ -37,7 +38,7 @@ def stencil(firsts: Sequence[Cell], offsets: Sequence[Sequence[int]], axes: Sequ
         room.append(min(first.variable.shape[axis] - at[axis] for first, at in along if axis < len(at)))
         loops.append(Loop(name, f"range({room[-1]})"))
     indices = np.array(list(np.ndindex(*room)), dtype=np.int64).reshape(math.prod(room), len(axes))
-    arguments, columns = [], []
+    arguments, columns, subscripts = [], [], []
     for first, at in zip(firsts, offsets, strict=True):
         parts, places = [], []
         for axis, offset in enumerate(at):
@@ -48,9 +49,19 @@ def stencil(firsts: Sequence[Cell], offsets: Sequence[Sequence[int]], axes: Sequ
                 parts.append(str(offset))
                 places.append(np.full(len(indices), offset))
         arguments.append(f"{array_formula(first)}[{', '.join(parts) or '()'}]")
+        subscripts.append(tuple(parts))
         columns.append(np.broadcast_to(first.grid[tuple(places)], len(indices)))
     cost = 1.5 + 2 * math.log1p(sum(map(sum, offsets)))
-    return Selection("", "stencil", np.stack(columns, axis=1), cost, tuple(arguments), tuple(loops), indices)
+    return Selection(
+        "",
+        "stencil",
+        np.stack(columns, axis=1),
+        cost,
+        tuple(arguments),
+        tuple(loops),
+        indices,
+        subscripts=tuple(subscripts),
+    )
 
 
 def each_cell(first: Cell) -> Selection:
@@ -58,15 +69,31 @@ def each_cell(first: Cell) -> Selection:
 
 
 def lagged_pairs(instance: Instance) -> list[Selection]:
-    """Two cells a short step apart in one array or two, or a cell and a scalar. The cheapest come first."""
+    """Two cells a short step apart in one array or two, a cell and a scalar, or the ends of an edge.
+
+    The cheapest come first.
+    """
     arrays = [first for first in instance.arrays if first.indices]
-    found = [each for first in arrays for each in _at_lags(first, first)]
-    for first, second in permutations(instance.arrays, 2) if len(instance.arrays) <= _MOST_ARRAYS else ():
-        if first.named == second.named and first.indices and not second.indices:
+    found = [each for first in arrays for each in (*_at_lags(first, first), *edges(instance.tables, first))]
+    for first, second in permutations(instance.arrays, 2) if len(instance.arrays) <= MOST_ARRAYS else ():
+        if len(first.indices) == 2 and len(second.indices) == 1:
+            found += _beside_lines(first, second)
+        elif first.indices and not second.indices:
             found.append(stencil([first, second], [first.indices, ()], range(len(first.indices))))
         elif first.indices and first.variable.shape == second.variable.shape:
             found += _at_lags(first, second)
     return sorted(found, key=lambda selection: selection.cost)
+
+
+def _beside_lines(grid: Cell, vector: Cell) -> Iterator[Selection]:
+    """Each cell of a grid with the cell of a vector that stands for its row, or for its column."""
+    cells = each_cell(grid)
+    for axis in (axis for axis, length in enumerate(grid.variable.shape) if length == vector.variable.size):
+        groups = np.column_stack([cells.groups, vector.index + cells.indices[:, axis]])
+        arguments = (*cells.arguments, f"{array_formula(vector)}[${LETTERS[axis]}]")
+        yield replace(
+            cells, groups=groups, arguments=arguments, subscripts=(*cells.subscripts, (f"${LETTERS[axis]}",))
+        )
 
 
 def _at_lags(first: Cell, second: Cell) -> Iterator[Selection]:
@@ -99,15 +126,23 @@ def subsets_within(selection: Selection, size: int) -> Selection:
         selection,
         groups=np.concatenate([part.reshape(-1, size) for part in parts]),
         arguments=names,
+        subscripts=(),
         indices=selection.indices[np.concatenate(rows)],
         inner=f"{selection.inner} for {', '.join(names)} in {source}",
     )
 
 
 def reordered(selection: Selection, order: Sequence[int]) -> Selection:
-    """The same tuples with their cells in another order."""
-    arguments = tuple(selection.arguments[k] for k in order) if selection.arguments else ()
-    return replace(selection, groups=np.asarray(selection.groups)[:, order], arguments=arguments)
+    """The same groups with their equal parts in another order."""
+    groups = np.asarray(selection.groups)
+    return replace(
+        selection,
+        groups=groups.reshape(len(groups), len(order), groups.shape[1] // len(order))[:, list(order)].reshape(
+            groups.shape
+        ),
+        arguments=tuple(selection.arguments[k] for k in order if selection.arguments),
+        subscripts=tuple(selection.subscripts[k] for k in order if selection.subscripts),
+    )
 
 
 def listed_tuples(groups: Ints) -> Selection:
@@ -124,16 +159,33 @@ def line_pairs(first: Cell, axis: int) -> Selection:
     parts = [
         ":" if k == axis else f"${next(names)}" if n > 1 else "0" for k, n in enumerate(first.variable.shape)
     ]
-    arguments = tuple(
-        f"{array_formula(first)}[{', '.join(parts).replace(':', f'${name}')}]" for name in (a, b)
-    )
+    subscripts = tuple(tuple(part.replace(":", f"${name}") for part in parts) for name in (a, b))
+    arguments = tuple(f"{array_formula(first)}[{', '.join(own)}]" for own in subscripts)
     length = first.variable.shape[axis]
     loops = (*along.loops, Loop(a, f"range({length})"), Loop(b, f"range(${a} + 1, {length})"))
     indices = np.hstack(
         [np.repeat(along.indices, len(pairs), axis=0), np.tile(pairs, (len(along.groups), 1))]
     )
     groups = np.array(along.groups)[:, pairs].reshape(-1, 2)
-    return Selection(along.phrase, "pairs", groups, along.cost + 1, arguments, loops, indices)
+    return Selection(
+        along.phrase, "pairs", groups, along.cost + 1, arguments, loops, indices, subscripts=subscripts
+    )
+
+
+def ordered_pairs(first: Cell) -> Iterator[Selection]:
+    """For each axis, each cell with every other one of its line."""
+    for axis in (
+        axis for axis, length in enumerate(first.variable.shape) if 2 < length <= LONGEST_PAIRED_LINE
+    ):
+        once, length = line_pairs(first, axis), first.variable.shape[axis]
+        *outer, earlier, later = once.loops
+        yield replace(
+            once,
+            groups=np.concatenate([once.groups, np.asarray(once.groups)[:, ::-1]]),
+            loops=(*outer, earlier, Loop(later.name, f"range({length})")),
+            indices=np.concatenate([once.indices, once.indices[:, [*range(len(outer)), -1, -2]]]),
+            inner=f"if ${later.name} != ${earlier.name}",
+        )
 
 
 def pairs(instance: Instance, cells: Ints) -> Iterator[Selection]:
@@ -149,5 +201,7 @@ def pairs(instance: Instance, cells: Ints) -> Iterator[Selection]:
         yield listed_tuples(subsets(cells[:MOST_PAIRED_CELLS], 2))
 
 
-def numeric_pairs(instance: Instance) -> Iterator[Selection]:
-    return pairs(instance, np.flatnonzero([not cell.named for cell in instance.cells]))
+def numeric_pairs(instance: Instance, wide: bool = False) -> Iterator[Selection]:
+    """The pairs of cells that hold numbers and, if `wide`, more than two of them."""
+    fitting = [not cell.named and (len(cell.codes) > 2 or not wide) for cell in instance.cells]
+    return pairs(instance, np.flatnonzero(fitting))

@@ -10,7 +10,7 @@ import numpy as np
 from conacq.errors import InputError
 from conacq.kinds import GLOBALS
 from conacq.kinds.all_different import AllDifferent
-from conacq.kinds.bound import Bound, Global
+from conacq.kinds.bound import Bound, Global, Predicate
 from conacq.kinds.constraint import Constraint
 from conacq.kinds.relation import MIRRORED, Atom
 from conacq.problems.expression import Expr, abstract, holds, node, slot
@@ -22,8 +22,11 @@ from conacq.problems.variables import Cell
 
 
 def split(tree: ast.expr) -> tuple[ast.expr, list[ast.comprehension]]:
-    """The statement of a formula, and its loops."""
-    return (tree.elt, tree.generators) if isinstance(tree, ast.GeneratorExp) else (tree, [])
+    """The statement of a formula, and its loops. A predicate is stated as a measure that is at least 1."""
+    statement, loops = (tree.elt, tree.generators) if isinstance(tree, ast.GeneratorExp) else (tree, [])
+    if isinstance(statement, ast.Call) and isinstance(GLOBALS.get(ast.unparse(statement.func)), Predicate):
+        statement = ast.Compare(statement, [ast.GtE()], [ast.Constant(1)])
+    return statement, loops
 
 
 def global_call(tree: ast.expr) -> ast.Call | None:

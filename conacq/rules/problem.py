@@ -7,6 +7,7 @@ from typing import Any
 
 from conacq.kinds import KINDS
 from conacq.kinds.constraint import Constraint
+from conacq.kinds.relation import Atom
 from conacq.problems.instance import Instance, listed
 from conacq.problems.parsing import parse_relation, syntax
 from conacq.problems.variables import Cell, Variable
@@ -44,34 +45,46 @@ class Problem(Instance):
         variables: Iterable[Variable],
         language: Iterable[str] | None = None,
         *,
-        known: Iterable[str | Constraint] = (),
+        known: Iterable[str | Rule | Constraint] = (),
         groups: Iterable[str | Sequence[str | Cell]] = (),
         scopes: Iterable[str | Sequence[str | Cell]] | None = None,
         data: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(variables, data)
         self.language = None if language is None else listed("language", language)
-        self.broad = self.language is None or DEFAULT in self.language  # whether it has the default language
+        self.broad = self.language is None or DEFAULT in self.language
         named = [text for text in self.language or () if text != DEFAULT]
-        self.kinds = tuple(name for name in KINDS if self.broad or name in named)
-        self.relations = tuple(parse_relation(text, self.codes) for text in named if text not in self.kinds)
+        kinds = {each.name: kind for kind, measures in KINDS.items() for each in measures} | {
+            kind: kind for kind in KINDS
+        }
+        chosen = {kinds[text] for text in named if isinstance(text, str) and text in kinds}
+        self.kinds = tuple(kind for kind in KINDS if self.broad or kind in chosen)
+        self.relations = tuple(
+            parse_relation(text, self.codes)
+            for text in named
+            if not isinstance(text, str) or text not in kinds
+        )
         self.notation = Notation(self)
         self.groups = tuple(map(self.notation.cells, listed("groups", groups)))
         self.scopes = None if scopes is None else tuple(map(self.notation.cells, listed("scopes", scopes)))
         self.stated = tuple(part for each in listed("known", known) for part in self._stated(each))
         self.known = grounding(self.stated)
 
-    def _stated(self, known: str | Constraint) -> Sequence[Rule | Constraint]:
-        """A formula with loops or data is kept whole. A single constraint may join others in a rule later."""
+    def _stated(self, known: str | Rule | Constraint) -> Sequence[Rule | Constraint]:
+        """A formula stays whole unless it is a plain single constraint, which may join others in a rule."""
         if isinstance(known, Constraint):
             return [known]
-        rule = Rule.read(known, self.notation)
-        for part in ast.walk(syntax(known)):
-            if isinstance(part, ast.comprehension) or getattr(
-                part, "id", getattr(part, "value", None)
-            ) in list(self.data):
-                return [rule]
-        return rule.constraints
+        rule = Rule.read(known.formula if isinstance(known, Rule) else known, self.notation)
+        parts = list(ast.walk(syntax(rule.formula)))
+        has_loops = any(isinstance(part, ast.comprehension) for part in parts)
+        has_data = any(
+            isinstance(part, ast.Name | ast.Constant) and ast.unparse(part).strip("'") in self.data
+            for part in parts
+        )
+        expands = any(
+            len(each.formula) > 2 * len(rule.formula) for each in rule.constraints if isinstance(each, Atom)
+        )
+        return [rule] if has_loops or has_data or expands else rule.constraints
 
     def __eq__(self, other: object) -> bool:
         stated = attrgetter("variables", "language", "known", "groups", "scopes", "data")

@@ -9,8 +9,7 @@ from copy import deepcopy
 from conacq.errors import InputError
 from conacq.kinds.bound import Bound
 from conacq.kinds.constraint import Constraint, Wording
-from conacq.kinds.measure import values_of
-from conacq.kinds.relation import Atom
+from conacq.kinds.families import values_of
 from conacq.problems.parsing import syntax
 from conacq.problems.places import Place, listed, one_line, place
 from conacq.rules.notation import Notation, global_call, limits_of, split
@@ -40,13 +39,6 @@ def sentence(formula: str, constraints: Sequence[Constraint], notation: Notation
         said := _by_kind(statement, loops, constraints, notation) or _chain(constraints, notation)
     ):
         return one_line(said)
-    if (
-        len(constraints) == 1
-        and not loops
-        and isinstance(constraints[0], Atom)
-        and not notation.instance.data
-    ):
-        return one_line(str(constraints[0]))
     return one_line(f"{text} {_loops(statement, loops, loops, notation)}".strip())
 
 
@@ -62,23 +54,43 @@ def _by_kind(
     count = len(call.args) - len(first.parameters)
     looped = {each.target.id: each for each in loops if isinstance(each.target, ast.Name) and not each.ifs}
     terms = [term for _, term in limits_of(statement, call)]
+    others = [part for each in loops for part in (each.iter, *each.ifs)]
     parameters, said = [], []
     for argument in call.args[count:]:
         loop = looped.get(ast.unparse(argument))
-        if loop and not _uses([*terms, *call.args[:count]], [loop]) and not _uses([loop.iter], loops):
+        if (
+            loop
+            and not _uses([*terms, *call.args[:count], *others], [loop])
+            and not _uses([loop.iter], loops)
+        ):
             parameters.append(_each_value(notation.value(loop.iter, {}), first, notation))
             said.append(loop)
         else:
             parameters.append(_values(argument, notation))
             terms.append(argument)
     rest = [loop for loop in loops if loop not in said]
-    if subject is None or _uses(terms, loops) or first.measure.parts > 1:
+    if (
+        subject is None
+        or _uses(terms, loops)
+        or first.measure.parts > 1
+        or not all(map(_is_in_order, constraints))
+    ):
         parts = [_plain(part, notation) for part in call.args[:count]]
         subject = Place(listed(parts), plural=len(parts) > 1)
     else:
         rest = []
     said_by_kind = first.sentence(Wording(subject, parameters, _bounds(statement, call, notation)))
-    return f"{said_by_kind}, {_loops(statement, loops, rest, notation)}" if rest else said_by_kind
+    return (
+        f"{said_by_kind}, {_loops(statement, loops, rest, notation)}"
+        if rest and said_by_kind
+        else said_by_kind
+    )
+
+
+def _is_in_order(bound: Constraint) -> bool:
+    """Whether a subject, which names cells in the problem's order, gives the order that a measure takes."""
+    indices = [cell.index for cell in (bound.in_order if isinstance(bound, Bound) else bound.cells)]
+    return indices == sorted(indices)
 
 
 def _subject(constraints: Sequence[Constraint], notation: Notation) -> Place | None:
@@ -163,7 +175,7 @@ def _plain(tree: ast.expr, notation: Notation) -> str:
             keys = part.slice.elts if isinstance(part.slice, ast.Tuple) else [part.slice]
             texts = [
                 str(key.value)
-                if isinstance(key, ast.Constant)
+                if isinstance(key, ast.Constant) and _is_clear(key.value)
                 else re.sub(r" ([-+*]) ", r"\1", ast.unparse(key))
                 for key in keys
             ]
@@ -171,6 +183,11 @@ def _plain(tree: ast.expr, notation: Notation) -> str:
             return ast.Name(f"{name!s}[{','.join(texts)}]" if keys else str(name))
 
     return unparsed(Plain().visit(deepcopy(tree)))
+
+
+def _is_clear(heading: object) -> bool:
+    """Whether a heading without its quotes could not be taken for an index or a loop variable."""
+    return not re.fullmatch(r"-?\d+|[a-z]_*", str(heading))
 
 
 def _loops(
@@ -212,11 +229,19 @@ def _runs_to_the_end(
 def _is_last(
     statement: ast.expr, loops: list[ast.comprehension], loop: ast.comprehension, notation: Notation
 ) -> bool:
-    """Whether one more turn of a loop over a range would add no constraint, since it leaves an array."""
-    longer = deepcopy(loops)
-    arguments = longer[loops.index(loop)].iter.args  # type: ignore[attr-defined]
-    arguments[-1] = ast.BinOp(arguments[-1], ast.Add(), ast.Constant(1))
+    """Whether one more turn of a loop over a range would leave an array, or add no constraint."""
+    others = [other for other in loops if other is not loop]
+    subscripts = [part.slice for part in ast.walk(statement) if isinstance(part, ast.Subscript)]
+    keys = [key for each in subscripts for key in (each.elts if isinstance(each, ast.Tuple) else [each])]
+    if any(
+        _uses([key], [loop]) and _uses([key], others) and not isinstance(key, ast.Subscript) for key in keys
+    ):
+        return False
+    plain = [ast.comprehension(each.target, deepcopy(each.iter), [], 0) for each in loops]
+    counts = []
     with suppress(InputError):
-        formulas = (unparsed(ast.GeneratorExp(statement, each)) for each in (longer, loops))
-        return len({len(notation.constraints(formula)) for formula in formulas}) == 1
-    return True
+        counts.append(len(notation.constraints(unparsed(ast.GeneratorExp(statement, plain)))))
+        arguments = plain[loops.index(loop)].iter.args  # type: ignore[attr-defined]
+        arguments[-1] = ast.BinOp(arguments[-1], ast.Add(), ast.Constant(1))
+        counts.append(len(notation.constraints(unparsed(ast.GeneratorExp(statement, plain)))))
+    return len(set(counts)) == 1

@@ -43,7 +43,8 @@ def write(
         exempt = [tuple(row) if len(row) > 1 else row[0] for row in selection.indices[list(without)].tolist()]
         names = ", ".join(f"${loop.name}" for loop in free)
         loops += f" if ({names}) != {exempt[0]}" if len(exempt) == 1 else f" if ({names}) not in {exempt}"
-    text = Template(f"{_PLACEHOLDER.sub(argument, statement)} {loops} {selection.inner}")
+    inner = "" if not loops and selection.inner.startswith("if") else selection.inner
+    text = Template(f"{_PLACEHOLDER.sub(argument, statement)} {loops} {inner}")
     taken = {*instance.data, *(each.name for each in instance.variables)}
     used = sorted(text.get_identifiers())
     spare = (letter for letter in f"{LETTERS}pq" if letter not in used or letter in "pq")
@@ -114,6 +115,8 @@ class _Tidy(ast.NodeTransformer):
     def visit_Subscript(self, tree: ast.Subscript) -> ast.expr:
         self.generic_visit(tree)
         match tree:
+            case ast.Subscript(ast.List(items), ast.Constant(int(place))):
+                return items[place]
             case ast.Subscript(ast.Name() as scalar, ast.Tuple([])):
                 return scalar
             case ast.Subscript(ast.Subscript(array, ast.Tuple(parts)), index) if (

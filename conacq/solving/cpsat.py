@@ -50,8 +50,7 @@ def check_deadline() -> None:
 class Solvable(Protocol):
     """What a search needs of a constraint."""
 
-    @property
-    def expr(self) -> Expr: ...
+    def truth(self, search: "Search") -> Any: ...
 
     def post(self, search: "Search") -> None: ...
 
@@ -79,7 +78,11 @@ class Search:
 
     def truth(self, constraint: Solvable) -> Any:
         """A Boolean variable that is true exactly where the constraint holds."""
-        return self._term(portable(constraint.expr, self._range))
+        return constraint.truth(self)
+
+    def holds(self, condition: Expr) -> Any:
+        """The same for a condition over the cells."""
+        return self._term(portable(condition, self._range))
 
     def add(self, condition: Expr) -> None:
         """Require a condition over the cells."""
@@ -103,11 +106,14 @@ class Search:
         differences = [node("!=", slot(k), Expr("int", value=int(values[k]))) for k in self.variables]
         self.model.add_bool_or([self._term(difference) for difference in differences])
 
-    def solve(self, seed: int = 0, effort: float = math.inf, near: Ints | None = None) -> Ints | Failure:
+    def solve(
+        self, seed: int = 0, effort: float = math.inf, near: Ints | None = None, quick: float = _QUICK_EFFORT
+    ) -> Ints | Failure:
         """Find an assignment close to `near`, or else a random one.
 
         `effort` bounds the work in deterministic seconds, so that a result never depends on the machine's
-        load. With an objective, the best assignment found within the effort is returned.
+        load. With an objective, the best assignment found within the effort is returned. The first `quick`
+        seconds go to a search without presolve.
         """
         rng = np.random.default_rng(seed)
         self.model.clear_hints()  # type: ignore[no-untyped-call]
@@ -116,8 +122,8 @@ class Search:
             guess = codes[rng.integers(len(codes))] if near is None or near[index] == EMPTY else near[index]
             self.model.add_hint(variable, int(guess))
         salt = int(rng.integers(2**31))
-        found = self._run(salt, min(effort, _QUICK_EFFORT), quick=True)
-        if found is Failure.UNKNOWN and effort > _QUICK_EFFORT:
+        found = self._run(salt, min(effort, quick), quick=True)
+        if found is Failure.UNKNOWN and effort > quick:
             found = self._run(salt, effort, quick=False)
         return found
 
@@ -164,13 +170,13 @@ class Search:
     def _compare(self, op: str, comparison: Expr) -> Any:
         return COMPARE[op](*map(self._term, comparison.args))
 
-    def _reified(self, positive: Any, negative: Any) -> Any:
+    def reified(self, positive: Any, negative: Any) -> Any:
         truth = self.model.new_bool_var("")
         self.model.add(positive).only_enforce_if(truth)
         self.model.add(negative).only_enforce_if(~truth)
         return truth
 
-    def _all(self, parts: list[Any]) -> Any:
+    def conjunction(self, parts: list[Any]) -> Any:
         if len(parts) == 1:
             return parts[0]
         truth = self.model.new_bool_var("")
@@ -213,11 +219,11 @@ class Search:
         ):  # sharing one variable with the equality lets the solver see that they are opposite
             return ~self._term(node("==", *expr.args))
         if expr.op in COMPARE:
-            return self._reified(self._compare(expr.op, expr), self._compare(_NEGATED[expr.op], expr))
+            return self.reified(self._compare(expr.op, expr), self._compare(_NEGATED[expr.op], expr))
         parts = [self._term(arg) for arg in expr.args]
         if expr.op == "not":
             return ~parts[0]
-        return self._all(parts) if expr.op == "and" else ~self._all([~part for part in parts])
+        return self.conjunction(parts) if expr.op == "and" else ~self.conjunction([~part for part in parts])
 
     def _arithmetic(self, expr: Expr) -> Any:
         terms = [self._term(arg) for arg in expr.args]

@@ -77,11 +77,12 @@ class ClauseBase:
             self._learn(np.arange(self._read, len(self.examples)), 0)
         return self
 
-    def widen(self, bias: Bias) -> None:
-        """Go on with a bias that has further literals after the present ones."""
-        first, self.bias = self.update().bias.size, bias
-        self.specific = np.append(self.specific, _tightest(bias)[first:])
-        self.refuted_by = np.append(self.refuted_by, np.full(bias.size - first, NONE, dtype=np.int32))
+    def refit(self, bias: Bias) -> None:
+        """Go on with a bias that differs in its fitted literals alone."""
+        first, self.bias = self.update().bias.listed, bias
+        self.specific = np.append(self.specific[:first], _tightest(bias)[first:])
+        self.refuted_by = np.append(self.refuted_by[:first], np.full(bias.size - first, NONE, dtype=np.int32))
+        self.suspects = self.suspects.where(self.suspects.literals < first)
         self._learn(np.arange(len(self.examples)), first)
 
     def _learn(self, numbers: Ints, first: int) -> None:

@@ -31,7 +31,7 @@ def phrase(
     """
     chosen = bounds < bias.stated
     true = bias.rules.closure(chosen | bias.given | (False if implied is None else implied))
-    whole, said = _whole_rules(bias, proposals, chosen)
+    whole, said = _whole_rules(bias, proposals, bounds)
     needed = _irredundant(bias.rules, chosen & ~said, bias.given | said)
     differences = np.zeros(bias.size, dtype=bool)
     for block in bias.relations:
@@ -62,12 +62,12 @@ def _bounds(bias: Bias, flags: Bools, bounds: Ints) -> Iterator[Constraint]:
         yield from block.constraints(rows, bounds[block.start + rows])
 
 
-def _whole_rules(bias: Bias, proposals: Sequence[Proposal], chosen: Bools) -> tuple[list[Rule], Bools]:
+def _whole_rules(bias: Bias, proposals: Sequence[Proposal], bounds: Ints) -> tuple[list[Rule], Bools]:
     """The rules of the proposals that add to the others, and the literals that they say.
 
     Two relations on the same scopes, such as ``<=`` and ``!=``, are left to be spelled as one.
     """
-    said = np.zeros(bias.size, dtype=bool)
+    said, chosen = np.zeros(bias.size, dtype=bool), bounds < bias.stated
     sides: dict[object, tuple[Pattern, Proposal, dict[int, int]]] = {}
     relations = [each for each in proposals if each.pattern and not isinstance(each.pattern.source, Family)]
     for proposal in reversed(relations):
@@ -82,8 +82,8 @@ def _whole_rules(bias: Bias, proposals: Sequence[Proposal], chosen: Bools) -> tu
         if (pattern := proposal.pattern) and (isinstance(pattern.source, Family) or proposal in relations):
             key = pattern.source, pattern.selection, pattern.texts, tuple(proposal.fixed.items())
             sides.setdefault(key, (pattern, proposal, {}))[2][pattern.side] = pattern.side * proposal.bound
-            said[proposal.literals] = True
-    return [pattern.rule(proposal.fixed, bounds) for pattern, proposal, bounds in sides.values()], said
+            said[proposal.literals[bounds[proposal.literals] >= proposal.bound]] = True
+    return [pattern.rule(proposal.fixed, ends) for pattern, proposal, ends in sides.values()], said
 
 
 def _has_company(bias: Bias, proposal: Proposal, chosen: Bools) -> bool:

@@ -38,6 +38,8 @@ class Bias:
     stated, given
         The bound that the known constraints put on each literal, which is its top if they put none, and
         whether they put one.
+    listed
+        The number of literals that the language lists. Those after them are fitted to some examples.
     left_out, curtailed
         What the language holds, but is too large to try, and whether that is the main part of a named kind.
     """
@@ -73,7 +75,7 @@ class Bias:
                 if bound < self.bottom[literal]:
                     raise InputError(f"the known constraint {constraint} can never hold")
                 self.stated[literal] = min(self.stated[literal], bound)
-        self.given = self.stated < self.top
+        self.given, self.listed = self.stated < self.top, self.size
 
     @property
     def blocks(self) -> list[Block]:
@@ -88,12 +90,15 @@ class Bias:
         """Whether every candidate is a relation on a few cells."""
         return not self.bounds and all(block.arity <= len(SLOTS) for block in self.relations)
 
-    def with_families(self, families: Sequence[Family]) -> "Bias":
-        """A bias with further candidates. The literals of this one keep their numbers."""
-        wider = copy(self)
-        wider._add_bounds(families)
-        wider.given = wider.stated < wider.top
-        return wider
+    def with_fitted(self, families: Sequence[Family]) -> "Bias":
+        """The `listed` literals of this bias, and after them those of some fitted families."""
+        other = copy(self)
+        other.bounds = [block for block in self.bounds if block.stop <= self.listed]
+        other._bound_patterns = [each for each in self._bound_patterns if each.literals[0] < self.listed]
+        other.stated = self.stated[: self.listed]
+        other._add_bounds(families)
+        other.given = other.stated < other.top
+        return other
 
     def _add_bounds(self, families: Sequence[Family]) -> None:
         blocks, literals = bound_blocks(self.problem, families, self.size)

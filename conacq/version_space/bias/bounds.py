@@ -9,9 +9,8 @@ import numpy as np
 from conacq.kinds import KINDS
 from conacq.kinds.bound import Bound, parameter_formula
 from conacq.kinds.constraint import Constraint
-from conacq.kinds.measure import LOWER, UPPER, Family, Measure, Parameter, Sort, partial_reach
+from conacq.kinds.measure import LOWER, UPPER, Family, Measure, Parameter, partial_reach
 from conacq.problems.expression import EMPTY, Ints
-from conacq.problems.places import cell_formula, cells_formula
 from conacq.problems.tuples import listed_tuples
 from conacq.rules.problem import Problem
 from conacq.version_space.bias.block import Block
@@ -69,19 +68,14 @@ class BoundBlock(Block):
     def arguments(self, member: int) -> list[str]:
         """The formulas of a member's cells and parameters."""
         cells = [self._problem.cells[index] for index in self.groups[member].tolist()]
-        size = len(cells) // self.measure.parts
-        if self.measure.single_cells:
-            texts = list(map(cell_formula, cells))
-        else:
-            texts = [cells_formula(cells[start : start + size]) for start in range(0, len(cells), size)]
-        return texts + self.parameter_formulas(member)
+        return self.measure.cell_formulas(cells) + self.parameter_formulas(member)
 
     def parameter_formulas(self, member: int) -> list[str]:
         """Where the cells are single, each has the values of the parameter in its place."""
         texts = []
         for place, (sort, codes) in enumerate(zip(self.measure.sorts, self.parameters, strict=True)):
             items = codes[member].tolist()
-            if sort is Sort.VALUES:
+            if sort.of_values:
                 cell = self._problem.cells[
                     int(self.groups[member, place if self.measure.single_cells else 0])
                 ]
@@ -172,7 +166,9 @@ def bound_blocks(
     for place, family in enumerate(families):
         for numbers, groups in family.selection.by_size:
             columns = [groups, *(_codes(each, numbers, groups) for each in family.parameters)]
-            alike[family.measure, *(column.shape[1] for column in columns)].append((place, numbers, columns))
+            alike[family.measure.name, *(column.shape[1] for column in columns)].append(
+                (place, numbers, columns)
+            )
     blocks = []
     literals = [
         {side: np.full(len(each.selection.groups), -1) for side in each.measure.sides} for each in families

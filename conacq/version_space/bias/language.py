@@ -1,13 +1,11 @@
 """Choose the relations of a bias and the scopes of each, from the user's language or the default one."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from conacq import limits
 from conacq.errors import InputError
@@ -15,7 +13,6 @@ from conacq.problems.expression import Expr, Ints, arity, fits, is_positional, n
 from conacq.problems.parsing import about, parse_relation
 from conacq.problems.portable import interval, portable
 from conacq.problems.tuples import subsets
-from conacq.problems.variables import Value
 from conacq.rules.problem import COMPARISONS, Problem
 from conacq.version_space.bias.relations import all_scopes, can_fail, canonical, count_scopes
 from conacq.version_space.bias.tables import Order, basis, symmetries
@@ -25,7 +22,6 @@ MOST_CELLS_FOR_ALL_PAIRS = 700
 MOST_CELLS_FOR_NEIGHBOURS = 30
 MOST_VALUES_TO_EXCLUDE = 32
 MOST_DIFFERENCES = 10_000
-MOST_NAMES_FOR_SUCCESSIONS, SHORTEST_ROW = 5, 4
 
 NEIGHBOURS = ("x == y + 1", "abs(x - y) == 1")
 DIAGONALS = ("x + i != y + j", "x - i != y - j")
@@ -77,8 +73,6 @@ class Language:
             placed.append((relation, same, scopes[fitting]))
         if problem.broad and not self.sorts[0].named:
             placed += self._differences(self.sorts[0])
-        if problem.broad:
-            placed += self._successions()
         placed = [
             (relation, same, scopes[can_fail(problem.cells, relation, scopes)])
             for relation, same, scopes in placed
@@ -156,23 +150,6 @@ class Language:
             for relation in relations:
                 same = symmetries(relation, sort.values)
                 yield relation, same, canonical(np.concatenate(parts).reshape(-1, 4), same)
-
-    def _successions(self) -> Iterator[Placed]:
-        """Along a row, one name is not followed by another, as a night is not by an early shift."""
-        pairs: dict[tuple[Value, ...], list[Ints]] = defaultdict(list)
-        for first in (cell for cell in self._problem.cells if cell.named and set(cell.indices) == {0}):
-            variable = first.variable
-            if variable.shape[-1] >= SHORTEST_ROW and len(variable.domain) <= MOST_NAMES_FOR_SUCCESSIONS:
-                grid = first.index + np.arange(variable.size).reshape(variable.shape)
-                for before, after in product(variable.domain, repeat=2):
-                    pairs[before, after].append(sliding_window_view(grid, 2, -1).reshape(-1, 2))
-        for names, parts in pairs.items():
-            scopes = np.concatenate(parts)
-            if self._within is not None:
-                scopes = scopes[np.any([np.isin(scopes, pool).all(axis=1) for pool in self._within], axis=0)]
-            sides = (node("!=", slot(k), self._problem.constant(name)) for k, name in enumerate(names))
-            same = ((0, 1), (1, 0)) if names[0] == names[1] else ((0, 1),)
-            yield node("or", *sides), same, canonical(scopes, same)
 
 
 def _mixtures(relation: Expr) -> list[tuple[bool, ...]]:

@@ -125,7 +125,7 @@ def bound_patterns(
         block = next(block for block in blocks if literal < block.stop)
         constants = block.parameter_formulas((literal - block.start) % len(block.groups))
         texts = (
-            *(f"$_{part}" for part in range(family.measure.parts)),
+            *(f"$_{part}" for part in range(len(family.selection.arguments))),
             *(each.formula or escaped(text) for each, text in zip(family.parameters, constants, strict=True)),
         )
         cost = family.measure.cost + family.selection.cost + family.cost

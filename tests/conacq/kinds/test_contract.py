@@ -23,9 +23,23 @@ pytestmark = pytest.mark.filterwarnings("ignore:Loading a model whilst")
 PROBLEMS = [
     ([Variable("v", range(-2, 1), 5)], {}),
     ([Variable("g", [3, 4], (2, 4))], {}),
-    ([Variable("a", range(3), 3), Variable("b", [0, 1], 3)], {}),
+    ([Variable("a", range(3), 3), Variable("b", [0, 1], 3)], {"use": [1, 0, 2]}),
     ([Variable(name, [-1, 0, 2, 3]) for name in "pqs"], {}),
     ([Variable("the week", ["off", "E", "L"], 5, [["Mo", "Tu", "We", "Th", "Fr"]])], {}),
+    (
+        [Variable("s", range(5), 3)],
+        {
+            "length": [2, 1, 2],
+            "need": [1, 2, 2],
+            "links": [{"a": 0, "b": 2, "gap": 2}, {"a": 1, "b": 2, "gap": 1}],
+        },
+    ),
+    (
+        [Variable("x", range(3), 2), Variable("y", range(1, 4), 2), Variable("top", range(1, 4))],
+        {"w": [1, 2], "price": [[1, 0, 2], [3, 1, 0]]},
+    ),
+    ([Variable("next", ["a", "b", "c", "d"], 4)], {"team": [1, 2, 2, 1]}),
+    ([Variable("m", [0, 1], (3, 2)), Variable("n", range(4))], {"size": [[1, 2], [2, 1], [1, 1]]}),
 ]
 RELATIONS = ["x != y", "x < y", "x + y != z", "abs(x - y) != j - i", "x + i != y + j", "x // 2 == y"]
 MEASURES = {measure.name: measure for measures in KINDS.values() for measure in measures}

@@ -162,3 +162,28 @@ def test_control_characters_in_a_name_are_shown_as_escapes():
 
 def test_an_empty_model_says_so():
     assert printed([VECTOR], []) == ["no rules: every assignment is a solution"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "sentence"),
+    [
+        ("s[i] != 0 for i in range(3) if i % 2 == 0", "s[i] != 0 for i in range(3) where i % 2 == 0"),
+        (
+            "s[i] != s[i + j] for i in range(3) for j in [1, 3]",
+            "s[i] != s[i+j] for i in range(3) and for j in 1, 3",
+        ),
+        (
+            "LongestRun([s[0], s[2], s[1]], 0) <= 1",
+            "the longest run of 0 in [s[0], s[2], s[1]] is at most 1 long",
+        ),
+        ("s[s[0] % 6] != 1", "s[s[0] % 6] != 1"),
+        ("d['i', i] != 0 for i in range(2)", "d['i',i] != 0 for all i"),
+        (
+            "Count(d[i, :], v) <= 1 for v in range(3) for i in range(2) if (i, v) != (0, 0)",
+            "d[i,:] holds v at most once, for all v, i where (i, v) != (0, 0)",
+        ),
+    ],
+)
+def test_a_sentence_claims_no_more_than_its_formula(formula, sentence):
+    problem = Problem([VECTOR, Variable("d", range(3), (2, 2), [["i", "z"], None])], known=[formula])
+    assert str(Model(problem, problem.stated)) == sentence
