@@ -50,6 +50,7 @@ class Passive:
             notes.append("The time limit was reached before all the proposed rules were tried.")
         rules = tuple(generaliser.rules)
         flags = Hypothesis(base.bias, rules).flags
+        nothing = np.zeros_like(flags)  # the generaliser may have fitted more literals
         if not notes and _labels_everything(base):
             return _Silent(Conclusion(flags, nothing, ~flags, True, rules=rules))
         proved = nothing if problem.broad else base.confirmed
@@ -70,7 +71,10 @@ def suggested_rules(examples: ClauseBase, parameters: Parameters, seed: int, unt
         check_deadline()
         generaliser = Generaliser(examples, parameters, np.random.default_rng(seed))
         generaliser.run()
-    return generaliser.rules if generaliser else []
+    # The numbers of fitted literals mean nothing to another clause base.
+    return (
+        [rule for rule in generaliser.rules if rule.literals[0] < examples.bias.listed] if generaliser else []
+    )
 
 
 def with_suggestions(conclusion: Conclusion, base: ClauseBase, suggested: list[Proposal]) -> Conclusion:

@@ -1,7 +1,9 @@
 """The loop of the default method: propose, explain, challenge, prove and audit."""
 
 import logging
-from collections.abc import Generator, Iterator
+import math
+from collections import deque
+from collections.abc import Generator, Hashable, Iterator
 
 import numpy as np
 
@@ -9,59 +11,64 @@ from conacq.kinds.constraint import Constraint
 from conacq.problems.expression import EMPTY, Ints
 from conacq.rules.account import Audit
 from conacq.solving.cpsat import Failure, check_deadline
+from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.hypotheses.mutations import Mutations
-from hybrid.method import NO_SOLUTION, Conclusion, Questions, Settings
+from hybrid.method import GAVE_UP, NO_SOLUTION, Conclusion, Questions, Settings
 from hybrid.parameters import Parameters
-from hybrid.queries.audit import Auditor
-from hybrid.queries.challenge import Challenger
+from hybrid.queries.audit import Auditor, passed_before
+from hybrid.queries.challenge import Challenger, rule_key
 from hybrid.queries.context import Context, Question
+from hybrid.queries.misfit import misfit_notes, typical_solutions, typical_violations
 from hybrid.queries.proof import Prover, every_assignment, space
-from hybrid.selection.explanation import explain
-from hybrid.selection.proposals import Proposals
+from hybrid.selection.explanation import unexplained
+from hybrid.selection.selector import Selector
 
 logger = logging.getLogger(__name__)
 
+_RECENT = 60  # solutions of the hypothesis, from which the rate of surprises is taken
+_MOST_SOLUTIONS = 1_000  # of the examples, that questions are drafted from
+
 
 class RuleLearner:
-    """It holds one hypothesis that explains every rejection, and replaces it after each surprising answer."""
+    """It holds one hypothesis that explains the rejections, and revises it after each surprising answer."""
 
     def __init__(self, base: ClauseBase, settings: Settings, parameters: Parameters) -> None:
         self._base, self._settings, self._parameters = base.update(), settings, parameters
         self._problem = base.bias.problem
-        rng = np.random.default_rng([settings.seed, self._answers])
-        self._proposals, self._mutations = Proposals(base.bias), Mutations(self._problem, rng)
-        self._challenger = Challenger()
+        self._mutations = Mutations(self._problem, np.random.default_rng([settings.seed, self._answers]))
+        self._selector = Selector(base, parameters, self._mutations.rng)
+        self._challenger, self._prover = Challenger(), Prover(base.bias)
         self._auditor = Auditor(self._challenger)
         self._asked = {values.tobytes() for values in base.examples}
-        complete = [k for k in np.flatnonzero(base.labels) if (base.examples[k] != EMPTY).all()]
-        self._solutions = base.stack(np.array(complete[-1_000:], dtype=np.int64))
+        complete = [k for k in np.flatnonzero(base.labels) if EMPTY not in base.examples[k]]
+        self._solutions = base.stack(np.array(complete[-_MOST_SOLUTIONS:], dtype=np.int64))
         self._audit_size = parameters.audit if settings.audit is None else settings.audit
-        self._hypothesis = Hypothesis(base.bias)
+        self._passed = passed_before(base, self._selector.hypothesis, settings.examples)
+        self._recent = deque([True] * self._passed.solutions, maxlen=_RECENT)
         self._refuted: list[tuple[Constraint, int]] = []
         self._notes: list[str] = []
-        self._finished = self._proved = self._narrow = False
-        self._skips = 0
-        self._explain()
+        self._finished = self._closed = self._proved = False
+        self._skips = 0  # in a row
 
     @property
     def _answers(self) -> int:
         return len(self._base.examples) - self._settings.examples
 
     def questions(self) -> Questions:
-        while not self._gives_up() and (question := next(self._candidates(self._context()), None)):
-            logger.info("Asking %s.", question.reason)
-            self._asked.add(question.values.tobytes())
-            self._take(question.values, (yield question.values))
-        if not self._finished and len(self._solutions) and self._skips < self._parameters.stall:
-            yield from self._measure_misfit()
+        while not self._gives_up() and not self._finds_no_fit():
+            if (question := next(self._candidates(self._context()), None)) is None:
+                break
+            yield from self._ask(question)
+        if self._problem.broad and not self._finished and not self._notes and len(self._solutions):
+            yield from self._wind_up()
 
     def conclusion(self) -> Conclusion:
         base = self._base.update()
-        rules = self._hypothesis.rules if self._finished else self._general
-        rules = [rule for rule in rules if base.specific[rule.literals].max() <= rule.bound]
+        rules = self._selector.hypothesis.rules if self._finished else self._general()
         model, nothing = Hypothesis(base.bias, rules), np.zeros(base.bias.size, dtype=bool)
+        audited = self._problem.broad or not self._closed or self._settings.audit is not None
         return Conclusion(
             proved=model.flags if self._proved else nothing,
             assumed=model.flags if self._finished else nothing,
@@ -72,106 +79,112 @@ class RuleLearner:
             likely=nothing if self._finished else model.flags,
             takes_suggestions=True,
             rules=tuple(rules),
-            closed=self._narrow or self._proved,
-            audit=None
-            if self._narrow and not self._problem.broad and self._settings.audit is None
-            else self._passed,
+            audit=self._passed if audited else None,
+            closed=self._closed,
         )
+
+    @property
+    def _evidence(self) -> float:
+        """What a rejection says for a rule, in nats.
+
+        It is little if the hypothesis' own solutions often get one.
+        """
+        return -math.log((self._recent.count(False) + 1) / (len(self._recent) + 2))
+
+    def _general(self) -> list[Proposal]:
+        """The rules of the hypothesis that save more than they cost."""
+        base, explanation = self._base, self._selector.explanation
+        # A rule of no known kind is over many cells, so it cannot be why a few cells are rejected.
+        few = (base.stack(explanation.rejected) != EMPTY).sum(axis=1) <= min(3, len(self._problem.cells) - 1)
+        rules = explanation.general(
+            np.where(few, max(self._evidence, self._parameters.rejection_cost), self._evidence)
+        )
+        return [rule for rule in rules if base.specific[rule.literals].max() <= rule.bound]
+
+    def _misfits(self) -> Ints:
+        return unexplained(self._base.update(), Hypothesis(self._base.bias, self._general()).bounds)[1]
 
     def _context(self) -> Context:
         check_deadline()
         return Context(
             self._base,
-            self._proposals,
-            self._hypothesis,
+            self._selector,
             self._mutations,
             self._settings,
             self._parameters,
             self._asked,
             self._solutions,
-            self._costs,
         )
 
-    def _explain(self) -> None:
-        base, proposals, parameters = self._base.update(), self._proposals, self._parameters
-        bounds, numbers = proposals.bounds(base.specific), np.arange(proposals.size)
-        self._costs = proposals.costs(numbers, bounds)
-        # A measure that is the same in several solutions is likely to be fixed by a rule.
-        fixed = proposals.is_equality(numbers, bounds) & (len(self._solutions) >= parameters.pile)
-        self._costs[fixed] -= parameters.equality_discount + proposals.bound_costs(numbers[fixed], bounds) / 2
-        if not len(self._solutions):  # then a measure's tightest bound is far from any true one
-            self._costs[proposals.has_steps(numbers)] *= 3
-        explanation = explain(base, proposals, self._costs)
-        self._general, self._misfits = explanation.general(sum(base.labels))
-        halves = np.setdiff1d(
-            proposals.twins[explanation.numbers[fixed[explanation.numbers]]], explanation.numbers
-        )
-        self._hypothesis = Hypothesis(base.bias, [*explanation.rules, *proposals.all(halves, bounds)])
-        self._prover, self._passed = Prover(base.bias), Audit(0, 0)
+    def _ask(self, question: Question) -> Generator[Ints, bool | None, bool | None]:
+        logger.info("Asking %s.", question.reason)
+        self._asked.add(question.values.tobytes())
+        answer = yield question.values
+        self._skips = self._skips + 1 if answer is None else 0
+        if answer is not None:
+            self._take(question.values, answer)
+        return answer
 
-    def _take(self, values: Ints, answer: bool | None) -> None:
-        if answer is None:
-            self._skips += 1
-            return
-        base, complete, self._skips = self._base.update(), (values != EMPTY).all(), 0
+    def _take(self, values: Ints, answer: bool) -> None:
+        base, hypothesis, complete = self._base.update(), self._selector.hypothesis, EMPTY not in values
+        expected = bool(hypothesis.accepts(values))
         if answer and complete:
             self._solutions = np.vstack([self._solutions, values])
-        fallen = [rule for rule in self._hypothesis.rules if base.specific[rule.literals].max() > rule.bound]
-        if (
-            fallen
-            or (not answer and self._hypothesis.accepts(values))
-            or (answer and len(self._solutions) == 1)
-        ):
-            self._refuted += [
-                (group, len(base.examples) - 1) for rule in fallen for group in rule.broken_by(values)[:1]
-            ]
-            self._explain()
-        elif not answer or complete:
+        if expected and complete:
+            self._recent.append(answer)
+        fallen = [rule for rule in hypothesis.rules if base.specific[rule.literals].max() > rule.bound]
+        self._refuted += [
+            (each, len(base.examples) - 1) for rule in fallen for each in rule.broken_by(values)[:1]
+        ]
+        if fallen or (expected and not answer) or (answer and complete and len(self._solutions) == 1):
+            self._selector.revise()
+            self._prover, self._passed = Prover(base.bias), Audit(0, 0)
+            if not self._selector.hypothesis.includes(hypothesis):
+                self._challenger.loosen()
+                self._auditor.loosen()
+        elif complete or not answer:
             self._passed = self._passed.after(answer)
 
     def _candidates(self, context: Context) -> Iterator[Question]:
         """The next question comes from the first step that has one. If none has, the run is over."""
-        parameters, settings = self._parameters, self._settings
-        named, size = not self._problem.broad, space(self._problem)
+        parameters, settings, size = self._parameters, self._settings, space(self._problem)
         if not len(self._solutions) and not settings.partial:
             yield from self._guesses(context)
-        yield from filter(None, [self._challenger.question(context, thorough=False)])
+        yield from self._challenger.questions(context, thorough=False)
+        if settings.partial and settings.max_cells:
+            yield from self._auditor.small_questions(context)
         # A missing rule mostly shows in the first few solutions, and would start the audit again.
         yield from self._audit(context, min(parameters.first_solutions, self._audit_size // 2), 0)
-        yield from filter(None, [self._challenger.question(context, thorough=True)])
+        named = not self._problem.broad
+        if not named and self._passed.solutions < self._audit_size:
+            yield from self._auditor.probes(context)
+        yield from self._challenger.questions(context, thorough=True)
         exact = settings.exhaustive or (named and size <= parameters.small_space)
-        self._narrow = exact or (
-            named and int((context.open & ~self._prover.implied).sum()) <= parameters.narrow
-        )
-        if self._narrow:
-            yield from filter(None, [self._prover.closing(context)])
+        narrow = exact or (named and int((context.open & ~self._prover.implied).sum()) <= parameters.narrow)
+        if narrow:
+            yield from self._prover.closing(context)
         if exact:
-            yield from filter(None, [self._prover.proving(context)])
+            yield from self._prover.proving(context)
         if not named and size <= self._audit_size:
-            everything = every_assignment(self._problem)
-            if (values := context.fresh(everything, np.zeros(size))) is not None:
+            if (values := context.fresh(every_assignment(self._problem), np.zeros(size))) is not None:
                 yield Question(values, "because so few assignments can all be asked about")
-            exact = True
-        short = named and self._narrow and settings.audit is None
-        failure = yield from self._audit(
-            context,
-            *(
-                (parameters.checks, 0)
-                if short
-                else (self._audit_size - self._audit_size // 2, self._audit_size // 2)
-            ),
-        )
+            exact = narrow = True
+        if named and narrow and settings.audit is None:
+            failure = yield from self._audit(context, parameters.checks, 0)
+        else:
+            failure = yield from self._audit(context, math.ceil(self._audit_size / 2), self._audit_size // 2)
+        self._end(failure, narrow, exact)
+
+    def _end(self, failure: Failure | None, narrow: bool, exact: bool) -> None:
         if failure is Failure.INFEASIBLE and not len(self._solutions):
             self._notes.append(NO_SOLUTION)
+        skipped = len(self._asked) > len({values.tobytes() for values in self._base.examples})
         if failure is Failure.UNKNOWN:
             self._notes.append("The solver found too few solutions of the model in its time to audit it.")
-        elif self._prover.stuck.any() or (
-            len(self._asked) > len({each.tobytes() for each in self._base.examples}) and exact
-        ):
-            self._notes.append("The oracle or the solver gave up on what is undecided.")
-        else:
-            self._finished = self._base.consistent
-            self._proved = self._finished and exact
+        elif self._prover.stuck.any() or (exact and skipped):
+            self._notes.append(GAVE_UP)
+        elif self._base.consistent:
+            self._finished, self._closed, self._proved = True, narrow, exact
 
     def _guesses(self, context: Context) -> Iterator[Question]:
         """Until there is a solution, the hypothesis is a poor guide, so random assignments take turns
@@ -185,43 +198,73 @@ class RuleLearner:
 
     def _audit(
         self, context: Context, solutions: int, near_misses: int
-    ) -> Generator[Question, None, Question | Failure | None]:
+    ) -> Generator[Question, None, Failure | None]:
         """Where one direction has no more to ask, the other takes its share.
 
-        Returns why there is no solution left.
+        Returns why solutions ran out.
         """
         found: Question | Failure | None = None
-        if self._passed.solutions < solutions and not isinstance(
-            found := self._auditor.solution(context), Failure
+        if self._passed.solutions < solutions and isinstance(
+            found := self._auditor.solution(context), Question
         ):
             yield found
         left = solutions + near_misses - self._passed.solutions - self._passed.near_misses
         if self._passed.near_misses < near_misses or (left > 0 and near_misses):
-            yield from filter(None, [self._auditor.near_miss(context)])
-        if left > 0 and found is None and not isinstance(found := self._auditor.solution(context), Failure):
+            yield from self._auditor.near_misses(context)
+        if left > 0 and found is None and isinstance(found := self._auditor.solution(context), Question):
             yield found
-        return found
+        return found if isinstance(found, Failure) else None
 
     def _gives_up(self) -> bool:
         parameters, base = self._parameters, self._base
-        if not base.consistent and (not self._problem.broad or not base.unexplained):
-            return True
         if self._skips >= parameters.stall:
-            self._notes.append("The oracle or the solver gave up on what is undecided.")
+            self._notes.append(GAVE_UP)
         elif not len(self._solutions) and not self._settings.partial and self._answers >= parameters.guesses:
             self._notes.append(
                 f"No solution was found in {parameters.guesses} questions. One example solution would help."
             )
-        elif (
-            not self._settings.exhaustive
-            and (
-                len(self._misfits) >= parameters.misfits
-                or (len(self._misfits) and self._answers >= parameters.patience)
-            )
-            and self._answers > parameters.patience / 2
-        ):
-            self._notes.append(f"No rule of a known kind explains {len(self._misfits):,} of the rejections.")
-        return bool(self._notes)
+        return bool(self._notes) or (not base.consistent and not (self._problem.broad and base.unexplained))
 
-    def _measure_misfit(self) -> Questions:
-        yield from ()
+    def _finds_no_fit(self) -> bool:
+        """Whether many rejections still have no explanation that pays, after more questions than most
+        need.
+        """
+        parameters = self._parameters
+        enough = min(parameters.patience, parameters.patience // 4 + 10 * len(self._problem.cells))
+        if self._settings.exhaustive or self._answers < enough or self._answers % 10:
+            return False
+        return len(self._misfits()) >= (parameters.misfits if self._answers < parameters.patience else 1)
+
+    def _wind_up(self) -> Questions:
+        """Find which rules hold although no model fits, and how often their solutions are rejected."""
+        tested: set[Hashable] = set()
+        last = self._answers + self._parameters.patience // 2
+        while self._answers < last and (rule := self._doubted(tested)):
+            others = [each for each in self._general() if each is not rule]
+            count = min(
+                (self._selector.cost(rule) + self._parameters.striking) / self._evidence,
+                self._parameters.audit,
+            )
+            for values in typical_violations(rule, others, self._context(), math.ceil(count)):
+                logger.info("Asking to see whether a rule holds, although no model fits.")
+                if (yield values):
+                    break
+            self._selector.explain()
+        model, answers = Hypothesis(self._base.bias, self._general()), []
+        for values in typical_solutions(model, self._context(), self._parameters.audit // 2):
+            logger.info("Asking to see how often the model is wrong.")
+            answers.append((yield values))
+        if len(misfits := self._misfits()):
+            self._notes += misfit_notes(self._base, self._solutions, misfits, answers)
+
+    def _doubted(self, tested: set[Hashable]) -> Proposal | None:
+        """The next rule that seems to pay, or else one of the cheapest, which may pay once it is tested."""
+        explanation, context = self._selector.explanation, self._context()
+        cheapest = [
+            explanation.rules[k] for k in np.argsort(explanation.costs)[: self._parameters.challenges]
+        ]
+        for rule in (*self._general(), *cheapest):
+            if (key := rule_key(context, rule)) not in tested:
+                tested.add(key)
+                return rule
+        return None

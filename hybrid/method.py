@@ -13,6 +13,7 @@ from conacq.version_space.clause_base import ClauseBase
 # Yields value codes, and is sent the answer, or None for "don't know". By then the answer is in the base.
 Questions = Generator[Ints, bool | None, None]
 
+GAVE_UP = "The oracle or the solver gave up on what is undecided."
 NO_SOLUTION = "The model has no solution."
 
 

@@ -77,12 +77,14 @@ class Parameters:
     rejection_cost: float = 3.0
     doubt: float = 0.15
     challenges: int = 3
-    members: int = 12
+    discriminations: int = 3
+    members: int = 16
     narrow: int = 60
     audit: int = 100
     misfits: int = 100
+    least_prior: float = 0.002
     first_solutions: int = 12
-    equality_discount: float = 1.0
+    equality_share: float = 0.5
 
     def __post_init__(self) -> None:
         check_inference(self.inference)

@@ -26,6 +26,11 @@ class Hypothesis:
         """The literals whose specific bound it does not state, or give by the redundancy rules."""
         return (specific < self.bounds) & ~self.bias.rules.closure(self.flags & (specific >= self.bounds))
 
+    def includes(self, earlier: "Hypothesis") -> bool:
+        """Whether it keeps every bound of an earlier one. Fitted literals may have new numbers by now."""
+        same = earlier.bias is self.bias or not earlier.flags[self.bias.listed :].any()
+        return same and bool((self.bounds[earlier.literals] <= earlier.bounds[earlier.literals]).all())
+
     def members(self, rule: Proposal) -> Ints:
         """The literals that a rule restricts, where nothing else is tighter."""
         own = rule.literals

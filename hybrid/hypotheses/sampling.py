@@ -11,6 +11,7 @@ from conacq.version_space.phrasing import for_solver
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.hypotheses.mutations import Mutations
 
+_THRESHOLDS = 4
 EFFORT = 0.05  # in deterministic seconds, for a search that other means can replace
 
 
@@ -39,7 +40,7 @@ def walk(
 def solve(
     search: Search, rng: np.random.Generator, near: Ints | None, effort: float = EFFORT
 ) -> Ints | Failure:
-    return search.solve(int(rng.integers(2**31)), effort, near)
+    return search.solve(int(rng.integers(2**31)), effort, near, quick=effort / 10)
 
 
 def breaking(
@@ -68,4 +69,16 @@ def breaking(
     search.model.add_bool_or([~search.truth(bias.constraint(literal, levels[0]))])
     if (most := min(levels[1], int(bias.stated[literal]))) < bias.top[literal]:
         search.require(bias.constraint(literal, most))
+    return search
+
+
+def exceeding(hypothesis: Hypothesis, literals: Ints, specific: Ints) -> Search:
+    """The search for a solution that passes the `specific` bounds of some literals, as far as it can."""
+    bias = hypothesis.bias
+    search, passed = Search(bias.problem.cells, hypothesis.constraints), []
+    for literal in literals.tolist():
+        bounds = np.linspace(specific[literal], hypothesis.bounds[literal] - 1, _THRESHOLDS).astype(np.int64)
+        passed += [~search.truth(bias.constraint(literal, bound)) for bound in np.unique(bounds).tolist()]
+    search.model.add_bool_or(passed)
+    search.model.maximize(sum(passed))
     return search

@@ -1,6 +1,7 @@
 """Challenge each rule of the hypothesis: tell it from its rivals, then break it by the least step."""
 
-from collections.abc import Hashable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from hybrid.queries.context import Context, Question
 
 _DRAFTS = 270
 _MOST_RIVALS = 200
+_RIVAL_WEIGHT, _COMPARED = 3, 24
 _NEAREST = 3  # solutions, between which and a rejection the drafts lie
 _ATTEMPTS = 3  # at different members, before a rule is taken to have no further near miss
 
@@ -22,12 +24,20 @@ class Challenger:
     """It remembers the rules on which it has found no further question."""
 
     def __init__(self) -> None:
-        self._distinct: set[Hashable] = set()
+        self._rivalled: Counter[Hashable] = Counter()
         self._tightest: set[Hashable] = set()
+        self._stepped: dict[Hashable, set[int]] = defaultdict(set)
         self._exhausted: set[Hashable] = set()
-        self._unbreakable: set[tuple[int, int]] = set()
+        self._unbreakable: set[Hashable] = set()
 
-    def question(self, context: Context, thorough: bool) -> Question | None:
+    def loosen(self) -> None:
+        """A rule has gone, so others may now have near misses that it ruled out."""
+        self._stepped.clear()
+        self._exhausted.clear()
+        self._unbreakable.clear()
+        self._tightest.clear()
+
+    def questions(self, context: Context, thorough: bool) -> Iterator[Question]:
         """A question on the least tested rule that still needs one.
 
         Unless `thorough`, one challenge will do.
@@ -37,24 +47,40 @@ class Challenger:
             key=lambda pair: len(pair[1].examples),
         )
         for rule, evidence in rules:
-            key = _key(rule)
-            if len(evidence.examples) and key not in self._distinct:
+            key = rule_key(context, rule)
+            if len(evidence.examples) and self._rivalled[key] < context.parameters.discriminations:
+                self._rivalled[key] += 1
                 if (values := _discriminating(context, rule, evidence)) is not None:
-                    return Question(
+                    yield Question(
                         values, f"to tell {_name(context, rule)} from other reasons for a rejection"
                     )
-                self._distinct.add(key)
+                self._rivalled[key] = context.parameters.discriminations
             if (
                 len(evidence.examples)
                 and key not in self._tightest
                 and evidence.levels.min() > rule.bound + 1
             ):
                 if (values := self._closer(context, rule, evidence)) is not None:
-                    return Question(values, f"to find the exact bound of {_name(context, rule)}")
+                    yield Question(values, f"to find the exact bound of {_name(context, rule)}")
                 self._tightest.add(key)
+            if thorough and (values := self._by_one_step(context, rule, evidence)) is not None:
+                yield Question(values, f"to challenge {_name(context, rule)}")
             tested = len(set(evidence.examples.tolist())) >= (_needed(context, rule) if thorough else 2)
-            if not tested and (values := self.near_miss(context, rule)) is not None:
-                return Question(values, f"to challenge {_name(context, rule)}")
+            if not tested and (values := self.near_miss(context, rule, rivalled=thorough)) is not None:
+                yield Question(values, f"to challenge {_name(context, rule)}")
+
+    def _by_one_step(self, context: Context, rule: Proposal, evidence: Suspects) -> Ints | None:
+        """Break a member that has no rejection of its own just past the bound, until enough have one."""
+        alone = np.bincount(evidence.examples)[evidence.examples] == 1
+        tested = np.unique(evidence.literals[alone & (evidence.levels == rule.bound + 1)])
+        key, members = rule_key(context, rule), context.hypothesis.members(rule)
+        for literal in context.rng.permutation(np.setdiff1d(members, tested)).tolist():
+            if len(self._stepped[key].union(tested.tolist())) >= context.parameters.members:
+                break
+            if literal not in self._stepped[key]:
+                self._stepped[key].add(literal)
+                if (values := violation(context, rule, literal, (rule.bound, rule.bound + 1))) is not None:
+                    return values
         return None
 
     def _closer(self, context: Context, rule: Proposal, evidence: Suspects) -> Ints | None:
@@ -66,28 +92,38 @@ class Challenger:
                 return values
         return None
 
-    def near_miss(self, context: Context, rule: Proposal, least_step: bool = True) -> Ints | None:
-        """An assignment that breaks one of a rule's least tested members, and little else."""
-        if _key(rule) in self._exhausted:
+    def near_miss(
+        self, context: Context, rule: Proposal, least_step: bool = True, rivalled: bool = True
+    ) -> Ints | None:
+        """An assignment that breaks one of a rule's least tested members, and little else.
+
+        If `rivalled`, it keeps what it can of the best other explanation, in case the rule only stands in for
+        that.
+        """
+        if (key := rule_key(context, rule)) in self._exhausted:
             return None
         members = context.hypothesis.members(rule)
+        rivalled &= len(members) <= context.parameters.members and not context.settings.partial
         order = members[np.argsort(context.tests[members] + context.rng.random(len(members)) / 2)].tolist()
-        for literal in [each for each in order if (each, rule.bound) not in self._unbreakable][:_ATTEMPTS]:
+        for literal in [each for each in order if (key, each) not in self._unbreakable][:_ATTEMPTS]:
             top = int(context.base.bias.top[literal])
-            if (values := violation(context, rule, literal, (rule.bound, top), least_step)) is not None:
+            if (
+                values := violation(context, rule, literal, (rule.bound, top), least_step, rivalled)
+            ) is not None:
                 return values
-            self._unbreakable.add((literal, rule.bound))
-        self._exhausted.add(_key(rule))
+            self._unbreakable.add((key, literal))
+        self._exhausted.add(key)
         return None
 
 
-def _key(rule: Proposal) -> Hashable:
-    return rule.literals.tobytes(), rule.bound
+def rule_key(context: Context, rule: Proposal) -> Hashable:
+    """Fitted literals share their numbers with earlier ones, but not their block."""
+    return context.base.bias.block_of(int(rule.literals[0])), rule.literals.tobytes(), rule.bound
 
 
 def _needed(context: Context, rule: Proposal) -> int:
-    """How many rejections must rest on a rule alone. A family needs more than a single constraint."""
-    return context.parameters.challenges + min(len(rule.literals), context.parameters.members) - 1
+    """How many rejections must rest on a rule alone. A long description needs more."""
+    return max(context.parameters.challenges, int(context.selector.cost(rule) / 2))
 
 
 def _name(context: Context, rule: Proposal) -> str:
@@ -96,13 +132,21 @@ def _name(context: Context, rule: Proposal) -> str:
 
 
 def violation(
-    context: Context, rule: Proposal, literal: int, levels: tuple[int, int], least_step: bool = True
+    context: Context,
+    rule: Proposal,
+    literal: int,
+    levels: tuple[int, int],
+    least_step: bool = True,
+    rivalled: bool = False,
 ) -> Ints | None:
-    """A new assignment with a literal's level within some `levels`, that keeps the other rules."""
+    """A new assignment with a literal's level within some `levels`, that keeps the other rules, and
+    most of a rival's.
+    """
     hypothesis, mutations, bias, rng = context.hypothesis, context.mutations, context.base.bias, context.rng
     cells, violations = bias.cells(literal), context.violations
-    witnesses = context.base.stack(violations.examples[violations.literals == literal][-_NEAREST:])
-    drafts = _drafts(context, witnesses, cells)
+    # Near a rejection the level is easier to reach, but the true cause of that rejection is likely to remain.
+    witnesses = violations.examples[violations.literals == literal][-_NEAREST:]
+    drafts = _drafts(context, context.base.stack(witnesses[:0] if rivalled else witnesses), cells)
     if context.settings.partial:
         drafts = mutations.on_cells(np.concatenate([drafts, mutations.at_random(_DRAFTS // 3)]), cells)
     reached = bias.levels(drafts, np.array([literal]))[:, 0]
@@ -111,11 +155,17 @@ def violation(
     broken, own = hypothesis.broken(drafts), context.both_sides(rule)
     merit = rng.random(len(drafts)) - broken.sum(axis=1) - (np.log(steps) * 2 if least_step else 0)
     merit[broken[:, ~own[hypothesis.literals]].any(axis=1)] = -np.inf
+    best = np.argsort(-merit)[: min(_COMPARED, np.count_nonzero(np.isfinite(merit)))]
+    rival = context.rival(rule, drafts[best]) if rivalled else Hypothesis(bias)
+    if rival.rules:
+        merit -= _RIVAL_WEIGHT * rival.broken(drafts).sum(axis=1)
     if (values := context.fresh(drafts, merit)) is not None:
         return values
     filled = cells if context.settings.partial else None
     for exempt in (None, own) if len(rule.literals) > 1 else (None,):
         search = breaking(hypothesis, literal, levels, filled, exempt)
+        if rival.rules and len(rival.literals) <= _MOST_RIVALS // 10:
+            search.model.maximize(sum(map(search.truth, rival.constraints)))
         for _ in range(_ATTEMPTS):
             found = solve(search, rng, context.some_solution())
             if isinstance(found, Failure):
@@ -190,7 +240,7 @@ def _rivals(context: Context, number: int, rejections: Ints) -> tuple[Suspects, 
 
     A proposal is likelier if it is cheap, and for each of some `rejections` that it explains.
     """
-    base, proposals, bounds = context.base, context.proposals, context.bounds
+    base, proposals, bounds = context.base, context.selector.proposals, context.bounds
     rejections = rejections[-62:]
     own = base.suspects.where(np.isin(base.suspects.examples, rejections, kind="table"))
     numbers, places = proposals.containing(own.literals)
@@ -200,7 +250,7 @@ def _rivals(context: Context, number: int, rejections: Ints) -> tuple[Suspects, 
     explained = np.bincount(pairs // len(rejections))
     last = own.examples[places] == number
     numbers, places = numbers[last], places[last]
-    scores = context.parameters.rejection_cost * explained[numbers] - context.costs[numbers]
+    scores = context.parameters.rejection_cost * explained[numbers] - context.selector.costs[numbers]
     weights = np.bincount(
         places, np.exp(scores - scores.max()) / np.bincount(numbers)[numbers], len(own.literals)
     )

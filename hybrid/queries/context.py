@@ -1,5 +1,6 @@
 """What the query generators read: the evidence, the hypothesis, and how well each of its rules is tested."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,11 @@ from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.hypotheses.mutations import Mutations
 from hybrid.method import Settings
 from hybrid.parameters import Parameters
-from hybrid.selection.proposals import Proposals
+from hybrid.selection.explanation import explain
+from hybrid.selection.proposals import LIKE_ANOTHER
+from hybrid.selection.selector import Selector
+
+_FITTED_COST = 6.0  # a fitted candidate is long to describe, but is there because it fits the answers
 
 
 @dataclass(frozen=True)
@@ -28,18 +33,20 @@ class Context:
     """The state at one question. `asked` holds the bytes of every example, and of every skipped question."""
 
     base: ClauseBase
-    proposals: Proposals
-    hypothesis: Hypothesis
+    selector: Selector
     mutations: Mutations
     settings: Settings
     parameters: Parameters
     asked: set[bytes]
     solutions: Ints
-    costs: Floats
 
     @property
     def rng(self) -> np.random.Generator:
         return self.mutations.rng
+
+    @property
+    def hypothesis(self) -> Hypothesis:
+        return self.selector.hypothesis
 
     def fresh(self, drafts: Ints, merit: Floats) -> Ints | None:
         """The draft of most merit that has not been asked. One whose merit is not finite is no use."""
@@ -52,18 +59,36 @@ class Context:
         return self.solutions[self.rng.integers(len(self.solutions))] if len(self.solutions) else None
 
     def both_sides(self, rule: Proposal) -> Bools:
-        """A rule's literals, and the opposite bounds on the same measures.
+        """A rule's members, and the opposite bounds on the same measures.
 
         One is often broken with the other.
         """
         flags = np.zeros(self.base.bias.size + 1, dtype=bool)
-        flags[rule.literals] = flags[self.proposals.twins[rule.literals]] = True
+        members = self.hypothesis.members(rule)
+        flags[members] = flags[self.selector.proposals.twins[members]] = True
         return flags[:-1]
+
+    def rival(self, rule: Proposal, drafts: Ints) -> Hypothesis:
+        """The best other explanation of the rejections that only one rule explains.
+
+        It leaves out what all of some `drafts` break, since none of them could tell that from the rule.
+        """
+        base, proposals, costs = self.base, self.selector.proposals, self.selector.costs.copy()
+        excluded = self.both_sides(rule)
+        if len(drafts):
+            own = self.evidence[self.hypothesis.rules.index(rule)].examples
+            literals = np.unique(base.suspects.literals[np.isin(base.suspects.examples, own, kind="table")])
+            excluded[literals] |= (base.bias.levels(drafts, literals) > base.specific[literals]).all(axis=0)
+        costs[proposals.containing(np.flatnonzero(excluded))[0]] = np.inf
+        others = Hypothesis(self.base.bias, [each for each in self.hypothesis.rules if each is not rule])
+        return Hypothesis(
+            self.base.bias, explain(self.base, proposals, self.bounds, costs, others.bounds).rules
+        )
 
     @cached_property
     def bounds(self) -> Ints:
         """The tightest bound of every proposal."""
-        return self.proposals.bounds(self.base.specific)
+        return self.selector.proposals.bounds(self.base.specific)
 
     @cached_property
     def violations(self) -> Suspects:
@@ -80,17 +105,21 @@ class Context:
         for rule in self.hypothesis.rules:
             shared = np.zeros(len(self.base.examples), dtype=bool)
             shared[examples[~self.both_sides(rule)[literals]]] = True
-            inside = rule.literals.take(rule.literals.searchsorted(literals), mode="clip") == literals
+            inside = np.isin(literals, self.hypothesis.members(rule), kind="table")
             found.append(self.violations.where(inside & ~shared[examples]))
         return found
 
     @cached_property
     def tests(self) -> Floats:
-        """How often each literal was broken in a rejection. One with several violations counts for less."""
-        examples, literals, _ = self.violations
-        return np.bincount(literals, 1 / np.bincount(examples)[examples] ** 2, self.base.bias.size).astype(
-            float
-        )
+        """How often each literal was broken in a rejection.
+
+        It counts for less with other violations, or far past the bound.
+        """
+        examples, literals, levels = self.violations
+        steps = np.minimum(levels - self.hypothesis.bounds[literals], 2)
+        return np.bincount(
+            literals, 1 / (steps * np.bincount(examples)[examples]) ** 2, self.base.bias.size
+        ).astype(float)
 
     @cached_property
     def open(self) -> Bools:
@@ -99,9 +128,20 @@ class Context:
 
     @cached_property
     def priors(self) -> Floats:
-        """For each open literal, its share of the prior probability of the proposals that hold it."""
-        proposals, literals = self.proposals, np.flatnonzero(self.open)
+        """For each open literal, its share of the prior probability of the proposals that hold it.
+
+        A member of one of the rules, or a literal like one, is likely to have a bound of its own.
+        """
+        proposals, bias, literals = self.selector.proposals, self.base.bias, np.flatnonzero(self.open)
         numbers, places = proposals.containing(literals)
-        weights = np.exp(-self.costs[numbers]) / np.bincount(numbers)[numbers]
+        costs = np.minimum(
+            self.selector.costs[numbers], np.where(literals[places] < bias.listed, np.inf, _FITTED_COST)
+        )
+        weights = np.exp(-costs) / np.bincount(numbers)[numbers]
         weights[self.bounds[numbers] >= self.hypothesis.bounds[literals[places]]] = 0
-        return np.bincount(literals[places], weights, self.base.bias.size).astype(float)
+        priors = np.bincount(literals[places], weights, bias.size).astype(float)
+        for rule in self.hypothesis.rules:
+            kin = [own for _, own in proposals.kin(int(rule.literals[0]))]
+            for own in (rule.literals, *([rule.pattern.literals, *kin[-1:]] if rule.pattern else kin)):
+                priors[own] += math.exp(-LIKE_ANOTHER) / len(own)
+        return np.asarray(priors * self.open)

@@ -1,6 +1,7 @@
 """Close the version space: decide every candidate by a question, or show that no question could."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -51,7 +52,7 @@ class Prover:
     def _everything(self) -> Ints | None:
         return every_assignment(self._problem) if space(self._problem) <= ENUMERATED else None
 
-    def closing(self, context: Context) -> Question | None:
+    def closing(self, context: Context) -> Iterator[Question]:
         """A solution of the hypothesis, or a part of one, that breaks an open literal."""
         base, hypothesis = context.base, context.hypothesis
         while len(literals := np.flatnonzero(context.open & ~self.implied & ~self.stuck)[:_TARGETS]):
@@ -67,8 +68,7 @@ class Prover:
                 if (values := self._beyond(context, literal)) is not None:
                     break
             if values is not None:
-                return Question(values, "to rule out candidates that the model lacks")
-        return None
+                yield Question(values, "to rule out candidates that the model lacks")
 
     def _beyond(self, context: Context, literal: int) -> Ints | None:
         """Break an open literal, by half of what is left of its chain if that can be done."""
@@ -81,7 +81,7 @@ class Prover:
         (self.implied if found is Failure.INFEASIBLE else self.stuck)[literal] = True
         return None
 
-    def proving(self, context: Context) -> Question | None:
+    def proving(self, context: Context) -> Iterator[Question]:
         """An assignment that breaks the hypothesis, but that some model which fits the evidence accepts."""
         base, hypothesis = context.base, context.hypothesis
         self.entailed |= hypothesis.flags & (base.general <= hypothesis.bounds)
@@ -98,8 +98,7 @@ class Prover:
                 if (values := context.fresh(drafts, -suspects.astype(float))) is None:
                     (self.stuck if len(drafts) else self.entailed)[literals] = True
             if values is not None:
-                return Question(values, "to prove a rule of the model")
-        return None
+                yield Question(values, "to prove a rule of the model")
 
     def _informative(self, context: Context, literal: int) -> Ints | None:
         """It keeps the other rules if it can, since its rejection then proves the most."""

@@ -7,7 +7,7 @@ import numpy as np
 from conacq.problems.expression import Bools
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.clause_base import ClauseBase
-from hybrid.method import NO_SOLUTION, Conclusion, Questions, Settings, while_consistent
+from hybrid.method import GAVE_UP, NO_SOLUTION, Conclusion, Questions, Settings, while_consistent
 from hybrid.parameters import Parameters
 from hybrid.relations.complete_queries import CompleteQueries
 from hybrid.relations.final_check import final_check
@@ -61,7 +61,7 @@ class RelationLearner:
             while not self._gives_up() and (query := self._next_query()):
                 yield from self._ask(query)
             if beliefs.open.any() or beliefs.tentative.any():
-                self._notes = self._notes or ["The oracle or the solver gave up on what is undecided."]
+                self._notes = self._notes or [GAVE_UP]
                 return
             notes = yield from final_check(self._state)
             self._update(beliefs.tentative)

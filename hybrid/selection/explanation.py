@@ -15,7 +15,6 @@ from hybrid.selection.proposals import NONE, Proposals
 
 Bits = NDArray[np.uint64]
 
-_LIKE_ANOTHER = 1.5  # nats, to say that a rule is like one that is already stated
 _IMPROVEMENTS = 4
 
 
@@ -31,27 +30,16 @@ class Explanation:
     covers: Bools
     rejected: Ints
 
-    def general(self, accepted: int) -> tuple[list[Proposal], Ints]:
-        """The rules that save more than they cost, and the rejections that those leave unexplained.
-
-        Without a rule, each example costs what it takes to say its label at the rate of the unexplained ones.
-        """
-        left = np.ones(len(self.rejected), dtype=bool)
-        order: list[int] = []
-        totals, remains = [_label_cost(len(left), accepted)], [left]
+    def general(self, evidence: Floats) -> list[Proposal]:
+        """The rules that save more than they cost, given the nats that explaining each rejection saves."""
+        kept: list[int] = []
         for _ in self.rules:
-            gains = (self.covers & left).sum(axis=1) / self.costs
-            gains[order] = -1
-            order.append(int(gains.argmax()))
-            left = left & ~self.covers[order[-1]]
-            totals.append(self.costs[order].sum() + _label_cost(int(left.sum()), accepted))
-            remains.append(left)
-        best = int(np.argmin(totals))
-        return [self.rules[k] for k in sorted(order[:best])], self.rejected[remains[best]]
-
-
-def _label_cost(rejected: int, accepted: int) -> float:
-    return math.log(math.comb(rejected + accepted, rejected)) + math.log1p(rejected)
+            savings = self.covers @ evidence - self.costs
+            if savings.max() <= 0:
+                break
+            kept.append(int(savings.argmax()))
+            evidence = np.where(self.covers[kept[-1]], 0, evidence)
+        return [self.rules[k] for k in sorted(kept)]
 
 
 def unexplained(base: ClauseBase, bounds: Ints) -> tuple[Suspects, Ints]:
@@ -62,12 +50,13 @@ def unexplained(base: ClauseBase, bounds: Ints) -> tuple[Suspects, Ints]:
     return base.suspects.where(left[examples]), np.flatnonzero(left)
 
 
-def explain(base: ClauseBase, proposals: Proposals, costs: Floats, given: Ints | None = None) -> Explanation:
+def explain(
+    base: ClauseBase, proposals: Proposals, bounds: Ints, costs: Floats, given: Ints | None = None
+) -> Explanation:
     """A greedy weighted set cover of the rejections that the `given` bounds accept, improved by exchanges."""
     suspects, rejected = unexplained(base.update(), base.bias.stated if given is None else given)
-    bounds = proposals.bounds(base.specific)
     numbers, places = proposals.containing(suspects.literals)
-    hit = suspects.levels[places] > bounds[numbers]
+    hit = (suspects.levels[places] > bounds[numbers]) & np.isfinite(costs[numbers])
     active = np.flatnonzero(np.bincount(numbers[hit], minlength=1))
     rows = np.full(proposals.size, NONE)
     rows[active] = np.arange(len(active))
@@ -105,21 +94,12 @@ class _Cover:
             rows,
             bits,
         )
-        self._costs, self._extra = costs, proposals.bound_costs(active, bounds)
+        self._costs = costs
 
     def _discount(self, costs: Floats, row: int, counts: Counter[object]) -> None:
-        """Once a rule is stated, it takes less to state one of its kin, or the other half of an equality."""
-        proposals, number = self._proposals, int(self._active[row])
-        for key, literals in proposals.kin(number) if number < proposals.bias.size else ():
-            counts[key] += 1
-            rows = self._rows[literals]
-            rows = rows[rows != NONE]
-            costs[rows] = np.minimum(
-                costs[rows], _LIKE_ANOTHER + math.log(len(literals) / counts[key]) + self._extra[rows]
-            )
-        twin = proposals.twins[number]
-        if proposals.is_equality(np.array(number), self._bounds) and self._rows[twin] != NONE:
-            costs[self._rows[twin]] = _LIKE_ANOTHER
+        for numbers, cost in self._proposals.discounts(int(self._active[row]), self._bounds, counts):
+            rows = self._rows[numbers]
+            costs[rows[rows != NONE]] = np.minimum(costs[rows], cost)[rows != NONE]
 
     def _priced(self, chosen: Sequence[int]) -> tuple[Floats, Floats]:
         costs, prices, counts = self._costs.copy(), [], Counter[object]()

@@ -1,6 +1,6 @@
 """Learn from examples alone: keep what is too regular to be chance, and what a non-solution needs."""
 
-import logging
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -15,9 +15,8 @@ from hybrid.hypotheses.sampling import solve, walk
 from hybrid.parameters import Parameters
 from hybrid.selection.chance import Frequencies, batched_levels, given_solutions, surprise, surprises
 from hybrid.selection.explanation import explain
+from hybrid.selection.fitting import refit
 from hybrid.selection.proposals import NONE, Proposals
-
-logger = logging.getLogger(__name__)
 
 _SAMPLES, _FEWEST_SAMPLES, _SOLVED_SAMPLES = 200, 40, 24
 _WORK = 8_000_000  # samples times literals
@@ -32,6 +31,8 @@ class Generaliser:
     """
 
     def __init__(self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator) -> None:
+        if base.bias.problem.scopes is None:
+            refit(base.update(), Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
         self._base, self._bias, self._parameters = base.update(), base.bias, parameters
         self._proposals, self._mutations = Proposals(base.bias), Mutations(base.bias.problem, rng)
         self._bounds = self._proposals.bounds(base.specific)
@@ -41,6 +42,7 @@ class Generaliser:
         # A rule is one proposal or, for an equality, two. Each has its cost.
         self._kept: dict[tuple[Proposal, ...], float] = {}
         self._needed: list[Proposal] = []
+        self._kin: Counter[object] = Counter()
 
     @property
     def rules(self) -> list[Proposal]:
@@ -61,7 +63,7 @@ class Generaliser:
             for sides, cost in self._kept.items()
         }
         self._needed = explain(
-            self._base, self._proposals, self._costs, Hypothesis(self._bias, self.rules).bounds
+            self._base, self._proposals, self._bounds, self._costs, Hypothesis(self._bias, self.rules).bounds
         ).rules
 
     def _most_surprising(self, tried: Bools) -> Ints:
@@ -93,16 +95,18 @@ class Generaliser:
         sides = tuple(self._proposals.all(numbers, self._bounds))
         if (Hypothesis(self._bias, self.rules).bounds[sides[0].literals] > sides[0].bound).any():
             self._kept[sides] = float(self._costs[number])
+            for alike, costs in self._proposals.discounts(number, self._bounds, self._kin):
+                self._costs[alike] = np.minimum(self._costs[alike], costs)
 
     def _is_needed(self, sides: tuple[Proposal, ...], cost: float) -> bool:
         """Whether a rule is still surprising, given all the others."""
         others = Hypothesis(self._bias, [rule for rule in self.rules if rule not in sides])
-        samples = self._sample(others, _SAMPLES // 2)
+        samples = self._sample(others, _SAMPLES)
         counts = Hypothesis(self._bias, sides).broken(samples).sum(axis=1)
         nats = surprise(
             np.array(np.count_nonzero(counts)), counts.sum(), (counts**2).sum(), len(samples), self._count
         )
-        return not len(samples) or bool(nats > cost - self._parameters.margin)
+        return not len(samples) or bool(nats > cost + self._parameters.margin - 1)
 
     def _loosened(self, rule: Proposal) -> Proposal:
         """Unless the solutions pile up against a bound, the true one is likely to lie a little further
@@ -117,15 +121,19 @@ class Generaliser:
         check_deadline()
         draws, rng = self._frequencies.draw(4 * count), self._mutations.rng
         samples = draws[hypothesis.accepts(draws)][:count]
-        if len(samples) < count:
-            starts = rng.choice(np.concatenate([self._solutions[: 2 * count], samples]), count - len(samples))
-            steps = int(np.clip(3 * self._mutations.size, _FEWEST_STEPS, _MOST_STEPS))
-            ends = walk(hypothesis, self._mutations, starts, steps, self._frequencies.log_ratio)
-            samples = np.concatenate([samples, ends[(ends != starts).any(axis=1)]])
-        if len(samples) < _SOLVED_SAMPLES:
-            search = Search(self._bias.problem.cells, hypothesis.constraints)
-            for near in draws[len(samples) : _SOLVED_SAMPLES]:
-                if isinstance(found := solve(search, rng, near), Failure):
-                    break
-                samples = np.vstack([samples, found])
-        return samples
+        if len(samples) == count:
+            return samples
+        # Walks from the user's solutions alone would keep the rules that are still missing.
+        starts, search = samples, Search(self._bias.problem.cells, hypothesis.constraints)
+        for near in draws[len(samples) : _SOLVED_SAMPLES]:
+            if isinstance(found := solve(search, rng, near), Failure):
+                break
+            starts = np.vstack([starts, found])
+        steps = int(np.clip(3 * self._mutations.size, _FEWEST_STEPS, _MOST_STEPS))
+        given = rng.choice(self._solutions, count - len(samples))
+        starts = np.concatenate([given[::2], rng.choice(starts, len(given) // 2)]) if len(starts) else given
+        ends = walk(hypothesis, self._mutations, starts, steps, self._frequencies.log_ratio)
+        moved = np.unique(ends, axis=0)
+        return np.concatenate(
+            [samples, moved[~(moved[:, None] == self._solutions[: 2 * count]).all(axis=2).any(axis=1)]]
+        )

@@ -1,8 +1,11 @@
 """Every rule that can be proposed, with the length of its description."""
 
 import math
-from collections.abc import Iterator
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import combinations
+from operator import itemgetter
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from conacq.version_space.bias import Bias, Pattern, Proposal
 from conacq.version_space.bias.patterns import relation_cost
 
 NONE = -1
+LIKE_ANOTHER = 1.5  # nats, to say that a rule is like one that is already stated
 
 
 class Proposals:
@@ -28,42 +32,36 @@ class Proposals:
         The proposal that bounds the same measures from the other side, or `NONE`.
     """
 
-    def __init__(self, bias: Bias) -> None:
-        self.bias, self._patterns = bias, bias.patterns
-        single = np.full(bias.size, math.inf)
+    def __init__(self, bias: Bias, earlier: "Proposals | None" = None) -> None:
+        """The sets of the listed patterns are taken over from `earlier` proposals, if the bias is
+        refitted.
+        """
+        self.bias, patterns = bias, bias.patterns
+        self._listed: _Sets = (
+            earlier._listed
+            if earlier
+            else _Sets([each for each in patterns if each.literals[0] < bias.listed], 0, bias.listed)
+        )
+        fitted = _Sets([each for each in patterns if each.literals[0] >= bias.listed], bias.listed, bias.size)
+        self._parts = [(bias.size, self._listed), (bias.size + len(self._listed.costs), fitted)]
+        parts = [part for _, part in self._parts]
+        single = np.concatenate([part.single_costs for part in parts])
+        self._plain = np.isinf(single)
         for block in bias.relations:
-            single[block.start : block.stop] = relation_cost(block.relation) + math.log(len(block.scopes))
-        origins, rows = np.full((2, bias.size), NONE)
+            own, cost = (
+                slice(block.start, block.stop),
+                relation_cost(block.relation) + math.log(len(block.scopes)),
+            )
+            self._plain[own], single[own] = cost <= single[own], np.minimum(single[own], cost)
         twins = np.full(bias.size, NONE)
         for sides in bias.bounds:
             twins[sides.start : sides.stop] = np.roll(np.arange(sides.start, sides.stop), len(sides.groups))
-        members, owners, costs, count = [rows[:0]], [rows[:0]], [single], bias.size
-        self._fixed: list[tuple[int, int, tuple[int, ...], Ints]] = []
-        firsts: dict[tuple[object, tuple[int, ...]], int] = {}
-        pairs = []
-        for number, pattern in enumerate(self._patterns):
-            cost = pattern.cost + math.log(len(pattern.literals))
-            better = np.flatnonzero(cost < single[pattern.literals])
-            own = pattern.literals[better]
-            single[own], origins[own], rows[own] = cost, number, pattern.rows[better]
-            for columns, sets, leaders in _fixings(pattern):
-                self._fixed.append((count, number, columns, pattern.rows[leaders]))
-                members.append(pattern.literals)
-                owners.append(count + sets)
-                costs.append(np.full(len(leaders), pattern.cost + math.log(len(leaders))))
-                if (
-                    isinstance(pattern.source, Family)
-                    and (twin := firsts.setdefault((pattern.source, columns), count)) != count
-                ):
-                    pairs.append((twin, count, len(leaders)))
-                count += len(leaders)
-        self.size, self._origins, self._rows, self._costs = count, origins, rows, np.concatenate(costs)
-        self.twins = np.append(twins, np.full(count - bias.size, NONE))
-        for first, second, length in pairs:
-            self.twins[first : first + length] = np.arange(second, second + length)
-            self.twins[second : second + length] = np.arange(first, first + length)
-        order = np.argsort(np.concatenate(members), kind="stable")
-        self.members, self.owners = np.concatenate(members)[order], np.concatenate(owners)[order]
+        self._costs = np.concatenate([single, *(part.costs for part in parts)])
+        self.twins = np.concatenate(
+            [twins, *(np.where(part.twins == NONE, NONE, start + part.twins) for start, part in self._parts)]
+        )
+        self.size, self.members = len(self._costs), np.concatenate([part.members for part in parts])
+        self.owners = np.concatenate([start + part.owners for start, part in self._parts])
         self.top, self._bottom = self.greatest(bias.top), -self.greatest(-bias.bottom)
 
     def greatest(self, values: Ints) -> Ints:
@@ -87,7 +85,9 @@ class Proposals:
 
     def bound_costs(self, numbers: Ints, bounds: Ints) -> Floats:
         return np.asarray(
-            np.log1p(np.minimum(np.abs(bounds[numbers]), self.top[numbers] - self._bottom[numbers] - 1))
+            np.log1p(
+                np.minimum(np.abs(bounds[numbers]), self.top[numbers] - self._bottom[numbers] - 1).clip(min=0)
+            )
         )
 
     def has_steps(self, numbers: Ints) -> Bools:
@@ -112,23 +112,86 @@ class Proposals:
         entries = np.arange(len(places)) + np.repeat(counts.cumsum()[literals] - own.cumsum(), own)
         return np.append(literals, self.owners[entries]), np.append(np.arange(len(literals)), places)
 
+    def _origin(self, literal: int) -> tuple[Pattern, int] | None:
+        """The pattern that describes a single literal most briefly, and the literal's group in it."""
+        return None if self._plain[literal] else self._parts[literal >= self.bias.listed][1].origin(literal)
+
     def kin(self, literal: int) -> Iterator[tuple[object, Ints]]:
-        """The sets of literals that are like one: its pattern's and its block's, each with a key."""
-        if self._origins[literal] != NONE:
-            pattern = self._patterns[self._origins[literal]]
-            yield pattern, pattern.literals
-        block = self.bias.block_of(literal)
-        yield block, np.arange(block.start, block.stop)
+        """The sets of literals that are like one: its pattern's and its block's, each with a key.
+
+        Fitted literals are alike only if they share their parameters.
+        """
+        listed = literal < self.bias.listed
+        if (origin := self._origin(literal)) and (listed or origin[0].selection.arguments):
+            yield origin[0], origin[0].literals
+        if listed:
+            block = self.bias.block_of(literal)
+            yield block, np.arange(block.start, block.stop)
+
+    def discounts(self, number: int, bounds: Ints, counts: Counter[object]) -> Iterator[tuple[Ints, Floats]]:
+        """Once a rule is stated, it takes less to state one of its kin, or the other half of an equality.
+
+        It gives those proposals with their new costs, and counts the rule in `counts` of each kin.
+        """
+        for key, literals in self.kin(number) if number < self.bias.size else ():
+            counts[key] += 1
+            yield (
+                literals,
+                LIKE_ANOTHER + math.log(len(literals) / counts[key]) + self.bound_costs(literals, bounds),
+            )
+        if self.is_equality(np.array(number), bounds):
+            yield self.twins[[number]], np.array([LIKE_ANOTHER])
 
     def proposal(self, number: int, bound: int) -> Proposal:
-        if number < self.bias.size:
-            pattern = self._patterns[self._origins[number]] if self._origins[number] != NONE else None
-            if pattern is None or not pattern.names_data:
-                return Proposal(np.array([number]), bound)
-            return Proposal(np.array([number]), bound, pattern, pattern.fixed(self._rows[number]))
-        start, origin, columns, rows = next(each for each in reversed(self._fixed) if each[0] <= number)
-        pattern, row = self._patterns[origin], rows[number - start]
-        indices = pattern.selection.indices[:, list(columns)]
+        for start, part in reversed(self._parts):
+            if number >= start:
+                return part.proposal(number - start, bound)
+        if (origin := self._origin(number)) and origin[0].names_data:
+            return Proposal(np.array([number]), bound, origin[0], origin[0].fixed(origin[1]))
+        return Proposal(np.array([number]), bound)
+
+
+class _Sets:
+    """The sets that some patterns make of the literals from `start` to `stop`, numbered from 0."""
+
+    def __init__(self, patterns: Sequence[Pattern], start: int, stop: int) -> None:
+        self._patterns, self._start = patterns, start
+        self.single_costs = np.full(stop - start, math.inf)
+        self._origins, self._rows = np.full((2, stop - start), NONE)
+        members, owners, costs, count = [self._rows[:0]], [self._rows[:0]], [np.zeros(0)], 0
+        self._fixed: list[tuple[int, Pattern, tuple[int, ...], Ints]] = []
+        fixings: dict[tuple[int, bytes], list[tuple[tuple[int, ...], Ints, Ints]]] = {}
+        firsts: dict[tuple[object, tuple[int, ...]], int] = {}
+        pairs = []
+        for number, pattern in enumerate(patterns):
+            cost = pattern.cost + math.log(len(pattern.literals))
+            better = np.flatnonzero(cost < self.single_costs[pattern.literals - start])
+            own = pattern.literals[better] - start
+            self.single_costs[own], self._origins[own], self._rows[own] = cost, number, pattern.rows[better]
+            if (key := (id(pattern.selection), pattern.rows.tobytes())) not in fixings:
+                fixings[key] = list(_fixings(pattern))
+            for columns, sets, leaders in fixings[key]:
+                self._fixed.append((count, pattern, columns, pattern.rows[leaders]))
+                members.append(pattern.literals)
+                owners.append(count + sets)
+                costs.append(np.full(len(leaders), pattern.cost + math.log(len(leaders))))
+                twin = firsts.setdefault((pattern.source, columns), count)
+                if twin != count and isinstance(pattern.source, Family):
+                    pairs.append((twin, count, len(leaders)))
+                count += len(leaders)
+        self.costs, self.twins = np.concatenate(costs), np.full(count, NONE)
+        for first, second, length in pairs:
+            self.twins[first : first + length] = np.arange(second, second + length)
+            self.twins[second : second + length] = np.arange(first, first + length)
+        order = np.argsort(np.concatenate(members), kind="stable")
+        self.members, self.owners = np.concatenate(members)[order], np.concatenate(owners)[order]
+
+    def origin(self, literal: int) -> tuple[Pattern, int]:
+        return self._patterns[self._origins[literal - self._start]], int(self._rows[literal - self._start])
+
+    def proposal(self, number: int, bound: int) -> Proposal:
+        start, pattern, columns, rows = self._fixed[bisect(self._fixed, number, key=itemgetter(0)) - 1]
+        row, indices = rows[number - start], pattern.selection.indices[:, list(columns)]
         literals = np.unique(pattern.literals[(indices == indices[row]).all(axis=1)[pattern.rows]])
         fixed = {
             name: value for place, (name, value) in enumerate(pattern.fixed(row).items()) if place in columns

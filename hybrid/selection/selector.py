@@ -1,0 +1,75 @@
+"""Keep a hypothesis in step with the evidence."""
+
+import numpy as np
+
+from conacq.problems.expression import EMPTY
+from conacq.version_space.bias import Proposal
+from conacq.version_space.clause_base import ClauseBase
+from hybrid.hypotheses.hypothesis import Hypothesis
+from hybrid.parameters import Parameters
+from hybrid.selection.explanation import Explanation, explain, unexplained
+from hybrid.selection.fitting import refit
+from hybrid.selection.proposals import Proposals
+
+_FIRST_FIT, _BACKOFF = 6, 1.3  # in revisions: each fit that the hypothesis does not use puts off the next
+
+
+class Selector:
+    """`hypothesis` explains every rejection that can be explained. `costs` has the cost of every proposal."""
+
+    def __init__(self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator) -> None:
+        self._base, self._parameters, self._rng = base.update(), parameters, rng
+        self.hypothesis = Hypothesis(base.bias)
+        self._revisions, self._next_fit = 0, _FIRST_FIT
+        self._fits = base.bias.problem.scopes is None  # a fit could reach outside those
+        if self._fits:
+            refit(base, self.hypothesis, np.zeros(0, dtype=np.int64), rng)
+        self.proposals = Proposals(base.bias)
+        self.explain()
+
+    def cost(self, rule: Proposal) -> float:
+        """The length of a rule's description beside the others. The second half of an equality is free."""
+        return dict(zip(self.explanation.rules, self.explanation.costs.tolist(), strict=True)).get(rule, 0)
+
+    def revise(self) -> None:
+        """Explain the rejections anew, with fitted candidates if the listed ones seem not to do."""
+        base, before = self._base.update(), self.hypothesis
+        self._revisions += 1
+        self.explain()
+        standing = [rule for rule in before.rules if base.specific[rule.literals].max() <= rule.bound]
+        _, pressing = unexplained(base, Hypothesis(base.bias, standing).bounds)
+        general = [
+            rule for rule in self.hypothesis.rules if rule.pattern and rule.literals[0] < base.bias.listed
+        ]
+        _, doubtful = unexplained(base, Hypothesis(base.bias, general).bounds)
+        pressing = np.intersect1d(pressing, doubtful)[-1:]
+        uses_fit = before.flags[base.bias.listed :].any()
+        if (
+            self._fits
+            and len(pressing)
+            and (uses_fit or self._revisions >= self._next_fit or pressing[0] in base.unexplained)
+        ):
+            refit(base, self.hypothesis, np.append(doubtful[doubtful != pressing[0]], pressing), self._rng)
+            self.proposals = Proposals(base.bias, self.proposals)
+            self.explain()
+            self._next_fit = int(self._revisions * _BACKOFF) + 1
+
+    def explain(self) -> None:
+        """Explain the rejections anew with the present candidates."""
+        base, proposals, parameters = self._base.update(), self.proposals, self._parameters
+        solutions = sum(
+            valid and EMPTY not in values for values, valid in zip(base.examples, base.labels, strict=True)
+        )
+        self.bounds = bounds = proposals.bounds(base.specific)
+        numbers = np.flatnonzero(bounds < proposals.top)
+        self.costs = np.full(proposals.size, np.inf)
+        self.costs[numbers] = proposals.costs(numbers, bounds)
+        # A measure that is the same in several solutions is likely to be fixed by a rule.
+        fixed = numbers[proposals.is_equality(numbers, bounds) & (solutions >= parameters.pile)]
+        self.costs[fixed] = 1 + parameters.equality_share * self.costs[fixed]
+        if not solutions:  # then a measure's tightest bound is far from any true one
+            self.costs[numbers[proposals.has_steps(numbers)]] *= 3
+        self.explanation: Explanation = explain(base, proposals, bounds, self.costs)
+        chosen = self.explanation.numbers
+        halves = np.setdiff1d(proposals.twins[np.intersect1d(chosen, fixed)], chosen)
+        self.hypothesis = Hypothesis(base.bias, [*self.explanation.rules, *proposals.all(halves, bounds)])
