@@ -23,6 +23,7 @@ from hybrid.queries.context import Context, Question
 from hybrid.queries.misfit import misfit_notes, typical_solutions, typical_violations
 from hybrid.queries.proof import Prover, every_assignment, space
 from hybrid.selection.explanation import unexplained
+from hybrid.selection.open_candidates import OpenCandidates
 from hybrid.selection.selector import Selector
 
 logger = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ class RuleLearner:
         self._problem = base.bias.problem
         self._mutations = Mutations(self._problem, np.random.default_rng([settings.seed, self._answers]))
         self._selector = Selector(base, parameters, self._mutations.rng)
+        self._open = OpenCandidates(base, self._selector)
         self._challenger, self._prover = Challenger(), Prover(base.bias)
         self._auditor = Auditor(self._challenger)
         self._asked = {values.tobytes() for values in base.examples}
@@ -109,6 +111,7 @@ class RuleLearner:
         return Context(
             self._base,
             self._selector,
+            self._open,
             self._mutations,
             self._settings,
             self._parameters,
@@ -144,6 +147,8 @@ class RuleLearner:
                 self._auditor.loosen()
         elif complete or not answer:
             self._passed = self._passed.after(answer)
+        if answer or hypothesis is not self._selector.hypothesis:
+            self._open = OpenCandidates(base, self._selector)
 
     def _candidates(self, context: Context) -> Iterator[Question]:
         """The next question comes from the first step that has one. If none has, the run is over."""
@@ -153,14 +158,17 @@ class RuleLearner:
         yield from self._challenger.questions(context, thorough=False)
         if settings.partial and settings.max_cells:
             yield from self._auditor.small_questions(context)
+        first = min(parameters.first_solutions, self._audit_size // 2)
         # A missing rule mostly shows in the first few solutions, and would start the audit again.
-        yield from self._audit(context, min(parameters.first_solutions, self._audit_size // 2), 0)
+        yield from self._audit(context, max(first, parameters.checks), 0)
         named = not self._problem.broad
         if not named and self._passed.solutions < self._audit_size:
             yield from self._auditor.probes(context)
         yield from self._challenger.questions(context, thorough=True)
         exact = settings.exhaustive or (named and size <= parameters.small_space)
-        narrow = exact or (named and int((context.open & ~self._prover.implied).sum()) <= parameters.narrow)
+        narrow = exact or (
+            named and int((context.candidates.flags & ~self._prover.implied).sum()) <= parameters.narrow
+        )
         if narrow:
             yield from self._prover.closing(context)
         if exact:

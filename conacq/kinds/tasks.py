@@ -167,7 +167,7 @@ class PeakLoad(Global):
     natives: ClassVar[Mapping[str, Native]] = {
         "minizinc": Native(
             at_most=_minizinc("cumulative", "cells", "durations", "demands", last=", {bound}"),
-            when="min(durations, demands, bound) >= 0",
+            when="min(durations) > 0 and min(demands, bound) >= 0",
             includes=("cumulative.mzn",),
         ),
         "ortools": Native(

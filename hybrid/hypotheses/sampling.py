@@ -40,7 +40,7 @@ def walk(
 def solve(
     search: Search, rng: np.random.Generator, near: Ints | None, effort: float = EFFORT
 ) -> Ints | Failure:
-    return search.solve(int(rng.integers(2**31)), effort, near, quick=effort / 10)
+    return search.solve(int(rng.integers(2**31)), effort, near)
 
 
 def breaking(

@@ -19,7 +19,7 @@ _MUTANTS = 180
 _COMPARED = 32  # drafts, on a sample of the open literals
 _SAMPLED = 1_200
 _AIMS, _AIMED_EFFORT = 12, 0.005  # literals in one search, and its deterministic seconds
-_MOST_LIKELY = 240
+_MOST_LIKELY, _WIDEST = 240, 8
 _MOST_MISSES = 3  # aimed searches in a row that find nothing, after which the rest is taken to be implied
 _MOST_EXCLUDED = 300
 
@@ -129,7 +129,7 @@ class Auditor:
 
     def _aimed_at(self, context: Context) -> Ints | None:
         """A solution that breaks some bounds that are drawn by their priors, which few solutions may do."""
-        literals = self._untried(context, _sample(context, 4 * _AIMS))[: _AIMS // 2]
+        literals = self._untried(context, _affordable(context, _sample(context, 4 * _AIMS)))[: _AIMS // 2]
         return self._beyond(context, literals) if len(literals) and self._misses < _MOST_MISSES else None
 
     def _untried(self, context: Context, literals: Ints) -> Ints:
@@ -168,8 +168,21 @@ def _key(context: Context, literal: int) -> Hashable:
 
 def _likely(context: Context) -> Ints:
     """The open literals whose prior is worth a question of its own, the likeliest first."""
-    literals = np.flatnonzero(context.priors > context.parameters.least_prior)
-    return literals[np.argsort(-context.priors[literals])[:_MOST_LIKELY]]
+    priors = context.candidates.priors
+    literals = np.flatnonzero(priors > context.parameters.least_prior)
+    return _affordable(context, literals[np.argsort(-priors[literals])[:_MOST_LIKELY]])
+
+
+def _affordable(context: Context, literals: Ints) -> Ints:
+    """A bound over many cells is slow to state in a search, and worth it only if a rule has that measure."""
+    bias = context.base.bias
+    used = {block for block, _ in bias.split(context.hypothesis.literals, bias.bounds)}
+    dear = [
+        block.start + rows
+        for block, rows in bias.split(np.sort(literals), bias.bounds)
+        if block not in used and block.groups.shape[1] > _WIDEST
+    ]
+    return literals[~np.isin(literals, np.concatenate([literals[:0], *dear]))]
 
 
 def passed_before(base: ClauseBase, hypothesis: Hypothesis, examples: int) -> Audit:
@@ -195,8 +208,8 @@ def _new(context: Context, found: Ints | Failure) -> Ints | None:
 
 def _sample(context: Context, count: int) -> Ints:
     """Open literals, drawn by their prior probability without replacement."""
-    literals = np.flatnonzero(context.priors)
-    keys = context.rng.exponential(size=len(literals)) / context.priors[literals]
+    literals = np.flatnonzero(context.candidates.priors)
+    keys = context.rng.exponential(size=len(literals)) / context.candidates.priors[literals]
     return literals[np.argsort(keys)[:count]]
 
 
@@ -209,4 +222,4 @@ def _boldest(context: Context, drafts: Ints) -> Ints | None:
         return next(iter(drafts), None)
     literals = np.sort(_sample(context, _SAMPLED))
     broken = context.base.bias.levels(drafts, literals) > context.base.specific[literals]
-    return context.fresh(drafts, broken.astype(float) @ np.sqrt(context.priors[literals]))
+    return context.fresh(drafts, broken.astype(float) @ np.sqrt(context.candidates.priors[literals]))

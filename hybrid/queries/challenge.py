@@ -10,7 +10,7 @@ from conacq.solving.cpsat import Failure
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import Suspects
 from hybrid.hypotheses.hypothesis import Hypothesis
-from hybrid.hypotheses.sampling import breaking, solve
+from hybrid.hypotheses.sampling import EFFORT, breaking
 from hybrid.queries.context import Context, Question
 
 _DRAFTS = 270
@@ -167,7 +167,8 @@ def violation(
         if rival.rules and len(rival.literals) <= _MOST_RIVALS // 10:
             search.model.maximize(sum(map(search.truth, rival.constraints)))
         for _ in range(_ATTEMPTS):
-            found = solve(search, rng, context.some_solution())
+            # A rule is often implied by the others' totals, which only the full search can show.
+            found = search.solve(int(rng.integers(2**31)), EFFORT, context.some_solution(), quick=EFFORT / 10)
             if isinstance(found, Failure):
                 break
             if found.tobytes() not in context.asked:
@@ -240,7 +241,7 @@ def _rivals(context: Context, number: int, rejections: Ints) -> tuple[Suspects, 
 
     A proposal is likelier if it is cheap, and for each of some `rejections` that it explains.
     """
-    base, proposals, bounds = context.base, context.selector.proposals, context.bounds
+    base, proposals, bounds = context.base, context.selector.proposals, context.candidates.bounds
     rejections = rejections[-62:]
     own = base.suspects.where(np.isin(base.suspects.examples, rejections, kind="table"))
     numbers, places = proposals.containing(own.literals)

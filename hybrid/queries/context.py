@@ -1,6 +1,5 @@
 """What the query generators read: the evidence, the hypothesis, and how well each of its rules is tested."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,10 +13,8 @@ from hybrid.hypotheses.mutations import Mutations
 from hybrid.method import Settings
 from hybrid.parameters import Parameters
 from hybrid.selection.explanation import explain
-from hybrid.selection.proposals import LIKE_ANOTHER
+from hybrid.selection.open_candidates import OpenCandidates
 from hybrid.selection.selector import Selector
-
-_FITTED_COST = 6.0  # a fitted candidate is long to describe, but is there because it fits the answers
 
 
 @dataclass(frozen=True)
@@ -34,6 +31,7 @@ class Context:
 
     base: ClauseBase
     selector: Selector
+    candidates: OpenCandidates
     mutations: Mutations
     settings: Settings
     parameters: Parameters
@@ -82,13 +80,8 @@ class Context:
         costs[proposals.containing(np.flatnonzero(excluded))[0]] = np.inf
         others = Hypothesis(self.base.bias, [each for each in self.hypothesis.rules if each is not rule])
         return Hypothesis(
-            self.base.bias, explain(self.base, proposals, self.bounds, costs, others.bounds).rules
+            self.base.bias, explain(self.base, proposals, self.candidates.bounds, costs, others.bounds).rules
         )
-
-    @cached_property
-    def bounds(self) -> Ints:
-        """The tightest bound of every proposal."""
-        return self.selector.proposals.bounds(self.base.specific)
 
     @cached_property
     def violations(self) -> Suspects:
@@ -120,28 +113,3 @@ class Context:
         return np.bincount(
             literals, 1 / (steps * np.bincount(examples)[examples]) ** 2, self.base.bias.size
         ).astype(float)
-
-    @cached_property
-    def open(self) -> Bools:
-        """The literals on which the target may have a tighter bound than the hypothesis."""
-        return self.hypothesis.lacks(self.base.specific)
-
-    @cached_property
-    def priors(self) -> Floats:
-        """For each open literal, its share of the prior probability of the proposals that hold it.
-
-        A member of one of the rules, or a literal like one, is likely to have a bound of its own.
-        """
-        proposals, bias, literals = self.selector.proposals, self.base.bias, np.flatnonzero(self.open)
-        numbers, places = proposals.containing(literals)
-        costs = np.minimum(
-            self.selector.costs[numbers], np.where(literals[places] < bias.listed, np.inf, _FITTED_COST)
-        )
-        weights = np.exp(-costs) / np.bincount(numbers)[numbers]
-        weights[self.bounds[numbers] >= self.hypothesis.bounds[literals[places]]] = 0
-        priors = np.bincount(literals[places], weights, bias.size).astype(float)
-        for rule in self.hypothesis.rules:
-            kin = [own for _, own in proposals.kin(int(rule.literals[0]))]
-            for own in (rule.literals, *([rule.pattern.literals, *kin[-1:]] if rule.pattern else kin)):
-                priors[own] += math.exp(-LIKE_ANOTHER) / len(own)
-        return np.asarray(priors * self.open)

@@ -55,7 +55,9 @@ class Prover:
     def closing(self, context: Context) -> Iterator[Question]:
         """A solution of the hypothesis, or a part of one, that breaks an open literal."""
         base, hypothesis = context.base, context.hypothesis
-        while len(literals := np.flatnonzero(context.open & ~self.implied & ~self.stuck)[:_TARGETS]):
+        while len(
+            literals := np.flatnonzero(context.candidates.flags & ~self.implied & ~self.stuck)[:_TARGETS]
+        ):
             check_deadline()
             drafts = self._drafts(context)
             drafts = drafts[hypothesis.accepts(drafts)]

@@ -18,7 +18,7 @@ from hybrid.selection.explanation import explain
 from hybrid.selection.fitting import refit
 from hybrid.selection.proposals import NONE, Proposals
 
-_SAMPLES, _FEWEST_SAMPLES, _SOLVED_SAMPLES = 200, 40, 24
+_SAMPLES, _FEWEST_SAMPLES, _SOLVED_SAMPLES = 200, 40, 12
 _WORK = 8_000_000  # samples times literals
 _FEWEST_STEPS, _MOST_STEPS = 54, 108
 

@@ -66,7 +66,11 @@ class Selector:
         self.costs[numbers] = proposals.costs(numbers, bounds)
         # A measure that is the same in several solutions is likely to be fixed by a rule.
         fixed = numbers[proposals.is_equality(numbers, bounds) & (solutions >= parameters.pile)]
-        self.costs[fixed] = 1 + parameters.equality_share * self.costs[fixed]
+        self.costs[fixed] -= proposals.bound_costs(fixed, bounds)
+        single = fixed[fixed < base.bias.size]
+        self.costs[single] = np.minimum(
+            self.costs[single], 2 + parameters.equality_share * self.costs[single]
+        )
         if not solutions:  # then a measure's tightest bound is far from any true one
             self.costs[numbers[proposals.has_steps(numbers)]] *= 3
         self.explanation: Explanation = explain(base, proposals, bounds, self.costs)

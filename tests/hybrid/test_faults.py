@@ -98,7 +98,7 @@ def test_no_time_means_no_question(chain):
 def test_a_solver_that_gives_up_proves_nothing(monkeypatch):
     sudoku = catalog.sudoku(2)
     solutions = sudoku.solutions(2)
-    monkeypatch.setattr(cpsat.Search, "solve", lambda *_: cpsat.Failure.UNKNOWN)
+    monkeypatch.setattr(cpsat.Search, "solve", lambda *_, **__: cpsat.Failure.UNKNOWN)
     result = hybrid.acquire(sudoku.problem, sudoku.oracle, solutions=solutions)
     assert result.status == "incomplete" and result.undecided
 

@@ -41,18 +41,33 @@ class BoundBlock(Block):
         return self.start + members + (0 if side == UPPER else len(self.groups))
 
     def levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
-        members, signs = rows % len(self.groups), self._signs[rows]
-        used = np.zeros(len(self.groups), dtype=bool)
-        used[members] = True
-        own, places = np.flatnonzero(used), used.cumsum()[members] - 1
-        cells, parameters = values.take(self.groups[own], axis=-1), [each[own] for each in self.parameters]
         if not (values == EMPTY).any():
-            return np.asarray(self.measure.value(cells, parameters).take(places, axis=-1) * signs)
-        least, most = partial_reach(self.measure, cells, self._ends[own], parameters)
-        levels = np.where(signs == UPPER, least[..., places], -most[..., places])
-        if filled_only or not self.measure.early:
-            return np.where((cells == EMPTY).any(axis=-1)[..., places], self.bottom[rows], levels)
+            own, places = self._members(rows)
+            found = self.measure.value(
+                values.take(self.groups[own], axis=-1), [p[own] for p in self.parameters]
+            )
+            return np.asarray(found.take(places, axis=-1) * self._signs[rows])
+        # A partial question is often small, so most groups need no look.
+        early = self.measure.early and not filled_only
+        filled = (values != EMPTY).reshape(-1, values.shape[-1]).any(axis=0)[self.groups]
+        reached = (filled.any(axis=1) if early else filled.all(axis=1))[rows % len(self.groups)]
+        levels = np.tile(self.bottom[rows], (*values.shape[:-1], 1))
+        if len(rows := rows[reached]):
+            own, places = self._members(rows)
+            cells = values.take(self.groups[own], axis=-1)
+            least, most = partial_reach(
+                self.measure, cells, self._ends[own], [p[own] for p in self.parameters]
+            )
+            found = np.where(self._signs[rows] == UPPER, least[..., places], -most[..., places])
+            whole = early | (cells != EMPTY).all(axis=-1)[..., places]
+            levels[..., reached] = np.where(whole, found, self.bottom[rows])
         return levels
+
+    def _members(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The groups of some rows, each once, and the place of each row's group among them."""
+        members, used = rows % len(self.groups), np.zeros(len(self.groups), dtype=bool)
+        used[members] = True
+        return np.flatnonzero(used), used.cumsum()[members] - 1
 
     def constraints(self, rows: Ints, bounds: Ints) -> Iterator[Constraint]:
         sides: dict[int, dict[int, int]] = defaultdict(dict)
@@ -125,10 +140,8 @@ def language_families(problem: Problem) -> tuple[list[Family], dict[str, bool]]:
             family = _within_scopes(problem, family)
             read += sum(groups.size for _, groups in family.selection.by_size)
             if read > MOST_CELLS_READ * (_ALLOWANCE if family.selection.shape in _ESSENTIAL else 1):
-                where = family.selection.phrase or "irregular sets of cells"
-                left_out[f"{measure.name} bounds over {where}, and over less usual sets of cells"] = (
-                    family.selection.shape in _ESSENTIAL
-                )
+                where = " and ".join(filter(None, [family.selection.phrase, "less usual sets of cells"]))
+                left_out[f"{measure.name} bounds over {where}"] = family.selection.shape in _ESSENTIAL
                 break
             if len(family.selection.groups):
                 families.append(family)
