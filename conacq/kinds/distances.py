@@ -24,6 +24,8 @@ class Distance(Measure):
         return np.abs(cells[..., 1] - cells[..., 0])
 
     def formula(self, arguments: Sequence[str], low: int | str | None, high: int | str | None) -> str:
+        if (low, high) == (1, None):
+            return f"{arguments[0]} != {arguments[1]}"
         return between(f"abs({arguments[0]} - {arguments[1]})", low, high)
 
     def candidates(self, instance: Instance) -> Iterator[Family]:

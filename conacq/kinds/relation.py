@@ -1,6 +1,6 @@
 """A relation: any condition on some cells. It is judged only when they are all filled."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +18,7 @@ from conacq.problems.expression import (
     fits,
     ground,
     holds,
+    is_condition,
     is_positional,
     node,
     rename,
@@ -50,6 +51,15 @@ def grounded(expr: Expr, cells: Sequence[Cell]) -> Expr:
     return ground(expr, [cell.index for cell in cells], [cell.position for cell in cells])
 
 
+def _text(expr: Expr, cells: Sequence[str] | Mapping[int, str]) -> str:
+    """An expression as text, with ``1 <= x and x <= 5`` written as the range ``1 <= x <= 5``."""
+    if expr.op == "and" and len(expr.args) == 2 and all(part.op in ("<", "<=") for part in expr.args):
+        lower, upper = expr.args
+        if (middle := lower.args[1]) == upper.args[0] and not is_condition(middle):
+            return render(lower, cells) + render(upper, cells).removeprefix(render(middle, cells))
+    return render(expr, cells)
+
+
 def template(expr: Expr, cells: Sequence[str] = (), positions: Sequence[str] = ()) -> str:
     """An expression as a formula with these texts for its slots and their positions, or else ``$_0``..."""
 
@@ -58,7 +68,7 @@ def template(expr: Expr, cells: Sequence[str] = (), positions: Sequence[str] = (
             return Expr("name", text=f"({positions[part.value]})" if positions else f"$_at{part.value}")
         return part._replace(args=tuple(map(written, part.args)), text=escaped(part.text))
 
-    return render(written(expr), cells or [f"$_{k}" for k in range(arity(expr))])
+    return _text(written(expr), cells or [f"$_{k}" for k in range(arity(expr))])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,7 +105,7 @@ class Atom(Constraint):
 
     @property
     def formula(self) -> str:
-        return render(self.expr, {cell.index: cell_formula(cell) for cell in self.cells})
+        return _text(self.expr, {cell.index: cell_formula(cell) for cell in self.cells})
 
     @property
     def pattern(self) -> tuple[str, Sequence[Cell]]:
@@ -109,4 +119,4 @@ class Atom(Constraint):
         return None
 
     def __str__(self) -> str:
-        return render(self.expr, {cell.index: cell.label for cell in self.cells})
+        return _text(self.expr, {cell.index: cell.label for cell in self.cells})
