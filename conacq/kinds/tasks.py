@@ -205,6 +205,8 @@ class PeakLoad(Global):
     def sentence(self, wording: Wording) -> str:
         durations, demands = wording.parameters
         where = wording.place
+        if demands == "1" and wording.bounds[0] is None:
+            return f"of the tasks in {where}, which last {durations}, {amount(wording)} run at once"
         return (
             f"the tasks in {where}, which last {durations}, have a peak total {demands} of {amount(wording)}"
         )

@@ -5,11 +5,13 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
+from itertools import permutations
 
 from conacq.errors import InputError
 from conacq.kinds.bound import Bound
 from conacq.kinds.constraint import Constraint, Wording
 from conacq.kinds.families import values_of
+from conacq.kinds.measure import Sort
 from conacq.problems.parsing import syntax
 from conacq.problems.places import Place, listed, one_line, place
 from conacq.rules.notation import Notation, global_call, limits_of, split
@@ -32,6 +34,7 @@ def few(exceptions: int, among: int) -> bool:
 
 def sentence(formula: str, constraints: Sequence[Constraint], notation: Notation) -> str:
     statement, loops = split(syntax(formula))
+    statement = _without_idle_distances(statement)
     text = (
         constraints[0].restated(_plain(statement, notation)) if constraints else _plain(statement, notation)
     )
@@ -40,6 +43,28 @@ def sentence(formula: str, constraints: Sequence[Constraint], notation: Notation
     ):
         return one_line(said)
     return one_line(f"{text} {_loops(statement, loops, loops, notation)}".strip())
+
+
+def _without_idle_distances(statement: ast.expr) -> ast.expr:
+    """A distance that is compared with that from a cell to itself says only whether two cells are equal."""
+    match statement:
+        case ast.Compare(left, [ast.Eq() | ast.NotEq() as op], [right]):
+            for ends, idle in permutations(map(_ends, (left, right))):
+                if ends and idle and _is_cell(idle[0]) and ast.unparse(idle[0]) == ast.unparse(idle[1]):
+                    return ast.Compare(ends[0], [op], [ends[1]])
+    return statement
+
+
+def _ends(term: ast.expr) -> tuple[ast.expr, ast.expr] | None:
+    """The two sides of a difference or a distance."""
+    match term:
+        case ast.BinOp(a, ast.Sub(), b) | ast.Call(ast.Name("abs"), [ast.BinOp(a, ast.Sub(), b)]):
+            return a, b
+    return None
+
+
+def _is_cell(term: ast.expr) -> bool:
+    return isinstance(term, ast.Name | ast.Subscript)
 
 
 def _by_kind(
@@ -56,7 +81,7 @@ def _by_kind(
     terms = [term for _, term in limits_of(statement, call)]
     others = [part for each in loops for part in (each.iter, *each.ifs)]
     parameters, said = [], []
-    for argument in call.args[count:]:
+    for argument, sort in zip(call.args[count:], first.measure.sorts, strict=True):
         loop = looped.get(ast.unparse(argument))
         if (
             loop
@@ -65,8 +90,10 @@ def _by_kind(
         ):
             parameters.append(_each_value(notation.value(loop.iter, {}), first, notation))
             said.append(loop)
+        elif sort is Sort.NUMBERS and (name := _for_each_cell(argument, call.args[:count], notation)):
+            parameters.append(name)
         else:
-            parameters.append(_values(argument, notation))
+            parameters.append(_values(argument, notation, "{}" if sort is Sort.VALUES else "[]"))
             terms.append(argument)
     rest = [loop for loop in loops if loop not in said]
     if (
@@ -127,12 +154,44 @@ def _bounds(statement: ast.Compare, call: ast.Call, notation: Notation) -> tuple
     return " and ".join(lows) or None, " and ".join(highs) or None
 
 
-def _values(argument: ast.expr, notation: Notation) -> str:
+def _for_each_cell(argument: ast.expr, parts: Sequence[ast.expr], notation: Notation) -> str | None:
+    """A short name for numbers that go with some cells: their one value, or the data that is picked
+    just as the cells are.
+    """
+    match argument:
+        case ast.ListComp(ast.Constant(int(number))):
+            return str(number)
+        case ast.ListComp(
+            ast.Attribute(ast.Name(record), field), [ast.comprehension(ast.Name(target), source, [])]
+        ) if record == target and isinstance(source, ast.Name):
+            return f"{source.id}.{field}"
+    array, picking = _picked(argument)
+    if picking and len(parts) == 1 and picking == _picked(parts[0])[1] and array in notation.instance.data:
+        match argument:
+            case ast.ListComp(ast.Attribute(_, field)):
+                return f"{array}.{field}"
+        return array
+    return None
+
+
+def _picked(tree: ast.expr) -> tuple[str, list[str]]:
+    """The name of the array that a formula takes some items of, and the subscripts and loops that do so."""
+    match tree:
+        case ast.Subscript(ast.Name(name), index):
+            return name, [ast.unparse(index)]
+        case ast.ListComp(
+            ast.Attribute(ast.Subscript(ast.Name(name), index)) | ast.Subscript(ast.Name(name), index), loops
+        ):
+            return name, [ast.unparse(part) for part in (index, *loops)]
+    return "", []
+
+
+def _values(argument: ast.expr, notation: Notation, brackets: str) -> str:
     match argument:
         case ast.Constant(value):
             return str(value)
         case ast.List(items) | ast.Tuple(items):
-            return ", ".join(_values(item, notation) for item in items).join("{}")
+            return ", ".join(_values(item, notation, brackets) for item in items).join(brackets)
     return _plain(argument, notation)
 
 
@@ -207,6 +266,11 @@ def _loops(
                 statement, loops, loop, notation
             ):
                 parts.append(f"for all {target} > {ast.unparse(start)}")
+            case ast.Call(ast.Name("enumerate"), [ast.List([_, *_]) as items]) if isinstance(
+                loop.target, ast.Tuple
+            ):
+                index, item = map(ast.unparse, loop.target.elts)
+                parts.append(f"for {item} in {_plain(items, notation)[1:-1]} and its index {index}")
             case ast.List():
                 parts.append(f"for {target} in {_plain(loop.iter, notation)[1:-1]}")
             case _:
