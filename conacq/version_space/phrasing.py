@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from conacq.kinds.measure import Family
 from conacq.kinds.relation import Atom
 from conacq.problems.expression import Bools, Ints, node, slot
 from conacq.problems.variables import Cell
+from conacq.rules.generalise import generalise
+from conacq.rules.naming import Column, columns, scalar_names, with_scalar_names
 from conacq.rules.problem import grounding
 from conacq.rules.rule import Rule
 from conacq.solving.cpsat import Failure, Search
@@ -31,7 +34,9 @@ def phrase(
     """
     chosen = bounds < bias.stated
     true = bias.rules.closure(chosen | bias.given | (False if implied is None else implied))
-    whole, said = _whole_rules(bias, proposals, bounds)
+    tabled, in_data = _rules_bounded_by_data(bias, bounds)
+    whole, said = _whole_rules(bias, [each for each in proposals if not in_data[each.literals].all()], bounds)
+    whole, said = [*whole, *tabled], said | in_data
     needed = _irredundant(bias.rules, chosen & ~said, bias.given | said)
     differences = np.zeros(bias.size, dtype=bool)
     for block in bias.relations:
@@ -40,7 +45,7 @@ def phrase(
     groups, left = cover(bias, needed & differences & ~said, true)
     loose = [*groups, *atoms, *_atoms(bias, left, true)[0]]
     kept = [*bias.problem.stated, *whole]
-    return [*kept, *_without_local_consequences(bias, grounding(kept), loose), *_bounds(bias, needed, bounds)]
+    return [*kept, *_without_local_consequences(bias, grounding(kept), loose), *_named(bias, needed, bounds)]
 
 
 def spell_out(bias: Bias, literals: Bools, bounds: Ints) -> tuple[Constraint, ...]:
@@ -60,6 +65,45 @@ def for_solver(bias: Bias, literals: Bools, bounds: Ints | None = None) -> list[
 def _bounds(bias: Bias, flags: Bools, bounds: Ints) -> Iterator[Constraint]:
     for block, rows in bias.split(np.flatnonzero(flags), bias.bounds):
         yield from block.constraints(rows, bounds[block.start + rows])
+
+
+def _named(bias: Bias, flags: Bools, bounds: Ints) -> Sequence[Rule | Constraint]:
+    """Some bounds. If the data may name them, they are joined here, as only a rule can hold a name."""
+    constraints = list(_bounds(bias, flags, bounds))
+    if not scalar_names(bias.problem):
+        return constraints
+    return list(map(with_scalar_names, generalise(bias.problem.notation, constraints)))
+
+
+def _rules_bounded_by_data(bias: Bias, bounds: Ints) -> tuple[list[Rule], Bools]:
+    """One rule for each family whose bounds are a list in the data, and the literals that they say."""
+    said, chosen = np.zeros(bias.size, dtype=bool), bounds < bias.stated
+    found: dict[object, list[tuple[Pattern, Column]]] = defaultdict(list)
+    for pattern in sorted(bias.patterns, key=lambda each: each.cost) if bias.problem.tables else ():
+        own = pattern.literals
+        if not isinstance(pattern.source, Family) or not pattern.selection.arguments:
+            continue
+        if len(np.unique(bounds[own[chosen[own] & ~said[own]]])) < 2:
+            continue
+        fitting = [
+            column
+            for column in columns(bias.problem, pattern.selection)
+            if (np.minimum(pattern.side * column.numbers, bias.stated[own]) == bounds[own]).all()
+        ]
+        if len(fitting) == 1:
+            meant = grounding(bias.constraints(own, pattern.side * fitting[0].numbers))
+            if set(_rule_of([(pattern, fitting[0])]).constraints) == set(meant):
+                found[pattern.source, fitting[0].selection.inner].append((pattern, fitting[0]))
+                said[own] = True
+    return list(map(_rule_of, found.values())), said
+
+
+def _rule_of(sides: Sequence[tuple[Pattern, Column]]) -> Rule:
+    """The rule of a family, with a column of the data as its bound on one side or on both."""
+    pattern, column = sides[0]
+    return replace(pattern, selection=column.selection).rule(
+        bounds={each.side: own.formula for each, own in sides}
+    )
 
 
 def _whole_rules(bias: Bias, proposals: Sequence[Proposal], bounds: Ints) -> tuple[list[Rule], Bools]:
@@ -83,7 +127,11 @@ def _whole_rules(bias: Bias, proposals: Sequence[Proposal], bounds: Ints) -> tup
             key = pattern.source, pattern.selection, pattern.texts, tuple(proposal.fixed.items())
             sides.setdefault(key, (pattern, proposal, {}))[2][pattern.side] = pattern.side * proposal.bound
             said[proposal.literals[bounds[proposal.literals] >= proposal.bound]] = True
-    return [pattern.rule(proposal.fixed, ends) for pattern, proposal, ends in sides.values()], said
+    rules = []
+    for pattern, proposal, ends in sides.values():
+        rule = pattern.rule(proposal.fixed, ends)
+        rules.append(with_scalar_names(rule) if isinstance(pattern.source, Family) else rule)
+    return rules, said
 
 
 def _has_company(bias: Bias, proposal: Proposal, chosen: Bools) -> bool:
