@@ -1,10 +1,12 @@
 """A model and its evidence as one HTML page, which needs no script and no network."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
 
 from conacq.kinds.constraint import Constraint
+from conacq.kinds.relation import Atom
 from conacq.model import NO_RULES, Model, standing
 from conacq.problems.places import one_line
 from conacq.rules.account import Account, Standing, Support
@@ -82,11 +84,16 @@ def _summary(account: Account) -> str:
 
 
 def _cards(model: Model) -> list[list[Rule]]:
-    """The rules that share a drawing: single constraints of one form."""
+    """The rules that share a drawing: single constraints of one form. Relations may differ in their
+    numbers, so that the lags of a schedule make one graph.
+    """
     cards: dict[object, list[Rule]] = {}
     for rule in (rule for rule in model.rules if rule.constraints):
         pattern = rule.constraints[0].pattern if len(rule.constraints) == 1 else None
-        cards.setdefault(pattern[0] if pattern else rule, []).append(rule)
+        form = pattern[0] if pattern else None
+        if form and isinstance(rule.constraints[0], Atom):
+            form = re.sub(r"\d+", "", form)
+        cards.setdefault(form or rule, []).append(rule)
     return list(cards.values())
 
 

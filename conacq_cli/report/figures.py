@@ -7,6 +7,7 @@ from itertools import pairwise, product
 
 from conacq.kinds.constraint import Constraint
 from conacq.kinds.relation import Atom
+from conacq.problems.expression import abstract
 from conacq.problems.places import one_line
 from conacq.problems.variables import Cell, Variable
 from conacq.rules.problem import Problem
@@ -19,6 +20,7 @@ _LETTER = 7  # the width to leave for one letter of a label
 _LONGEST_LABEL = 14
 _RADIUS = 110
 _MOST_LABELS = 64
+_MOST_ARROWS = 60
 _FEW_NODES = 12  # so many get a small circle and level labels
 
 
@@ -37,9 +39,16 @@ class Figures:
         if len(names) == 1 and len(scopes[0][0].indices) > 1:
             canvas = _Grid(scopes[0][0].variable)
         else:
+            if any(not cell.indices for cell in cells):
+                names |= {variable.name for variable in self._problem.variables if not variable.shape}
             canvas = _Graph([cell for cell in self._problem.cells if _is_node(cell, cells, names)])
         if isinstance(constraints[0], Atom):
-            marks = _links([[canvas.point(cell) for cell in scope] for scope in scopes], canvas.bend)
+            orders = [order for order in map(_order, constraints) if order]
+            directed = len(orders) == len(constraints) <= _MOST_ARROWS
+            lines = [
+                list(map(canvas.point, scope)) for scope in (dict.fromkeys(orders) if directed else scopes)
+            ]
+            marks = _links(lines, canvas.bend) + (_arrows(lines, canvas.bend) if directed else "")
         else:
             marks = "".join(
                 f'<g class="c{k % _COLOURS}">{canvas.group(scope)}</g>' for k, scope in enumerate(scopes)
@@ -57,8 +66,19 @@ class Figures:
 
 
 def _is_node(cell: Cell, used: set[Cell], names: set[str]) -> bool:
-    """A graph shows the cells in use, the rest of their vectors, and every scalar."""
-    return cell in used or not cell.indices or (len(cell.indices) == 1 and cell.variable.name in names)
+    """A graph shows the cells in use, the rest of their vectors, and every scalar if it uses one."""
+    return cell in used or (len(cell.indices) <= 1 and cell.variable.name in names)
+
+
+def _order(constraint: Constraint) -> tuple[Cell, Cell] | None:
+    """The cells on the lesser and the greater side of an inequality that has one on each."""
+    if not isinstance(constraint, Atom) or constraint.relation.op not in ("<", "<=", ">", ">="):
+        return None
+    match [abstract(side)[1] for side in constraint.relation.args]:
+        case [[left], [right]] if left != right:
+            first, second = constraint.cells[left], constraint.cells[right]
+            return (first, second) if constraint.relation.op[0] == "<" else (second, first)
+    return None
 
 
 def _short(text: str) -> str:
@@ -85,6 +105,17 @@ def _links(scopes: Sequence[Sequence[Point]], bend: float) -> str:
     opacity = min(1, max(0.15, 8 / math.sqrt(len(scopes))))
     dots = _dots([point for points in scopes for point in points])
     return f'<g class="c0"><path class="links" opacity="{opacity:.2f}" d="{path}"/>{dots}</g>'
+
+
+def _arrows(pairs: Sequence[Sequence[Point]], bend: float) -> str:
+    """An arrowhead in the middle of each link."""
+    heads = []
+    for (a, b), (c, d) in pairs:
+        x, y = (a + c + bend * (d - b)) / 2, (b + d + bend * (a - c)) / 2
+        dx, dy = (4 * step / (math.hypot(c - a, d - b) or 1) for step in (c - a, d - b))
+        corners = (x + dx, y + dy), (x - dx - dy, y - dy + dx), (x - dx + dy, y - dy - dx)
+        heads.append(f"M{'L'.join(f'{across:.1f} {down:.1f}' for across, down in corners)}z")
+    return f'<g class="c0"><path class="arrows" d="{"".join(heads)}"/></g>'
 
 
 class _Grid:

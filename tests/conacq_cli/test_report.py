@@ -6,6 +6,7 @@ from itertools import combinations
 from conacq import Model, Problem, Variable
 from conacq.rules.account import Account, Refutation, Standing, Support
 from conacq_cli.report import page
+from tests.conacq.kinds.test_contract import each_kind, samples
 
 MARKUP = '<img src="x">'
 
@@ -47,6 +48,31 @@ def test_relations_between_scalars_are_the_edges_of_a_graph():
     parsed = Parsed(learned([Variable(name, range(3)) for name in "abcd"], ["a < b", "b < c"]))
     assert [path.count("M") for path in parsed.paths("links")] == [2]
     assert set("abcd") <= set(parsed.texts)
+
+
+def test_lags_share_one_graph_whose_arrows_point_to_the_later_cell():
+    variables = [Variable(name, range(9)) for name in "abcd"]
+    parsed = Parsed(learned(variables, ["a + 3 <= b", "c + 2 <= b"]))
+    assert [path.count("M") for path in parsed.paths("arrows")] == [2]
+    forward, mirrored, backward = (
+        Parsed(learned(variables, [known])).paths("arrows") for known in ("a < b", "b > a", "b < a")
+    )
+    assert forward == mirrored != backward
+    assert not Parsed(learned(variables, ["a != b"])).paths("arrows")
+
+
+def test_a_rule_on_a_vector_is_drawn_without_the_scalars():
+    parsed = Parsed(learned([Variable("v", range(3), 3), Variable("top", range(3))], ["Sum(v) <= 4"]))
+    assert "v[0]" in parsed.texts and "top" not in parsed.texts
+
+
+@each_kind
+def test_each_kind_is_said_and_drawn(kind):
+    case, *_, rule = samples(kind)[0]
+    parsed = Parsed(Model(case.problem, [rule]))
+    assert str(rule) in parsed.texts
+    marks = [tag for tag, attributes in parsed.tags if attributes.get("class") == "c0"]
+    assert marks and any(parsed.paths("area") + parsed.paths("links") + parsed.paths("dots"))
 
 
 def test_irregular_groups_share_one_drawing():
