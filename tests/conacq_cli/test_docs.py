@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from conacq import Problem, Variable
+from conacq.kinds import GLOBALS, KINDS
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -44,3 +47,23 @@ def test_the_python_prints_what_the_page_shows(capsys, page):
 def test_the_commands_of_the_readme_lead_to_a_valid_roster(folder):
     commands = re.findall("^conacq .*\n", blocks("README.md", "sh"), re.MULTILINE)
     assert "valid   next-week.csv" in run("".join(commands) + "conacq check roster.json next-week.csv")
+
+
+def test_each_kind_has_an_example_that_reads_back():
+    rows = re.findall(r"^\| `([A-Z]\w+)` \| [^|]+ \| `([^`]+)` \|$", (ROOT / "docs/api.md").read_text(), re.M)
+    assert sorted(kind for kind, _ in rows) == sorted(KINDS)
+    variables = [
+        Variable("start", range(21), 4),
+        Variable("end", range(30)),
+        Variable("bin", range(4), 4),
+        Variable("grid", range(4), (3, 3)),
+        Variable("roster", ["E", "N", "off"], (3, 7)),
+    ]
+    data = {"duration": [1, 2, 3, 4], "size": [2, 1, 4, 3], "capacity": 6}
+    for kind, formula in rows:
+        assert Problem(variables, [kind], known=[formula], data=data).known
+
+
+@pytest.mark.parametrize("name", GLOBALS)
+def test_each_global_is_defined(name):
+    assert f"`{name}(" in (ROOT / "docs/formats.md").read_text().partition("### Globals")[2]
