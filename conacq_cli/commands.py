@@ -160,6 +160,8 @@ def learn(
         found = choices.with_language(found, language)
     if ask:
         options = learning.FOR_A_PERSON | options
+        if found.problem.broad:
+            options.setdefault("audit", learning.PERSONS_AUDIT)
         journal = journal or outputs.default_journal(found.problem, examples or inputs)
     outputs.check_outputs([*inputs, *(data or [])], output, journal)
     run = learning.Run(found, options, journal, output)

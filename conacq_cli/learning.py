@@ -20,7 +20,7 @@ from conacq_cli.summary import summary
 from conacq_cli.terminal import remark, say
 from conacq_cli.wording import amounts, counted, data_shapes, rare_names, some, variables
 
-FOR_A_PERSON = {"partial": True, "max_cells": 8, "audit": 20}
+FOR_A_PERSON, PERSONS_AUDIT = {"partial": True, "max_cells": 8}, 20
 RARE_NAMED = 5
 
 # It puts the interview's questions to an oracle, and waits for no answer past the deadline.

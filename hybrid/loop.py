@@ -51,7 +51,7 @@ class RuleLearner:
         self._recent = deque([True] * self._passed.solutions, maxlen=_RECENT)
         self._refuted: list[tuple[Constraint, int]] = []
         self._notes: list[str] = []
-        self._finished = self._closed = self._proved = False
+        self._finished = self._closed = self._proved = self._misfit = False
         self._skips = 0  # in a row
 
     @property
@@ -83,6 +83,7 @@ class RuleLearner:
             rules=tuple(rules),
             audit=self._passed if audited else None,
             closed=self._closed,
+            misfit=self._misfit,
         )
 
     @property
@@ -263,6 +264,7 @@ class RuleLearner:
             logger.info("Asking to see how often the model is wrong.")
             answers.append((yield values))
         if len(misfits := self._misfits()):
+            self._misfit = len(misfits) >= self._parameters.challenges
             self._notes += misfit_notes(self._base, self._solutions, misfits, answers)
 
     def _doubted(self, tested: set[Hashable]) -> Proposal | None:

@@ -51,6 +51,8 @@ class Conclusion:
         The rules among those literals that were proposed whole. Any other literal has its specific bound.
     audit, closed
         What the model has passed, and whether a finished run decided every candidate or relies on that audit.
+    misfit
+        Whether the oracle has a rule of no known kind, so that its rejections are no sign of a wrong answer.
     """
 
     proved: Bools
@@ -64,6 +66,7 @@ class Conclusion:
     rules: tuple[Proposal, ...] = ()
     audit: Audit | None = None
     closed: bool = True
+    misfit: bool = False
 
 
 class Learner(Protocol):

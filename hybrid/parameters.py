@@ -7,6 +7,31 @@ from dataclasses import dataclass
 from conacq.errors import InputError
 from conacq.version_space.inference import check_inference
 
+_RANGES: list[tuple[str, Callable[[float], bool], str]] = [
+    (
+        "a whole number above 0",
+        lambda n: isinstance(n, int) and n > 0,
+        "probes single_probes stall guesses patience checks challenges members misfits pile",
+    ),
+    (
+        "a whole number from 0",
+        lambda n: isinstance(n, int) and n >= 0,
+        "small_space few_open few_solutions audit first_solutions discriminations narrow",
+    ),
+    (
+        "above 0",
+        lambda number: number > 0,
+        "density neighbour_factor smoothing shape_smoothing family_smoothing effort margin striking cliff "
+        "rejection_cost",
+    ),
+    (
+        "between 0 and 1",
+        lambda chance: 0 < chance < 1,
+        "risk likely left_out faulty_share equality_share least_prior",
+    ),
+    ("between 0 and 0.5", lambda chance: 0 < chance < 0.5, "balanced lopsided doubt"),
+]
+
 
 @dataclass(frozen=True)
 class Parameters:
@@ -46,6 +71,29 @@ class Parameters:
         of `lopsided`, the question is put off.
     effort
         CP-SAT's deterministic seconds for one proof.
+    audit, first_solutions
+        How many answers in a row a model must predict by default, and how many of its solutions are asked
+        about before its rules are challenged in full.
+    discriminations, doubt
+        A rule gets so many questions to tell it from its rivals, while these have a chance above `doubt`.
+    challenges, members
+        How many rejections must rest on a rule alone, and how many of its members are broken by one step.
+    rejection_cost
+        The nats by which a candidate is likelier for each rejection that it explains.
+    equality_share
+        A single measure that is the same in `pile` solutions or more costs about this share of its length.
+    least_prior
+        An open candidate with a prior above this gets a solution of the model that is aimed at it.
+    narrow
+        A named language with at most so many open candidates has each of them decided.
+    misfits
+        With so many rejections that no rule pays for, the run concludes that no kind fits.
+    margin, pile
+        From examples alone, a rule's surprise must pass its length by `margin` nats. A bound is loosened
+        unless `pile` solutions reach it.
+    faulty_share, striking, cliff
+        A rule nearly holds if at most `faulty_share` of the solutions break it, its surprise passes its
+        length by `striking` nats, and `cliff` times as many solutions lie at its bound as beyond.
     """
 
     inference: str = "backbone"
@@ -88,23 +136,9 @@ class Parameters:
 
     def __post_init__(self) -> None:
         check_inference(self.inference)
-        for name in ("probes", "single_probes", "stall", "guesses", "patience", "checks"):
-            check(name, getattr(self, name), "a whole number above 0", lambda n: isinstance(n, int) and n > 0)
-        for name in ("small_space", "few_open", "few_solutions"):
-            check(name, getattr(self, name), "a whole number from 0", lambda n: isinstance(n, int) and n >= 0)
-        for name in (
-            "density",
-            "neighbour_factor",
-            "smoothing",
-            "shape_smoothing",
-            "family_smoothing",
-            "effort",
-        ):
-            check(name, getattr(self, name), "above 0", lambda number: number > 0)
-        for name in ("risk", "likely", "left_out"):
-            check(name, getattr(self, name), "between 0 and 1", lambda chance: 0 < chance < 1)
-        for name in ("balanced", "lopsided"):
-            check(name, getattr(self, name), "between 0 and 0.5", lambda chance: 0 < chance < 0.5)
+        for wanted, fits, names in _RANGES:
+            for name in names.split():
+                check(name, getattr(self, name), wanted, fits)
 
 
 def check(name: str, value: float, wanted: str, fits: Callable[[float], bool]) -> None:

@@ -28,7 +28,7 @@ def _flows(instance: Instance) -> Iterator[Selection]:
 
 
 class Balance(Measure):
-    name, cost, parts, single_cells = "Balance", 2, 3, True
+    name, cost, parts, single_cells = "Balance", 2.0, 3, True
 
     def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
         return low[..., 0] + low[..., 1] - high[..., 2], high[..., 0] + high[..., 1] - low[..., 2]

@@ -5,15 +5,17 @@ channelling.
 import math
 from collections.abc import Iterator, Sequence
 from itertools import permutations, product
+from typing import ClassVar
 
 import numpy as np
 
+from conacq.kinds.examples import Examples
+from conacq.kinds.families import too_many_values
 from conacq.kinds.measure import (
     FAR,
     LOWER,
     UPPER,
     Condition,
-    Examples,
     Family,
     Measure,
     Parameter,
@@ -79,12 +81,10 @@ def _likely_pairs(instance: Instance) -> Iterator[Selection]:
 
 class Excludes(Condition):
     name, cost, parts = "Excludes", 1.5, 2
-    parameters = (("a", Sort.VALUES), ("b", Sort.VALUES))
+    parameters: ClassVar[tuple[tuple[str, Sort], ...]] = (("a", Sort.VALUES), ("b", Sort.VALUES))
 
     def holds(self, cells: Ints, parameters: Sequence[Ints]) -> Bools:
-        return np.logical_or.reduce(
-            [cells[..., place] != codes[:, 0] for place, codes in enumerate(parameters)]
-        )
+        return np.asarray((cells != np.hstack(parameters)).any(axis=-1))
 
     def statement(self, arguments: Sequence[str]) -> str:
         return " or ".join(
@@ -151,7 +151,8 @@ class Requires(Condition):
         x, y, a, b = arguments
         return f"{x} != {a} or {y} == {b}"
 
-    def candidates(self, instance: Instance) -> Iterator[Family]:
+    def candidates(self, instance: Instance) -> Iterator[Family | str]:
+        yield from too_many_values(instance, MOST_VALUES)
         arrays = [first for first in instance.arrays if first.indices][:MOST_VALUES]
         for first, second in product(arrays, repeat=2):
             yield from self._channels(instance, first, second)

@@ -21,7 +21,7 @@ class Distance(Measure):
         return np.maximum(least, -most).clip(min=0), np.maximum(most, -least)
 
     def value(self, cells: Ints, parameters: Sequence[Ints]) -> Ints:
-        return np.abs(cells[..., 1] - cells[..., 0])
+        return np.asarray(np.abs(cells[..., 1] - cells[..., 0]))
 
     def formula(self, arguments: Sequence[str], low: int | str | None, high: int | str | None) -> str:
         if (low, high) == (1, None):

@@ -32,6 +32,12 @@ def values_of(instance: Instance, group: Group | Ints) -> tuple[Cell, Ints]:
     return cells[0], np.unique(np.concatenate(list({id(cell.codes): cell.codes for cell in cells}.values())))
 
 
+def too_many_values(instance: Instance, most: int) -> Iterator[str]:
+    """The note of a kind that tries each value only where a cell has at most so many."""
+    if any(len(first.codes) > most for first in instance.arrays):
+        yield f"on cells with more than {most:,} values"
+
+
 def value_loop(instance: Instance, cell: Cell, codes: Ints, name: str = "v") -> Loop:
     """A loop over some values of a cell, indexed by their codes."""
     texts = {code: escaped(repr(instance.value(cell, code))) for code in codes.tolist()}

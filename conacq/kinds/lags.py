@@ -10,7 +10,7 @@ from conacq.problems.tuples import numeric_pairs, reordered
 
 
 class Lag(Measure):
-    name, cost, parts, single_cells = "Lag", 2, 2, True
+    name, cost, parts, single_cells = "Lag", 2.0, 2, True
 
     def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
         return low[..., 1] - high[..., 0], high[..., 1] - low[..., 0]

@@ -12,7 +12,14 @@ from conacq.kinds.bound import Global, amount
 from conacq.kinds.constraint import Wording
 from conacq.kinds.counts import MOST_VALUES
 from conacq.kinds.examples import Examples
-from conacq.kinds.families import for_each_value, holding, usual_selections, values_of, weighted
+from conacq.kinds.families import (
+    for_each_value,
+    holding,
+    too_many_values,
+    usual_selections,
+    values_of,
+    weighted,
+)
 from conacq.kinds.measure import Family, Parameter, Reach, Sort
 from conacq.kinds.separation import separators, weights_cost
 from conacq.kinds.weighted_sums import MOST_FITTED_CELLS
@@ -39,7 +46,8 @@ class Load(Global):
         weights, values = wording.parameters
         return f"in {wording.place}, the {weights} of the cells that hold {values} total {amount(wording)}"
 
-    def candidates(self, instance: Instance) -> Iterator[Family]:
+    def candidates(self, instance: Instance) -> Iterator[Family | str]:
+        yield from too_many_values(instance, MOST_VALUES)
         for selection in usual_selections(instance):
             cell, codes = values_of(instance, selection.groups[0])
             for crossed, weights in weighted(instance, selection) if _has_bins(cell, codes) else ():
@@ -116,7 +124,8 @@ class Cost(Global):
     def sentence(self, wording: Wording) -> str:
         return f"in {wording.place}, the {wording.parameters[0]} of the values total {amount(wording)}"
 
-    def candidates(self, instance: Instance) -> Iterator[Family]:
+    def candidates(self, instance: Instance) -> Iterator[Family | str]:
+        yield from too_many_values(instance, MOST_VALUES)
         for selection in (each for each in usual_selections(instance) if each.subscripts):
             cell = instance.cells[selection.groups[0][0]]
             values = domain_parameter(instance, cell)

@@ -9,14 +9,14 @@ import numpy as np
 
 from conacq.kinds.bound import Global, amount
 from conacq.kinds.constraint import Wording
-from conacq.kinds.families import for_each_value, holding, value_sets
+from conacq.kinds.families import for_each_value, holding, too_many_values, value_sets
 from conacq.kinds.measure import Family, Parameter, Reach, Sort
 from conacq.problems.expression import Ints
 from conacq.problems.instance import Instance
 from conacq.problems.selections import Selection, array_formula, boxes, lines
 from conacq.problems.variables import Cell
 
-_MOST_VALUES = 6
+_MOST_VALUES, _MOST_PAIRED = 12, 6
 
 
 def _lines(instance: Instance) -> Iterator[tuple[Cell, Selection]]:
@@ -59,8 +59,9 @@ class Successions(Global):
         return f"the number of times that {succession} in {wording.subject} is {amount(wording)}"
 
     def candidates(self, instance: Instance) -> Iterator[Family | str]:
+        yield from too_many_values(instance, _MOST_PAIRED)
         for first, selection in _lines(instance):
-            for codes in product(first.codes, repeat=2) if len(first.codes) <= _MOST_VALUES else ():
+            for codes in product(first.codes, repeat=2) if len(first.codes) <= _MOST_PAIRED else ():
                 parameters = tuple(Parameter(np.array([[code]])) for code in codes)
                 yield Family(self, selection, parameters, 2 * math.log(len(first.codes)))
 
@@ -89,9 +90,10 @@ class GroupsHolding(Global):
         size, values = wording.parameters
         return f"of the groups of {size} cells in {wording.subject}, {amount(wording)} hold {values}"
 
-    def candidates(self, instance: Instance) -> Iterator[Family]:
+    def candidates(self, instance: Instance) -> Iterator[Family | str]:
+        yield from too_many_values(instance, _MOST_VALUES)
         for first in (
-            first for first in instance.arrays if first.indices and len(first.codes) <= 2 * _MOST_VALUES
+            first for first in instance.arrays if first.indices and len(first.codes) <= _MOST_VALUES
         ):
             for selection, size in _groupings(first):
                 crossed, value = for_each_value(instance, selection, first.codes)

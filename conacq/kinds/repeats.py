@@ -59,7 +59,7 @@ class DifferentPairs(Predicate):
 
     def violated(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Bools:
         first, second = halves(low)
-        return _repeats(first * 2**31 + second, np.logical_and(*halves(low == high))) > 0  # type: ignore[arg-type]
+        return _repeats(first * 2**31 + second, np.logical_and(*halves(low == high))) > 0
 
     def sentence(self, wording: Wording) -> str:
         return f"the pairs of values in {wording.subject} are all different"

@@ -38,12 +38,11 @@ def separators(accepted: Ints, rejected: Ints, rng: np.random.Generator) -> Iter
     inside, outside = np.unique(accepted[:, varies] - origin, axis=0), rejected[:, varies] - origin
     # Weights of one sign are the usual case, and take far fewer examples to pin down.
     for signs in ((1,), (-1,), (1, -1)) if varies.any() else ():
-        features = [np.hstack([sign * rows for sign in signs]).astype(float) for rows in (inside, outside)]
-        prices, found = np.ones(len(outside)), None
+        yes, no = (np.hstack([sign * rows for sign in signs]).astype(float) for rows in (inside, outside))
+        prices, found = np.ones(len(no)), None
         for _ in range(_REWEIGHTINGS):
-            if (found := _fit(*features, np.ones(features[0].shape[1]), prices)) is None or found[
-                1
-            ].max() < 1e-6:
+            found = _fit(yes, no, np.ones(yes.shape[1]), prices)
+            if found is None or found[1].max() < 1e-6:
                 break
             prices = 1 / (found[1] + 0.1) ** 2
         if found is None:
@@ -51,8 +50,8 @@ def separators(accepted: Ints, rejected: Ints, rng: np.random.Generator) -> Iter
         met = found[1] < 1e-6
         most = 2 * met.sum() > len(met)
         for turn in range(1 + _ALTERNATIVES if most else 1):
-            sizes = rng.lognormal(0, 1.5 if turn else 0, features[0].shape[1])
-            if fit := _fit(features[0], features[1][met], sizes, None):
+            sizes = np.exp(rng.standard_normal(yes.shape[1]) * (1.5 if turn else 0))
+            if fit := _fit(yes, no[met], sizes, None):
                 weights = np.zeros(len(varies), dtype=np.int64)
                 weights[varies] = _rounded(
                     np.array(signs) @ fit[0].reshape(len(signs), -1), inside, outside[met]

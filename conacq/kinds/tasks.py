@@ -125,13 +125,11 @@ class NoOverlap2D(Predicate):
     def sentence(self, wording: Wording) -> str:
         return f"the rectangles at {wording.subject}, of {' by '.join(wording.parameters)}, do not overlap"
 
-    def candidates(self, instance: Instance) -> Iterator[Family]:
-        for selection in (
-            each
-            for each in paired_arrays(instance)
-            if len(each.groups[0]) <= 2 * MOST_TASKS and instance.tables
-        ):
-            size = len(selection.groups[0]) // 2
+    def candidates(self, instance: Instance) -> Iterator[Family | str]:
+        for selection in paired_arrays(instance) if instance.tables else ():
+            if (size := len(selection.groups[0]) // 2) > MOST_TASKS:
+                yield f"on more than {MOST_TASKS} tasks"
+                continue
             ones = Parameter(np.ones((1, size), dtype=np.int64), f"[1 for $p in range({size})]")
             choices = []
             for argument, cells in enumerate(np.split(np.array(selection.groups[0]), 2)):

@@ -36,7 +36,9 @@ class WeightedSum(Global):
         verb = "sum" if wording.subject.plural else "sums"
         return f"{wording.place}, weighted by {wording.parameters[0]}, {verb} to {total}"
 
-    def candidates(self, instance: Instance) -> Iterator[Family]:
+    def candidates(self, instance: Instance) -> Iterator[Family | str]:
+        if len(instance.cells) > MOST_FITTED_CELLS:
+            yield f"with fitted weights on more than {MOST_FITTED_CELLS} cells"
         for selection in usual_selections(instance, numeric=True):
             for crossed, weights in weighted(instance, selection):
                 yield Family(self, crossed, (weights,), names_data=True)

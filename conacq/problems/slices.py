@@ -19,7 +19,8 @@ def paired_slices(instance: Instance, consecutive: bool) -> Iterator[Selection]:
             stack = np.moveaxis(first.grid, axis, 0).reshape(length, -1)
             if length < 2 or stack.shape[1] < 2 or (not consecutive and length * stack.size > _MOST_CELLS):
                 continue
-            pairs = np.arange(length - 1)[:, None] + [0, 1] if consecutive else subsets(np.arange(length), 2)
+            places = np.arange(length)
+            pairs = np.stack([places[:-1], places[1:]], axis=1) if consecutive else subsets(places, 2)
             loops = (
                 [Loop("i", f"range({length - 1})")]
                 if consecutive

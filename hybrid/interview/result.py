@@ -110,7 +110,7 @@ def build_result(
         if conclusion.finished and not conclusion.closed
         else tuple(_undecided(base, base.possible & ~settled))
     )
-    if not base.consistent:
+    if not base.consistent and not conclusion.misfit:
         status = Status.INCONSISTENT
     elif undecided or bias.curtailed or not conclusion.finished:
         status = Status.INCOMPLETE
@@ -121,7 +121,7 @@ def build_result(
     refuted = tuple(
         Refutation(str(constraint), evidence.sources[by]) for constraint, by in conclusion.refuted
     )
-    notes = (*_clash_notes(evidence), *conclusion.notes, *_left_out(bias))
+    notes = (*(() if conclusion.misfit else _clash_notes(evidence)), *conclusion.notes, *_left_out(bias))
     solutions = sum(example.valid for example in evidence.examples)
     account = Account(
         status.value,
@@ -147,7 +147,7 @@ def build_result(
         ),
         undecided,
         refuted,
-        space.conflict,
+        () if conclusion.misfit else space.conflict,
         tuple(
             Example(problem.decode(values), valid, source)
             for values, valid, source in [*outliers, *evidence.overruled()]

@@ -133,9 +133,7 @@ class Auditor:
         return self._beyond(context, literals) if len(literals) and self._misses < _MOST_MISSES else None
 
     def _untried(self, context: Context, literals: Ints) -> Ints:
-        return literals[
-            np.array([_key(context, each) not in self._tried for each in literals.tolist()], dtype=bool)
-        ]
+        return np.array([k for k in literals.tolist() if _key(context, k) not in self._tried], dtype=np.int64)
 
     def _beyond(self, context: Context, literals: Ints) -> Ints | None:
         search = exceeding(context.hypothesis, literals, context.base.specific)

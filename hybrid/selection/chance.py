@@ -35,24 +35,37 @@ def batched_levels(bias: Bias, assignments: Ints, literals: Ints) -> Ints:
     return np.concatenate([np.zeros((0, len(literals)), dtype=np.int64), *parts])
 
 
+def _mostly_overlap(first: Ints, second: Ints) -> bool:
+    """Whether two domains have most of the range from their least to their greatest code in common."""
+    lows, highs = (first[0], second[0]), (first[-1], second[-1])
+    return bool(4 * (min(highs) - max(lows) + 1) > 3 * (max(highs) - min(lows) + 1))
+
+
 class Frequencies:
     """How common each value is in some solutions.
 
-    Cells with one domain share their frequencies, which would otherwise hide an order among them.
+    Cells with about the same values share their frequencies, which would otherwise hide an order among them.
     """
 
     def __init__(self, bias: Bias, mutations: Mutations, solutions: Ints) -> None:
         self._rng, self._domains = mutations.rng, []
-        for domain in np.unique(mutations.domain):
-            cells = np.flatnonzero(mutations.domain == domain)
-            codes = bias.problem.cells[cells[0]].codes
+        numbers, firsts = np.unique(mutations.domain, return_index=True)
+        domains = {
+            number: bias.problem.cells[first].codes for number, first in zip(numbers, firsts, strict=True)
+        }
+        for number, codes in domains.items():
+            cells = np.flatnonzero(mutations.domain == number)
             bins = (
                 np.arange(len(codes))
                 if len(codes) <= 2 * _BINS
                 else np.arange(len(codes)) * _BINS // len(codes)
             )
             widths = np.bincount(bins)
-            seen = np.bincount(bins[codes.searchsorted(solutions[:, cells].ravel())], minlength=len(widths))
+            alike = [d for d, other in domains.items() if _mostly_overlap(codes, other)]
+            values = solutions[:, np.isin(mutations.domain, alike)].ravel()
+            seen = np.bincount(
+                bins[codes.searchsorted(values[np.isin(values, codes)])], minlength=len(widths)
+            )
             weights = (seen / widths + min(len(codes), _UNSEEN) / len(codes))[bins]
             self._domains.append((cells, codes, weights / weights.sum()))
         self._size = mutations.size

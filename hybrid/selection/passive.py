@@ -42,6 +42,7 @@ class Generaliser:
         # A rule is one proposal or, for an equality, two. Each has its cost.
         self._kept: dict[tuple[Proposal, ...], float] = {}
         self._needed: list[Proposal] = []
+        self._solved = 0  # samples; they are slow, so a long run takes fewer at a time
         self._kin: Counter[object] = Counter()
 
     @property
@@ -97,6 +98,17 @@ class Generaliser:
             self._kept[sides] = float(self._costs[number])
             for alike, costs in self._proposals.discounts(number, self._bounds, self._kin):
                 self._costs[alike] = np.minimum(self._costs[alike], costs)
+            # A strict order is no longer to write than a weak one, so one nat decides between them.
+            self._costs[self._same_scope(number)] = 1 - self._parameters.margin
+
+    def _same_scope(self, number: int) -> Ints:
+        """The relations that make one with a single relation, as ``!=`` makes ``<`` of ``<=``."""
+        bias = self._bias
+        for block, rows in bias.split(np.array([number]), bias.relations):
+            if block.arity == 2 and (lattice := bias.lattices.get(bias.sort_of(block))) and lattice.forms:
+                forms = lattice.literals(np.sort(block.scopes[rows], axis=1)).ravel()
+                return np.asarray(forms[forms >= 0])
+        return np.zeros(0, dtype=np.int64)
 
     def _is_needed(self, sides: tuple[Proposal, ...], cost: float) -> bool:
         """Whether a rule is still surprising, given all the others."""
@@ -125,10 +137,10 @@ class Generaliser:
             return samples
         # Walks from the user's solutions alone would keep the rules that are still missing.
         starts, search = samples, Search(self._bias.problem.cells, hypothesis.constraints)
-        for near in draws[len(samples) : _SOLVED_SAMPLES]:
+        for near in draws[len(samples) : max(2, _SOLVED_SAMPLES - self._solved // _SOLVED_SAMPLES)]:
             if isinstance(found := solve(search, rng, near), Failure):
                 break
-            starts = np.vstack([starts, found])
+            starts, self._solved = np.vstack([starts, found]), self._solved + 1
         steps = int(np.clip(3 * self._mutations.size, _FEWEST_STEPS, _MOST_STEPS))
         given = rng.choice(self._solutions, count - len(samples))
         starts = np.concatenate([given[::2], rng.choice(starts, len(given) // 2)]) if len(starts) else given

@@ -29,7 +29,7 @@ class Selector:
 
     def cost(self, rule: Proposal) -> float:
         """The length of a rule's description beside the others. The second half of an equality is free."""
-        return dict(zip(self.explanation.rules, self.explanation.costs.tolist(), strict=True)).get(rule, 0)
+        return float(dict(zip(self.explanation.rules, self.explanation.costs, strict=True)).get(rule, 0))
 
     def revise(self) -> None:
         """Explain the rejections anew, with fitted candidates if the listed ones seem not to do."""

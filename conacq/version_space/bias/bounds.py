@@ -11,7 +11,8 @@ from conacq.kinds.bound import Bound, parameter_formula
 from conacq.kinds.constraint import Constraint
 from conacq.kinds.measure import LOWER, UPPER, Family, Measure, Parameter, partial_reach
 from conacq.problems.expression import EMPTY, Ints
-from conacq.problems.tuples import listed_tuples
+from conacq.problems.tables import MOST_TABLES
+from conacq.problems.tuples import LONGEST_PAIRED_LINE, MOST_ARRAYS, listed_tuples
 from conacq.rules.problem import Problem
 from conacq.version_space.bias.block import Block
 
@@ -130,12 +131,13 @@ def language_families(problem: Problem) -> tuple[list[Family], dict[str, bool]]:
     """The families of the kinds in a problem's language, and what is left out for size, with whether it
     is essential.
     """
-    families, left_out = [], {}
+    families, left_out = [], dict.fromkeys(_unseen(problem) if problem.kinds else (), False)
+    lacking: dict[str, list[str]] = defaultdict(list)
     for measure in (measure for name in problem.kinds for measure in KINDS[name]):
         read = 0
         for family in measure.candidates(problem):
             if isinstance(family, str):
-                left_out[f"{measure.name} bounds {family}"] = True
+                lacking[family].append(measure.name)
                 continue
             family = _within_scopes(problem, family)
             read += sum(groups.size for _, groups in family.selection.by_size)
@@ -145,7 +147,20 @@ def language_families(problem: Problem) -> tuple[list[Family], dict[str, bool]]:
                 break
             if len(family.selection.groups):
                 families.append(family)
+    for where, names in lacking.items():
+        left_out[f"{', '.join(dict.fromkeys(names))} bounds {where}"] = True
     return families, left_out
+
+
+def _unseen(problem: Problem) -> Iterator[str]:
+    """What the selections leave out for every kind."""
+    arrays = [first for first in problem.arrays if first.indices]
+    if len(problem.tables) == MOST_TABLES:
+        yield f"rules with any data past the first {MOST_TABLES} lists, tables and fields"
+    if arrays and len(problem.arrays) > MOST_ARRAYS:
+        yield f"regular rules across variables, since there are more than {MOST_ARRAYS}"
+    if any(max(first.variable.shape) > LONGEST_PAIRED_LINE for first in arrays):
+        yield f"rules on any two cells of a line of more than {LONGEST_PAIRED_LINE}"
 
 
 def _within_scopes(problem: Problem, family: Family) -> Family:
