@@ -28,7 +28,7 @@ class Status(StrEnum):
     """What is known about a model."""
 
     CONVERGED = "converged"  # every model in the language that fits the evidence has the same solutions
-    CONFIDENT = "confident"  # nothing is left to ask, except about the trusted constraints
+    CONFIDENT = "confident"  # the model passed its audit, or nothing is left to ask but what is trusted
     INCOMPLETE = "incomplete"  # no oracle, or a budget or a solver limit was reached
     INCONSISTENT = "inconsistent"  # no model in the language fits the evidence
 

@@ -46,7 +46,7 @@ def test_a_tolerance_names_the_corrupted_solutions(corrupted, tolerance, languag
 
 
 def test_without_a_tolerance_rules_that_nearly_hold_are_hinted_at(corrupted):
-    result = hybrid.acquire(catalog.sudoku().problem, solutions=corrupted)
+    result = hybrid.acquire(catalog.sudoku().problem, solutions=corrupted, time_limit=5)
     assert any("each row of grid is all different. All but 5 of 100" in note for note in result.notes)
     assert all(map(result.model.accepts, corrupted))
 
