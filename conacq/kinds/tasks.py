@@ -8,8 +8,10 @@ import numpy as np
 
 from conacq.kinds.bound import Bound, Global, Native, Predicate, amount
 from conacq.kinds.constraint import Wording
+from conacq.kinds.examples import Examples
 from conacq.kinds.families import data_parameters, usual_selections
 from conacq.kinds.measure import UPPER, Family, Parameter, Reach, Sort
+from conacq.kinds.separation import separators, weights_cost
 from conacq.problems.expression import Bools, Ints, slot
 from conacq.problems.instance import Instance
 from conacq.problems.selections import Selection
@@ -17,7 +19,7 @@ from conacq.problems.slices import paired_arrays
 from conacq.problems.variables import Cell
 from conacq.solving.cpsat import Search
 
-MOST_TASKS = 150
+MOST_TASKS, _MOST_FITTED = 150, 30
 _PAIRS = "for i in range(len({0})) for j in range(i + 1, len({0}))"
 _INTERVALS = '[model.new_fixed_size_interval_var(_s, _d, "") for _s, _d in zip({cells}, {durations})]'
 _APART = "{0}[i] + {1}[i] <= {0}[j] or {0}[j] + {1}[j] <= {0}[i]"
@@ -187,12 +189,7 @@ class PeakLoad(Global):
         return np.minimum(*ends).sum(axis=-1).max(axis=-1), np.maximum(*ends).sum(axis=-1).max(axis=-1)
 
     def value(self, cells: Ints, parameters: Sequence[Ints]) -> Ints:
-        since = cells[..., :, None] - cells[..., None, :]
-        return np.asarray(
-            (((since >= 0) & (since < parameters[0][:, None])) * parameters[1][:, None])
-            .sum(axis=-1)
-            .max(axis=-1)
-        )
+        return np.asarray((_running(cells, parameters[0]) * parameters[1][:, None]).sum(axis=-1).max(axis=-1))
 
     def post(self, bound: Bound, search: Search) -> None:
         durations, demands = bound.numbers
@@ -222,6 +219,40 @@ class PeakLoad(Global):
                     np.ones_like(durations.codes), f"[1 for $x in flat({durations.formula})]", per_cell=True
                 )
                 yield Family(self, selection, (durations, ones), 1, names_data=True)
+
+    def fitted(self, instance: Instance, examples: Examples) -> Iterator[Family]:
+        """Demands are fitted to the sets of tasks that run at once.
+
+        Of a rejection, its largest new set counts.
+        """
+        for selection in _of_starts(instance):
+            if isinstance(selection, str) or len(selection.groups) > 1:
+                continue
+            cells = np.array(selection.groups[0])
+            accepted, rejected = examples.on(cells)
+            fits = len(accepted) and len(rejected) and len(cells) <= _MOST_FITTED
+            for durations in _lengths(instance, selection) if fits else ():
+                allowed = np.unique(np.concatenate(list(_running(accepted, durations.codes[cells]))), axis=0)
+                sets = _running(rejected, durations.codes[cells])
+                sizes = sets.sum(axis=-1) * (sets @ (1 - allowed).T).all(axis=-1)
+                if sizes[-1].any():
+                    barred = sets[np.arange(len(sets)), sizes.argmax(axis=1)][sizes.any(axis=1)]
+                    for demands in (
+                        each for each in separators(allowed, barred, examples.rng) if each.min() >= 0
+                    ):
+                        yield Family(
+                            self,
+                            selection,
+                            (durations, Parameter(demands[None])),
+                            weights_cost(demands),
+                            True,
+                        )
+
+
+def _running(starts: Ints, durations: Ints) -> Ints:
+    """For each task, a 1 for each task that runs when it starts."""
+    since = starts[..., :, None] - starts[..., None, :]
+    return np.asarray((since >= 0) & (since < durations[..., None, :]), dtype=np.int64)
 
 
 TASKS = (NoOverlap(), NoOverlap2D(), PeakLoad())

@@ -60,7 +60,7 @@ def test_when_no_kind_fits_the_rules_that_hold_are_kept_and_nothing_is_claimed()
     everything = [{"d": list(digits)} for digits in product(range(7), repeat=4)]
     solutions = np.random.default_rng(0).choice(list(filter(valid, everything)), 5).tolist()
     result = hybrid.acquire(
-        problem, valid, solutions=solutions, method=hybrid.Hybrid(patience=300, misfits=20)
+        problem, valid, solutions=solutions, method=hybrid.METHODS["hybrid"](patience=300, misfits=20)
     )
     assert all(result.model.accepts(each) == (len(set(each["d"])) == 4) for each in everything)
     assert result.status == "incomplete" and not result.conflict
