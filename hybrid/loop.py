@@ -51,7 +51,7 @@ class RuleLearner:
         self._recent = deque([True] * self._passed.solutions, maxlen=_RECENT)
         self._refuted: list[tuple[Constraint, int]] = []
         self._notes: list[str] = []
-        self._finished = self._closed = self._proved = self._misfit = False
+        self._finished = self._closed = self._proved = self._misfit = self._over = False
         self._skips = 0  # in a row
 
     @property
@@ -59,12 +59,30 @@ class RuleLearner:
         return len(self._base.examples) - self._settings.examples
 
     def questions(self) -> Questions:
+        if False in self._base.labels:  # a journal keeps the answers, but not what was fitted to them
+            self._fit_again()
+            self._passed = passed_before(self._base, self._selector.hypothesis, self._settings.examples)
+        yield from self._learn()
+        if self._base.unexplained and not self._notes and self._fit_again():
+            self._passed = Audit(0, 0)
+            yield from self._learn()
+        if self._problem.broad and not self._finished and not self._notes and len(self._solutions):
+            yield from self._wind_up()
+        self._over = True
+
+    def _learn(self) -> Questions:
         while not self._gives_up() and not self._finds_no_fit():
             if (question := next(self._candidates(self._context()), None)) is None:
                 break
             yield from self._ask(question)
-        if self._problem.broad and not self._finished and not self._notes and len(self._solutions):
-            yield from self._wind_up()
+
+    def _fit_again(self) -> bool:
+        """Whether every rejection then has an explanation."""
+        try:
+            self._selector.fit_again()
+        finally:  # the bias may have changed before the time ran out
+            self._prover, self._open = Prover(self._base.bias), OpenCandidates(self._base, self._selector)
+        return not self._base.unexplained
 
     def conclusion(self) -> Conclusion:
         base = self._base.update()
@@ -83,7 +101,7 @@ class RuleLearner:
             rules=tuple(rules),
             audit=self._passed if audited else None,
             closed=self._closed,
-            misfit=self._misfit,
+            misfit=self._misfit or (self._problem.broad and bool(base.unexplained) and not self._over),
         )
 
     @property
@@ -246,7 +264,7 @@ class RuleLearner:
 
     def _wind_up(self) -> Questions:
         """Find which rules hold although no model fits, and how often their solutions are rejected."""
-        tested: set[Hashable] = set()
+        tested: dict[Hashable, int] = {}
         last = self._answers + self._parameters.patience // 2
         while self._answers < last and (rule := self._doubted(tested)):
             others = [each for each in self._general() if each is not rule]
@@ -267,14 +285,19 @@ class RuleLearner:
             self._misfit = len(misfits) >= self._parameters.challenges
             self._notes += misfit_notes(self._base, self._solutions, misfits, answers)
 
-    def _doubted(self, tested: set[Hashable]) -> Proposal | None:
-        """The next rule that seems to pay, or else one of the cheapest, which may pay once it is tested."""
+    def _doubted(self, tested: dict[Hashable, int]) -> Proposal | None:
+        """The next rule that seems to pay, or else one of the cheapest, which may pay once it is tested.
+
+        A rule is tested again once more rules are known, since those may have caused its rejections.
+        """
         explanation, context = self._selector.explanation, self._context()
         cheapest = [
             explanation.rules[k] for k in np.argsort(explanation.costs)[: self._parameters.challenges]
         ]
-        for rule in (*self._general(), *cheapest):
-            if (key := rule_key(context, rule)) not in tested:
-                tested.add(key)
+        general = self._general()
+        for rule in (*general, *cheapest):
+            key, others = rule_key(context, rule), len(general) - (rule in general)
+            if tested.get(key, -1) < others:
+                tested[key] = others
                 return rule
         return None

@@ -52,7 +52,7 @@ class Conclusion:
     audit, closed
         What the model has passed, and whether a finished run decided every candidate or relies on that audit.
     misfit
-        Whether the oracle has a rule of no known kind, so that its rejections are no sign of a wrong answer.
+        Whether unexplained rejections point to a rule that was not found, and not to a wrong answer.
     """
 
     proved: Bools

@@ -199,17 +199,11 @@ class Requires(Condition):
                         yield Family(_EXCLUDES, selection, (picked, held), math.log(len(y.codes)))
 
 
-class NotItself(Condition):
-    """Where values stand for the places along an axis, a cell does not hold its own."""
+class ExcludesOne(Excludes):
+    """A cell does not hold a value. Listed is the one that stands for its own place along an axis."""
 
-    name, cost = "NotItself", 1.5
+    name, cost, parts = "ExcludesOne", 1.5, 1
     parameters = (("a", Sort.VALUES),)
-
-    def holds(self, cells: Ints, parameters: Sequence[Ints]) -> Bools:
-        return np.asarray(cells[..., 0] != parameters[0][:, 0])
-
-    def statement(self, arguments: Sequence[str]) -> str:
-        return " != ".join(arguments)
 
     def candidates(self, instance: Instance) -> Iterator[Family]:
         for first in instance.arrays:
@@ -274,4 +268,4 @@ class ThenAtLeast(_Conditional):
 
 
 _EXCLUDES = Excludes()
-COMBINATIONS = (_EXCLUDES, ExcludesThree(), Requires(), NotItself(), ThenAtMost(), ThenAtLeast())
+COMBINATIONS = (_EXCLUDES, ExcludesThree(), Requires(), ExcludesOne(), ThenAtMost(), ThenAtLeast())

@@ -83,7 +83,7 @@ class Load(Global):
                 for weights in separators(
                     (accepted == code).astype(np.int64), (rejected == code).astype(np.int64), examples.rng
                 ):
-                    if weights.min() >= 0 or weights.max() <= 0:
+                    if np.count_nonzero(weights) > 1 and (weights.min() >= 0 or weights.max() <= 0):
                         yield self._family(
                             instance, selection, Parameter(np.abs(weights)[None]), weights_cost(weights)
                         )

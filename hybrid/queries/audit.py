@@ -72,6 +72,12 @@ class Auditor:
             if values is not None:
                 self._near_misses[keys[place]] += 1
                 yield Question(values, "to audit a near miss of the model")
+        drafts = context.mutations.at_random(_MUTANTS)
+        drafts = drafts[Hypothesis(context.base.bias).accepts(drafts) & ~context.hypothesis.accepts(drafts)]
+        if (
+            values := context.fresh(drafts, -context.hypothesis.broken(drafts).sum(axis=1, dtype=float))
+        ) is not None:
+            yield Question(values, "to audit an assignment that the model rejects")
 
     def small_questions(self, context: Context) -> Iterator[Question]:
         """For a person, break the likeliest open candidates on a few cells, before any whole solution

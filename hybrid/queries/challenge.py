@@ -15,7 +15,7 @@ from hybrid.queries.context import Context, Question
 
 _DRAFTS = 270
 _MOST_RIVALS = 200
-_RIVAL_WEIGHT, _COMPARED = 3, 24
+_RIVAL_WEIGHT, _FAR_WEIGHT, _COMPARED = 3, 30, 24
 _NEAREST = 3  # solutions, between which and a rejection the drafts lie
 _ATTEMPTS = 3  # at different members, before a rule is taken to have no further near miss
 
@@ -139,14 +139,21 @@ def violation(
     least_step: bool = True,
     rivalled: bool = False,
 ) -> Ints | None:
-    """A new assignment with a literal's level within some `levels`, that keeps the other rules, and
-    most of a rival's.
+    """A new assignment with a literal's level within some `levels`, that keeps the other rules, and most of a
+    rival's.
+
+    It passes the bound by the `least_step`, or else by any, each as likely, since valid assignments may lie
+    far beyond.
     """
     hypothesis, mutations, bias, rng = context.hypothesis, context.mutations, context.base.bias, context.rng
     cells, violations = bias.cells(literal), context.violations
     # Near a rejection the level is easier to reach, but the true cause of that rejection is likely to remain.
     witnesses = violations.examples[violations.literals == literal][-_NEAREST:]
     drafts = _drafts(context, context.base.stack(witnesses[:0] if rivalled else witnesses), cells)
+    if not least_step and len(drafts):
+        anew = drafts[: _DRAFTS // 3].copy()
+        anew[:, cells] = mutations.at_random(len(anew))[:, cells]
+        drafts = np.concatenate([drafts, anew])
     if context.settings.partial:
         drafts = mutations.on_cells(np.concatenate([drafts, mutations.at_random(_DRAFTS // 3)]), cells)
     reached = bias.levels(drafts, np.array([literal]))[:, 0]
@@ -155,6 +162,9 @@ def violation(
     broken, own = hypothesis.broken(drafts), context.both_sides(rule)
     merit = rng.random(len(drafts)) - broken.sum(axis=1) - (np.log(steps) * 2 if least_step else 0)
     merit[broken[:, ~own[hypothesis.literals]].any(axis=1)] = -np.inf
+    if not least_step and (usable := np.isfinite(merit)).any():
+        wanted = rng.uniform(0, 1.1) * steps[usable].max()
+        merit -= _FAR_WEIGHT * np.abs(steps - wanted) / steps[usable].max()
     best = np.argsort(-merit)[: min(_COMPARED, np.count_nonzero(np.isfinite(merit)))]
     rival = context.rival(rule, drafts[best]) if rivalled else Hypothesis(bias)
     if rival.rules:

@@ -15,7 +15,7 @@ from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.hypotheses.sampling import solve, walk
 from hybrid.queries.context import Context
 
-_STEPS, _DRAWS = 60, 20
+_STEPS, _DRAWS, _MUTANTS = 60, 20, 4_000
 _MOST_CELLS_SHOWN = 100
 
 
@@ -36,7 +36,8 @@ def typical_violations(rule: Proposal, others: Sequence[Proposal], context: Cont
     """Assignments that break a rule and keep some others, one move away from typical solutions."""
     bias = context.base.bias
     model = Hypothesis(bias, [rule, *others])
-    drafts = context.mutations.mutants(typical_solutions(model, context, count), _DRAWS * count)
+    cells = np.unique(np.concatenate([bias.cells(literal) for literal in rule.literals.tolist()]))
+    drafts = context.mutations.mutants(typical_solutions(model, context, count), _MUTANTS, cells)
     drafts = drafts[Hypothesis(bias, others).accepts(drafts) & ~model.accepts(drafts)]
     return context.rng.permutation(np.unique(drafts, axis=0))[:count]
 
@@ -45,10 +46,10 @@ def misfit_notes(
     base: ClauseBase, solutions: Ints, misfits: Ints, answers: Sequence[bool | None]
 ) -> list[str]:
     """What to tell the user, given the `answers` on typical solutions of the model."""
-    rejected = answers.count(False)
+    rejected, asked = answers.count(False), len(answers) - answers.count(None)
     return [
         f"No rule of a known kind explains {len(misfits):,} of the rejections. The oracle rejects "
-        f"{rejected / len(answers):.0%} of the model's solutions ({rejected} of {len(answers)} asked).",
+        f"{rejected / max(asked, 1):.0%} of the model's solutions ({rejected} of {asked} asked).",
         _closest_pair(base, solutions, misfits),
     ]
 

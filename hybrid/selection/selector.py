@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY
+from conacq.problems.expression import EMPTY, Ints
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
@@ -12,6 +12,8 @@ from hybrid.selection.fitting import refit
 from hybrid.selection.proposals import Proposals
 
 _FIRST_FIT, _BACKOFF = 6, 1.3  # in revisions: each fit that the hypothesis does not use puts off the next
+_ATTEMPTS = 3
+_MANY = 12  # rules that follow no pattern
 
 
 class Selector:
@@ -38,21 +40,35 @@ class Selector:
         self.explain()
         standing = [rule for rule in before.rules if base.specific[rule.literals].max() <= rule.bound]
         _, pressing = unexplained(base, Hypothesis(base.bias, standing).bounds)
-        general = [
-            rule for rule in self.hypothesis.rules if rule.pattern and rule.literals[0] < base.bias.listed
-        ]
-        _, doubtful = unexplained(base, Hypothesis(base.bias, general).bounds)
-        pressing = np.intersect1d(pressing, doubtful)[-1:]
-        uses_fit = before.flags[base.bias.listed :].any()
-        if (
-            self._fits
-            and len(pressing)
-            and (uses_fit or self._revisions >= self._next_fit or pressing[0] in base.unexplained)
-        ):
-            refit(base, self.hypothesis, np.append(doubtful[doubtful != pressing[0]], pressing), self._rng)
-            self.proposals = Proposals(base.bias, self.proposals)
-            self.explain()
+        pressing = np.intersect1d(pressing, self._doubtful())[-1:]
+        # A fit is renewed at once while it matters. Among many rules for single rejections, it is chance.
+        promising = (
+            before.flags[base.bias.listed :].any() and sum(not rule.pattern for rule in before.rules) < _MANY
+        )
+        inexplicable = len(base.unexplained) <= _MANY and np.isin(pressing, base.unexplained).any()
+        if self._fits and len(pressing) and (promising or inexplicable or self._revisions >= self._next_fit):
+            self._refit(int(pressing[0]))
             self._next_fit = int(self._revisions * _BACKOFF) + 1
+
+    def fit_again(self) -> None:
+        """Fit candidates to the rejections so far, and try again while some have no explanation at all."""
+        pressing = self._base.update().unexplained or self._doubtful().tolist()
+        for _ in range(_ATTEMPTS if self._fits else 0):
+            if pressing:
+                self._refit(int(self._rng.choice(pressing)))
+            pressing = self._base.unexplained
+
+    def _doubtful(self) -> Ints:
+        """The rejections that no listed pattern of the hypothesis explains."""
+        bias = self._base.bias
+        general = [rule for rule in self.hypothesis.rules if rule.pattern and rule.literals[0] < bias.listed]
+        return unexplained(self._base, Hypothesis(bias, general).bounds)[1]
+
+    def _refit(self, pressing: int) -> None:
+        doubtful = self._doubtful()
+        refit(self._base, self.hypothesis, np.append(doubtful[doubtful != pressing], pressing), self._rng)
+        self.proposals = Proposals(self._base.bias, self.proposals)
+        self.explain()
 
     def explain(self) -> None:
         """Explain the rejections anew with the present candidates."""

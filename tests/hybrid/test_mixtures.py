@@ -75,3 +75,30 @@ def test_an_audit_can_be_asked_for_under_a_language_of_relations():
     )
     assert [str(each) for each in result.model.constraints] == ["v[0] < v[3]"]
     assert result.audit.solutions + result.audit.near_misses >= 30
+
+
+def test_valid_assignments_far_past_a_bound_are_found():
+    problem = Problem([Variable(name, range(40)) for name in "xy"])
+
+    def valid(a):
+        return a["x"] + 5 <= a["y"] or a["y"] + 28 <= a["x"]
+
+    model = hybrid.acquire(problem, valid, solutions=[{"x": 10, "y": 30}]).model
+    assert all(model.accepts(a) == valid(a) for a in ({"x": x, "y": y} for x, y in np.ndindex(40, 40)))
+
+
+def test_a_time_limit_may_end_during_the_setup():
+    problem = Problem([Variable("v", range(5), 4)])
+    result = hybrid.acquire(problem, lambda _: True, solutions=[{"v": [0, 1, 2, 3]}], time_limit=1e-6)
+    assert result.status == "incomplete" and "The time limit was reached." in result.notes
+
+
+def test_a_resumed_run_fits_its_weights_again(tmp_path):
+    def valid(a):
+        return int(np.dot(a["t"], [3, 5, 2, 7, 4, 6, 1, 8, 9])) <= 19
+
+    problem = Problem([Variable("t", range(2), 9)])
+    options = {"solutions": [{"t": [1, 1, 0, 0, 0, 0, 1, 0, 1]}], "journal": tmp_path / "answers.jsonl"}
+    assert hybrid.acquire(problem, valid, **options).status == "confident"
+    model = hybrid.acquire(problem, valid, max_queries=1, **options).model
+    assert all(model.accepts({"t": t}) == valid({"t": t}) for t in map(list, product((0, 1), repeat=9)))
