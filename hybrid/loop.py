@@ -237,6 +237,9 @@ class RuleLearner:
             yield found
         left = solutions + near_misses - self._passed.solutions - self._passed.near_misses
         if self._passed.near_misses < near_misses or (left > 0 and near_misses):
+            # A model that has run out of solutions may be too strict in a way that no near miss shows.
+            if isinstance(found, Failure) and self._answers % 3:
+                yield from self._auditor.non_solutions(context)
             yield from self._auditor.near_misses(context)
         if left > 0 and found is None and isinstance(found := self._auditor.solution(context), Question):
             yield found

@@ -126,7 +126,7 @@ def _require_support(base: ClauseBase, settings: Settings, active: bool = True) 
         raise InputError("this method cannot limit the size of its questions; use the default method")
     if not base.bias.only_relations:
         raise InputError(
-            "this method handles no Sum, Count or other kind; name a language such as the comparisons"
+            "this method handles no kind such as Sum or Count; name a language such as the comparisons"
         )
 
 

@@ -72,6 +72,10 @@ class Auditor:
             if values is not None:
                 self._near_misses[keys[place]] += 1
                 yield Question(values, "to audit a near miss of the model")
+        yield from self.non_solutions(context)
+
+    def non_solutions(self, context: Context) -> Iterator[Question]:
+        """A random assignment that breaks few of the learned rules, and no known one."""
         drafts = context.mutations.at_random(_MUTANTS)
         drafts = drafts[Hypothesis(context.base.bias).accepts(drafts) & ~context.hypothesis.accepts(drafts)]
         if (

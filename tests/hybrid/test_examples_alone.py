@@ -37,7 +37,7 @@ def test_the_default_language_finds_the_rules_and_no_more(make, count):
     assert {(s.standing, s.solutions) for s in result.model.account.support} == {("likely", count)}
 
 
-@pytest.mark.parametrize(("tolerance", "language"), [(5, None), (0.1, COMPARISONS)])
+@pytest.mark.parametrize(("tolerance", "language"), [(5, ["x != y", "Sum"]), (0.1, COMPARISONS)])
 def test_a_tolerance_names_the_corrupted_solutions(corrupted, tolerance, language):
     sudoku = catalog.sudoku(language=language)
     result = hybrid.acquire(sudoku.problem, solutions=corrupted, tolerance=tolerance)

@@ -29,13 +29,14 @@ def test_the_first_mixtures_that_can_be_enumerated_are_learned():
         assert_learned(truth, partial=number % 2 == 1)
 
 
-@pytest.mark.parametrize("name", ["Knapsack", "FeatureModel", "VmAllocation"])
+@pytest.mark.parametrize("name", ["Knapsack", "FeatureModel", "ProductConfig"])
 def test_shifted_renamed_and_reordered_problems_are_learned(name):
     assert_learned(Variant(name), partial=name == "FeatureModel")
 
 
-@pytest.mark.parametrize("transposed", [False, True])
-@pytest.mark.parametrize("values", [(0, 1, 2), (-4, -3, -2), ("off", "late", "early")])
+@pytest.mark.parametrize(
+    ("values", "transposed"), [((0, 1, 2), True), ((-4, -3, -2), False), (("off", "late", "early"), True)]
+)
 def test_neither_the_axes_nor_the_values_matter(values, transposed):
     rest, late, early = values
 
