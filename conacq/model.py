@@ -1,5 +1,6 @@
 """A constraint model: it accepts, solves, saves and loads."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -10,18 +11,22 @@ from typing import Any
 from ortools.sat.python.cp_model import CpModel
 
 from conacq import export
+from conacq.errors import InputError
 from conacq.files import model_file
 from conacq.files.storage import FilePath
 from conacq.kinds.constraint import Constraint
 from conacq.problems.instance import Assignment
+from conacq.problems.sizes import sizes_of
 from conacq.problems.variables import at_least
-from conacq.rules.account import Account, Support
+from conacq.rules.account import Account, Standing, Support
+from conacq.rules.carrying import carry
 from conacq.rules.generalise import generalise
 from conacq.rules.problem import Problem, grounding
 from conacq.rules.rule import Rule
-from conacq.solving.cpsat import Failure, Search
+from conacq.solving.cpsat import Failure, Search, time_limited
 
 NO_RULES = "no rules: every assignment is a solution"
+CARRIED = "carried"  # the status of a model on an instance that it was not learned on
 
 
 @dataclass(frozen=True, init=False)
@@ -65,6 +70,29 @@ class Model:
     def with_account(self, account: Account) -> "Model":
         return Model(self.problem, vars(self)["_parts"], account)
 
+    def at(self, problem: Problem) -> "Model":
+        """The same rules for other sizes and data, after the known constraints of `problem`.
+
+        A rule that cannot be carried raises `InputError`. Where the sizes seen leave the meaning of a number
+        open, a `UserWarning` says so.
+        """
+        if not isinstance(problem, Problem):
+            raise InputError(f"the problem must be a Problem, not a {type(problem).__name__}")
+        if problem == self.problem:
+            return self
+        account = self.account or Account(CARRIED, 0, 0, 0, ())
+        seen = account.sizes or (sizes_of(self.problem),)
+        rules, notes = carry(self.rules, self.problem, seen, problem)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        model = Model(problem, [*problem.stated, *rules])
+        known = set(problem.known)
+        support = tuple(
+            Support(Standing.GIVEN if c in known else Standing.CARRIED, 0) for c in model.constraints
+        )
+        counts = account.solutions, account.non_solutions, account.queries
+        return model.with_account(Account(CARRIED, *counts, support, notes=tuple(notes), sizes=seen))
+
     def broken(self, assignment: Mapping[str, Any]) -> list[Constraint]:
         """The constraints that the filled cells of an assignment break."""
         values = self.problem.encode(assignment)
@@ -74,10 +102,28 @@ class Model:
         """Whether the filled cells break no constraint."""
         return not self.broken(assignment)
 
-    def solve(self, seed: int = 0) -> Assignment | None:
-        """A solution, or None if there is none. Different seeds tend to give different solutions."""
+    def solve(
+        self,
+        seed: int = 0,
+        given: Mapping[str, Any] | None = None,
+        time_limit: float | None = None,
+        workers: int = 1,
+    ) -> Assignment | None:
+        """A solution, or None if there is none. Different seeds tend to give different solutions.
+
+        It keeps the filled cells of `given`. If neither a solution nor a proof is found in `time_limit`
+        seconds, it raises `TimeoutError`. More `workers` search side by side, and may give another solution
+        on each run.
+        """
         at_least(0, seed=seed)
-        found = Search(self.problem.cells, self.constraints).solve(seed)
+        at_least(1, workers=workers)
+        with time_limited(time_limit):
+            search = Search(self.problem.cells, self.constraints)
+            if given is not None:
+                search.fix(
+                    self.problem.encode(dict.fromkeys(v.name for v in self.problem.variables) | dict(given))
+                )
+            found = search.solve(seed, workers=workers)
         if found is Failure.UNKNOWN:
             raise RuntimeError("CP-SAT stopped without a solution or a proof that there is none")
         return None if isinstance(found, Failure) else self.problem.decode(found)

@@ -5,6 +5,7 @@ listed here has a meaning, so a formula cannot run code.
 """
 
 import ast
+import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, islice, pairwise
@@ -73,7 +74,9 @@ class Interpreter:
             case ast.Subscript(array, index):
                 return self._subscript(array, index.elts if isinstance(index, ast.Tuple) else [index], scope)
             case ast.Compare(left, ops, rest) if not {ast.Is, ast.IsNot} & set(map(type, ops)):
-                sides = pairwise(_bounded(self.value(side, scope)) for side in [left, *rest])
+                values = (self.value(side, scope) for side in [left, *rest])
+                repeats = len(ops) > 1 or type(ops[0]) not in OPERATORS
+                sides = pairwise(map(_bounded, values) if repeats else values)
                 return join("and", (self._compare(op, *pair) for op, pair in zip(ops, sides, strict=True)))
             case ast.BinOp(left, op, right) if type(op) in OPERATORS:
                 return self.apply(OPERATORS[type(op)], self.value(left, scope), self.value(right, scope))
@@ -230,6 +233,8 @@ class Interpreter:
                 return join("and" if name == "all" else "or", map(self._truth, self.items(values)))
             case "len", [list(values)]:
                 return len(values)
+            case "isqrt", [int(value)] if value >= 0:
+                return math.isqrt(value)
             case "flat", [value]:
                 return self.items(value)
             case "distinct", [value] if not any(isinstance(item, Expr | dict) for item in self.items(value)):
@@ -248,6 +253,7 @@ class Interpreter:
                 | "all"
                 | "any"
                 | "len"
+                | "isqrt"
                 | "flat"
                 | "range"
                 | "enumerate"

@@ -11,6 +11,7 @@ class Standing(StrEnum):
     PROVED = "proved"  # every model that fits the evidence entails it
     TRUSTED = "trusted"  # accepted on a sample of probes
     LIKELY = "likely"  # too regular in the examples to be chance, or needed to reject a non-solution
+    CARRIED = "carried"  # learned on other sizes or data
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class Account:
 
     `support` has an entry for each constraint of the model, in order. `open_candidates` holds the number of
     undecided candidates before the first question and after each answer: the version space has at most two
-    to that power members. `undecided` describes those left at the end.
+    to that power members. `undecided` describes those left at the end. `sizes` has those of each instance
+    that the rules were learned on, unless that was just the model's own.
     """
 
     status: str
@@ -70,3 +72,4 @@ class Account:
     undecided: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     audit: Audit | None = None
+    sizes: tuple[dict[str, int], ...] = ()

@@ -74,6 +74,9 @@ class Notation(Interpreter):
         """A global inside a larger condition stands for its definition."""
         if name == "AllDifferent":
             return self._all_different(arguments).expr
+        if name == "domain" and (cells := self._cells(arguments)):
+            self._spend(len(cells[0].codes))
+            return list(cells[0].variable.domain)
         if name not in GLOBALS:
             raise InputError(
                 f"{name[:40]}() is not allowed; the kinds are AllDifferent, {', '.join(GLOBALS)}"

@@ -7,11 +7,13 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from enum import Enum
+from numbers import Real
 from typing import Any, Protocol
 
 import numpy as np
 from ortools.sat.python import cp_model
 
+from conacq.errors import InputError
 from conacq.problems.expression import COMPARE, EMPTY, Expr, Ints, is_condition, node, slot
 from conacq.problems.portable import Interval, interval, portable, rewrite_divisions
 from conacq.problems.variables import Cell
@@ -40,6 +42,18 @@ def deadline(moment: float) -> Iterator[None]:
         yield
     finally:
         _deadline.reset(token)
+
+
+@contextmanager
+def time_limited(seconds: float | None) -> Iterator[None]:
+    """A `deadline` that a user set, which raises `TimeoutError`."""
+    if seconds is not None and not (isinstance(seconds, Real) and float(seconds) >= 0):
+        raise InputError(f"time_limit must be a number of seconds, not {seconds!r}")
+    try:
+        with deadline(math.inf if seconds is None else time.monotonic() + seconds):
+            yield
+    except OutOfTime:
+        raise TimeoutError(f"no solution was found in {seconds:g} s, but there may be one") from None
 
 
 def check_deadline() -> None:
@@ -74,6 +88,7 @@ class Search:
             self.require(constraint)
 
     def require(self, constraint: Solvable) -> None:
+        check_deadline()
         constraint.post(self)
 
     def truth(self, constraint: Solvable) -> Any:
@@ -101,13 +116,23 @@ class Search:
         else:
             self.model.add_bool_or(map(self._term, condition.args if condition.op == "or" else [condition]))
 
+    def fix(self, values: Ints) -> None:
+        """Keep the filled cells of an assignment."""
+        for index in np.flatnonzero(values != EMPTY).tolist():
+            self.model.add(self.variables[index] == int(values[index]))
+
     def exclude(self, values: Ints) -> None:
         """Rule out one assignment."""
         differences = [node("!=", slot(k), Expr("int", value=int(values[k]))) for k in self.variables]
         self.model.add_bool_or([self._term(difference) for difference in differences])
 
     def solve(
-        self, seed: int = 0, effort: float = math.inf, near: Ints | None = None, quick: float = _QUICK_EFFORT
+        self,
+        seed: int = 0,
+        effort: float = math.inf,
+        near: Ints | None = None,
+        quick: float = _QUICK_EFFORT,
+        workers: int = 1,
     ) -> Ints | Failure:
         """Find an assignment close to `near`, or else a random one.
 
@@ -124,14 +149,14 @@ class Search:
         salt = int(rng.integers(2**31))
         found = self._run(salt, min(effort, quick), quick=True)
         if found is Failure.UNKNOWN and effort > quick:
-            found = self._run(salt, effort, quick=False)
+            found = self._run(salt, effort, quick=False, workers=workers)
         return found
 
-    def _run(self, seed: int, effort: float, quick: bool) -> Ints | Failure:
+    def _run(self, seed: int, effort: float, quick: bool, workers: int = 1) -> Ints | Failure:
         check_deadline()
         solver = cp_model.CpSolver()
         parameters = solver.parameters
-        parameters.num_workers = 1
+        parameters.num_workers = workers
         parameters.random_seed = seed
         parameters.max_deterministic_time = effort
         parameters.max_time_in_seconds = max(_deadline.get() - time.monotonic(), 0)

@@ -1,0 +1,101 @@
+"""Carry rules to an instance of another size or with other data, and say what that takes on trust."""
+
+from collections.abc import Iterator, Sequence
+
+from conacq.errors import InputError
+from conacq.problems.places import listed
+from conacq.problems.sizes import Fit, Sizes, Terms, sizes_of
+from conacq.rules.lifting import Lifted, lift
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule
+
+_MOST_NAMED = 3
+_FURTHEST = 50  # past the greatest size seen, in the search for one that settles an expression
+
+
+def general_form(rule: Rule, terms: Terms) -> Lifted:
+    """A rule that holds in all the instances of `terms`, with its numbers as expressions in their sizes."""
+    count = len(terms.seen)
+    lifted = lift([rule.formula] * count, [rule.notation.instance] * count, terms)
+    assert lifted, "a constant always fits"
+    return lifted
+
+
+def carry(
+    rules: Sequence[Rule], source: Problem, seen: Sequence[Sizes], target: Problem
+) -> tuple[list[Rule], list[str]]:
+    """The rules on `target`, and a note on each guess. `seen` has the sizes that they were learned on."""
+    forms = [[(each.name, len(each.shape)) for each in problem.variables] for problem in (source, target)]
+    if sorted(forms[0]) != sorted(forms[1]):
+        own, other = (listed(f"{name} with {axes} axes" for name, axes in form) for form in forms)
+        raise InputError(f"the model is about {own}, but this instance has {other}")
+    terms, sizes, known = Terms(seen), sizes_of(target), set(source.known)
+    carried, notes, refused = [], [], []
+    for rule in rules:
+        lifted = general_form(rule, terms)
+        fixed = [axis for axis in lifted.particular if len({each.get(axis) for each in seen}) == 1]
+        if fixed and target.known and known.issuperset(rule.constraints):
+            notes.append(f'"{rule}" was stated for particular cells of another instance, and is left out.')
+            continue
+        if any(sizes.get(axis) != seen[0].get(axis) for axis in fixed):
+            refused.append(f'"{rule}" is about particular cells')
+            continue
+        try:
+            carried.append(Rule.read(lifted.formula, target.notation))
+        except InputError as error:
+            refused.append(f'"{rule}" does not fit ({error})')
+            continue
+        if fixed and target.data != source.data:
+            notes.append(
+                f'"{rule}" is about particular cells, and is kept although the data is not the same.'
+            )
+        notes += doubts(rule, lifted, seen, sizes)
+    if refused:
+        more = f"; and so on for {len(refused) - _MOST_NAMED} more" if len(refused) > _MOST_NAMED else ""
+        raise InputError(
+            f"a rule cannot be carried to this instance: {'; '.join(refused[:_MOST_NAMED])}{more}. Give the "
+            "data that such rules come from and learn again, or delete them from the model file"
+        )
+    return carried, notes
+
+
+def doubts(rule: Rule, lifted: Lifted, seen: Sequence[Sizes], target: Sizes | None = None) -> Iterator[str]:
+    """The expressions of a rule that the sizes seen do not settle, and that matter on a `target`."""
+    said = set()
+    for chosen, *rivals in lifted.choices:
+        trials = [(target, "")] if target else []
+        trials += _larger(seen, [chosen, *rivals])
+        differing = [_differing(chosen, rivals, sizes) for sizes, _ in trials]
+        if not any(differing[: 1 if target else None]) or chosen.value(seen[-1]) in said:
+            continue
+        said.add(chosen.value(seen[-1]))
+        others = next(filter(None, differing))
+        settling = (
+            text for (_, text), own in zip(trials, differing, strict=True) if text and len(own) >= len(others)
+        )
+        yield (
+            f'In "{rule}", the sizes seen do not settle {chosen.value(seen[-1])}. It is taken as '
+            f"{chosen.formula}, and could be {' or '.join(others[:_MOST_NAMED])}. "
+            f"Solutions with {next(settling, 'the sizes of this instance')} would settle it."
+        )
+
+
+def _differing(chosen: Fit, rivals: Sequence[Fit], sizes: Sizes) -> list[str]:
+    """The rivals with another value than the chosen expression, one for each value."""
+    values = {fit.value(sizes): fit.formula for fit in reversed(rivals)}
+    return [text for value, text in reversed(values.items()) if value not in (None, chosen.value(sizes))]
+
+
+def _larger(seen: Sequence[Sizes], fits: Sequence[Fit]) -> Iterator[tuple[Sizes, str]]:
+    """Sizes just past those seen on which all of some expressions come out even, each with its words.
+
+    Sizes that have always been equal grow together.
+    """
+    for symbol in (symbol for symbol in seen[0] if any(symbol in fit.term for fit in fits)):
+        alike = [other for other in seen[0] if all(each.get(other) == each.get(symbol) for each in seen)]
+        greatest = max(each.get(symbol, 0) for each in seen)
+        for size in range(greatest + 1, greatest + _FURTHEST):
+            sizes = {**seen[-1], **dict.fromkeys(alike, size)}
+            if all(fit.value(sizes) is not None for fit in fits) and _differing(fits[0], fits[1:], sizes):
+                yield sizes, f"{symbol} = {size}"
+                break
