@@ -34,7 +34,7 @@ FULL = {
 }
 QUICK = {
     "S4x4": (partial(catalog.sudoku, 2), (2, 10)),
-    "ET0": (partial(catalog.exams, 3, 3, 4, 3), (2, 10)),
+    "ET0": (partial(catalog.exams, 3, 3, 4, 3), (2,)),
 }
 PROBLEMS = FULL | QUICK
 # The paper's rows, by problem and number of solutions.

@@ -3,6 +3,15 @@ from pathlib import Path
 import pytest
 
 
+@pytest.fixture(scope="session", autouse=True)
+def quick_subprocesses():
+    """Idle BLAS threads, and compiling the packages anew, would cost each process that a test starts."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENBLAS_NUM_THREADS", "1")
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of public data beside the checkout. Tests that need it are skipped without it."""

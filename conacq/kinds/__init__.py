@@ -3,6 +3,7 @@
 from conacq.kinds import (
     balances,
     circuits,
+    clues,
     combinations,
     counts,
     distances,
@@ -15,6 +16,7 @@ from conacq.kinds import (
     slice_pairs,
     sums,
     tasks,
+    triples,
     weighted_sums,
     windows,
 )
@@ -40,6 +42,8 @@ KINDS: dict[str, tuple[Measure, ...]] = {
     "SlicePair": slice_pairs.SLICE_PAIRS,
     "Circuit": (circuits.Circuit(),),
     "Extreme": extremes.EXTREMES,
+    "Clue": clues.CLUES,
+    "Triple": (triples.NotAllEqual(),),
 }
 
 GLOBALS = {each.name: each for measures in KINDS.values() for each in measures if isinstance(each, Global)}

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 
 import numpy as np
 
 from conacq.kinds.measure import FAR, LOWER, Condition, Family, Measure, Parameter, Reach, Sort, between
 from conacq.problems.expression import Bools, Ints
 from conacq.problems.instance import Instance
-from conacq.problems.tuples import numeric_pairs, ordered_pairs, reordered
+from conacq.problems.tuples import LONGEST_PAIRED_LINE, line_pairs, numeric_pairs, ordered_pairs, reordered
 
 _LONGEST_LEAP = 6
+_SLOPES = list(permutations((1, 2, 3), 2))  # a slope of 1 is among the relations of the default language
 
 
 class Distance(Measure):
@@ -115,4 +117,28 @@ class Skip(Leap):
         return [sign * number for number in super().excluded(width)[: _LONGEST_LEAP // 2] for sign in (1, -1)]
 
 
-DISTANCES = (Distance(), Clearance(), Gap(), Leap(), Skip())
+class Slope(Condition):
+    """No two cells of a list lie on a line of one slope, as with pieces that repeat a leap."""
+
+    name, cost, parts = "Slope", 3, 2
+    parameters = (("run", Sort.NUMBER), ("rise", Sort.NUMBER))
+
+    def holds(self, cells: Ints, parameters: Sequence[Ints]) -> Bools:
+        return np.asarray(parameters[0][:, 0] * np.abs(cells[..., 1] - cells[..., 0]) != parameters[1][:, 0])
+
+    def statement(self, arguments: Sequence[str]) -> str:
+        x, y, run, rise = arguments
+        return f"{run} * abs({x} - {y}) != {rise}".removeprefix("1 * ")
+
+    def candidates(self, instance: Instance) -> Iterator[Family]:
+        for first in (first for first in instance.arrays if len(first.indices) == 1 and not first.named):
+            if 2 < first.variable.size <= min(len(first.codes), LONGEST_PAIRED_LINE):
+                selection = line_pairs(first, 0)
+                lags = np.diff(selection.indices, axis=1)
+                for run, rise in _SLOPES:
+                    formula = f"{rise} * ($j - $i)" if rise > 1 else "$j - $i"
+                    parameters = Parameter(np.array([[run]])), Parameter(rise * lags, formula)
+                    yield Family(self, selection, parameters, math.log(len(_SLOPES)))
+
+
+DISTANCES = (Distance(), Clearance(), Gap(), Leap(), Skip(), Slope())

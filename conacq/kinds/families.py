@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -18,10 +19,10 @@ _MOST_SETS = 30
 def holding(low: Ints, high: Ints, values: Ints) -> tuple[Bools, Bools]:
     """Whether each cell surely holds one of its group's `values`, and whether it may."""
     if low is high:
-        sure = np.logical_or.reduce([low == column[:, None] for column in values.T])
+        sure = reduce(np.logical_or, (low == column[:, None] for column in values.T))
         return sure, sure
-    maybe = np.logical_or.reduce(
-        [(low <= column[:, None]) & (column[:, None] <= high) for column in values.T]
+    maybe = reduce(
+        np.logical_or, ((low <= column[:, None]) & (column[:, None] <= high) for column in values.T)
     )
     return maybe & (low == high), maybe
 

@@ -38,12 +38,12 @@ def violations(relation: Expr, scopes: Ints, positions: Ints, values: Ints) -> B
 
     `positions` gives the position of each cell.
     """
-    args = [values[..., column] for column in scopes.T]
+    args = [values.take(column, axis=-1) for column in scopes.T]
     broken = ~holds(relation, args, list(positions[scopes.T]) if is_positional(relation) else ())
     if (values == EMPTY).any():
         for arg in args:
             broken = broken & (arg != EMPTY)
-    return np.broadcast_to(broken, args[0].shape)
+    return broken if np.shape(broken) == args[0].shape else np.broadcast_to(broken, args[0].shape)
 
 
 def grounded(expr: Expr, cells: Sequence[Cell]) -> Expr:

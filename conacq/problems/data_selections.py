@@ -1,7 +1,7 @@
 """The selections that the data gives: cells that share a value in it, lists of indices, and edges."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ from conacq.problems.expression import Ints
 from conacq.problems.places import name_formula
 from conacq.problems.selections import COSTS, LETTERS, Loop, Selection, array_formula, escaped
 from conacq.problems.tables import Aligned, Table, aligned, as_indices
-from conacq.problems.variables import Cell
+from conacq.problems.variables import Cell, Value
+
+_MOST_COLUMNS = 6  # of records that are tried as the indices and the value of a cell
 
 
 def data_groups(
@@ -100,6 +102,46 @@ def columns(found: Sequence[Table]) -> dict[tuple[str, int], list[tuple[str, Any
         elif table.values.ndim == 2 and table.values.shape[1] <= 4:
             by_source[table.source, length] = [(f"$e[{k}]", each) for k, each in enumerate(table.values.T)]
     return by_source
+
+
+def recorded_cells(found: Sequence[Table], first: Cell) -> Iterator[tuple[Selection, str, list[Value]]]:
+    """Some cells for which the data gives a value of their domain, with its formula and those values.
+
+    The data is either records with a column for each index, or a table of the array's shape with blanks.
+    """
+    array, shape, domain = array_formula(first), first.variable.shape, first.variable.domain
+    for (source, _), own in columns(found).items():
+        for *keys, (formula, items) in permutations(own, len(shape) + 1) if len(own) <= _MOST_COLUMNS else ():
+            places = [as_indices(key, first, axis) for axis, (_, key) in enumerate(keys)]
+            indices = [
+                (text + each[1], each[0]) for (text, _), each in zip(keys, places, strict=True) if each
+            ]
+            if len(indices) == len(shape) and all(item in domain for item in items.tolist()):
+                texts, along = zip(*indices, strict=True)
+                selection = _single_cells(array, texts, first.grid[along], f"for $e in {source}")
+                yield selection, formula, items.tolist()
+    letters = tuple(f"${letter}" for letter in LETTERS[: len(shape)])
+    loops = " ".join(
+        f"for {letter} in range({length})" for letter, length in zip(letters, shape, strict=True)
+    )
+    for table in (table for table in found if table.values.shape == shape):
+        blanks = [item for item in np.unique(table.values).tolist() if item not in domain]
+        if len(blanks) == 1 and (given := table.values != blanks[0]).any():
+            inner = f"{loops} if {table.at(letters)} != {escaped(repr(blanks[0]))}"
+            selection = _single_cells(array, letters, first.grid[given], inner)
+            yield selection, table.at(letters), table.values[given].tolist()
+
+
+def _single_cells(array: str, subscripts: tuple[str, ...], cells: Ints, inner: str) -> Selection:
+    return Selection(
+        "",
+        "data",
+        cells[:, None],
+        COSTS["data"],
+        (f"{array}[{', '.join(subscripts)}]",),
+        indices=np.zeros((len(cells), 0), dtype=np.int64),
+        inner=inner,
+    )
 
 
 def edges(found: Sequence[Table], first: Cell) -> Iterator[Selection]:

@@ -15,7 +15,7 @@ from conacq.problems.instance import Instance
 from conacq.problems.selections import LETTERS, Loop, Selection, array_formula, lines
 from conacq.problems.variables import Cell
 
-LONGEST_LAG = 3
+LONGEST_LAG = 5
 LONGEST_PAIRED_LINE = 100
 MOST_PAIRED_CELLS = 700  # their pairs are past the size limit of any kind, which notes that they are left out
 _WIDEST_STEP = 8  # across an array, between two cells that are at most a step apart along it
@@ -186,6 +186,21 @@ def ordered_pairs(first: Cell) -> Iterator[Selection]:
             indices=np.concatenate([once.indices, once.indices[:, [*range(len(outer)), -1, -2]]]),
             inner=f"if ${later.name} != ${earlier.name}",
         )
+
+
+def related_triples(first: Cell) -> Iterator[Selection]:
+    """The cells of a list whose places, counted from 1, are ``a, b, a + b`` or a progression."""
+    length, array = first.variable.size, array_formula(first)
+    i, j = np.indices((length, length)).reshape(2, -1)
+    for wanted, third, text, loop in (
+        (i <= j, i + j + 1, "$i + $j + 1", f"range($i, {length - 1} - $i)"),
+        (i < j, i + j + 1, "$i + $j + 1", f"range($i + 1, {length - 1} - $i)"),
+        (i < j, 2 * j - i, "2 * $j - $i", f"range($i + 1, ({length + 1} + $i) // 2)"),
+    ):
+        places = np.stack([i, j, third], axis=1)[wanted & (third < length)]
+        arguments = tuple(f"{array}[{index}]" for index in ("$i", "$j", text))
+        loops = (Loop("i", f"range({length})"), Loop("j", loop))
+        yield Selection("", "triples", first.index + places, 4, arguments, loops, places[:, :2])
 
 
 def pairs(instance: Instance, cells: Ints) -> Iterator[Selection]:

@@ -21,14 +21,19 @@ def general_form(rule: Rule, terms: Terms) -> Lifted:
     return lifted
 
 
-def carry(
-    rules: Sequence[Rule], source: Problem, seen: Sequence[Sizes], target: Problem
-) -> tuple[list[Rule], list[str]]:
-    """The rules on `target`, and a note on each guess. `seen` has the sizes that they were learned on."""
+def check_variables(source: Problem, target: Problem) -> None:
+    """Two instances of one problem have the same variables, with as many axes."""
     forms = [[(each.name, len(each.shape)) for each in problem.variables] for problem in (source, target)]
     if sorted(forms[0]) != sorted(forms[1]):
         own, other = (listed(f"{name} with {axes} axes" for name, axes in form) for form in forms)
         raise InputError(f"the model is about {own}, but this instance has {other}")
+
+
+def carry(
+    rules: Sequence[Rule], source: Problem, seen: Sequence[Sizes], target: Problem
+) -> tuple[list[Rule], list[str]]:
+    """The rules on `target`, and a note on each guess. `seen` has the sizes that they were learned on."""
+    check_variables(source, target)
     terms, sizes, known = Terms(seen), sizes_of(target), set(source.known)
     carried, notes, refused = [], [], []
     for rule in rules:

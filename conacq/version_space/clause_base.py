@@ -93,14 +93,15 @@ class ClauseBase:
             live = self._live(first)
             batch = next(self.bias.batches(len(accepted), len(live)))
             levels = self.bias.levels(self.stack(accepted[batch]), live, filled_only=True)
-            loosened = np.flatnonzero(levels.max(axis=0) > self.specific[live])
-            self.specific[live[loosened]] = levels[:, loosened].max(axis=0)
+            highest = levels.max(axis=0)
+            loosened = np.flatnonzero(highest > self.specific[live])
+            self.specific[live[loosened]] = highest[loosened]
             self.refuted_by[live[loosened]] = accepted[levels[:, loosened].argmax(axis=0)]
             accepted = accepted[batch.stop :]
         parts = [self.suspects]
         if valid.any():
             parts = [self.suspects.where(self.suspects.levels > self.specific[self.suspects.literals])]
-        live = self._live(first)
+        live = self._live(first) if len(rejected) else rejected
         for batch in self.bias.batches(len(rejected), len(live)):
             levels = self.bias.levels(self.stack(rejected[batch]), live)
             rows, columns = np.nonzero(levels > self.specific[live])

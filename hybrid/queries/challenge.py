@@ -257,11 +257,13 @@ def _rivals(context: Context, number: int, rejections: Ints) -> tuple[Suspects, 
     numbers, places = proposals.containing(own.literals)
     hit = own.levels[places] > bounds[numbers]
     numbers, places = numbers[hit], places[hit]
-    pairs = np.unique(numbers * len(rejections) + rejections.searchsorted(own.examples[places]))
-    explained = np.bincount(pairs // len(rejections))
+    # Each of at most 62 rejections is one bit, so that a proposal counts it once.
+    bits = np.zeros(proposals.size, dtype=np.int64)
+    np.bitwise_or.at(bits, numbers, (1 << rejections.searchsorted(own.examples))[places])
     last = own.examples[places] == number
     numbers, places = numbers[last], places[last]
-    scores = context.parameters.rejection_cost * explained[numbers] - context.selector.costs[numbers]
+    explained = np.bitwise_count(bits[numbers]).astype(np.int64)
+    scores = context.parameters.rejection_cost * explained - context.selector.costs[numbers]
     weights = np.bincount(
         places, np.exp(scores - scores.max()) / np.bincount(numbers)[numbers], len(own.literals)
     )

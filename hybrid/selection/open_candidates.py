@@ -39,14 +39,16 @@ class OpenCandidates:
         """
         proposals, bias, literals = self.selector.proposals, self.base.bias, np.flatnonzero(self.flags)
         numbers, places = proposals.containing(literals)
-        costs = np.minimum(
-            self.selector.costs[numbers], np.where(literals[places] < bias.listed, np.inf, _FITTED_COST)
-        )
-        weights = np.exp(-costs) / np.bincount(numbers)[numbers]
-        weights[self.bounds[numbers] >= self.selector.hypothesis.bounds[literals[places]]] = 0
-        priors = np.bincount(literals[places], weights, bias.size).astype(float)
+        members, costs = literals[places], self.selector.costs[numbers]
+        # The arrays are long, so each step works in place.
+        np.minimum(costs, _FITTED_COST, out=costs, where=members >= bias.listed)
+        weights = np.exp(np.negative(costs, out=costs), out=costs)
+        weights /= np.bincount(numbers)[numbers]
+        weights *= self.bounds[numbers] < self.selector.hypothesis.bounds[members]
+        priors = np.bincount(members, weights, bias.size).astype(float, copy=False)
         for rule in self.selector.hypothesis.rules:
             kin = [own for _, own in proposals.kin(int(rule.literals[0]))]
             for own in (rule.literals, *([rule.pattern.literals, *kin[-1:]] if rule.pattern else kin)):
                 priors[own] += math.exp(-LIKE_ANOTHER) / len(own)
-        return np.asarray(priors * self.flags)
+        priors *= self.flags
+        return priors

@@ -6,21 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from conacq.problems.expression import Bools, Ints
-from conacq.solving.cpsat import Failure, Search, check_deadline
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
-from hybrid.hypotheses.mutations import Mutations
-from hybrid.hypotheses.sampling import solve, walk
 from hybrid.parameters import Parameters
-from hybrid.selection.chance import Frequencies, batched_levels, given_solutions, surprise, surprises
+from hybrid.selection.chance import batched_levels, given_solutions, surprise, surprises
 from hybrid.selection.explanation import explain
 from hybrid.selection.fitting import refit
 from hybrid.selection.proposals import NONE, Proposals
+from hybrid.selection.sampler import Sampler
 
-_SAMPLES, _FEWEST_SAMPLES, _SOLVED_SAMPLES = 200, 40, 12
+_SAMPLES, _FEWEST_SAMPLES = 200, 40
 _WORK = 8_000_000  # samples times literals
-_FEWEST_STEPS, _MOST_STEPS = 54, 108
 
 
 class Generaliser:
@@ -34,15 +31,14 @@ class Generaliser:
         if base.bias.problem.scopes is None:
             refit(base.update(), Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
         self._base, self._bias, self._parameters = base.update(), base.bias, parameters
-        self._proposals, self._mutations = Proposals(base.bias), Mutations(base.bias.problem, rng)
+        self._proposals = Proposals(base.bias)
         self._bounds = self._proposals.bounds(base.specific)
         self._costs = self._proposals.costs(np.arange(self._proposals.size), self._bounds)
         self._solutions, self._count = given_solutions(base, len(base.examples))
-        self._frequencies = Frequencies(base.bias, self._mutations, self._solutions)
+        self._sampler = Sampler(base.bias, self._solutions, rng)
         # A rule is one proposal or, for an equality, two. Each has its cost.
         self._kept: dict[tuple[Proposal, ...], float] = {}
         self._needed: list[Proposal] = []
-        self._solved = 0  # samples; they are slow, so a long run takes fewer at a time
         self._kin: Counter[object] = Counter()
 
     @property
@@ -71,7 +67,7 @@ class Generaliser:
         """The best proposal and, if it is a single literal, the other surprising ones of its block."""
         base, proposals, hypothesis = self._base, self._proposals, Hypothesis(self._bias, self.rules)
         literals = np.flatnonzero(hypothesis.lacks(base.specific))
-        samples = self._sample(
+        samples = self._sampler.sample(
             hypothesis, int(np.clip(_WORK // (len(literals) + 1), _FEWEST_SAMPLES, _SAMPLES))
         )
         nats = surprises(proposals, self._bounds, literals, samples, self._count)
@@ -113,7 +109,7 @@ class Generaliser:
     def _is_needed(self, sides: tuple[Proposal, ...], cost: float) -> bool:
         """Whether a rule is still surprising, given all the others."""
         others = Hypothesis(self._bias, [rule for rule in self.rules if rule not in sides])
-        samples = self._sample(others, _SAMPLES)
+        samples = self._sampler.sample(others, _SAMPLES)
         counts = Hypothesis(self._bias, sides).broken(samples).sum(axis=1)
         nats = surprise(
             np.array(np.count_nonzero(counts)), counts.sum(), (counts**2).sum(), len(samples), self._count
@@ -127,25 +123,3 @@ class Generaliser:
         levels = np.sort(batched_levels(self._bias, self._solutions, rule.literals).max(axis=1))[::-1]
         pile = min(self._parameters.pile, len(levels))
         return replace(rule, bound=rule.bound + int(rule.bound - levels[pile - 1]))
-
-    def _sample(self, hypothesis: Hypothesis, count: int) -> Ints:
-        """Solutions of a hypothesis, whose values are about as frequent as in the user's solutions."""
-        check_deadline()
-        draws, rng = self._frequencies.draw(4 * count), self._mutations.rng
-        samples = draws[hypothesis.accepts(draws)][:count]
-        if len(samples) == count:
-            return samples
-        # Walks from the user's solutions alone would keep the rules that are still missing.
-        starts, search = samples, Search(self._bias.problem.cells, hypothesis.constraints)
-        for near in draws[len(samples) : max(2, _SOLVED_SAMPLES - self._solved // _SOLVED_SAMPLES)]:
-            if isinstance(found := solve(search, rng, near), Failure):
-                break
-            starts, self._solved = np.vstack([starts, found]), self._solved + 1
-        steps = int(np.clip(3 * self._mutations.size, _FEWEST_STEPS, _MOST_STEPS))
-        given = rng.choice(self._solutions, count - len(samples))
-        starts = np.concatenate([given[::2], rng.choice(starts, len(given) // 2)]) if len(starts) else given
-        ends = walk(hypothesis, self._mutations, starts, steps, self._frequencies.log_ratio)
-        moved = np.unique(ends, axis=0)
-        return np.concatenate(
-            [samples, moved[~(moved[:, None] == self._solutions[: 2 * count]).all(axis=2).any(axis=1)]]
-        )

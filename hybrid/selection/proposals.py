@@ -66,7 +66,8 @@ class Proposals:
 
     def greatest(self, values: Ints) -> Ints:
         """For each proposal, the greatest of its literals' values."""
-        greatest = np.append(values, np.full(self.size - len(values), np.iinfo(np.int64).min + 1))
+        greatest = np.empty(self.size, dtype=np.int64)
+        greatest[: len(values)], greatest[len(values) :] = values, np.iinfo(np.int64).min + 1
         np.maximum.at(greatest, self.owners, values[self.members])
         return greatest
 
@@ -76,7 +77,8 @@ class Proposals:
         forgotten = bounds < self._bottom
         bounds[forgotten] = self.top[forgotten]
         alive = (bounds < self.top)[self.owners]
-        self.members, self.owners = self.members[alive], self.owners[alive]
+        if not alive.all():
+            self.members, self.owners = self.members[alive], self.owners[alive]
         return bounds
 
     def costs(self, numbers: Ints, bounds: Ints) -> Floats:

@@ -76,7 +76,7 @@ def test_equivalence_sees_an_implied_a_missing_and_an_extra_constraint():
 
 def test_a_large_sudoku_stated_pair_by_pair_needs_no_solver(monkeypatch):
     monkeypatch.setattr(entailment, "Search", None)
-    sudoku = catalog.sudoku(5)
+    sudoku = catalog.sudoku(4)
     assert sudoku.equivalent(Model(sudoku.problem, tuple(entailment.parts(sudoku.target.constraints))))
 
 

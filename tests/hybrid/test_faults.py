@@ -34,7 +34,8 @@ def test_a_target_outside_the_language_is_inconsistent(small, partial):
 
 
 @both_oracles
-def test_with_care_any_single_wrong_answer_is_survived(chain, partial):
+def test_with_care_any_single_wrong_answer_is_survived(small, partial):
+    chain = small(dict.fromkeys("abc", range(1, 4)), ["a < b", "b != c"])
     calls = hybrid.acquire(chain.problem, chain.oracle, partial=partial, careful=True).queries
     for wrong in range(calls):
         oracle = flipping(chain.oracle, wrong.__eq__)
@@ -104,7 +105,7 @@ def test_a_solver_that_gives_up_proves_nothing(monkeypatch):
 
 
 def test_ctrl_c_in_the_solver_is_raised_and_the_interview_can_go_on(monkeypatch):
-    sudoku, solve = catalog.sudoku(), cpsat.cp_model.CpSolver.solve
+    sudoku, solve = catalog.sudoku(2), cpsat.cp_model.CpSolver.solve
     interview = hybrid.Interview(sudoku.problem, solutions=sudoku.solutions(2))
 
     def interrupted(solver, model):

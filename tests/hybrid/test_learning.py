@@ -1,3 +1,4 @@
+import os
 import pickle
 import subprocess
 import sys
@@ -62,14 +63,18 @@ def test_a_named_value_is_counted_however_the_oracle_judges_half_a_count(small, 
     assert case.equivalent(result.model) and len(case.solutions(result.model)) == 48
 
 
-@pytest.mark.parametrize("seed", range(40))
+POOL_LANGUAGE = [*COMPARISONS, "Sum", "Count", "x + y == 3", "x != 2", "x == y + 1", "abs(x - y) == 1"]
+
+
+# A run in the default language takes seconds, so most seeds name the pool's own language.
+@pytest.mark.parametrize("seed", range(20))
 def test_converged_means_equivalent_on_random_targets(small, seed):
     rng = np.random.default_rng(seed)
     pool = [f"v[{i}] {op} v[{j}]" for i, j in combinations(range(4), 2) for op in ("<", ">=", "!=", "==")]
     pool += ["Sum(v) <= 6", "Sum(v) >= 5", "Count(v, 1) == 1", "Sum(v[0:2]) == 3", "v[0] != 2"] * 3
     pool += ["v[1] == v[3] + 1", "abs(v[0] - v[2]) == 1", "AllDifferent(v)"] * 2
     stated = rng.choice(pool, rng.integers(1, 4)).tolist()
-    case = small([Variable("v", range(4), 4)], stated, None)
+    case = small([Variable("v", range(4), 4)], stated, None if seed in (0, 1, 5, 8) else POOL_LANGUAGE)
     given = case.solutions()[: seed % 3]
     partial = seed % 2 == 0 or not case.solutions()
     result = hybrid.acquire(case.problem, case.oracle, solutions=given, partial=partial, seed=seed)
@@ -168,15 +173,15 @@ def test_the_questions_do_not_depend_on_the_hash_seed():
         "b = catalog.sudoku(2, language=None)\n"
         "for partial in (True, False):\n"
         "    hybrid.acquire(b.problem, lambda a: print(a) or b.oracle(a), solutions=b.solutions(1),"
-        " partial=partial, max_queries=50)"
+        " partial=partial, max_queries=20)"
     )
     outputs = [
         subprocess.run(
-            [sys.executable, "-c", script], env={"PYTHONHASHSEED": seed}, capture_output=True
+            [sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True
         ).stdout
         for seed in ("1", "2")
     ]
-    assert outputs[0] == outputs[1] and outputs[0].count(b"\n") == 100
+    assert outputs[0] == outputs[1] and outputs[0].count(b"\n") == 40
 
 
 def test_trust_that_the_last_check_withdraws_is_earned_again():

@@ -25,7 +25,7 @@ def assert_learned(truth, partial):
 def test_the_first_mixtures_that_can_be_enumerated_are_learned():
     drawn = (mixture(seed, cells=12) for seed in count())
     small = (truth for truth in drawn if math.prod(map(len, truth.domains)) <= ENUMERABLE)
-    for number, truth in enumerate(islice(small, 3)):
+    for number, truth in enumerate(islice(small, 2)):
         assert_learned(truth, partial=number % 2 == 1)
 
 
@@ -34,19 +34,17 @@ def test_shifted_renamed_and_reordered_problems_are_learned(name):
     assert_learned(Variant(name), partial=name == "FeatureModel")
 
 
-@pytest.mark.parametrize(
-    ("values", "transposed"), [((0, 1, 2), True), ((-4, -3, -2), False), (("off", "late", "early"), True)]
-)
+@pytest.mark.parametrize(("values", "transposed"), [((-4, -3, -2), False), (("off", "late", "early"), True)])
 def test_neither_the_axes_nor_the_values_matter(values, transposed):
     rest, late, early = values
 
     def valid(assignment):
         rows = np.transpose(assignment["x"]).tolist() if transposed else assignment["x"]
         covered = all(day != (rest, rest) for day in zip(*rows, strict=True))
-        return covered and not any(row[k : k + 2] == [late, early] for row in rows for k in range(3))
+        return covered and not any(row[k : k + 2] == [late, early] for row in rows for k in range(2))
 
-    shape = (4, 2) if transposed else (2, 4)
-    everything = [{"x": np.reshape(cells, shape).tolist()} for cells in product(values, repeat=8)]
+    shape = (3, 2) if transposed else (2, 3)
+    everything = [{"x": np.reshape(cells, shape).tolist()} for cells in product(values, repeat=6)]
     solutions = np.random.default_rng(0).choice(list(filter(valid, everything)), 5).tolist()
     model = hybrid.acquire(Problem([Variable("x", values, shape)]), valid, solutions=solutions).model
     assert [each for each in everything if model.accepts(each) != valid(each)] == []

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from functools import cached_property
 
 from conacq.kinds.constraint import Constraint
 from conacq.problems.expression import Bools, Ints
@@ -21,7 +22,7 @@ class Block(ABC):
     top: Ints
     learned: Bools
 
-    @property
+    @cached_property
     def stop(self) -> int:
         return self.start + len(self.scopes)
 

@@ -9,7 +9,7 @@ import numpy as np
 from conacq.kinds import KINDS
 from conacq.kinds.bound import Bound, parameter_formula
 from conacq.kinds.constraint import Constraint
-from conacq.kinds.measure import LOWER, UPPER, Family, Measure, Parameter, partial_reach
+from conacq.kinds.measure import LOWER, UPPER, Family, Measure, Parameter
 from conacq.problems.expression import EMPTY, Ints
 from conacq.problems.tables import MOST_TABLES
 from conacq.problems.tuples import LONGEST_PAIRED_LINE, MOST_ARRAYS, listed_tuples
@@ -20,6 +20,8 @@ from conacq.version_space.bias.block import Block
 MOST_CELLS_READ = 60_000
 _ALLOWANCE = 30  # times as many for the shapes that most rules have
 _ESSENTIAL = ("given", "whole", "slice")
+# It is quicker to judge all of a block's groups than to pick some, if they are few or most are wanted.
+_FEW_GROUPS, _MOST_PICKED = 8, 0.8
 
 
 class BoundBlock(Block):
@@ -30,8 +32,10 @@ class BoundBlock(Block):
     ) -> None:
         self._problem, self.measure, self.start = problem, measure, start
         self.groups, self.parameters = groups, parameters
-        self._ends = np.array([cell.ends for cell in problem.cells])[groups]
-        least, most = measure.reach(self._ends[..., 0], self._ends[..., 1], parameters)
+        self._columns, self._group_of = np.ascontiguousarray(groups.T), np.tile(np.arange(len(groups)), 2)
+        self._ends = np.array([cell.ends for cell in problem.cells]).T
+        low, high = (_gathered(end, self._columns) for end in self._ends)
+        least, most = measure.reach(low, high, parameters)
         self.scopes = np.concatenate([groups, groups])
         self.bottom, self.top = np.concatenate([least, -most]), np.concatenate([most, -least])
         self._signs = np.repeat([UPPER, LOWER], len(groups))
@@ -42,33 +46,43 @@ class BoundBlock(Block):
         return self.start + members + (0 if side == UPPER else len(self.groups))
 
     def levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
-        if not (values == EMPTY).any():
-            own, places = self._members(rows)
-            found = self.measure.value(
-                values.take(self.groups[own], axis=-1), [p[own] for p in self.parameters]
-            )
+        empty = values == EMPTY
+        if not empty.any():
+            columns, parameters, places = self._members(rows)
+            found = self.measure.value(_gathered(values, columns), parameters)
             return np.asarray(found.take(places, axis=-1) * self._signs[rows])
         # A partial question is often small, so most groups need no look.
         early = self.measure.early and not filled_only
-        filled = (values != EMPTY).reshape(-1, values.shape[-1]).any(axis=0)[self.groups]
-        reached = (filled.any(axis=1) if early else filled.all(axis=1))[rows % len(self.groups)]
-        levels = np.tile(self.bottom[rows], (*values.shape[:-1], 1))
+        filled = ~empty.reshape(-1, values.shape[-1]).all(axis=0)
+        seen = filled.take(self._columns)
+        reached = np.flatnonzero((seen.any(axis=0) if early else seen.all(axis=0))[self._group_of[rows]])
+        levels = np.empty((*values.shape[:-1], len(rows)), dtype=np.int64)
+        levels[...] = self.bottom[rows]
         if len(rows := rows[reached]):
-            own, places = self._members(rows)
-            cells = values.take(self.groups[own], axis=-1)
-            least, most = partial_reach(
-                self.measure, cells, self._ends[own], [p[own] for p in self.parameters]
-            )
-            found = np.where(self._signs[rows] == UPPER, least[..., places], -most[..., places])
-            whole = early | (cells != EMPTY).all(axis=-1)[..., places]
-            levels[..., reached] = np.where(whole, found, self.bottom[rows])
+            columns, parameters, places = self._members(rows)
+            low, high = (_gathered(np.where(empty, end, values), columns) for end in self._ends)
+            least, most = (each.take(places, axis=-1) for each in self.measure.reach(low, high, parameters))
+            found = np.where(self._signs[rows] == UPPER, least, -most)
+            if not early:
+                gaps = _gathered(empty, columns).any(axis=-1).take(places, axis=-1)
+                found = np.where(gaps, self.bottom[rows], found)
+            levels[..., reached] = found
         return levels
 
-    def _members(self, rows: Ints) -> tuple[Ints, Ints]:
-        """The groups of some rows, each once, and the place of each row's group among them."""
-        members, used = rows % len(self.groups), np.zeros(len(self.groups), dtype=bool)
+    def _members(self, rows: Ints) -> tuple[Ints, Sequence[Ints], Ints]:
+        """The cells and the parameters of some groups, and the place of each row's group among them."""
+        members, count = self._group_of[rows], len(self.groups)
+        if count <= _FEW_GROUPS:
+            return self._columns, self.parameters, members
+        used = np.zeros(count, dtype=bool)
         used[members] = True
-        return np.flatnonzero(used), used.cumsum()[members] - 1
+        own = used.nonzero()[0]
+        if len(own) > _MOST_PICKED * count:
+            return self._columns, self.parameters, members
+        places = np.empty(count, dtype=np.int64)
+        places[own] = np.arange(len(own))
+        parameters = [each.take(own, axis=0) for each in self.parameters]
+        return self._columns.take(own, axis=1), parameters, places[members]
 
     def constraints(self, rows: Ints, bounds: Ints) -> Iterator[Constraint]:
         sides: dict[int, dict[int, int]] = defaultdict(dict)
@@ -214,6 +228,15 @@ def bound_blocks(
             for side, found in literals[place].items():
                 found[numbers] = block.literals(own, side)
     return blocks, literals
+
+
+def _gathered(values: Ints, columns: Ints) -> Ints:
+    """For each assignment and each group, the values of its cells. `columns` has a row for each place.
+
+    Measures reduce over a group's few cells, which numpy does many times faster if that axis is not the
+    innermost in memory.
+    """
+    return values.take(columns, axis=-1).swapaxes(-1, -2)
 
 
 def _codes(parameter: Parameter, numbers: Ints, groups: Ints) -> Ints:

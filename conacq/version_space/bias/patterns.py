@@ -49,12 +49,15 @@ class Pattern:
     _members: dict[int, Constraint] = field(default_factory=dict)
 
     def rule(self, fixed: Mapping[str, int] = {}, bounds: Mapping[int, int | str] = {}) -> Rule:
+        return Rule.read(self.formula(fixed, bounds), self.problem.notation)
+
+    def formula(self, fixed: Mapping[str, int], bounds: Mapping[int, int | str]) -> str:
         """The rule with some loop variables fixed and, for a measure, with its bound on each side."""
         if isinstance(self.source, Family):
             statement = self.source.measure.formula(self.texts, bounds.get(LOWER), bounds.get(UPPER))
         else:
             (statement,) = self.texts
-        return Rule.read(write(self.problem, statement, self.selection, fixed), self.problem.notation)
+        return write(self.problem, statement, self.selection, fixed)
 
     def fixed(self, row: int) -> dict[str, int]:
         """The values of the loop variables on one group."""

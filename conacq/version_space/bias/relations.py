@@ -36,7 +36,7 @@ class RelationBlock(Block):
         self.learned = np.ones(len(scopes), dtype=bool)
 
     def levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
-        scopes = self.scopes if len(rows) == len(self.scopes) else self.scopes[rows]
+        scopes = self.scopes if len(rows) == len(self.scopes) else self.scopes.take(rows, axis=0)
         return cast(
             Ints, violations(self.relation, scopes, self._positions, values)
         )  # a flag counts as 0 or 1

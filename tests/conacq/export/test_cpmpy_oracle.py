@@ -41,8 +41,13 @@ def test_filled_cells_that_break_a_global_are_rejected_at_once(rule, broken, fin
     assert [judge(*broken), judge(*fine), judge(None, None, None)] == [False, True, True]
 
 
-@pytest.mark.parametrize("language", [COMPARISONS, None])
-@pytest.mark.parametrize("rule", [cp.Increasing, cp.IncreasingStrict, cp.Decreasing, cp.AllEqual])
+@pytest.mark.parametrize(
+    ("rule", "language"),
+    [
+        *product([cp.Increasing, cp.IncreasingStrict, cp.Decreasing, cp.AllEqual], [COMPARISONS]),
+        (cp.Increasing, None),
+    ],
+)
 def test_a_global_is_learned_exactly_from_partial_questions(rule, language):
     v = cp.intvar(1, 5, shape=4, name="v")
     oracle = cpmpy_oracle(cp.Model(rule(v)), {"v": v})

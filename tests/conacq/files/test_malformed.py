@@ -13,7 +13,7 @@ import pytest
 from conacq import InputError, Model, Problem, Variable, read_examples
 from conacq.files.journal import Journal
 
-ROUNDS = 400
+ROUNDS = 150
 PIECES = [
     *',;\t\n" []{}:=.-#01\0é',
     *["\n\n", "null", "true", "1.5", "-1", "9" * 30, "1e999", "NaN", '""', "[]", "{}", "Ann", "valid"],

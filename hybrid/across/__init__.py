@@ -1,0 +1,1 @@
+"""Learn one model from the examples of several instances, which differ in size or data."""
