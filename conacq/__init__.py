@@ -2,7 +2,7 @@
 
 from conacq.errors import InputError, OracleError
 from conacq.export.oracle import cpmpy_oracle
-from conacq.files import Examples, read_examples
+from conacq.files import Examples, read_examples, read_instances
 from conacq.model import Model
 from conacq.problems.variables import Variable
 from conacq.rules.problem import COMPARISONS, Problem
@@ -19,4 +19,5 @@ __all__ = [
     "VersionSpace",
     "cpmpy_oracle",
     "read_examples",
+    "read_instances",
 ]

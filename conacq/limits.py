@@ -2,7 +2,8 @@
 
 CELLS = 5_000
 AXES = 6
-DOMAIN_SIZE = 1_000_000
+DOMAIN_SIZE = 2_000_001  # as in -1000000..1000000
+INSTANCES = 200  # of different sizes or data, to learn from at once
 INTEGER = 10**9
 INTERMEDIATE = 10**15  # far enough below 2**63 for CP-SAT to add thousands of such terms
 EXPRESSION_LENGTH = 2_000

@@ -1,5 +1,6 @@
 """Examples as a reader finds them, before they are matched with a problem."""
 
+import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ from conacq.errors import InputError
 
 Objects = NDArray[np.object_]
 Headings = tuple[tuple[str, ...] | None, ...]
+Size = tuple[tuple[str, tuple[int, ...]], ...]  # the name and the shape of each variable
+
+_MANY = 3
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,14 @@ def unique(sources: Iterable[str]) -> list[str]:
         seen[source] += 1
         numbered.append(source if seen[source] == 1 else f"{source} ({seen[source]})")
     return numbered
+
+
+def has_slips(counts: Counter[Size]) -> bool:
+    """Whether many examples have one size, and each of a few others is alone in differing on one axis."""
+    (usual, most), *others = counts.most_common()
+    lengths = [[length for _, shape in size for length in shape] for size in (usual, *dict(others))]
+    near = all(sum(map(operator.ne, lengths[0], own)) <= 1 for own in lengths[1:])
+    return most >= _MANY and 0 < len(others) < most and others[0][1] == 1 and near
 
 
 def show_shape(shape: Sequence[int]) -> str:

@@ -1,5 +1,6 @@
 """Read files of examples, and infer whatever part of the problem is not stated."""
 
+import dataclasses
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,15 +12,12 @@ from conacq.errors import InputError
 from conacq.files import schema
 from conacq.files.alignment import align
 from conacq.files.batches import Array, Batch, check_cells, unique
-from conacq.files.blocks import Block
 from conacq.files.data_files import with_data
 from conacq.files.domains import infer_domains
-from conacq.files.json_examples import read_json
-from conacq.files.opening import open_file
 from conacq.files.options import Options
+from conacq.files.parts import Part, read_parts, stated_data
 from conacq.files.problem_file import read_problem_file
 from conacq.files.storage import FilePath, at
-from conacq.files.tables import Survey
 from conacq.files.values import Values
 from conacq.problems.instance import Assignment
 from conacq.problems.variables import Variable
@@ -99,73 +97,94 @@ def read_examples(
     label_column
         The header of the column that marks solutions and non-solutions, or ``"none"``.
     """
-    if problem is not None and problem_file is not None:
-        raise InputError("give a problem or a problem file, not both")
-    data_files = _listed(data)
-    if problem is not None and data_files:
-        problem = schema.read_problem(
-            with_data(schema.problem_record(problem), data_files, problem.variables)
-        )
-    record = schema.ProblemRecord() if problem_file is None else read_problem_file(problem_file)
-    if problem is not None:
-        record = schema.ProblemRecord({each.name: schema.variable_record(each) for each in problem.variables})
-    axes = None if shape is None else Variable("--shape", [0], shape).shape
-    options = Options(record.variables, record.domain, layout, axes, headings, label_column)
-    files = [(path, True) for path in _listed(paths)] + [(path, False) for path in _listed(non_solutions)]
-    found, templates = _read_files([path for path, _ in files], options)
-    batches = [batch for each in found for batch in each]
-    labels = [label for each, (_, valid) in zip(found, files, strict=True) for label in _labels(each, valid)]
-    sources = unique([source for batch in batches for source in batch.sources])
-    if problem is None:
-        record = _with_templates(record, templates)
+    reader = Reader.of(problem, problem_file, data, layout, shape, headings, empty, label_column)
+    return reader.examples(read_parts(listed_files(paths, non_solutions), reader.options))
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Makes the examples of one instance from parts of files. `record` is what the user has stated."""
+
+    problem: Problem | None
+    problem_file: FilePath | None
+    record: schema.ProblemRecord
+    data_files: Sequence[str]
+    options: Options
+    empty: str | None
+
+    @classmethod
+    def of(
+        cls,
+        problem: Problem | None = None,
+        problem_file: FilePath | None = None,
+        data: FilePath | Iterable[FilePath] = (),
+        layout: str | None = None,
+        shape: int | Sequence[int] | None = None,
+        headings: str | None = None,
+        empty: str | int | None = None,
+        label_column: str | None = None,
+    ) -> "Reader":
+        """A reader with the options of `read_examples`."""
+        if problem is not None and problem_file is not None:
+            raise InputError("give a problem or a problem file, not both")
+        data_files = _listed(data)
+        if problem is not None and data_files:
+            problem = schema.read_problem(
+                with_data(schema.problem_record(problem), data_files, problem.variables)
+            )
+        record = schema.ProblemRecord() if problem_file is None else read_problem_file(problem_file)
+        if problem is not None:
+            record = schema.ProblemRecord({v.name: schema.variable_record(v) for v in problem.variables})
+        axes = None if shape is None else Variable("--shape", [0], shape).shape
         options = Options(record.variables, record.domain, layout, axes, headings, label_column)
-    origin = os.fspath(problem_file) if problem_file else ", ".join(path for path, _ in files[:3])
-    if not batches:
-        if problem is None and not record.variables:
-            cause = "there is no example, and no variable is stated"
-            raise InputError(f"{origin}: {cause}" if origin else cause)
+        return cls(problem, problem_file, record, data_files, options, None if empty is None else str(empty))
+
+    def examples(self, parts: Sequence[Part]) -> Examples:
+        problem, record, options = self.problem, self.record, self.options
+        batches = [batch for part in parts for batch in part.batches]
+        labels = [label for part in parts for label in _labels(part.batches, part.valid)]
+        sources = unique([source for batch in batches for source in batch.sources])
         if problem is None:
-            with at(origin):
-                variables = schema.read_variables(record)
-            problem = _problem(origin, record, variables, data_files)
-        return Examples(problem, ())
-    arrays = align(batches, options, closed=problem is not None)
-    word = None if empty is None else str(empty)
-    values = {name: Values(name, array, sources, word) for name, array in arrays.items()}
-    strict = problem is None
-    if problem is None:
-        problem = _problem(origin, record, _infer(origin, record, arrays, values, batches), data_files)
-    columns = [values[variable.name].nested(variable, strict) for variable in problem.variables]
-    assignments = (dict(zip(values, row, strict=True)) for row in zip(*columns, strict=True))
-    return Examples(problem, tuple(zip(sources, assignments, labels, strict=True)))
+            record = _with_templates(record, [part.stated for part in parts])
+            options = dataclasses.replace(options, stated=record.variables)
+        paths = list(dict.fromkeys(part.path for part in parts))
+        origin = os.fspath(self.problem_file) if self.problem_file else ", ".join(paths[:3])
+        if not batches:
+            if problem is None and not record.variables:
+                cause = "there is no example, and no variable is stated"
+                raise InputError(f"{origin}: {cause}" if origin else cause)
+            if problem is None:
+                with at(origin):
+                    variables = schema.read_variables(record)
+                problem = self._problem(origin, record, variables, parts)
+            return Examples(problem, ())
+        arrays = align(batches, options, closed=problem is not None)
+        values = {name: Values(name, array, sources, self.empty) for name, array in arrays.items()}
+        strict = problem is None
+        if problem is None:
+            problem = self._problem(origin, record, _infer(origin, record, arrays, values, batches), parts)
+        columns = [values[variable.name].nested(variable, strict) for variable in problem.variables]
+        assignments = (dict(zip(values, row, strict=True)) for row in zip(*columns, strict=True))
+        return Examples(problem, tuple(zip(sources, assignments, labels, strict=True)))
+
+    def _problem(
+        self, origin: str, record: schema.ProblemRecord, variables: Sequence[Variable], parts: Sequence[Part]
+    ) -> Problem:
+        record = with_data(record, self.data_files, variables)
+        record = replace(record, data=stated_data(parts, variables) | record.data)
+        with at(origin):
+            return schema.read_problem(record, variables)
+
+
+def listed_files(
+    paths: FilePath | Iterable[FilePath], non_solutions: FilePath | Iterable[FilePath] = ()
+) -> list[tuple[str, bool]]:
+    """Each path, and whether it is a file of solutions."""
+    return [(path, True) for path in _listed(paths)] + [(path, False) for path in _listed(non_solutions)]
 
 
 def _listed(paths: FilePath | Iterable[FilePath]) -> list[str]:
     return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-
-
-def _read_files(
-    paths: Sequence[str], options: Options
-) -> tuple[list[list[Batch]], list[schema.ProblemRecord]]:
-    """The batches of each file, and what the files state about the problem."""
-    found: list[list[Batch]] = [[] for _ in paths]
-    templates = []
-    tables: dict[int, list[list[Block]]] = {}
-    for k, path in enumerate(paths):
-        content = open_file(path, options)
-        if isinstance(content, str):
-            found[k], template = read_json(path, content, options)
-            templates.append(template)
-        else:
-            # A sheet of one column beside wider ones holds notes.
-            wide = [blocks for blocks in content if any(len(b.first) > 1 for b in blocks if b.rows)]
-            tables[k] = wide or content
-    # With no problem to go by, the files are evidence about each other's layout.
-    for group in [[k] for k in tables] if options.size else [list(tables)]:
-        survey = Survey([b for k in group for sheet in tables[k] for b in sheet if b.rows], options)
-        for k in group:
-            found[k] = [batch for sheet in tables[k] for batch in survey.read(sheet)]
-    return found, templates
 
 
 def _labels(batches: Sequence[Batch], valid: bool) -> Iterable[bool | None]:
@@ -205,11 +224,3 @@ def _infer(
         domains = infer_domains(seen)
         domains |= {name: schema.read_domain(domain) for name, domain in given.items() if domain is not None}
         return [Variable(name, domains[name], each.shape, each.headings) for name, each in arrays.items()]
-
-
-def _problem(
-    origin: str, record: schema.ProblemRecord, variables: Sequence[Variable], data_files: Sequence[str]
-) -> Problem:
-    record = with_data(record, data_files, variables)
-    with at(origin):
-        return schema.read_problem(record, variables)

@@ -1,20 +1,34 @@
 """Examples in JSON: one assignment, a list of them, one a line, or a file of the PTHG21 challenge."""
 
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from conacq import limits
 from conacq.errors import InputError
 from conacq.files import schema
-from conacq.files.batches import Array, Batch, Objects, check_cells, objects, show_shape, unique
+from conacq.files.batches import (
+    Array,
+    Batch,
+    Objects,
+    Size,
+    check_cells,
+    has_slips,
+    objects,
+    show_shape,
+    unique,
+)
 from conacq.files.json_text import json_values
 from conacq.files.options import Options
 from conacq.files.spelling import LABEL_HEADERS, letters
 from conacq.files.storage import at
+from conacq.problems.data import checked_data
 
 _SECTIONS = {
     "solutions": ("solution", True),
@@ -23,8 +37,10 @@ _SECTIONS = {
 }
 
 
-def read_json(place: str, text: str, options: Options) -> tuple[list[Batch], schema.ProblemRecord]:
-    """The examples, and what the file states about the problem."""
+def read_json(
+    place: str, text: str, options: Options, by_size: bool
+) -> tuple[list[list[Batch]], schema.ProblemRecord]:
+    """The examples, as one run or `by_size` as runs of one size, and what the file states of the problem."""
     with at(place):
         values = list(json_values(text))
         if not values:
@@ -40,10 +56,40 @@ def read_json(place: str, text: str, options: Options) -> tuple[list[Batch], sch
     elif isinstance(data, dict) and (
         "formatTemplate" in data or any(_lists_objects(data, s) for s in _SECTIONS)
     ):
-        return _read_challenge(place, data, options)
+        batches, record = _read_challenge(place, data, options)
+        return [batches], record
     else:
         examples = {place: data}
-    return _batches(place, examples, options), schema.ProblemRecord()
+    runs = _runs(examples) if by_size else [examples]
+    return [_batches(place, run, options) for run in runs], schema.ProblemRecord()
+
+
+def _runs(examples: dict[str, Any]) -> list[dict[str, Any]]:
+    """Cut where the size changes. A file with a mistake stays whole, to be refused with its place."""
+    names = {frozenset(each) if isinstance(each, dict) else None for each in examples.values()}
+    if len(names) != 1 or None in names:
+        return [examples]
+    runs: list[dict[str, Any]] = []
+    sizes: list[Size] = []
+    for source, example in examples.items():
+        with at(source):
+            size = tuple((name, _shape(name, example[name])) for name in sorted(example))
+        if not runs or not (fuller := _fuller(sizes[-1], size)):
+            runs.append({})
+            sizes.append(fuller := size)
+        runs[-1][source], sizes[-1] = example, fuller
+    counts: Counter[Size] = Counter()
+    for size, run in zip(sizes, runs, strict=True):
+        counts[size] += len(run)
+    return [examples] if has_slips(counts) else runs
+
+
+def _fuller(first: Size, second: Size) -> Size | None:
+    """The size that two examples share, if they do. A null in place of a list hides the lengths within it."""
+    pairs = [(name, *sorted((a, b), key=len)) for (name, a), (_, b) in zip(first, second, strict=True)]
+    if any(long[: len(short)] != short for _, short, long in pairs):
+        return None
+    return tuple((name, long) for name, _, long in pairs)
 
 
 def _lists_objects(data: dict[str, Any], key: str) -> bool:
@@ -64,7 +110,18 @@ def _read_challenge(
         for batch in _batches(place, examples, options):
             labels = [label] * len(examples)
             batches.append(Batch(place, batch.sources, labels, batch.arrays, False, unlabelled=label is None))
-    return batches, record
+    given = data["inputData"] if isinstance(data.get("inputData"), dict) else {}
+    size = {"size": data["size"]} if type(data.get("size")) is int else {}
+    return batches, replace(record, data=_usable(size | given))
+
+
+def _usable(entries: dict[str, Any]) -> dict[str, Any]:
+    """The entries that are made of whole numbers and texts."""
+    usable = {}
+    for name, value in entries.items():
+        with suppress(InputError):
+            usable |= checked_data({name: value}, ())
+    return usable
 
 
 def _template(template: object) -> schema.ProblemRecord:
