@@ -60,6 +60,8 @@ def value_sets(codes: Ints, complements_only: bool = False) -> Iterator[tuple[In
     """Sets of two or more values with their costs: all the values but one, or else up to half of the
     values.
     """
+    if len(codes) > _MOST_SETS and not complements_only:
+        return
     if complements_only:
         yield from ((codes[codes != code], math.log(2 * len(codes))) for code in codes if len(codes) > 2)
         return
@@ -67,7 +69,7 @@ def value_sets(codes: Ints, complements_only: bool = False) -> Iterator[tuple[In
         ways = math.comb(len(codes), size)
         # With too many sets, those of the lowest and the highest values remain.
         sets = combinations(codes, size) if ways <= _MOST_SETS else (codes[:size], codes[-size:])
-        for chosen in sets if len(codes) <= _MOST_SETS else ():
+        for chosen in sets:
             if 2 * size < len(codes) or chosen[0] == codes[0]:
                 yield np.array(chosen), 1 + math.log(min(ways, _MOST_SETS))
 

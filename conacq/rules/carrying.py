@@ -1,5 +1,6 @@
 """Carry rules to an instance of another size or with other data, and say what that takes on trust."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from conacq.errors import InputError
@@ -68,6 +69,9 @@ def doubts(rule: Rule, lifted: Lifted, seen: Sequence[Sizes], target: Sizes | No
     """The expressions of a rule that the sizes seen do not settle, and that matter on a `target`."""
     said = set()
     for chosen, *rivals in lifted.choices:
+        # Two sizes that have changed in step are taken to do so always, until an instance shows otherwise.
+        if target is None and len({chosen.value(sizes) for sizes in seen}) > 1:
+            rivals = [fit for fit in rivals if _symbols(fit, seen) == _symbols(chosen, seen)]
         trials = [(target, "")] if target else []
         trials += _larger(seen, [chosen, *rivals])
         differing = [_differing(chosen, rivals, sizes) for sizes, _ in trials]
@@ -81,8 +85,16 @@ def doubts(rule: Rule, lifted: Lifted, seen: Sequence[Sizes], target: Sizes | No
         yield (
             f'In "{rule}", the sizes seen do not settle {chosen.value(seen[-1])}. It is taken as '
             f"{chosen.formula}, and could be {' or '.join(others[:_MOST_NAMED])}. "
-            f"Solutions with {next(settling, 'the sizes of this instance')} would settle it."
+            f"Solutions with {next(settling, 'sizes on which these differ')} would settle it."
         )
+
+
+def _symbols(fit: Fit, seen: Sequence[Sizes]) -> list[str]:
+    return [
+        symbol
+        for symbol in seen[0]
+        if re.search(rf"(?<![\w(]){re.escape(symbol)}(?![\w(])", fit.term.replace("isqrt(", " "))
+    ]
 
 
 def _differing(chosen: Fit, rivals: Sequence[Fit], sizes: Sizes) -> list[str]:
@@ -96,11 +108,17 @@ def _larger(seen: Sequence[Sizes], fits: Sequence[Fit]) -> Iterator[tuple[Sizes,
 
     Sizes that have always been equal grow together.
     """
-    for symbol in (symbol for symbol in seen[0] if any(symbol in fit.term for fit in fits)):
+    symbols = list(dict.fromkeys(symbol for fit in fits for symbol in _symbols(fit, seen)))
+    for symbol in symbols:
         alike = [other for other in seen[0] if all(each.get(other) == each.get(symbol) for each in seen)]
         greatest = max(each.get(symbol, 0) for each in seen)
         for size in range(greatest + 1, greatest + _FURTHEST):
             sizes = {**seen[-1], **dict.fromkeys(alike, size)}
             if all(fit.value(sizes) is not None for fit in fits) and _differing(fits[0], fits[1:], sizes):
-                yield sizes, f"{symbol} = {size}"
+                yield (
+                    sizes,
+                    listed(
+                        f"{each} = {sizes[each]}" for each in symbols if each == symbol or each not in alike
+                    ),
+                )
                 break

@@ -21,6 +21,7 @@ from hybrid.across.study import Study
 
 _MOST_VALUES = 12  # that a loop over values is fixed to, one at a time
 _FIXING = 2  # nats
+_FIXABLE = ("whole", "slice", "stencil", "data")
 _NUMBER = re.compile(r"(?<![\w$])\d+")
 # The numbers that follow from the shape of an array: in a range, or where an index counts back from the end.
 _EXTENTS = re.compile(r"range\((?:[^()]|\([^()]*\))*\)|\d+ - \(")
@@ -36,6 +37,13 @@ class Place(NamedTuple):
     @property
     def literals(self) -> Ints:
         return self.pattern.literals[self.chosen]
+
+    @property
+    def cells(self) -> Ints:
+        rows, groups = np.unique(self.pattern.rows[self.chosen]), self.pattern.selection.groups
+        return np.unique(
+            groups[rows] if isinstance(groups, np.ndarray) else [c for k in rows for c in groups[k]]
+        )
 
     @property
     def cost(self) -> float:
@@ -77,9 +85,18 @@ def candidates(studies: Sequence[Study]) -> list[Candidate]:
     shared.sort(key=lambda sides: next(iter(next(iter(sides.values())).values())).cost)
     unique: dict[Hashable, Candidate] = {}
     for candidate in sorted((each for sides in shared for each in found.of(sides)), key=lambda c: c.cost):
-        key = tuple((k, np.sort(p.literals).tobytes(), p.bounds.sum()) for k, p in candidate.parts.items())
+        key = tuple((k, _meaning(studies[k], part)) for k, part in candidate.parts.items())
         unique.setdefault(key, candidate)
     return list(unique.values())
+
+
+def _meaning(study: Study, part: Part) -> Hashable:
+    """Relations mean the same if the redundancy rules derive the same from them."""
+    if isinstance(part.place.pattern.source, Family):
+        return np.sort(part.literals).tobytes(), int(part.bounds.sum())
+    flags = np.zeros(study.bias.size, dtype=bool)
+    flags[part.literals] = True
+    return np.flatnonzero(study.bias.rules.closure(flags)).tobytes()
 
 
 def _matches(studies: Sequence[Study]) -> Iterator[dict[int, Places]]:
@@ -140,9 +157,6 @@ def _places(study: Study, pattern: Pattern) -> Iterator[tuple[Hashable, Place]]:
             named |= {loop.texts.get(turn, str(turn)): turn for turn in turns}
         for name, turn in named.items():
             yield (column, name), Place(pattern, {loop.name: turn}, np.flatnonzero(along == turn))
-
-
-_FIXABLE = ("whole", "slice", "stencil", "data", "window")
 
 
 class _Bounds:

@@ -43,7 +43,7 @@ def functions(instances: Sequence[Observed]) -> list[Function]:
     """Each is a sum or a difference of at most three terms over the arrays."""
     problem = instances[0].problem
     scalars = [first.variable.name for first in problem.arrays if not first.indices and not first.named]
-    if not scalars:
+    if not scalars or not any(each.shape for each in problem.variables):
         return []
     terms = _shared_terms(instances)
     found = []
@@ -76,8 +76,9 @@ def values_of_term(observed: Observed, term: str) -> Ints:
     return np.broadcast_to(found, len(observed.solutions)).astype(np.int64)
 
 
-def _terms(problem: Problem) -> Iterator[str]:
-    arrays = [first for first in problem.arrays if first.indices]
+def _terms(whole: Problem) -> Iterator[str]:
+    problem = Problem([each for each in whole.variables if each.shape], data=whole.data)
+    arrays = problem.arrays
     for first in (first for first in arrays if not first.named):
         yield from (write(problem, term, _NO_LOOPS) for term in _record_terms(problem, first))
     families = [

@@ -29,6 +29,8 @@ class _Tally:
             np.concatenate([none, *(part.literals for part in parts)]), return_inverse=True
         )
         self._bounds = np.concatenate([none, *(part.bounds for part in parts)])
+        self._variety = np.zeros(len(candidates), dtype=np.int64)
+        self._variety[self._owners] = [study.variety(part.place.cells) for part in parts]
         self._starts = np.cumsum([0, *(len(part.literals) for part in parts)])[:-1]
 
     def __call__(self, assignments: Ints) -> Ints:
@@ -38,6 +40,15 @@ class _Tally:
                 broken = levels.take(self._places) > self._bounds
                 counts[row, self._owners] = np.add.reduceat(broken, self._starts, dtype=np.int64)
         return counts
+
+    def surprises(self, samples: Ints) -> Floats:
+        """For each candidate, the surprise that the solutions keep it, given how some samples break it."""
+        counts, nats = self(samples), np.zeros(self._count)
+        totals = (counts > 0).sum(axis=0), counts.sum(axis=0), (counts**2).sum(axis=0)
+        for variety in np.unique(self._variety[self._owners]).tolist():
+            own = self._variety == variety
+            nats[own] = surprise(*(each[own] for each in totals), len(samples), variety)
+        return nats
 
 
 class Selection:
@@ -56,14 +67,12 @@ class Selection:
         self._studies, self._candidates, self._stands = studies, candidates, stands
         self._parameters, self._costs = parameters, np.array([each.cost for each in candidates])
         self._tallies = [_Tally(study, number, candidates) for number, study in enumerate(studies)]
-        self._rejects: Bools = np.concatenate(
-            [tally(study.rejected) > 0 for study, tally in zip(studies, self._tallies, strict=True)]
-        )
+        self._rejects = [tally(each.rejected) > 0 for each, tally in zip(studies, self._tallies, strict=True)]
         self._kept: list[int] = []
 
     @property
     def kept(self) -> list[Candidate]:
-        return [self._candidates[k] for k in self._kept]
+        return [self._candidates[k] for k in sorted(self._kept)]
 
     def run(self) -> None:
         tried = np.zeros(len(self._candidates), dtype=bool)
@@ -80,9 +89,10 @@ class Selection:
 
     def _add_one(self, tried: Bools) -> bool:
         each = np.array([self._surprises(number, self._kept) for number in range(len(self._studies))])
-        nats = each.sum(axis=0) + self._parameters.rejection_cost * self._explained(self._kept)
+        each += self._parameters.rejection_cost * self._explained(self._kept)
         # A rule of every size shows in most instances. What shows in few comes from their size or sampling.
-        common = 2 * (each > 0).sum(axis=0) >= (each > 0).any(axis=1).sum()
+        nats, shown = each.sum(axis=0), each > 1
+        common = shown.sum(axis=0) >= max(shown.any(axis=1).sum() / 2, min(2, len(each) - 1))
         numbers = np.flatnonzero((nats > self._costs + self._parameters.margin) & common & ~tried)
         for number in numbers[np.argsort(self._costs[numbers] / 2 - np.log(nats[numbers]), kind="stable")]:
             tried[number] = True
@@ -93,8 +103,8 @@ class Selection:
         return False
 
     def _explained(self, kept: Sequence[int]) -> Ints:
-        """For each candidate, how many non-solutions it rejects that some others do not."""
-        return np.asarray(self._rejects[~self._rejects[:, kept].any(axis=1)].sum(axis=0))
+        """For each study and candidate, how many non-solutions it rejects that some others do not."""
+        return np.array([own[~own[:, kept].any(axis=1)].sum(axis=0) for own in self._rejects])
 
     def _samples(self, number: int, kept: Sequence[int]) -> Ints:
         parts = [self._candidates[k].parts[number] for k in kept if number in self._candidates[k].parts]
@@ -107,16 +117,14 @@ class Selection:
         return study.sampler.sample(Hypothesis(study.bias, rules), _SAMPLES)
 
     def _surprises(self, number: int, kept: Sequence[int]) -> Floats:
-        counts = self._tallies[number](self._samples(number, kept))
-        totals = (counts > 0).sum(axis=0), counts.sum(axis=0), (counts**2).sum(axis=0)
-        return surprise(*totals, len(counts), len(self._studies[number].solutions))
+        return self._tallies[number].surprises(self._samples(number, kept))
 
     def _is_needed(self, candidate: int) -> bool:
         """Whether a rule is still surprising, given all the others."""
         others = [k for k in self._kept if k != candidate]
-        nats = self._parameters.rejection_cost * float(self._explained(others)[candidate])
-        if nats:
+        if self._explained(others)[:, candidate].any():
             return True
+        nats = 0.0
         for number in self._candidates[candidate].parts:
             nats += self._surprises(number, others)[candidate]
             if nats > self._costs[candidate] + self._parameters.margin - 1:

@@ -40,6 +40,16 @@ class Study:
             self.base.add(values, True)
         self.base.update()
         self.sampler = Sampler(self.bias, self.solutions, rng, _SOLVED_SAMPLES)
+        self._variety: dict[bytes, int] = {}
+
+    def variety(self, cells: Ints) -> int:
+        """In how many ways the solutions fill some cells.
+
+        A solver's solutions often differ in a few cells only, and are then one observation of the others.
+        """
+        if (key := cells.tobytes()) not in self._variety:
+            self._variety[key] = len({row.tobytes() for row in self.solutions[:, cells]})
+        return self._variety[key]
 
 
 def _without(observed: Observed, functions: Sequence[Function]) -> Problem:
