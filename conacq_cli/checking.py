@@ -1,39 +1,72 @@
 """Judge the assignments in files against a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from conacq import InputError, Model
-from conacq.files import read_examples
-from conacq.problems.expression import EMPTY
+import numpy as np
+
+from conacq import InputError, Model, Problem
+from conacq.problems.expression import EMPTY, Ints
 from conacq.problems.instance import Assignment
+from conacq_cli.carrying import carried, reader_for, warnings_as_remarks
 from conacq_cli.terminal import say
 from conacq_cli.wording import counted, some
 
 RULES_NAMED = 3
+AT_ONCE = 256  # assignments; more would be little quicker, and a large instance would take much memory
+
+Verdict = tuple[bool, str]
 
 
 def check_files(model: Model, paths: Sequence[Path], reading: Mapping[str, Any]) -> bool:
     """Print a line for each assignment, and tell whether all are valid."""
-    rows = read_examples(paths, problem=model.problem, **reading).rows
-    if not rows:
-        raise InputError(f"{', '.join(map(str, paths))}: there is no assignment to check")
+    models: dict[Problem, Model] = {}
+    assignments: dict[Problem, list[Assignment]] = {}
+    with warnings_as_remarks():
+        targets = [target for target in reader_for(model, reading).read(paths) if target.assignments]
+        if not targets:
+            raise InputError(f"{', '.join(map(str, paths))}: there is no assignment to check")
+        for target in targets:
+            if target.problem not in models:
+                models[target.problem] = carried(model, target)
+            assignments.setdefault(target.problem, []).extend(target.assignments.values())
+    verdicts = {problem: _verdicts(models[problem], own) for problem, own in assignments.items()}
     all_valid = True
-    for source, assignment, _ in rows:
-        valid, detail = _judge(model, assignment)
-        say(f"{'valid  ' if valid else 'invalid'} {source}{detail and ': '}{detail}")
-        all_valid &= valid
+    for target in targets:
+        for source, (valid, detail) in zip(target.assignments, verdicts[target.problem], strict=False):
+            say(f"{'valid  ' if valid else 'invalid'} {source}{detail and ': '}{detail}")
+            all_valid &= valid
     return all_valid
 
 
-def _judge(model: Model, assignment: Assignment) -> tuple[bool, str]:
-    try:
-        broken = model.broken(assignment)
-    except InputError as outside_its_domain:
-        return False, str(outside_its_domain)
-    if not broken:
-        empty = int((model.problem.encode(assignment) == EMPTY).sum())
-        return True, f"as far as it goes, with {counted(empty, 'empty cell')}" if empty else ""
-    names = [f'"{Model(model.problem, [constraint])}"' for constraint in broken[:RULES_NAMED]]
-    return False, f"breaks {some(names, RULES_NAMED, len(broken))}"
+def _verdicts(model: Model, assignments: Sequence[Assignment]) -> Iterator[Verdict]:
+    @cache
+    def name(place: int) -> str:
+        return f'"{Model(model.problem, [model.constraints[place]])}"'
+
+    for start in range(0, len(assignments), AT_ONCE):
+        values, faults = _encoded(model.problem, assignments[start : start + AT_ONCE])
+        table = np.array([each.broken_by(values) for each in model.constraints], bool).reshape(
+            -1, len(values)
+        )
+        for row, fault, column in zip(values, faults, table.T, strict=True):
+            if fault:
+                yield False, fault
+            elif broken := np.flatnonzero(column).tolist():
+                yield False, f"breaks {some(list(map(name, broken[:RULES_NAMED])), RULES_NAMED, len(broken))}"
+            else:
+                empty = int((row == EMPTY).sum())
+                yield True, f"as far as it goes, with {counted(empty, 'empty cell')}" if empty else ""
+
+
+def _encoded(problem: Problem, assignments: Sequence[Assignment]) -> tuple[Ints, list[str]]:
+    """The codes of each assignment, and the complaint about each one that has a value outside its domain."""
+    values, faults = np.full((len(assignments), len(problem.cells)), EMPTY), [""] * len(assignments)
+    for k, assignment in enumerate(assignments):
+        try:
+            values[k] = problem.encode(assignment)
+        except InputError as error:
+            faults[k] = str(error)
+    return values, faults

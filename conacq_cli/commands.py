@@ -1,6 +1,6 @@
 """The commands and their options. Each imports what it needs when it runs, so that --help is quick."""
 
-import json
+import os
 import re
 from contextlib import nullcontext
 from importlib import metadata
@@ -49,6 +49,15 @@ Headings = Annotated[str | None, Option(metavar="WHICH", help="A table's: rows, 
 Empty = Annotated[str | None, Option(metavar="VALUE", help="What an empty cell means; null for unfilled.")]
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column that marks solutions, or none.")]
 Seed = Annotated[int | None, Option(metavar="N", min=0, help="The seed of all random choices; 0 by default.")]
+InstanceFile = Annotated[
+    Path | None,
+    Argument(
+        metavar="[INSTANCE]", help="Another size or data: a PTHG21 file, a TOML problem or an assignment."
+    ),
+]
+OtherData = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="Data in place of the model's own. Repeatable.")
+]
 
 
 @app.callback()
@@ -59,7 +68,8 @@ def conacq(
 ) -> None:
     """Learn a constraint model from examples and yes/no questions.
 
-    Exit status: 0 done, 1 a negative verdict, 2 bad input or a failed oracle, 130 interrupted.
+    Exit status: 0 done, 1 a negative verdict, 2 bad input or a failed oracle, 3 no solution found in time,
+    130 interrupted.
     """
 
 
@@ -129,12 +139,12 @@ def learn(
     seed: Seed = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Say why each question is asked.")] = False,
 ) -> int:
-    """Learn rules from examples, from questions, or from both."""
+    """Learn rules from examples, from questions, or from both. Examples may be of several sizes."""
     if ask and oracle is not None:
         raise BadParameter("give --oracle or --ask, not both")
     if not examples and not non_solutions and problem is None:
         raise BadParameter("give a file of examples, or --problem")
-    from conacq.files import read_examples
+    from conacq.files import read_instances
     from conacq_cli import choices, learning, outputs, progress
 
     inputs = [*(examples or []), *(non_solutions or []), *([problem] if problem else [])]
@@ -153,11 +163,19 @@ def learn(
     reading = _given(
         layout=layout, shape=_axes(shape), headings=headings, empty=empty, label_column=label_column
     )
-    found = read_examples(
+    instances = read_instances(
         examples or [], non_solutions=non_solutions or [], problem_file=problem, data=data or [], **reading
     )
     if language:
-        found = choices.with_language(found, language)
+        instances = [choices.with_language(each, language) for each in instances]
+    found, *others = instances
+    if others:
+        del options["method"]
+        flags = _given(
+            oracle=oracle, ask=ask, journal=journal, method=method != "hybrid", set=settings or None
+        )
+        outputs.check_outputs([*inputs, *(data or [])], output)
+        return learning.across(instances, flags | options, output)
     if ask:
         options = learning.FOR_A_PERSON | options
         if found.problem.broad:
@@ -175,54 +193,76 @@ def learn(
 def check(
     model: ModelFile,
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Assignments, in any format of examples.")],
+    problem: Annotated[
+        Path | None, Option(metavar="FILE", help="A TOML file of their domains, data and known constraints.")
+    ] = None,
+    data: OtherData = None,
     layout: Layout = None,
     shape: Shape = None,
     headings: Headings = None,
     empty: Empty = None,
     label_column: LabelColumn = None,
 ) -> int:
-    """Judge assignments, and name the rules that they break."""
+    """Judge assignments of any size, and name the rules that they break."""
     from conacq import Model
     from conacq_cli.checking import check_files
 
     reading = _given(
         layout=layout, shape=_axes(shape), headings=headings, empty=empty, label_column=label_column
     )
-    return 0 if check_files(Model.load(model), files, reading) else 1
+    return (
+        0 if check_files(Model.load(model), files, reading | _given(problem_file=problem, data=data)) else 1
+    )
 
 
 @app.command()
 def solve(
     model: ModelFile,
+    instance: InstanceFile = None,
+    data: OtherData = None,
     seed: Seed = None,
+    time_limit: Annotated[
+        float | None, Option(metavar="SECONDS", callback=_seconds, help="Give up after this long.")
+    ] = None,
+    all_cores: Annotated[
+        bool, Option("--all-cores", help="Search on every core. The solution may differ from run to run.")
+    ] = False,
     table: Annotated[bool, Option("--csv", help="Print a table for a spreadsheet.")] = False,
+    layout: Layout = None,
+    shape: Shape = None,
+    headings: Headings = None,
+    empty: Empty = None,
 ) -> int:
-    """Print a solution as a JSON assignment."""
-    from conacq import Model
-    from conacq_cli.tables import as_csv
-    from conacq_cli.terminal import remark
+    """Print a solution as a JSON assignment. The filled cells of an INSTANCE are kept."""
+    from conacq_cli.solving import solve_instance
 
-    loaded = Model.load(model)
-    solution = loaded.solve(**_given(seed=seed))
-    if solution is None:
-        remark(f"{model} has no solution")
-        return 1
-    if table:
-        print(as_csv(loaded.problem, solution), end="")
-    else:
-        print(json.dumps(solution, ensure_ascii=False))
-    return 0
+    reading = _given(data=data, layout=layout, shape=_axes(shape), headings=headings, empty=empty)
+    options = _given(seed=seed, time_limit=time_limit, workers=os.cpu_count() if all_cores else None)
+    return solve_instance(model, instance, reading, options, table)
 
 
 @app.command()
 def export(
     model: ModelFile,
-    to: Annotated[str, Option(metavar="FORMAT", help="minizinc, cpmpy, ortools or xcsp3.")],
+    to: Annotated[
+        str, Option(metavar="FORMAT", help="minizinc, cpmpy, ortools, xcsp3, or dzn for the data.")
+    ],
+    instance: InstanceFile = None,
+    data: OtherData = None,
+    parameters: Annotated[
+        bool, Option("--parameters", help="Leave the sizes and the data open, for any instance.")
+    ] = False,
 ) -> None:
     """Print the model in another solver's language."""
     from conacq import Model
+    from conacq_cli.carrying import carried, one_target, warnings_as_remarks
 
-    print(Model.load(model).export(to), end="")
+    loaded = Model.load(model)
+    with warnings_as_remarks():
+        text = carried(loaded, one_target(loaded, instance, _given(data=data))).export(
+            to, **_given(parameters=parameters)
+        )
+    print(text, end="")
 
 
 @app.command()

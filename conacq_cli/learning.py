@@ -2,7 +2,8 @@
 
 import gc
 import time
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,11 @@ from conacq_cli.progress import progress
 from conacq_cli.signals import Interrupted, OutOfTime, undisturbed, until
 from conacq_cli.summary import summary
 from conacq_cli.terminal import remark, say
-from conacq_cli.wording import amounts, counted, data_shapes, rare_names, some, variables
+from conacq_cli.wording import MOST_NAMES, amounts, counted, data_shapes, ranges, rare_names, some, variables
 
 FOR_A_PERSON, PERSONS_AUDIT = {"partial": True, "max_cells": 8}, 20
 RARE_NAMED = 5
+ACROSS_OPTIONS = ("seed", "time_limit")
 
 # It puts the interview's questions to an oracle, and waits for no answer past the deadline.
 Conversation = Callable[[hybrid.Interview, float | None], None]
@@ -41,7 +43,7 @@ class Run:
         with progress():
             result = hybrid.acquire(self.examples.problem, **self._arguments())
         self._introduce()
-        status = self._deliver(result)
+        status = _deliver(result, self.output)
         if result.status is hybrid.Status.INCOMPLETE:
             remark("To test these rules and settle the undecided ones, add --ask or --oracle.")
         return status
@@ -87,7 +89,7 @@ class Run:
     def _conclude(self, interview: hybrid.Interview, cut_short: bool = False) -> int:
         result = _cut_short(interview.result()) if cut_short else interview.result()
         try:
-            return self._deliver(result)
+            return _deliver(result, self.output)
         finally:
             if result.status is hybrid.Status.INCOMPLETE:
                 self._offer_to_resume()
@@ -98,10 +100,7 @@ class Run:
 
     def _introduce(self) -> None:
         examples = self.examples
-        read = amounts({"solution": len(examples.solutions), "non-solution": len(examples.non_solutions)})
-        if examples.unlabelled:
-            read += f"; {counted(len(examples.unlabelled), 'unlabelled example')} left out"
-        remark(f"Read {read}. Variables:")
+        remark(f"Read {_amount([examples])}. Variables:")
         for line in variables(examples.problem):
             remark(f"  {line}")
         if examples.problem.data:
@@ -111,23 +110,49 @@ class Run:
         if rare := rare_names(examples):
             remark(f"In one example only, so perhaps mistyped: {some(rare, RARE_NAMED)}.")
 
-    def _deliver(self, result: hybrid.Result) -> int:
-        try:
-            if self.output:
-                result.model.save(self.output)
-        finally:
-            for line in summary(result):
-                say(line)
-        if self.output:
-            remark(f"Saved the model in {self.output}")
-        return int(result.status is hybrid.Status.INCONSISTENT)
-
     def _offer_to_resume(self) -> None:
         if self.journal:
             remark(f"To resume from {self.journal}, run the same command again.")
         elif self._answers:
             path = rescue(self.examples.problem, self._answers)
             remark(f"To resume after {counted(len(self._answers), 'answer')}, add --journal {path}")
+
+
+def across(instances: Sequence[Examples], options: Mapping[str, Any], output: Path | None) -> int:
+    """Learn one model from several instances, and return the exit status. `options` are the flags given."""
+    if refused := [f"--{name.replace('_', '-')}" for name in options if name not in ACROSS_OPTIONS]:
+        first, second = (next(iter(each.rows), ["a file with no example"])[0] for each in instances[:2])
+        raise InputError(
+            f"{some(refused, len(refused))} can be used on one instance only, but {first} and {second} "
+            "differ in size or data. Learn from one small instance instead: a model that was learned with a "
+            "checker on one size carries over by itself, in `conacq check` and `conacq solve`"
+        )
+    remark(f"Read {len(instances):,} instances, with {_amount(instances)}. Variables:")
+    for line in ranges([each.problem for each in instances]):
+        remark(f"  {line}")
+    if names := list(dict.fromkeys(name for each in instances for name in each.problem.data)):
+        remark(f"Data: {some(names, MOST_NAMES)}")
+    with progress():
+        result = hybrid.acquire_across(instances, **options)
+    return _deliver(result, output)
+
+
+def _amount(instances: Sequence[Examples]) -> str:
+    labels = Counter(label for each in instances for _, _, label in each.rows)
+    read = amounts({"solution": labels[True], "non-solution": labels[False]})
+    return f"{read}; {counted(labels[None], 'unlabelled example')} left out" if labels[None] else read
+
+
+def _deliver(result: hybrid.Result, output: Path | None) -> int:
+    try:
+        if output:
+            result.model.save(output)
+    finally:
+        for line in summary(result):
+            say(line)
+    if output:
+        remark(f"Saved the model in {output}")
+    return int(result.status is hybrid.Status.INCONSISTENT)
 
 
 def _cut_short(result: hybrid.Result) -> hybrid.Result:

@@ -21,6 +21,8 @@ def summary(result: hybrid.Result) -> Iterator[str]:
     yield f"Rules ({counted(len(model.constraints), 'constraint')}):" if rules else "Rules: none"
     for rule in rules:
         yield f"  {rule}  ({_evidence(model.account, model.support(rule))})"
+        if model.account.sizes and rule.formula != str(rule):
+            yield f"    {rule.formula}"
     yield ""
     yield f"Status: {result.status}. {meaning(model.account)}"
     if audit := audit_sentence(model.account):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from conacq import Problem
+from conacq import Problem, Variable
 from conacq.files import Examples
 from conacq.files.batches import show_shape
 from conacq.problems.instance import show_domain
@@ -16,6 +16,7 @@ MEANINGS = {
     "confident": "Nothing is left to ask, except about the trusted rules.",
     "incomplete": "The evidence so far leaves some candidate rules open.",
     "inconsistent": "No model in the language fits the evidence.",
+    "carried": "The rules were learned on other sizes or data. Nothing proves that they hold here.",
     "edited": "The rules were changed by hand after they were learned.",
 }
 AUDITED = "The model passed its audit, which is a test and not a proof. Undecided candidates are not listed."
@@ -97,11 +98,23 @@ def variables(problem: Problem) -> Iterator[str]:
     """A line for each set of variables with the same shape and domain."""
     alike: dict[str, list[str]] = {}
     for variable in problem.variables:
-        shape = f"{'×'.join(map(str, variable.shape))} cells " if variable.shape else ""
-        axes = ", ".join(f"{axis[0]} to {axis[-1]}" for axis in variable.headings if axis)
-        kind = f"{shape}{axes and f'({axes}) '}over {show_domain(variable.domain)}"
-        alike.setdefault(kind, []).append(variable.name)
+        alike.setdefault(_form(variable), []).append(variable.name)
     return (f"{some(names, MOST_NAMES)}: {kind}" for kind, names in alike.items())
+
+
+def ranges(problems: Sequence[Problem]) -> Iterator[str]:
+    """A line for each variable, from its least instance to its greatest."""
+    for name in (variable.name for variable in problems[0].variables):
+        own = [each for problem in problems for each in problem.variables if each.name == name]
+        own.sort(key=lambda each: (each.size, len(each.domain)))
+        ends = dict.fromkeys(_form(each) for each in (own[0], own[-1]))
+        yield f"{name}: {'from ' if len(ends) > 1 else ''}{' to '.join(ends)}"
+
+
+def _form(variable: Variable) -> str:
+    shape = f"{show_shape(variable.shape)} cells " if variable.shape else ""
+    axes = ", ".join(f"{axis[0]} to {axis[-1]}" for axis in variable.headings if axis)
+    return f"{shape}{axes and f'({axes}) '}over {show_domain(variable.domain)}"
 
 
 def rare_names(examples: Examples) -> list[str]:

@@ -145,7 +145,7 @@ class Reader:
         labels = [label for part in parts for label in _labels(part.batches, part.valid)]
         sources = unique([source for batch in batches for source in batch.sources])
         if problem is None:
-            record = _with_templates(record, [part.stated for part in parts])
+            record = with_templates(record, [part.stated for part in parts])
             options = dataclasses.replace(options, stated=record.variables)
         paths = list(dict.fromkeys(part.path for part in parts))
         origin = os.fspath(self.problem_file) if self.problem_file else ", ".join(paths[:3])
@@ -195,7 +195,7 @@ def _labels(batches: Sequence[Batch], valid: bool) -> Iterable[bool | None]:
             yield valid if label is None and not (valid and batch.unlabelled) else label
 
 
-def _with_templates(
+def with_templates(
     record: schema.ProblemRecord, templates: Sequence[schema.ProblemRecord]
 ) -> schema.ProblemRecord:
     """Add what the first PTHG21 file states to what the user did. The user's domains come first."""

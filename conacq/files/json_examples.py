@@ -86,10 +86,10 @@ def _runs(examples: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _fuller(first: Size, second: Size) -> Size | None:
     """The size that two examples share, if they do. A null in place of a list hides the lengths within it."""
-    pairs = [(name, *sorted((a, b), key=len)) for (name, a), (_, b) in zip(first, second, strict=True)]
-    if any(long[: len(short)] != short for _, short, long in pairs):
+    pairs = [(name, a, b) for (name, a), (_, b) in zip(first, second, strict=True)]
+    if any(a[: len(b)] != b[: len(a)] for _, a, b in pairs):
         return None
-    return tuple((name, long) for name, _, long in pairs)
+    return tuple((name, max(a, b, key=len)) for name, a, b in pairs)
 
 
 def _lists_objects(data: dict[str, Any], key: str) -> bool:
@@ -117,7 +117,7 @@ def _read_challenge(
 
 def _usable(entries: dict[str, Any]) -> dict[str, Any]:
     """The entries that are made of whole numbers and texts."""
-    usable = {}
+    usable: dict[str, Any] = {}
     for name, value in entries.items():
         with suppress(InputError):
             usable |= checked_data({name: value}, ())

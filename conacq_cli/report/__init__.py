@@ -30,6 +30,7 @@ _STANDINGS = {
     Standing.PROVED: "every model that fits the evidence entails it",
     Standing.TRUSTED: "accepted on a sample of questions",
     Standing.LIKELY: "too regular in the examples to be chance, or needed to reject a non-solution",
+    Standing.CARRIED: "learned on other sizes or data, and not tested on this instance",
 }
 _MOST_SHOWN = 8  # lines of a list, before the rest are folded away
 _MOST_REJECTIONS = 3
@@ -74,11 +75,12 @@ def _list(texts: Iterable[str]) -> str:
 def _summary(account: Account) -> str:
     counts = {"solution": account.solutions, "non-solution": account.non_solutions}
     evidence = amounts(counts | {"question": account.queries})
+    instances = f" of {len(account.sizes):,} instances" if len(account.sizes) > 1 else ""
     audit = audit_sentence(account)
     return (
         f"<p><strong>{_text(account.status)}</strong>: {meaning(account)}</p>"
         + (f"<p>{audit}</p>" if audit else "")
-        + f'<p class="quiet">Learned from {evidence}.</p>'
+        + f'<p class="quiet">Learned from {evidence}{instances}.</p>'
         + (_list(account.notes) if account.notes else "")
     )
 
@@ -118,9 +120,10 @@ def _evidence(model: Model, account: Account, constraints: list[Constraint], own
         f"<td>{each.solutions:,}<td>{_text(some(each.rejections, _MOST_REJECTIONS))}"
         for constraint, each in zip(constraints, own, strict=True)
     )
+    holds = f"Holds in {f'{least:,} to ' if least < most else ''}{cases(account, most)}{explains}."
     return (
         f'<p><span class="badge {weakest}">{standing(own)}</span> '
-        f"Holds in {f'{least:,} to ' if least < most else ''}{cases(account, most)}{explains}.</p>"
+        f"{'Not tested on this instance.' if weakest is Standing.CARRIED else holds}</p>"
         f"<details><summary>Evidence for {counted(len(own), 'constraint')}</summary><div class=scroll>"
         f"<table><tr><th>Constraint<th>Standing<th>Holds in<th>Explains{rows}</table></div></details>"
     )

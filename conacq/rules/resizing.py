@@ -1,0 +1,94 @@
+"""The domains and the data that a model implies for an instance that does not state them."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from conacq.problems.instance import Instance, show_domain
+from conacq.problems.sizes import Sizes, Terms, domain_formula, length_formula, sizes_of
+from conacq.problems.variables import Value, Variable
+from conacq.rules.lifting import DOUBT
+
+
+def carried_domain(name: str, source: Instance, seen: Sequence[Sizes], target: Sizes) -> Sequence[Value]:
+    """A variable's domain at the `target` sizes, with a warning if those `seen` leave it in doubt.
+
+    A range keeps its start, or stays symmetric about 0. A scalar follows an array that has its domain.
+    """
+    variable = next(each for each in source.variables if each.name == name)
+    domain, own = variable.domain, sizes_of(source)
+    arrays = (each for each in (variable, *source.variables) if each.shape and each.domain == domain)
+    symbol = next((f"len({domain_formula(each.name)})" for each in arrays), "")
+    shared = [key for key in target if "domain(" not in key and all(key in sizes for sizes in seen)]
+    lengths = [sizes.get(symbol, len(domain)) for sizes in seen]
+    if not isinstance(domain, range) or max(lengths) <= 2 or all(own.get(k) == target[k] for k in shared):
+        return domain
+    if not symbol:
+        return _in_doubt(name, domain)
+    terms = Terms([{key: sizes[key] for key in shared} for sizes in seen])
+    symmetric = domain[0] == -domain[-1]
+    highs = [length // 2 if symmetric else domain[0] + length - 1 for length in lengths]
+    # The short expression is for the greatest value in 0..n, and for the number of values in 0..n - 1.
+    fits = [(fit, 0) for fit in terms.fits(highs, within=DOUBT)]
+    if not symmetric:
+        fits += [(fit, domain[0] - 1) for fit in terms.fits(lengths, within=DOUBT)]
+    exact = bool(fits)
+    fits = sorted(fits or [(fit, 0) for fit in terms.fits(highs, side=1, within=DOUBT)])
+    ends = (
+        value + shift
+        for fit, shift in fits
+        if fit.cost <= fits[0][0].cost + DOUBT and (value := fit.value(target)) is not None
+    )
+    ranges = [range(-high if symmetric else domain[0], high + 1) for high in dict.fromkeys(ends)]
+    chosen, *rivals = [each for each in ranges if each] or [domain]
+    return _in_doubt(name, chosen) if rivals or not exact or chosen not in ranges else chosen
+
+
+def _in_doubt(name: str, domain: range) -> range:
+    warnings.warn(
+        f"The sizes seen do not settle the domain of {name}. It is taken as {show_domain(domain)}; "
+        "a problem file can state another.",
+        stacklevel=3,
+    )
+    return domain
+
+
+def lasting_data(source: Instance, seen: Sequence[Sizes], variables: Sequence[Variable]) -> dict[str, Any]:
+    """The model's data that may still hold for `variables` of other shapes.
+
+    An entry does not if it differed between the instances seen, or if its value or one of its lengths is
+    that of an axis that has changed.
+    """
+    shapes = {each.name: each.shape for each in variables}
+    changed = {
+        old
+        for each in source.variables
+        for old, new in zip(each.shape, shapes[each.name], strict=True)
+        if old != new
+    }
+    lasting = {}
+    for name, value in source.data.items():
+        own = _data_sizes({name: value})
+        varied = any(sizes.get(key) != size for key, size in own.items() for sizes in seen)
+        if not changed or not (varied or changed.intersection(own.values())):
+            lasting[name] = value
+    return lasting
+
+
+def warn_of_misfits(source: Instance, seen: Sequence[Sizes], target: Instance) -> None:
+    """Warn of a list in the data that was as long as an axis in every instance seen, and is so no longer."""
+    sizes = sizes_of(target)
+    axes = [length_formula(v.name, axis) for v in source.variables for axis in range(len(v.shape))]
+    for key in (key for key in _data_sizes(source.data) if key.startswith("len(") and key in sizes):
+        alike = [axis for axis in axes if all(each.get(axis) == each.get(key) for each in seen)]
+        if alike and all(sizes[axis] != sizes[key] for axis in alike):
+            warnings.warn(
+                f"The data may not fit: {key} is {sizes[key]} and {alike[0]} is {sizes[alike[0]]}, "
+                "but they were equal where the model was learned.",
+                stacklevel=2,
+            )
+
+
+def _data_sizes(data: dict[str, Any]) -> dict[str, int]:
+    """The sizes that some data gives by itself. The variable is there because an instance needs one."""
+    return sizes_of(Instance([Variable("_" + "".join(data), [0])], data))

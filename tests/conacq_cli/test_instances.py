@@ -1,0 +1,217 @@
+"""The commands on several sizes and on other data."""
+
+import json
+import signal
+from itertools import permutations
+from pathlib import Path
+
+import pytest
+
+from conacq import Model, Problem, Variable, catalog
+
+
+def write(name, content):
+    Path(name).write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def save(variables, *formulas, data=None):
+    problem = Problem(variables, known=formulas, data=data)
+    Model(Problem(variables, data=data), problem.stated).save("m.json")
+
+
+def template(n, high):
+    return {"list": [{"low": 1, "high": high}] * n}
+
+
+def verdicts(run):
+    return [line.split()[0] for line in run.out.splitlines()]
+
+
+@pytest.fixture
+def ordering(folder):
+    save([Variable("q", range(1, 5), 4)], "AllDifferent(q)", "q[0] < q[3]")
+
+
+@pytest.fixture
+def latin(folder):
+    rules = [f"AllDifferent(grid[{place}]) for i in range(3)" for place in ("i, :", ":, i")]
+    save([Variable("grid", range(1, 4), (3, 3))], *rules)
+
+
+@pytest.fixture
+def colouring(folder):
+    data = {"list_data": [{"a": 0, "b": 1}]}
+    save([Variable("list", range(1, 4), 3)], "list[e.a] != list[e.b] for e in list_data", data=data)
+
+
+@pytest.fixture
+def knapsack(folder):
+    data = {"weight": [1, 2, 3], "limit": 5}
+    save([Variable("x", range(2), 3)], "WeightedSum(x, weight) <= limit", data=data)
+
+
+@pytest.fixture
+def pigeons(folder):
+    save([Variable("p", range(29), 30)], "x * x != y * y + 0 * x for x, y in combinations(p, 2)")
+
+
+@pytest.fixture
+def two_sizes(folder):
+    for n in (4, 5):
+        write(f"{n}.json", [{"q": q} for q in permutations(range(1, n + 1))])
+
+
+def test_a_model_is_learned_on_two_sizes_and_used_on_a_third(conacq, two_sizes):
+    run = conacq("learn 4.json 5.json -o m.json")
+    assert "Read 2 instances, with 144 solutions" in run.err
+    assert "q: from 4 cells over 1..4 to 5 cells over 1..5" in run.err
+    assert "\n    AllDifferent(q)\n" in run.out
+    write("9.toml", "[variables.q]\nshape = 9")
+    assert sorted(json.loads(conacq("solve m.json 9.toml").out)["q"]) == list(range(1, 10))
+
+
+@pytest.mark.parametrize(
+    "flag", ["--oracle true", "--ask", "--journal j", "--method quacq", "--tolerance 1", "--max-queries 0"]
+)
+def test_an_option_for_one_instance_is_refused(conacq, two_sizes, flag):
+    run = conacq(f"learn 4.json 5.json {flag}")
+    assert run.status == 2 and run.err.count("\n") == 1
+    assert f"{flag.split()[0]} can be used on one instance only" in run.err and "carries over" in run.err
+
+
+def test_check_keeps_file_order_across_sizes(conacq, ordering):
+    rows = [[1, 2, 3, 4, 5], [4, 3, 2, 1], [1, 2, 3, 4, 6], [1, 2, 3, 4], [1, 1, 3, 4, 5]]
+    write("a.json", [{"q": q} for q in rows])
+    run = conacq("check m.json a.json a.json")
+    assert verdicts(run) == ["valid", "invalid", "invalid", "valid", "invalid"] * 2
+    assert "example 3: q[4] is 6, which is not in its domain 1..5" in run.out
+    assert run.err.count("carried to another instance") == run.err.count("domain of q") == 1
+
+
+def test_check_says_nothing_more_at_the_models_own_size(conacq, ordering):
+    write(
+        "a.json", {"size": 4, "formatTemplate": {"q": template(4, 4)["list"]}, "tests": [{"q": [1, 2, 3, 4]}]}
+    )
+    run = conacq("check m.json a.json")
+    assert (run.out, run.err) == ("valid   a.json, test 1\n", "")
+
+
+def test_check_takes_domains_from_a_problem_file(conacq, ordering):
+    write("a.json", {"q": [1, 2, 3, 4, 9]})
+    write("p.toml", 'domain = "1..9"')
+    assert verdicts(conacq("check m.json a.json --problem p.toml")) == ["valid"]
+
+
+def test_a_challenge_file_gives_domains_and_data(conacq, colouring):
+    edges = [{"a": 0, "b": 3}, {"a": 1, "b": 2}]
+    tests = [{"list": [1, 1, 2, 2]}, {"list": [1, 2, 2, 1]}, {"list": [1, 1, 3, 3]}]
+    write("a.json", {"inputData": {"list": edges}, "formatTemplate": template(4, 2), "tests": tests})
+    assert verdicts(conacq("check m.json a.json")) == ["valid", "invalid", "invalid"]
+    found = json.loads(conacq("solve m.json a.json").out)["list"]
+    assert found[0] + found[3] == found[1] + found[2] == 3
+
+
+def test_other_data_replaces_the_models(conacq, knapsack):
+    write("a.json", {"x": [1, 1, 1]})
+    write("d.json", {"limit": 6})
+    assert conacq("check m.json a.json").status == 1
+    assert conacq("check m.json a.json --data d.json").status == 0
+    write("d.json", {"limit": 0})
+    assert json.loads(conacq("solve m.json --data d.json").out) == {"x": [0, 0, 0]}
+    write("d.json", {"limt": 0})
+    assert "use none of the data in d.json" in conacq("solve m.json --data d.json").err
+
+
+def test_data_of_another_size_is_asked_for(conacq, knapsack):
+    write("a.json", {"x": [1, 1, 1, 1]})
+    run = conacq("check m.json a.json")
+    assert run.status == 2 and "a.json: the model's weight is for another size" in run.err
+    write("d.json", {"weight": [1, 1, 1, 2]})
+    run = conacq("check m.json a.json --data d.json")
+    assert run.status == 0 and "own data is kept at this size: limit" in run.err
+
+
+def test_data_that_no_longer_matches_an_axis_is_pointed_out(conacq, folder):
+    save([Variable("x", range(9), 2)], "x[i] <= top[i] for i in range(len(x))", data={"top": [3, 4]})
+    write("d.json", {"top": [3, 4, 5]})
+    assert "len(top) is 3 and len(x) is 2" in conacq("solve m.json --data d.json").err
+
+
+def test_solve_fills_a_table_of_another_size(conacq, latin):
+    write("draft.csv", "4,,,\n,2,,\n,,1,\n,,,3\n")
+    run = conacq("solve m.json draft.csv --csv")
+    assert [line.split(",")[k] for k, line in enumerate(run.out.splitlines())] == list("4213")
+    write("full.csv", run.out)
+    assert verdicts(conacq("check m.json full.csv")) == ["valid"]
+
+
+def test_headings_are_kept_on_an_axis_of_the_same_length(conacq, folder):
+    roster = Variable("grid", ["D", "N"], (2, 2), [["Ann", "Bob"], ["Mon", "Tue"]])
+    save([roster], "Count(grid[:, 0], 'N') == 0")
+    write("a.csv", ",Tue,Mon\nAnn,N,D\nBob,N,D\nCy,N,D\n")
+    assert verdicts(conacq("check m.json a.csv")) == ["valid"]
+
+
+def test_a_draft_may_have_no_solution(conacq, ordering):
+    write("a.json", {"q": [4, None, None, None]})
+    run = conacq("solve m.json a.json")
+    assert (run.status, run.err) == (1, "m.json has no solution that keeps the filled cells of a.json\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "1,2,3\n2,3,1\n", "a.csv: grid is 2×3, but 3×3 in the problem"),
+        ("a.json", {"grid": [[1, 2, 3], [1, 2], [1, 2, 3]]}, "a.json: 'grid' must be 3×3"),
+        ("a.json", {"grid": [1, 2, 3]}, "a.json: 'grid' must be 3×3"),
+        ("a.json", {"other": [[1]]}, "a.json: it has no values for 'grid'"),
+        ("a.json", {"grid": [[1, 7], [None, None]]}, "a.json: grid[0,1] is 7"),
+        ("a.json", [{"grid": None}] * 2, "a.json: it holds 2 assignments"),
+        (
+            "a.json",
+            [{"grid": [[1]]}, {"grid": [[1, 2], [2, 1]]}],
+            "a.json: it holds assignments of several sizes",
+        ),
+        ("a.toml", "[variables.other]\nshape = 3", "a.toml: 'other' is not a variable of the model"),
+        ("a.toml", "[variables.grid]\nshape = 9", "a.toml: grid is 9, but 3×3 in the model"),
+        ("a.toml", "[variables.grid]\nshape = [99, 99]", "a.toml: 9,801 cells are past the limit"),
+    ],
+)
+def test_a_faulty_instance_gets_one_line_and_status_2(conacq, latin, name, content, message):
+    write(name, content)
+    run = conacq(f"solve m.json {name}")
+    assert (run.status, run.out) == (2, "")
+    assert message in run.err and run.err.count("\n") == 1
+
+
+def test_a_rule_about_particular_cells_is_named(conacq, folder):
+    save([Variable("q", range(9), 8)], "q[2] < q[4]")
+    write("a.json", {"q": [0] * 9})
+    run = conacq("check m.json a.json")
+    assert (run.status, run.out) == (2, "") and '"q[2] < q[4]" is about particular cells' in run.err
+
+
+def test_no_solution_in_time_has_its_own_status(conacq, pigeons):
+    run = conacq("solve m.json --time-limit 0.01 --all-cores")
+    assert (run.status, run.out) == (3, "") and "there may be one" in run.err
+
+
+def test_ctrl_c_ends_a_search_and_its_display(conacq, pigeons, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(Model, "solve", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+    run = conacq("solve m.json --time-limit 9")
+    assert run.status == 130 and "Searching for at most 9 s" in run.err and "\x1b[?25h" in run.err
+
+
+def test_export_takes_an_instance(conacq, ordering):
+    write("7.toml", "[variables.q]\nshape = 7")
+    assert "1..7" in conacq("export m.json 7.toml --to minizinc").out
+
+
+@pytest.mark.filterwarnings("ignore:.*do not settle")
+def test_the_report_explains_a_carried_model(conacq):
+    catalog.sudoku(2).target.at(catalog.sudoku(3).problem).save("m.json")
+    conacq("report m.json -o page.html")
+    page = Path("page.html").read_text()
+    assert "Nothing proves that they hold here" in page and "Not tested on this instance" in page
