@@ -115,10 +115,5 @@ def _larger(seen: Sequence[Sizes], fits: Sequence[Fit]) -> Iterator[tuple[Sizes,
         for size in range(greatest + 1, greatest + _FURTHEST):
             sizes = {**seen[-1], **dict.fromkeys(alike, size)}
             if all(fit.value(sizes) is not None for fit in fits) and _differing(fits[0], fits[1:], sizes):
-                yield (
-                    sizes,
-                    listed(
-                        f"{each} = {sizes[each]}" for each in symbols if each == symbol or each not in alike
-                    ),
-                )
+                yield sizes, f"{symbol} = {size}" if set(symbols) <= set(alike) else ""
                 break

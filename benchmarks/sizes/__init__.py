@@ -1,0 +1,1 @@
+"""Learn from small instances, and compare the model with the true one on a larger instance."""
