@@ -12,11 +12,12 @@ def main():
     parser.add_argument("types", nargs="*")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rules", action="store_true", help="print the learned formulas")
+    parser.add_argument("--clustered", action="store_true", help="learn from solutions that differ little")
     options = parser.parse_args()
     solved = []
     for make, sizes in TYPES.items():
         if make.__name__ in options.types or not options.types:
-            run = apart(score, make, sizes, seed=options.seed)
+            run = apart(score, make, sizes, seed=options.seed, clustered=options.clustered)
             solved.append(run["solved"])
             verdict = "solved" if run["solved"] else "missed"
             figures = f"{len(run['rules'])} rules, {run['seconds']:.1f} s, {run['megabytes']:.0f} MB"

@@ -18,11 +18,15 @@ def truth(instance):
     return Model(Problem(instance.variables, data=instance.data), stated.known)
 
 
-def examples(model, count, rng):
-    """Up to `count` solutions, each near a random assignment, and some near misses."""
+def examples(model, count, rng, clustered):
+    """Up to `count` solutions, and some near misses.
+
+    The solutions are spread at random or, if `clustered`, each is next to the last, as a solver lists them.
+    """
     problem = model.problem
     search, mutations, found = Search(problem.cells, model.constraints), Mutations(problem, rng), []
     for near in mutations.at_random(count):
+        near = found[-1] if clustered and found else near
         if isinstance(values := search.solve(int(rng.integers(2**31)), 5, near), Failure):
             break
         found.append(values)
@@ -31,10 +35,10 @@ def examples(model, count, rng):
     return problem, list(map(problem.decode, found)), [each for each in mutants if not model.accepts(each)]
 
 
-def score(make, sizes, count=30, seed=0):
+def score(make, sizes, count=30, seed=0, clustered=False):
     """A type is solved if the carried model and the true one entail each other."""
     rng = np.random.default_rng(seed)
-    instances = [examples(truth(make(size)), count, rng) for size in sizes[:-1]]
+    instances = [examples(truth(make(size)), count, rng, clustered) for size in sizes[:-1]]
     start = time.perf_counter()
     model = hybrid.acquire_across(instances, seed=seed).model
     figures = {"seconds": time.perf_counter() - start, "megabytes": peak_megabytes()}
