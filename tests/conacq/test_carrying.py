@@ -111,7 +111,7 @@ def test_solve_refuses_bad_arguments(options):
         (lambda n: range(n + 1), [8], True),
         (lambda n: range(-n, n + 1), [4, 5, 7], False),
         (lambda n: range(1, n * n + 1), [3, 4, 5], False),
-        (lambda n: range(1, 4), [6, 7], False),
+        (lambda n: range(1, 4), [6, 7, 8], False),
         (lambda n: range(2), [2], False),
         (lambda n: ("a", "b", "c"), [3], False),
     ],
