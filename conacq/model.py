@@ -137,9 +137,15 @@ class Model:
         """Read a model that `save` wrote. The file is data: loading it runs no code."""
         return cls(*model_file.load(path))
 
-    def export(self, to: str) -> str:
-        """The model as the text of a "minizinc", "cpmpy", "ortools" or "xcsp3" file."""
-        return export.write(self.problem, self.rules, to)
+    def export(self, to: str, parameters: bool = False) -> str:
+        """The model as the text of a "minizinc", "cpmpy", "ortools" or "xcsp3" file.
+
+        With `parameters`, the first three leave the sizes, the domains and the data open. "dzn" gives the
+        data file of this instance for such a MiniZinc model. A rule that has no form for every size then
+        raises `InputError`.
+        """
+        seen = self.account.sizes if self.account else ()
+        return export.write(self.problem, self.rules, to, parameters, seen or (sizes_of(self.problem),))
 
     def to_cpmpy(self) -> tuple[Any, dict[str, Any]]:
         """A new ``cpmpy.Model``, and its variables by name. `problem.codes` gives each name's number."""

@@ -8,7 +8,7 @@ from typing import Self
 
 from conacq.errors import InputError
 from conacq.export.terms import Terms, need
-from conacq.export.trees import filled, plus, simpler, truth
+from conacq.export.trees import filled, names_in, plus, simpler, substituted, truth
 from conacq.kinds import GLOBALS
 from conacq.kinds.measure import Sort
 from conacq.problems.expression import Expr
@@ -57,8 +57,8 @@ class Translator(Terms):
                 test = self._defined(call, measure.at_most, end if side == "<=" else plus(end, -1))
                 yield self._form("require", test if side == "<=" else self._form("not", test))
 
-    def _arguments(self, call: ast.Call, bound: ast.expr | None) -> tuple[dict[str, str], Self]:
-        """The text of each argument of a global by its name, and a translator that knows their values."""
+    def _trees(self, call: ast.Call, bound: ast.expr | None) -> dict[str, ast.expr]:
+        """The arguments of a global by their names. Each one that is a list is a call of ``flat``."""
         measure = GLOBALS[ast.unparse(call.func)]
         count = len(call.args) - len(measure.parameters)
         parts = [ast.List(call.args[:count])] if measure.parts == 1 else call.args[:count]
@@ -71,7 +71,15 @@ class Translator(Terms):
         if bound:
             need(self._is_fixed(bound))
             trees["bound"] = bound
-        texts = {name: self._flat(x) if name in lists else self._term(x, 4) for name, x in trees.items()}
+        return trees
+
+    def _arguments(self, call: ast.Call, bound: ast.expr | None) -> tuple[dict[str, str], Self]:
+        """The text of each argument of a global by its name, and a translator that knows their values."""
+        trees = self._trees(call, bound)
+        texts = {
+            name: self._flat(x) if isinstance(self._values(x)[0], list) else self._term(x, 4)
+            for name, x in trees.items()
+        }
         rows = zip(*map(self._values, trees.values()), strict=True)
         return texts, replace(self, turns=[dict(zip(trees, row, strict=True)) for row in rows])
 
@@ -83,8 +91,20 @@ class Translator(Terms):
                 need(all(inner._values(syntax(native.when))))
                 texts |= {"value": self._term(call.args[-1])} if "{value}" in form else {}
                 self.preamble.includes.update(native.includes)
-                return form.format(**texts)
+                return self._guarded(form.format(**texts), native.when, self._trees(call, bound))
         return ""
+
+    def _guarded(self, statement: str, when: str, arguments: dict[str, ast.expr]) -> str:
+        """A native statement that stops with a message on an instance that it does not apply to."""
+        condition = syntax(when)
+        parts = [condition]
+        if isinstance(condition, ast.BoolOp) and isinstance(condition.op, ast.And):
+            parts = condition.values
+        tests = [test for part in parts if names_in(test := substituted(part, arguments))]
+        if not self.spelling.parameters or not tests:
+            return statement
+        texts = self.forms.get("and", " and ").join(self._term(test, 1) for test in tests)
+        return self._form("guarded", texts, f"this global needs {when}", statement)
 
     def _defined(self, call: ast.Call, definition: str, bound: ast.expr | None = None) -> str:
         """A call of the function that a definition translates to."""

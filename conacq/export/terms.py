@@ -28,9 +28,21 @@ class Preamble:
     includes: set[str] = field(default_factory=set)
 
 
+class NoTurnsError(InputError):
+    """A part of a formula is never reached, so nothing shows how to translate it."""
+
+
 def need(condition: object) -> None:
     if not condition:
-        raise InputError("the target has no form of a part of this formula")
+        raise InputError("the target can state it only one constraint at a time")
+
+
+def column_of(value: Any, field: str) -> Any:
+    """Some data as an array. Records become an array for each field, since MiniZinc has none."""
+    table = np.array(value, dtype=object)
+    items = [item.get(field) if isinstance(item, dict) else item for item in table.flat]
+    need(all(isinstance(item, int | str) for item in items))
+    return np.array(items, dtype=object).reshape(table.shape)
 
 
 def _shape(value: object) -> tuple[int, ...]:
@@ -45,7 +57,10 @@ class Terms:
     turns: Sequence[Scope]
 
     def __post_init__(self) -> None:
-        need(self.turns)
+        if not self.turns:
+            raise NoTurnsError(
+                "a part of it does not apply on this instance, so start from one where it does"
+            )
         self._notation, self._ends = self.spelling.problem.notation, self.spelling.problem.ends
         self._spare = ast.Name(f"k {len(self.turns[0])}")  # No formula can have a name with a space.
         self._known: dict[ast.expr, list[Any]] = {}
@@ -127,9 +142,10 @@ class Terms:
                 return self._form("choice", self._term(truth(test), 1), *texts)
             case ast.Call(ast.Name("abs"), [operand]):
                 return self._form("abs", self._term(operand), fixed=self._is_fixed(operand))
+            case ast.Call(ast.Name("isqrt"), [operand]):
+                return self._form("isqrt", self._term(operand))
             case ast.Call(ast.Name("len"), [items]):
-                others = ", 0" * (len(_shape(self._values(items)[0])) - 1)
-                return self._form("len", self._flat(filled(f"x[:{others}]", x=items) if others else items))
+                return self._length(items)
             case ast.Call(ast.Name("all" | "any" as name), [items]):
                 if not isinstance(items, ast.ListComp | ast.GeneratorExp):
                     items = filled("[k for k in flat(x)]", k=self._spare, x=items)
@@ -138,6 +154,17 @@ class Terms:
             case ast.Call(ast.Name("sum" | "min" | "max" as name), arguments):
                 return self._form(name, self._flat(ast.List(arguments)), fixed=self._is_fixed(tree))
         return self._selected(tree)
+
+    def _length(self, items: ast.expr) -> str:
+        base, _, keys = self._path(items)
+        name, shape = self._word(base), _shape(self._values(items)[0])
+        if self.spelling.parameters and not any(isinstance(key, ast.Slice) for key in keys):
+            if name in self.spelling.variables:
+                return self.spelling.length(name, len(keys))
+            if name in self.spelling.parameters.fields and items is base:
+                return self.spelling.length(name, 0)
+        others = ", 0" * (len(shape) - 1)
+        return self._form("len", self._flat(filled(f"x[:{others}]", x=items) if others else items))
 
     def _logic(self, op: ast.boolop, parts: list[ast.expr]) -> str:
         """A fixed operand stays in front of the rest, since it may guard an index there."""
@@ -160,7 +187,18 @@ class Terms:
                 need(all(self._least(each) > 0 for each in step))
                 parts = [self._term(start, 1), self._term(stop), *(self._term(each, 4) for each in step)]
                 return self._form("steps" if step else "span", *parts, last=self._term(plus(stop, -1), 1))
+            case ast.Call(ast.Name("distinct"), [items]):
+                return self._form("distinct", self._flat(items))
+            case ast.Call(ast.Name("domain"), [cells]):
+                return self._domain(self._word(self._path(cells)[0]))
         return self._flat(tree)
+
+    def _domain(self, name: str) -> str:
+        need(name in self.spelling.variables)
+        if self.spelling.parameters:
+            return self.spelling.domain(name)
+        domain = next(each.domain for each in self.spelling.problem.variables if each.name == name)
+        return self._source(filled(repr(domain if isinstance(domain, range) else list(domain))))
 
     def _flat(self, tree: ast.expr) -> str:
         """All the items of a value, as one list."""
@@ -174,7 +212,7 @@ class Terms:
                 if any(isinstance(self._values(item)[0], list) for item in items):
                     return self._form("joined", self.forms["join"].join(map(self._flat, items)))
                 return f"[{', '.join(map(self._term, items))}]"
-            case ast.Call(ast.Name("range")):
+            case ast.Call(ast.Name("range" | "domain")):
                 return self._flat(filled("[k for k in x]", k=self._spare, x=tree))
             case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
                 heads, item, inner = self.loops(item, loops)
@@ -196,7 +234,7 @@ class Terms:
             text, declared = self.spelling.identifier(base.id), False
         elif name in self.spelling.variables:
             text = self.spelling.variables[name]
-        elif name is not None or (isinstance(base, ast.List) and self._is_fixed(base)):
+        elif name is not None or self._is_table(base):
             text = self._parameter(base, name, column)
         else:
             need(len(keys) == 1 and not self._is_nested(base))
@@ -209,8 +247,16 @@ class Terms:
         need(len(keys) == len(shapes[0]))
         shift = 1 if "from one" in self.forms and not declared else 0
         text = self._form("from one", text) if shift else text
-        texts = (self._key(key, [shape[axis] for shape in shapes], shift) for axis, key in enumerate(keys))
+        texts = (self._key(key, base, axis, shift) for axis, key in enumerate(keys))
         return f"{text}[{', '.join(texts)}]"
+
+    def _is_table(self, tree: ast.expr) -> bool:
+        """Whether some syntax is a list that can be declared with the values that it has here."""
+        if not isinstance(tree, ast.List) or not self._is_fixed(tree):
+            return False
+        words = (self._word(part) for part in ast.walk(tree) if isinstance(part, ast.Constant))
+        varies = names_in(tree) or any(word in self._notation.names for word in words)
+        return not (self.spelling.parameters and varies)
 
     def _path(self, tree: ast.expr) -> tuple[ast.expr, str, list[ast.expr]]:
         """What some subscripts start from, the field that they take of its records, and their keys."""
@@ -228,11 +274,7 @@ class Terms:
                 if isinstance(base, ast.Constant):  # Before a subscript, a text is a name and never a value.
                     need(base.value not in self.turns[0])
                     base = ast.Name(str(base.value))
-                name = "" if keys else self._word(base)
-                for axis, key in enumerate(index.elts if isinstance(index, ast.Tuple) else [index]):
-                    headings, text = self._notation.headings(name, axis), self._word(key)
-                    keys.append(ast.Constant(headings.index(text)) if text in headings else key)
-                return base, column, keys
+                return base, column, keys + (index.elts if isinstance(index, ast.Tuple) else [index])
         return tree, "", []
 
     def _word(self, tree: ast.expr) -> Any:
@@ -241,7 +283,11 @@ class Terms:
             return None if tree.id in self.turns[0] else tree.id
         return tree.value if isinstance(tree, ast.Constant) else None
 
-    def _key(self, key: ast.expr, lengths: list[int], shift: int) -> str:
+    def _key(self, key: ast.expr, base: ast.expr, axis: int, shift: int) -> str:
+        name, text = self._word(base), self._word(key)
+        if text in (headings := self._notation.headings(name, axis)):
+            is_open = self.spelling.parameters
+            return self.spelling.heading(name, axis, text) if is_open else str(headings.index(text))
         if not isinstance(key, ast.Slice):
             allowed = (int, Expr) if "element" in self.forms else (int,)
             need(all(type(value) in allowed for value in self._values(key)) and self._least(key) >= 0)
@@ -249,36 +295,34 @@ class Terms:
         need(key.step is None)
         if key.lower is None and key.upper is None:
             return self.forms["whole"]
-        start, stop = key.lower or ast.Constant(0), key.upper or ast.Constant(lengths[0])
+        lengths = [_shape(value)[axis] for value in self._values(base)]
+        end = (
+            filled(f"len(x{'[0]' * axis})", x=base) if self.spelling.parameters else ast.Constant(lengths[0])
+        )
+        start, stop = key.lower or ast.Constant(0), key.upper or end
         spans = zip(self._values(start), self._values(stop), lengths, strict=True)
         need(all(0 <= a < b <= length and (key.upper or b == length) for a, b, length in spans))
         ends = plus(start, shift), stop, plus(stop, shift - 1)
         return self._form("slice", *(self._term(end, 1) for end in ends))
 
     def _parameter(self, base: ast.expr, name: str | None, column: str) -> str:
-        """Declare some data as an array. Records become an array for each field, since MiniZinc has none."""
+        """Declare some data as an array, unless it is left open."""
         value, *others = self._values(base)
         need(all(other == value for other in others))
-        table = np.array(value, dtype=object)
-        items = table.ravel().tolist()
-        if items and all(isinstance(item, dict) and item for item in items):
-            column = column or next(iter(items[0]))
-            items = [item.get(column) for item in items]
-        need(items and all(isinstance(item, int | str) for item in items))
-        texts = np.array(list(map(self._constant, items))).reshape(table.shape)
-        owner = "data" if name and not column else (texts.shape, *texts.flat)
-        identifier = self.spelling.identifier(f"{name} {column}" if column else name or "table", owner)
+        if name and self.spelling.parameters:
+            need(fields := self.spelling.parameters.fields.get(name, []))
+            column_of(value, column or fields[0])
+            return self.spelling.column(name, column or fields[0])
+        if isinstance(first := next(np.array(value, dtype=object).flat, None), dict):
+            column = column or next(iter(first), "")
+        need((table := column_of(value, column)).size)
+        texts = np.array(list(map(self._constant, table.flat))).reshape(table.shape)
+        if name:
+            identifier = self.spelling.column(name, column)
+        else:
+            identifier = self.spelling.identifier("table", (texts.shape, *texts.flat))
         self.preamble.parameters[identifier] = texts
         return identifier
 
     def _constant(self, value: int | str) -> str:
-        """A text that no cell can hold gets a number too, after those of the names."""
-        need(isinstance(value, int | str))
-        if isinstance(value, int):
-            return str(int(value))
-        if value in self.spelling.problem.codes:
-            return self.spelling.names[self.spelling.problem.codes[value]]
-        code = max([0, *self.spelling.names]) + len(self.preamble.parameters) + 1
-        name = self.spelling.identifier(value, "text")
-        self.preamble.parameters.setdefault(name, np.array(str(code)))
-        return name
+        return str(int(value)) if isinstance(value, int) else self.spelling.constant(value)

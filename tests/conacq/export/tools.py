@@ -31,19 +31,23 @@ def brute_force(model):
     return rows[kept(model.constraints, rows)].tolist()
 
 
-def minizinc(model, folder, *options):
+def minizinc(model, folder, *options, general=None):
+    """With a `general` model, that one is exported with parameters, and `model` as its data file."""
     if not shutil.which("minizinc") and not os.environ.get("CI"):
         pytest.skip("minizinc is not installed")
-    (folder / "model.mzn").write_text(model.export("minizinc"), encoding="utf-8")
-    command = ["minizinc", "--solver", "gecode", *options, "model.mzn"]
+    files = {"model.mzn": (general or model).export("minizinc", parameters=bool(general))}
+    files |= {"data.dzn": model.export("dzn")} if general else {}
+    for name, text in files.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    command = ["minizinc", "--solver", "gecode", *options, *files]
     run = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     assert run.returncode == 0, run.stderr
     return run.stdout
 
 
-def in_minizinc(model, folder):
+def in_minizinc(model, folder, general=None):
     codes, solutions = {one_line(str(value)): code for value, code in model.problem.codes.items()}, []
-    for text in minizinc(model, folder, "-a", "--non-unique").split("----------\n")[:-1]:
+    for text in minizinc(model, folder, "-a", "--non-unique", general=general).split("----------\n")[:-1]:
         lines, printed = iter(text.split("\n")), []
         for variable in model.problem.variables:
             if variable.shape:
@@ -54,9 +58,9 @@ def in_minizinc(model, folder):
     return sorted(solutions)
 
 
-def executed(model, to):
+def executed(model, to, parameters=False):
     scope = {}
-    exec(model.export(to), scope)
+    exec(model.export(to, parameters), scope)
     return scope
 
 
