@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,6 @@ def carried(model: Model, target: Target) -> Model:
                     f"--data. Without it, {error}"
                 ) from None
             raise
-    shown = some(list(variables(target.problem)), NAMED)
-    warnings.warn(f"The rules are carried to another instance, unproved: {shown}.", stacklevel=1)
+    shown = "; ".join(islice(variables(target.problem), NAMED))
+    warnings.warn(f"The rules are carried over, without proof, to another instance ({shown}).", stacklevel=1)
     return result

@@ -259,9 +259,8 @@ def export(
 
     loaded = Model.load(model)
     with warnings_as_remarks():
-        text = carried(loaded, one_target(loaded, instance, _given(data=data))).export(
-            to, **_given(parameters=parameters)
-        )
+        target = one_target(loaded, instance, _given(data=data))
+        text = carried(loaded, target).export(to, parameters=parameters)
     print(text, end="")
 
 

@@ -107,8 +107,8 @@ def ranges(problems: Sequence[Problem]) -> Iterator[str]:
     for name in (variable.name for variable in problems[0].variables):
         own = [each for problem in problems for each in problem.variables if each.name == name]
         own.sort(key=lambda each: (each.size, len(each.domain)))
-        ends = dict.fromkeys(_form(each) for each in (own[0], own[-1]))
-        yield f"{name}: {'from ' if len(ends) > 1 else ''}{' to '.join(ends)}"
+        ends = dict.fromkeys(_form(each).removeprefix("over ") for each in (own[0], own[-1]))
+        yield f"{name}: {', up to '.join(ends)}"
 
 
 def _form(variable: Variable) -> str:

@@ -25,12 +25,6 @@ def queens(n):
     return stated(board(n), "AllDifferent(q)", *diagonals)
 
 
-def pigeons(n):
-    """No solution, and no proof of that which a solver finds in a moment."""
-    variables = [Variable("p", range(n - 1), n)]
-    return stated(variables, "x * x != y * y + 0 * x for x, y in combinations(p, 2)")
-
-
 def test_a_small_sudoku_carries_to_a_large_one_with_a_doubt():
     small, large = catalog.sudoku(2), catalog.sudoku(3)
     with pytest.warns(UserWarning, match=r"do not settle 2. It is taken as isqrt\(.*would settle it"):
@@ -89,8 +83,9 @@ def test_solve_keeps_the_cells_given():
 
 @pytest.mark.parametrize("limit", [0, 0.3])
 def test_a_time_limit_is_no_proof(limit):
+    """The shortest ruler with 14 marks has length 127, which takes hours to prove."""
     with pytest.raises(TimeoutError, match="there may be one"):
-        pigeons(30).solve(time_limit=limit, workers=2)
+        catalog.golomb(14, 126).target.solve(time_limit=limit, workers=2)
 
 
 @pytest.mark.parametrize(

@@ -51,11 +51,6 @@ def knapsack(folder):
 
 
 @pytest.fixture
-def pigeons(folder):
-    save([Variable("p", range(29), 30)], "x * x != y * y + 0 * x for x, y in combinations(p, 2)")
-
-
-@pytest.fixture
 def two_sizes(folder):
     for n in (4, 5):
         write(f"{n}.json", [{"q": q} for q in permutations(range(1, n + 1))])
@@ -64,7 +59,7 @@ def two_sizes(folder):
 def test_a_model_is_learned_on_two_sizes_and_used_on_a_third(conacq, two_sizes):
     run = conacq("learn 4.json 5.json -o m.json")
     assert "Read 2 instances, with 144 solutions" in run.err
-    assert "q: from 4 cells over 1..4 to 5 cells over 1..5" in run.err
+    assert "q: 4 cells over 1..4, up to 5 cells over 1..5" in run.err
     assert "\n    AllDifferent(q)\n" in run.out
     write("9.toml", "[variables.q]\nshape = 9")
     assert sorted(json.loads(conacq("solve m.json 9.toml").out)["q"]) == list(range(1, 10))
@@ -85,7 +80,7 @@ def test_check_keeps_file_order_across_sizes(conacq, ordering):
     run = conacq("check m.json a.json a.json")
     assert verdicts(run) == ["valid", "invalid", "invalid", "valid", "invalid"] * 2
     assert "example 3: q[4] is 6, which is not in its domain 1..5" in run.out
-    assert run.err.count("carried to another instance") == run.err.count("domain of q") == 1
+    assert run.err.count("carried over") == run.err.count("domain of q") == 1
 
 
 def test_check_says_nothing_more_at_the_models_own_size(conacq, ordering):
@@ -191,12 +186,12 @@ def test_a_rule_about_particular_cells_is_named(conacq, folder):
     assert (run.status, run.out) == (2, "") and '"q[2] < q[4]" is about particular cells' in run.err
 
 
-def test_no_solution_in_time_has_its_own_status(conacq, pigeons):
-    run = conacq("solve m.json --time-limit 0.01 --all-cores")
+def test_no_solution_in_time_has_its_own_status(conacq, ordering):
+    run = conacq("solve m.json --time-limit 1e-9 --all-cores")
     assert (run.status, run.out) == (3, "") and "there may be one" in run.err
 
 
-def test_ctrl_c_ends_a_search_and_its_display(conacq, pigeons, monkeypatch):
+def test_ctrl_c_ends_a_search_and_its_display(conacq, ordering, monkeypatch):
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(Model, "solve", lambda *_, **__: signal.raise_signal(signal.SIGINT))
@@ -207,6 +202,8 @@ def test_ctrl_c_ends_a_search_and_its_display(conacq, pigeons, monkeypatch):
 def test_export_takes_an_instance(conacq, ordering):
     write("7.toml", "[variables.q]\nshape = 7")
     assert "1..7" in conacq("export m.json 7.toml --to minizinc").out
+    assert "7" in conacq("export m.json 7.toml --to dzn").out
+    assert "1..7" not in conacq("export m.json 7.toml --to minizinc --parameters").out
 
 
 @pytest.mark.filterwarnings("ignore:.*do not settle")
