@@ -23,7 +23,7 @@ from conacq.rules.carrying import carry
 from conacq.rules.generalise import generalise
 from conacq.rules.problem import Problem, grounding
 from conacq.rules.rule import Rule
-from conacq.solving.cpsat import Failure, Search, time_limited
+from conacq.solving.cpsat import Failure, OutOfTime, Search, time_limited
 
 NO_RULES = "no rules: every assignment is a solution"
 CARRIED = "carried"  # the status of a model on an instance that it was not learned on
@@ -124,6 +124,8 @@ class Model:
                     self.problem.encode(dict.fromkeys(v.name for v in self.problem.variables) | dict(given))
                 )
             found = search.solve(seed, workers=workers)
+            if found is Failure.UNKNOWN and time_limit is not None:
+                raise OutOfTime  # CP-SAT stops early if its next step might pass the limit.
         if found is Failure.UNKNOWN:
             raise RuntimeError("CP-SAT stopped without a solution or a proof that there is none")
         return None if isinstance(found, Failure) else self.problem.decode(found)

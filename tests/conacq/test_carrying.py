@@ -9,6 +9,7 @@ from conacq import InputError, Model, Problem, Variable, catalog
 from conacq.problems.sizes import sizes_of
 from conacq.rules.account import Standing
 from conacq.rules.resizing import carried_domain, lasting_data
+from conacq.solving.cpsat import Failure, Search
 
 
 def stated(variables, *formulas, data=None):
@@ -83,9 +84,15 @@ def test_solve_keeps_the_cells_given():
 
 @pytest.mark.parametrize("limit", [0, 0.3])
 def test_a_time_limit_is_no_proof(limit):
-    """The shortest ruler with 14 marks has length 127, which takes hours to prove."""
+    """The shortest ruler with 14 marks has length 127, which takes long to prove."""
     with pytest.raises(TimeoutError, match="there may be one"):
         catalog.golomb(14, 126).target.solve(time_limit=limit, workers=2)
+
+
+def test_a_search_that_stops_just_short_of_its_limit_is_out_of_time(monkeypatch):
+    monkeypatch.setattr(Search, "solve", lambda *_, **__: Failure.UNKNOWN)
+    with pytest.raises(TimeoutError):
+        queens(4).solve(time_limit=60)
 
 
 @pytest.mark.parametrize(
