@@ -80,9 +80,8 @@ def save(
             runs = groupby(support[constraint] for constraint in rule.constraints)
             record.support = tuple(Run(**asdict(each), times=len(list(alike))) for each, alike in runs)
             record.checksum = _checksum(record.formula, stated.data)
-        data["account"] = {key: value for key, value in asdict(account).items() if key != "support"}
-        if not account.sizes:
-            del data["account"]["sizes"]
+        left_out = ("support",) if account.sizes else ("support", "sizes")
+        data["account"] = {key: value for key, value in asdict(account).items() if key not in left_out}
         data["checksum"] = _checksum(stated, sorted(record.checksum for record in records))
     replace_text(path, _laid_out(_plain(data)) + "\n")
 
