@@ -23,7 +23,7 @@ from conacq.rules.carrying import carry
 from conacq.rules.generalise import generalise
 from conacq.rules.problem import Problem, grounding
 from conacq.rules.rule import Rule
-from conacq.solving.cpsat import Failure, Search, time_limited
+from conacq.solving.cpsat import Failure, OutOfTime, Search, time_limited
 
 NO_RULES = "no rules: every assignment is a solution"
 CARRIED = "carried"  # the status of a model on an instance that it was not learned on
@@ -124,6 +124,8 @@ class Model:
                     self.problem.encode(dict.fromkeys(v.name for v in self.problem.variables) | dict(given))
                 )
             found = search.solve(seed, workers=workers)
+            if found is Failure.UNKNOWN and time_limit is not None:
+                raise OutOfTime  # CP-SAT stops early if its next step might pass the limit.
         if found is Failure.UNKNOWN:
             raise RuntimeError("CP-SAT stopped without a solution or a proof that there is none")
         return None if isinstance(found, Failure) else self.problem.decode(found)
@@ -137,9 +139,15 @@ class Model:
         """Read a model that `save` wrote. The file is data: loading it runs no code."""
         return cls(*model_file.load(path))
 
-    def export(self, to: str) -> str:
-        """The model as the text of a "minizinc", "cpmpy", "ortools" or "xcsp3" file."""
-        return export.write(self.problem, self.rules, to)
+    def export(self, to: str, parameters: bool = False) -> str:
+        """The model as the text of a "minizinc", "cpmpy", "ortools" or "xcsp3" file.
+
+        With `parameters`, the first three leave the sizes, the domains and the data open. "dzn" gives the
+        data file of this instance for such a MiniZinc model. A rule that has no form for every size then
+        raises `InputError`.
+        """
+        seen = self.account.sizes if self.account else ()
+        return export.write(self.problem, self.rules, to, parameters, seen or (sizes_of(self.problem),))
 
     def to_cpmpy(self) -> tuple[Any, dict[str, Any]]:
         """A new ``cpmpy.Model``, and its variables by name. `problem.codes` gives each name's number."""

@@ -9,6 +9,7 @@ from conacq import InputError, Model, Problem, Variable, catalog
 from conacq.problems.sizes import sizes_of
 from conacq.rules.account import Standing
 from conacq.rules.resizing import carried_domain, lasting_data
+from conacq.solving.cpsat import Failure, Search
 
 
 def stated(variables, *formulas, data=None):
@@ -23,12 +24,6 @@ def board(n):
 def queens(n):
     diagonals = [f"AllDifferent(q[i] {sign} i for i in range({n}))" for sign in "+-"]
     return stated(board(n), "AllDifferent(q)", *diagonals)
-
-
-def pigeons(n):
-    """No solution, and no proof of that which a solver finds in a moment."""
-    variables = [Variable("p", range(n - 1), n)]
-    return stated(variables, "x * x != y * y + 0 * x for x, y in combinations(p, 2)")
 
 
 def test_a_small_sudoku_carries_to_a_large_one_with_a_doubt():
@@ -89,8 +84,15 @@ def test_solve_keeps_the_cells_given():
 
 @pytest.mark.parametrize("limit", [0, 0.3])
 def test_a_time_limit_is_no_proof(limit):
+    """The shortest ruler with 14 marks has length 127, which takes long to prove."""
     with pytest.raises(TimeoutError, match="there may be one"):
-        pigeons(30).solve(time_limit=limit, workers=2)
+        catalog.golomb(14, 126).target.solve(time_limit=limit, workers=2)
+
+
+def test_a_search_that_stops_just_short_of_its_limit_is_out_of_time(monkeypatch):
+    monkeypatch.setattr(Search, "solve", lambda *_, **__: Failure.UNKNOWN)
+    with pytest.raises(TimeoutError):
+        queens(4).solve(time_limit=60)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +113,7 @@ def test_solve_refuses_bad_arguments(options):
         (lambda n: range(n + 1), [8], True),
         (lambda n: range(-n, n + 1), [4, 5, 7], False),
         (lambda n: range(1, n * n + 1), [3, 4, 5], False),
-        (lambda n: range(1, 4), [6, 7], False),
+        (lambda n: range(1, 4), [6, 7, 8], False),
         (lambda n: range(2), [2], False),
         (lambda n: ("a", "b", "c"), [3], False),
     ],
