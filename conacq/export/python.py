@@ -191,7 +191,7 @@ def _array(listed: str, axes: int) -> str:
 
 def _arguments(spelling: Spelling, parameters: Parameters) -> dict[str, str]:
     """The parameters of the function, each with its value on the model's own instance."""
-    problem, found = parameters.problem, {}
+    problem, found = parameters.problem, dict[str, str]()
     for each in problem.variables:
         found |= {spelling.length(each.name, axis): str(length) for axis, length in enumerate(each.shape)}
         found[spelling.domain(each.name)] = _literal(spelling, each.domain)

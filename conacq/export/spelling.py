@@ -57,7 +57,7 @@ class Spelling:
 
     def constant(self, value: Value) -> str:
         self.code(value)
-        return self.identifier(str(value), type(value))
+        return self.identifier(str(value), "text" if isinstance(value, str) else "number")
 
     def length(self, name: str, axis: int) -> str:
         """The parameter for the length of a variable's axis, or of a list in the data."""

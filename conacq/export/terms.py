@@ -288,6 +288,13 @@ class Terms:
         if text in (headings := self._notation.headings(name, axis)):
             is_open = self.spelling.parameters
             return self.spelling.heading(name, axis, text) if is_open else str(headings.index(text))
+        lengths = [_shape(value)[axis] for value in self._values(base)]
+        end = (
+            filled(f"len(x{'[0]' * axis})", x=base) if self.spelling.parameters else ast.Constant(lengths[0])
+        )
+        match key:
+            case ast.UnaryOp(ast.USub(), ast.Constant(int(back))) if back and len(set(lengths)) == 1:
+                key = plus(end, -back)
         if not isinstance(key, ast.Slice):
             allowed = (int, Expr) if "element" in self.forms else (int,)
             need(all(type(value) in allowed for value in self._values(key)) and self._least(key) >= 0)
@@ -295,10 +302,6 @@ class Terms:
         need(key.step is None)
         if key.lower is None and key.upper is None:
             return self.forms["whole"]
-        lengths = [_shape(value)[axis] for value in self._values(base)]
-        end = (
-            filled(f"len(x{'[0]' * axis})", x=base) if self.spelling.parameters else ast.Constant(lengths[0])
-        )
         start, stop = key.lower or ast.Constant(0), key.upper or end
         spans = zip(self._values(start), self._values(stop), lengths, strict=True)
         need(all(0 <= a < b <= length and (key.upper or b == length) for a, b, length in spans))

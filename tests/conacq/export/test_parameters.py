@@ -1,5 +1,8 @@
 """A model that is exported with parameters has the right solutions on instances of other sizes."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from conacq import InputError, Model, Problem, Variable
@@ -93,7 +96,7 @@ CASES = {
             line(5, range(3)),
             "x[i] != x[j] or x[j] != x[i + j + 1] for i in range(len(x)) for j in range(i, len(x) - i - 1)",
             "Count(x[i:], v) <= isqrt(len(domain(x))) for v in domain(x) for i in range(len(x))",
-            "x[0] == Maximum(x)",
+            "x[-1] == Maximum(x)",
         ),
         line(4, range(1, 5)),
     ),
@@ -207,3 +210,10 @@ def test_a_rule_with_no_general_form_is_named(formula, reason, to):
 def test_xcsp3_has_no_parameters():
     with pytest.raises(InputError, match="XCSP3 has no parameters"):
         QUEENS.export("xcsp3", parameters=True)
+
+
+def test_the_example_of_the_manual_runs(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[3] / "docs/exports.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(re.findall("^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[0], {})
+    assert "edges_length = 39;" in (tmp_path / "large.dzn").read_text()
