@@ -12,7 +12,7 @@ from conacq.errors import InputError
 from conacq.problems.instance import Instance
 from conacq.problems.interpreter import Interpreter
 from conacq.problems.parsing import syntax
-from conacq.problems.sizes import Fit, Terms, domain_formula, length_formula, number_cost, size_value
+from conacq.problems.sizes import Fit, Terms, domain_formula, length_formula, size_value
 from conacq.rules.writing import unparsed
 
 DOUBT = 2.5  # nats: an expression that is no longer than the best one by this much may be the true one
@@ -95,7 +95,7 @@ def _fits(slot: Slot, numbers: Sequence[int | None], terms: Terms, reach: int) -
         if slot.role is Role.EXTENT:
             return fit._replace(cost=1 if along and abs(fit.offset) <= reach else fit.cost + _UNUSUAL)
         if slot.role is Role.BLOCK and fit.term.startswith("isqrt") and not fit.offset:
-            return fit._replace(cost=number_cost(2) - any(axis in fit.term for axis in slot.axes) / 2)
+            return fit._replace(cost=1 if any(axis in fit.term for axis in slot.axes) else 1.5)
         if slot.role is Role.INDEX:
             return fit._replace(
                 cost=0 if along and fit.offset == -1 else fit.cost + 3 * _UNUSUAL * bool(fit.term)
@@ -197,6 +197,10 @@ class _Slots:
                     is_start = place == 0 and len(arguments) > 1 and (self._value(argument) or 0) >= 0
                     own = Role.LAG if is_start else Role.BLOCK if place == 2 else Role.EXTENT
                     yield from self._within(argument, own, axes)
+            case ast.Call(ast.Name("combinations"), [operand, _]) | ast.BinOp(operand, ast.Pow(), _):
+                yield from self._within(operand, role, axes)
+            case ast.Slice(ast.Constant(int()) as start, None, None):
+                yield Slot(start, Role.LAG, axes)
             case ast.Subscript(ast.Name() | ast.Constant(), index):
                 keys = index.elts if isinstance(index, ast.Tuple) else [index]
                 for axis, key in list(_keys(tree))[: len(keys)]:

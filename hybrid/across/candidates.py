@@ -67,7 +67,7 @@ class Candidate:
 
     cost: float
     parts: Mapping[int, Part]
-    ends: Mapping[int, str]
+    ends: Mapping[int, int | str]
     unnamed: tuple[int, ...] = ()
 
     def formula(self, study: int) -> str:
@@ -263,5 +263,5 @@ class _Bounds:
                 if len(offer[0]) == len(places):
                     kept[formula][side] = offer
         for formula, offers_ in kept.items():
-            levels = offers_[UPPER if UPPER in offers_ else LOWER][1]
-            yield self._candidate({side: own for side, (own, _) in offers_.items()}, _FIXING, formula, levels)
+            bounds = offers_[UPPER if UPPER in offers_ else LOWER][1]
+            yield self._candidate({side: own for side, (own, _) in offers_.items()}, _FIXING, formula, bounds)

@@ -44,10 +44,10 @@ class _Tally:
     def surprises(self, samples: Ints) -> Floats:
         """For each candidate, the surprise that the solutions keep it, given how some samples break it."""
         counts, nats = self(samples), np.zeros(self._count)
-        totals = (counts > 0).sum(axis=0), counts.sum(axis=0), (counts**2).sum(axis=0)
+        hits, totals, squares = (counts > 0).sum(axis=0), counts.sum(axis=0), (counts**2).sum(axis=0)
         for variety in np.unique(self._variety[self._owners]).tolist():
             own = self._variety == variety
-            nats[own] = surprise(*(each[own] for each in totals), len(samples), variety)
+            nats[own] = surprise(hits[own], totals[own], squares[own], len(samples), variety)
         return nats
 
 

@@ -43,12 +43,16 @@ class Study:
         self._variety: dict[bytes, int] = {}
 
     def variety(self, cells: Ints) -> int:
-        """In how many ways the solutions fill some cells.
+        """How many independent observations of some cells the solutions amount to.
 
-        A solver's solutions often differ in a few cells only, and are then one observation of the others.
+        A solver's solutions often differ in a few cells only. So each counts by the share of the cells in
+        which it differs from the nearest earlier one.
         """
         if (key := cells.tobytes()) not in self._variety:
-            self._variety[key] = len({row.tobytes() for row in self.solutions[:, cells]})
+            own = self.solutions[:, cells]
+            distances = (own[:, None] != own).mean(axis=-1)
+            nearest = np.where(np.tri(len(own), k=-1, dtype=bool), distances, 1).min(axis=1)
+            self._variety[key] = round(nearest.sum())
         return self._variety[key]
 
 
