@@ -11,11 +11,10 @@ from hybrid.hypotheses.sampling import solve, walk
 from hybrid.selection.chance import Frequencies
 
 _FEWEST_STEPS, _MOST_STEPS = 54, 108
-_FEWEST_STARTS = 3
 
 
 class Sampler:
-    """Where random draws seldom fit, it walks from a few `solved` ones."""
+    """Where random draws seldom fit, it walks from the user's solutions and a few `solved` ones."""
 
     def __init__(self, bias: Bias, solutions: Ints, rng: np.random.Generator, solved: int = 12) -> None:
         self._bias, self._solutions, self._most_solved = bias, solutions, solved
@@ -30,16 +29,15 @@ class Sampler:
         samples = draws[hypothesis.accepts(draws)][:count]
         if len(samples) == count:
             return samples
-        # Walks from the user's solutions are the last resort, as they keep the rules that are still missing.
+        # Walks from the user's solutions alone would keep the rules that are still missing.
         starts, search = samples, Search(self._bias.problem.cells, hypothesis.constraints)
         for near in draws[len(samples) : max(2, self._most_solved - self._solved // self._most_solved)]:
             if isinstance(found := solve(search, rng, near), Failure):
                 break
             starts, self._solved = np.vstack([starts, found]), self._solved + 1
         steps = int(np.clip(3 * self._mutations.size, _FEWEST_STEPS, _MOST_STEPS))
-        if len(starts) < _FEWEST_STARTS:
-            starts = np.concatenate([starts, rng.choice(self._solutions, _FEWEST_STARTS)])
-        starts = rng.choice(starts, count - len(samples))
+        given = rng.choice(self._solutions, count - len(samples))
+        starts = np.concatenate([given[::2], rng.choice(starts, len(given) // 2)]) if len(starts) else given
         ends = walk(hypothesis, self._mutations, starts, steps, self._frequencies.log_ratio)
         moved = np.unique(ends, axis=0)
         return np.concatenate(
