@@ -15,6 +15,7 @@ from conacq_cli.terminal import say
 from conacq_cli.wording import counted, some
 
 RULES_NAMED = 3
+LONGEST_NAME = 120  # characters of a broken constraint, past which its rule is named instead
 AT_ONCE = 256  # assignments; more would be little quicker, and a large instance would take much memory
 
 Verdict = tuple[bool, str]
@@ -44,7 +45,11 @@ def check_files(model: Model, paths: Sequence[Path], reading: Mapping[str, Any])
 def _verdicts(model: Model, assignments: Sequence[Assignment]) -> Iterator[Verdict]:
     @cache
     def name(place: int) -> str:
-        return f'"{Model(model.problem, [model.constraints[place]])}"'
+        constraint = model.constraints[place]
+        text = str(Model(model.problem, [constraint]))
+        if len(text) > LONGEST_NAME:
+            text = str(next(rule for rule in model.rules if constraint in rule.constraints))
+        return f'"{text}"'
 
     for start in range(0, len(assignments), AT_ONCE):
         values, faults = _encoded(model.problem, assignments[start : start + AT_ONCE])

@@ -20,6 +20,7 @@ MEANINGS = {
     "edited": "The rules were changed by hand after they were learned.",
 }
 AUDITED = "The model passed its audit, which is a test and not a proof. Undecided candidates are not listed."
+ACROSS = "The rules hold in every instance seen. Examples cannot show that none is missing."
 UNAUDITED = (
     "This assumes that the named language can state the rules, which was checked on only a few solutions "
     "at most; --audit 100 tests it."
@@ -57,6 +58,8 @@ def rests_on_audit(account: Account) -> bool:
 
 def meaning(account: Account) -> str:
     """What the status says about the model."""
+    if account.status == "incomplete" and account.sizes:
+        return ACROSS
     return AUDITED if rests_on_audit(account) else MEANINGS.get(account.status, "")
 
 

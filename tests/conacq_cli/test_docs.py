@@ -33,8 +33,9 @@ def run(script):
     return done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", ["docs/engineer.md", "docs/planner.md", "docs/researcher.md"])
-def test_the_commands_print_what_the_page_shows(folder, page):
+@pytest.mark.parametrize("reader", ["engineer", "modeller", "planner", "researcher"])
+def test_the_commands_print_what_the_page_shows(folder, reader):
+    page = f"docs/{reader}.md"
     assert_shown(page, run(blocks(page, "sh")))
 
 
@@ -60,6 +61,7 @@ def test_each_kind_has_an_example_that_reads_back():
         Variable("roster", ["E", "N", "off"], (3, 7)),
     ]
     data = {"duration": [1, 2, 3, 4], "size": [2, 1, 4, 3], "capacity": 6}
+    data["clues"] = [{"row": 0, "column": 1, "value": 2}]
     for kind, formula in rows:
         assert Problem(variables, [kind], known=[formula], data=data).known
 

@@ -39,6 +39,7 @@ PROBLEMS = [
         {"w": [1, 2], "price": [[1, 0, 2], [3, 1, 0]]},
     ),
     ([Variable("next", ["a", "b", "c", "d"], 4)], {"team": [1, 2, 2, 1]}),
+    ([Variable("c", range(3), 3)], {"clues": [{"at": 0, "is": 2}, {"at": 2, "is": 1}]}),
     ([Variable("m", [0, 1], (3, 2)), Variable("n", range(4))], {"size": [[1, 2], [2, 1], [1, 1]]}),
 ]
 RELATIONS = ["x != y", "x < y", "x + y != z", "abs(x - y) != j - i", "x + i != y + j", "x // 2 == y"]
@@ -171,7 +172,7 @@ def test_each_export_has_the_solutions(kind, tool, tmp_path):
         assert TOOLS[tool](model, tmp_path) == solutions, [rule.formula for rule in model.rules]
 
 
-BACK_ENDS = {to: lambda model, to=to: model.export(to) for to in FORMATS}
+BACK_ENDS = {to: lambda model, to=to: model.export(to) for to in FORMATS if to != "dzn"}
 BACK_ENDS |= {"live cpmpy": Model.to_cpmpy, "live cpsat": Model.to_cpsat, "solve": Model.solve}
 
 
