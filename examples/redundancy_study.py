@@ -167,7 +167,7 @@ def plot(runs, path):
 def main():
     parser = study_runs.parser(__doc__, seeds=10)
     options = parser.parse_args()
-    n, limit, seeds = (6, 31, 1) if options.quick else (12, 1001, 10)
+    n, limit, seeds = (6, 101, 1) if options.quick else (12, 1001, 10)
     cases = [
         {"source": source, "pattern": pattern, "seed": seed, "n": n, "limit": limit}
         for source in SOURCES
