@@ -27,7 +27,8 @@ def warnings_as_remarks() -> Iterator[None]:
 
 
 def reader_for(model: Model, reading: Mapping[str, Any]) -> TargetReader:
-    return TargetReader(model.problem, model.account.sizes if model.account else (), **reading)
+    seen = model.account.sizes if model.account else ()
+    return TargetReader(model.problem, seen, [rule.formula for rule in model.rules], **reading)
 
 
 def one_target(model: Model, path: Path | None, reading: Mapping[str, Any]) -> Target:
@@ -43,16 +44,18 @@ def one_target(model: Model, path: Path | None, reading: Mapping[str, Any]) -> T
 def carried(model: Model, target: Target) -> Model:
     if target.problem == model.problem:
         return model
+    problem = target.problem
     with at(target.path):
         try:
-            result = model.at(target.problem)
-        except InputError as error:
-            if missing := [name for name in model.problem.data if name not in target.problem.data]:
+            result = model.at(problem)
+        except InputError:
+            used = " ".join(rule.formula for rule in model.rules)
+            if missing := [name for name in model.problem.data if name not in problem.data and name in used]:
                 raise InputError(
-                    f"the model's {some(missing, NAMED)} is for another size; give this instance's with "
-                    f"--data. Without it, {error}"
+                    f"the rules use {some(missing, NAMED)}, which the model has only for another size; "
+                    "give this instance's with --data"
                 ) from None
             raise
-    shown = "; ".join(islice(variables(target.problem), NAMED))
+    shown = "; ".join(islice(variables(problem), NAMED))
     warnings.warn(f"The rules are carried over, without proof, to another instance ({shown}).", stacklevel=1)
     return result

@@ -28,11 +28,10 @@ def solve_instance(
             raise InputError(
                 f"{instance}: it holds {len(target.assignments):,} assignments; give one to fill in"
             )
-        given = None
+        given, model = None, carried(model, target)
         for source, draft in target.assignments.items():
             with at(source):
-                given = draft if (target.problem.encode(draft) != EMPTY).any() else None
-        model = carried(model, target)
+                given = draft if (model.problem.encode(draft) != EMPTY).any() else None
     try:
         with _searching(options.get("time_limit")):
             solution = model.solve(given=given, **options)

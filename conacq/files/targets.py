@@ -20,9 +20,9 @@ from conacq.files.storage import FilePath, at
 from conacq.problems.instance import Assignment, Instance
 from conacq.problems.places import listed
 from conacq.problems.sizes import Sizes, sizes_of
-from conacq.problems.variables import Variable
+from conacq.problems.variables import Value, Variable
 from conacq.rules.problem import Problem
-from conacq.rules.resizing import carried_domain, lasting_data, warn_of_misfits
+from conacq.rules.resizing import carried_domain, defining_terms, lasting_data, warn_of_misfits, with_ranges
 
 
 class Target(NamedTuple):
@@ -37,20 +37,21 @@ class Target(NamedTuple):
 class TargetReader:
     """Reads the instances that a model is to be used on. One of the model's own size has its very `problem`.
 
-    `seen` has the sizes that the model was learned on, if they are not just its own. The other arguments are
-    those of `read_examples`.
+    `seen` has the sizes that the model was learned on, if they are not just its own. `formulas` are its
+    rules. The other arguments are those of `read_examples`.
     """
 
     def __init__(
         self,
         problem: Problem,
         seen: Sequence[Sizes] = (),
+        formulas: Sequence[str] = (),
         problem_file: FilePath | None = None,
         data: Iterable[FilePath] = (),
         **reading: Any,
     ) -> None:
         self._source, self._seen = problem, seen or [sizes_of(problem)]
-        self._problem_file = problem_file
+        self._functions, self._problem_file = defining_terms(formulas, problem), problem_file
         self._record = schema.ProblemRecord() if problem_file is None else read_problem_file(problem_file)
         self._data_files = [path for path, _ in listed_files(data)]
         self._reading = reading
@@ -157,13 +158,17 @@ class TargetReader:
         with at(self._problem_file or part.path):
             data = kept | given
             sizes = sizes_of(Instance(shaped, data))
-            variables = []
+            variables, defined = [], {}
             for each in shaped:
-                text = stated.get(each.name, schema.VariableRecord()).domain or record.domain
-                domain = (
-                    schema.read_domain(text) if text else carried_domain(each.name, source, self._seen, sizes)
-                )
+                domain: Sequence[Value] = each.domain
+                if text := stated.get(each.name, schema.VariableRecord()).domain or record.domain:
+                    domain = schema.read_domain(text)
+                elif each.name not in self._functions:
+                    domain = carried_domain(each.name, source, self._seen, sizes)
+                elif sizes != sizes_of(source) or data != source.data:
+                    defined[each.name] = self._functions[each.name]
                 variables.append(Variable(each.name, domain, each.shape, each.headings))
+            variables = with_ranges(variables, data, defined)
             target = schema.read_problem(schema.ProblemRecord(known=record.known, data=data), variables)
         is_own = (
             target.variables == source.variables

@@ -59,8 +59,9 @@ def carry(
     if refused:
         more = f"; and so on for {len(refused) - _MOST_NAMED} more" if len(refused) > _MOST_NAMED else ""
         raise InputError(
-            f"a rule cannot be carried to this instance: {'; '.join(refused[:_MOST_NAMED])}{more}. Give the "
-            "data that such rules come from and learn again, or delete them from the model file"
+            f"a rule cannot be carried to this instance: {'; '.join(refused[:_MOST_NAMED])}{more}. Check "
+            "that the data is this instance's. A rule about particular cells can be learned again with "
+            "the data that it comes from, or deleted from the model file"
         )
     return carried, notes
 

@@ -1,13 +1,19 @@
 """The domains and the data that a model implies for an instance that does not state them."""
 
+import ast
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
+from conacq.errors import InputError
 from conacq.problems.instance import Instance, show_domain
+from conacq.problems.parsing import syntax
+from conacq.problems.portable import interval
 from conacq.problems.sizes import Sizes, Terms, domain_formula, length_formula, sizes_of
 from conacq.problems.variables import Value, Variable
 from conacq.rules.lifting import DOUBT
+from conacq.rules.notation import Notation
 
 
 def carried_domain(name: str, source: Instance, seen: Sequence[Sizes], target: Sizes) -> Sequence[Value]:
@@ -29,11 +35,12 @@ def carried_domain(name: str, source: Instance, seen: Sequence[Sizes], target: S
     symmetric = domain[0] == -domain[-1]
     highs = [length // 2 if symmetric else domain[0] + length - 1 for length in lengths]
     # The short expression is for the greatest value in 0..n, and for the number of values in 0..n - 1.
-    fits = [(fit, 0) for fit in terms.fits(highs, within=DOUBT)]
+    # It may lie above what was seen, since a few solutions need not reach the end of their domain.
+    fits = [(fit, 0) for fit in terms.fits(highs, side=1, within=DOUBT)]
     if not symmetric:
-        fits += [(fit, domain[0] - 1) for fit in terms.fits(lengths, within=DOUBT)]
-    exact = bool(fits)
-    fits = sorted(fits or [(fit, 0) for fit in terms.fits(highs, side=1, within=DOUBT)])
+        fits += [(fit, domain[0] - 1) for fit in terms.fits(lengths, side=1, within=DOUBT)]
+    fits.sort()
+    exact = [fits[0][0].value(sizes) for sizes in terms.seen] in (highs, lengths)
     ends = (
         value + shift
         for fit, shift in fits
@@ -51,6 +58,31 @@ def _in_doubt(name: str, domain: range) -> range:
         stacklevel=3,
     )
     return domain
+
+
+def defining_terms(formulas: Iterable[str], instance: Instance) -> dict[str, ast.expr]:
+    """The term that a formula equates a scalar with, as in ``cost == Sum(x)``, by the scalar's name."""
+    scalars = {each.name for each in instance.variables if not each.shape and isinstance(each.domain, range)}
+    terms = {}
+    for formula in formulas:
+        match syntax(formula):
+            case ast.Compare(ast.Name(name) | ast.Constant(str(name)), [ast.Eq()], [term]) if name in scalars:
+                terms[name] = term
+    return terms
+
+
+def with_ranges(
+    variables: Sequence[Variable], data: dict[str, Any], terms: Mapping[str, ast.expr]
+) -> list[Variable]:
+    """The variables, with each scalar in `terms` widened to all the values that its term can take."""
+    widened = {each.name: each for each in variables}
+    for name, term in terms.items():
+        notation = Notation(instance := Instance(variables, data))
+        with suppress(InputError):  # The rule does not fit, which carrying it will report.
+            ends = interval(notation.term(notation.value(term, {})), lambda cell: instance.cells[cell].ends)
+            own = next(cell.ends for cell in instance.cells if cell.variable.name == name)
+            widened[name] = Variable(name, range(min(*ends, *own), max(*ends, *own) + 1))
+    return list(widened.values())
 
 
 def lasting_data(source: Instance, seen: Sequence[Sizes], variables: Sequence[Variable]) -> dict[str, Any]:

@@ -14,7 +14,8 @@ from conacq.kinds.bound import Global, Predicate
 from conacq.kinds.measure import LOWER, UPPER, Condition, Family
 from conacq.problems.expression import Ints
 from conacq.problems.sizes import Fit, Sizes, Terms, number_cost
-from conacq.rules.naming import columns
+from conacq.rules import naming
+from conacq.rules.lifting import DOUBT
 from conacq.rules.writing import write
 from conacq.version_space.bias import Pattern
 from hybrid.across.study import Study
@@ -127,10 +128,10 @@ def _renamed(text: str, names: Mapping[str, str]) -> str:
 
 def _renamings(seen: Sequence[Sizes]) -> list[list[dict[str, str]]]:
     """Ways to name some numbers in each instance: by one size, by its root, or by all the data's scalars."""
-    columns_ = {symbol: tuple(sizes[symbol] for sizes in seen) for symbol in Terms(seen).symbols}
-    scalars = {symbol: own for symbol, own in columns_.items() if not symbol.startswith("len(")}
-    roots = [tuple(map(math.isqrt, own)) for own in columns_.values() if all(map(_is_square, own))]
-    single = [{str(own): own} for own in dict.fromkeys([*columns_.values(), *roots]) if len(set(own)) > 1]
+    by_symbol = {symbol: tuple(sizes[symbol] for sizes in seen) for symbol in Terms(seen).symbols}
+    scalars = {symbol: own for symbol, own in by_symbol.items() if not symbol.startswith("len(")}
+    roots = [tuple(map(math.isqrt, own)) for own in by_symbol.values() if all(map(_is_square, own))]
+    single = [{str(own): own} for own in dict.fromkeys([*by_symbol.values(), *roots]) if len(set(own)) > 1]
     return [
         [{str(own[k]): f"<{name}>" for name, own in named.items() if own[k] > 1} for k in range(len(seen))]
         for named in (*single, scalars)
@@ -142,9 +143,10 @@ def _is_square(number: int) -> bool:
 
 
 def _places(study: Study, pattern: Pattern) -> Iterator[tuple[Hashable, Place]]:
-    """The whole pattern, and its parts for one value or for the first or the last turn of a loop."""
+    """The whole pattern, and its parts for one value, one group, or the first or last turn of a loop."""
     yield None, Place(pattern, {}, slice(None))
     selection = pattern.selection
+    yield from ((tuple(place.fixed.items()), place) for place in _particular(study, pattern))
     for column, loop in enumerate(selection.loops) if selection.shape in _FIXABLE else ():
         along = selection.indices[pattern.rows, column]
         turns = np.unique(along).tolist()
@@ -157,6 +159,21 @@ def _places(study: Study, pattern: Pattern) -> Iterator[tuple[Hashable, Place]]:
             named |= {loop.texts.get(turn, str(turn)): turn for turn in turns}
         for name, turn in named.items():
             yield (column, name), Place(pattern, {loop.name: turn}, np.flatnonzero(along == turn))
+
+
+def _particular(study: Study, pattern: Pattern) -> Iterator[Place]:
+    """The few pairs of cells that keep a comparison, and the few cells that never change."""
+    selection, groups = pattern.selection, pattern.selection.groups
+    if not isinstance(groups, np.ndarray) or not selection.can_fix(range(len(selection.loops))):
+        return
+    if isinstance(pattern.source, Family):
+        is_window = groups.shape[1] == 1 and not pattern.source.parameters
+        kept = is_window & (np.ptp(study.solutions[:, groups[pattern.rows, 0]], axis=0) == 0)
+    else:
+        kept = (groups.shape[1] == 2) & (study.base.specific[pattern.literals] == 0)
+    rows = np.setdiff1d(pattern.rows, pattern.rows[~kept]) if 0 < kept.sum() <= len(kept) // 4 else ()
+    for row in rows if len(rows) <= _MOST_VALUES else ():
+        yield Place(pattern, pattern.fixed(int(row)), np.flatnonzero(pattern.rows == row))
 
 
 class _Bounds:
@@ -195,8 +212,10 @@ class _Bounds:
                     )
             elif found := self._fit(self._numbers(tightest[side], side), side):
                 fit, values = found
-                levels = {k: side * (values[k] or 0) for k in places}
-                if self._restricts(places, levels):
+                levels = {
+                    k: side * value for k, value in enumerate(values) if value is not None and k in places
+                }
+                if len(levels) == len(places) and self._restricts(places, levels):
                     yield self._candidate({side: places}, fit.cost, fit.formula, levels)
 
     def _numbers(self, levels: Mapping[int, int], side: int) -> tuple[int | None, ...]:
@@ -225,7 +244,7 @@ class _Bounds:
 
     def _equality(self, sides: Mapping[int, Places], numbers: Mapping[int, int]) -> Iterator[Candidate]:
         """The number is a short expression if one is shorter than a list of the numbers, and else that of
-        the first group with those numbers.
+        the first group with those numbers. A whole array has no such group, so a longer expression will do.
         """
         listing = float(number_cost(np.array(list(numbers.values()))).sum())
         found = self._fit(self._numbers(numbers, UPPER), 0)
@@ -243,6 +262,8 @@ class _Bounds:
         if key in self._anchors:
             anchored = self._candidate(sides, _FIXING, self._anchors[key], numbers)
             yield replace(anchored, unnamed=tuple(numbers.values()))
+        elif found and found[0].cost < listing + 2 * DOUBT and place.pattern.selection.shape == "whole":
+            yield self._candidate(sides, found[0].cost, found[0].formula, numbers)
 
     def _by_data(self, sides: Mapping[int, Places]) -> Iterator[Candidate]:
         """A list in the data has the bound of each group. The solutions must reach some of those bounds."""
@@ -253,7 +274,7 @@ class _Bounds:
                 study = self._studies[k]
                 if place.fixed or not study.problem.tables or not self._has_steps(k, place):
                     break
-                for column in columns(study.problem, place.pattern.selection):
+                for column in naming.columns(study.problem, place.pattern.selection):
                     levels = side * column.numbers[place.pattern.rows]
                     if (study.base.specific[place.literals] - levels).max() <= 0:
                         pattern = replace(place.pattern, selection=column.selection)
@@ -262,6 +283,6 @@ class _Bounds:
             for formula, offer in offers.items():
                 if len(offer[0]) == len(places):
                     kept[formula][side] = offer
-        for formula, offers_ in kept.items():
-            bounds = offers_[UPPER if UPPER in offers_ else LOWER][1]
-            yield self._candidate({side: own for side, (own, _) in offers_.items()}, _FIXING, formula, bounds)
+        for formula, by_side in kept.items():
+            bounds = by_side[UPPER if UPPER in by_side else LOWER][1]
+            yield self._candidate({side: own for side, (own, _) in by_side.items()}, _FIXING, formula, bounds)

@@ -19,6 +19,7 @@ from conacq.problems.tables import as_indices
 from conacq.problems.variables import Cell
 from conacq.rules.problem import Problem
 from conacq.rules.writing import write
+from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias.bounds import bound_blocks
 from conacq.version_space.bias.patterns import bound_patterns
 from hybrid.across.observed import Observed
@@ -60,6 +61,7 @@ def _shared_terms(instances: Sequence[Observed]) -> dict[str, Ints]:
     offered = [dict.fromkeys(_terms(each.problem)) for each in instances]
     found: dict[bytes, tuple[str, Ints]] = {}
     for term in [term for term in offered[0] if all(term in own for own in offered)][:_MOST_TERMS]:
+        check_deadline()
         try:
             values = np.concatenate([values_of_term(each, term) for each in instances])
         except InputError:
@@ -129,5 +131,5 @@ def _shortest_sum(terms: dict[str, Ints], values: Ints) -> str | None:
             rest = values - sum(own for _, own in chosen)
             if text := last.get(rest.tobytes()):
                 whole = "".join([*(each for each, _ in chosen), text])
-                return whole.removeprefix(" + ").strip()
+                return f"-{whole[3:]}" if whole.startswith(" - ") else whole[3:]
     return None

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from hybrid.parameters import Parameters
 from hybrid.selection.chance import batched_levels, surprise
 
 _SAMPLES = 60
+_MOST_UNDECIDED = 5
 _log = logging.getLogger(__name__)
 
 
@@ -51,7 +53,7 @@ class _Tally:
         return nats
 
 
-class Selection:
+class PooledSelection:
     """Adds the most surprising candidate in turn, and then drops those that the later ones account for.
 
     `stands` tells whether a candidate has a formula for any size that holds in all the instances.
@@ -69,6 +71,7 @@ class Selection:
         self._tallies = [_Tally(study, number, candidates) for number, study in enumerate(studies)]
         self._rejects = [tally(each.rejected) > 0 for each, tally in zip(studies, self._tallies, strict=True)]
         self._kept: list[int] = []
+        self.undecided: list[Candidate] = []  # as surprising as they are long, but without the margin
 
     @property
     def kept(self) -> list[Candidate]:
@@ -100,6 +103,10 @@ class Selection:
                 _log.info("Keeps %s, by %s nats", self._name(number), each[:, number].round())
                 self._kept.append(int(number))
                 return True
+        doubtful = (
+            self._candidates[k] for k in np.argsort(self._costs - nats) if nats[k] > self._costs[k] - 1
+        )
+        self.undecided = list(filter(self._stands, islice(doubtful, _MOST_UNDECIDED)))
         return False
 
     def _explained(self, kept: Sequence[int]) -> Ints:

@@ -46,8 +46,10 @@ class Study:
         """How many independent observations of some cells the solutions amount to.
 
         A solver's solutions often differ in a few cells only. So each counts by the share of the cells in
-        which it differs from the nearest earlier one.
+        which it differs from the nearest earlier one. One or two cells have too few values to show that,
+        so all the cells stand in for them.
         """
+        cells = cells if len(cells) > 2 else np.arange(self.solutions.shape[1])
         if (key := cells.tobytes()) not in self._variety:
             own = self.solutions[:, cells]
             distances = (own[:, None] != own).mean(axis=-1)

@@ -18,12 +18,14 @@ from conacq.rules.account import Account, Standing, Support
 from conacq.rules.carrying import check_variables, doubts, general_form
 from conacq.rules.lifting import lift
 from conacq.rules.problem import Problem
+from conacq.rules.resizing import defining_terms, with_ranges
+from conacq.rules.rule import Rule
 from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from conacq.version_space.space import VersionSpace, space_over
 from hybrid.across.candidates import Candidate, candidates
-from hybrid.across.functions import functions
+from hybrid.across.functions import Function, functions
 from hybrid.across.observed import Observed, breaking
-from hybrid.across.selection import Selection
+from hybrid.across.selection import PooledSelection
 from hybrid.across.study import Study
 from hybrid.interview import options
 from hybrid.interview.result import Result, Status
@@ -59,15 +61,16 @@ def acquire_across(
     if not solved:
         raise InputError("no instance has a complete solution to learn from")
     rng, notes = np.random.default_rng(seed), []
-    found = [each for each in functions(solved) if _holds(observed, each.formula)]
+    found: list[Function] = []
     studies: list[Study] = []
     general, selection = cache(partial(_general, observed, studies)), None
     try:
         with deadline(math.inf if time_limit is None else time.monotonic() + time_limit):
+            found = [each for each in functions(solved) if _holds(observed, each.formula)]
             for each in _to_study(solved):
                 check_deadline()
                 studies.append(Study(each, found, rng))
-            selection = Selection(
+            selection = PooledSelection(
                 studies, candidates(studies), lambda each: bool(general(each)), Parameters()
             )
             selection.run()
@@ -79,7 +82,8 @@ def acquire_across(
     model = _model(observed, formulas, notes)
     assert model.account
     space = VersionSpace(observed[0].problem) if not studies else _space(studies[0])
-    return Result(Status.INCOMPLETE, model, 0, (), (), (), (), (), model.account.notes, space)
+    undecided = tuple(filter(None, map(general, selection.undecided if selection else ())))
+    return Result(Status.INCOMPLETE, model, 0, (), undecided, (), (), (), model.account.notes, space)
 
 
 def _observed(instance: Examples | tuple[Any, ...]) -> Observed:
@@ -102,7 +106,7 @@ def _observed(instance: Examples | tuple[Any, ...]) -> Observed:
 
 
 def _to_study(solved: Sequence[Observed]) -> list[Observed]:
-    """A few instances of all but the largest sizes. The others only test the rules that these suggest."""
+    """A few instances that are small, or the smallest. The others only test the rules that these suggest."""
     small = [each for k, each in enumerate(solved) if k < 2 or len(each.problem.cells) <= _MOST_STUDIED_CELLS]
     places = np.unique(np.linspace(0, len(small) - 1, _MOST_STUDIES).round().astype(int))
     return [small[place] for place in places]
@@ -136,7 +140,14 @@ def _unnamed(kept: Sequence[Candidate]) -> Iterator[str]:
 
 def _model(observed: Sequence[Observed], formulas: Sequence[str], notes: Sequence[str]) -> Model:
     largest, seen = observed[-1], tuple(dict(each.sizes) for each in observed)
-    rules = [largest.rule(formula) for formula in formulas]
+    problem = largest.problem
+    varying = {v.name for v in problem.variables if any(v not in each.problem.variables for each in observed)}
+    if terms := {name: term for name, term in defining_terms(formulas, problem).items() if name in varying}:
+        variables = with_ranges(problem.variables, problem.data, terms)
+        problem = Problem(
+            variables, problem.language, known=[c.formula for c in problem.stated], data=problem.data
+        )
+    rules = [Rule.read(formula, problem.notation) for formula in formulas]
     sources = np.array([source for each in observed for source in each.sources], dtype=object)
     rejects = np.array(
         [
@@ -153,7 +164,7 @@ def _model(observed: Sequence[Observed], formulas: Sequence[str], notes: Sequenc
         clearest = tuple(sources[own & (company == company[own].min(initial=len(rules)))])
         for place, constraint in enumerate(rule.constraints):
             support.setdefault(constraint, Support(Standing.LIKELY, solutions, () if place else clearest))
-    model = Model(largest.problem, [*largest.problem.stated, *rules])
+    model = Model(problem, [*problem.stated, *rules])
     supports = tuple(support[each] for each in model.constraints)
     account = Account(Status.INCOMPLETE, solutions, len(sources), 0, supports, notes=tuple(notes), sizes=seen)
     return model.with_account(account)

@@ -120,7 +120,7 @@ def test_other_data_replaces_the_models(conacq, knapsack):
 def test_data_of_another_size_is_asked_for(conacq, knapsack):
     write("a.json", {"x": [1, 1, 1, 1]})
     run = conacq("check m.json a.json")
-    assert run.status == 2 and "a.json: the model's weight is for another size" in run.err
+    assert run.status == 2 and "a.json: the rules use weight, which the model has only" in run.err
     write("d.json", {"weight": [1, 1, 1, 2]})
     run = conacq("check m.json a.json --data d.json")
     assert run.status == 0 and "own data is kept at this size: limit" in run.err
@@ -212,3 +212,12 @@ def test_the_report_explains_a_carried_model(conacq):
     conacq("report m.json -o page.html")
     page = Path("page.html").read_text()
     assert "Nothing proves that they hold here" in page and "Not tested on this instance" in page
+
+
+def test_a_scalar_that_equals_a_term_gets_the_range_of_the_term(conacq):
+    for n in (3, 4):
+        rows = [[(7 * k + 5 * i * i + k * k * i) % 10 for i in range(n)] for k in range(10)]
+        Path(f"{n}.json").write_text(json.dumps([{"x": row, "total": sum(row)} for row in rows]))
+    Path("large.json").write_text(json.dumps({"x": [9] * 20, "total": 180}))
+    assert conacq("learn 3.json 4.json -o m.json").status == 0
+    assert conacq("check m.json 3.json 4.json large.json").status == 0
