@@ -146,3 +146,33 @@ def check(name: str, value: float, wanted: str, fits: Callable[[float], bool]) -
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
     if not (is_number and math.isfinite(value) and fits(value)):
         raise InputError(f"{name} must be {wanted}, not {value!r}")
+
+
+@dataclass(frozen=True)
+class RosterParameters:
+    """The tuning of learning from past rosters. Evidence and costs are in nats.
+
+    Attributes
+    ----------
+    margin
+        By how much the evidence for a rule must pass the cost of describing it.
+    variant_cost
+        What a less usual form of a rule adds to that cost, such as a greatest cover in place of a least one.
+    own_evidence
+        What a weekday, a person or a succession must show by itself to be named in a rule at all.
+    notable_share
+        The share of its cost that the evidence must reach for a new roster to follow an undecided rule.
+    exception_cost, exception_share
+        What each case that breaks a rule takes from its evidence, and the greatest share of such cases.
+    switch_rate
+        Planners like to keep people on one shift. So a change of shift from one day to the next is expected
+        only at this share of what chance would give.
+    """
+
+    margin: float = 4
+    variant_cost: float = 1
+    own_evidence: float = 1.5
+    notable_share: float = 0.4
+    exception_cost: float = 4
+    exception_share: float = 0.02
+    switch_rate: float = 0.5

@@ -1,5 +1,6 @@
 """One period of a roster, whichever layout it was saved in."""
 
+import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -85,3 +86,10 @@ class Period:
     listed: bool = True
     whole: bool = True
     times: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+
+    def day_name(self, place: int) -> str:
+        """Such as "Mon 6 Jan 2025", or the heading of a day that has no date."""
+        if not self.dated:
+            return self.labels[place]
+        day = datetime.date.fromordinal(self.days[place])
+        return f"{day:%a} {day.day} {day:%b %Y}"

@@ -11,6 +11,7 @@ class Standing(StrEnum):
     PROVED = "proved"  # every model that fits the evidence entails it
     TRUSTED = "trusted"  # accepted on a sample of probes
     LIKELY = "likely"  # too regular in the examples to be chance, or needed to reject a non-solution
+    CONFIRMED = "confirmed"  # a person said that it is a rule
     CARRIED = "carried"  # learned on other sizes or data
 
 

@@ -20,6 +20,13 @@ from conacq.problems.variables import Cell
 
 _NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _QUICK_EFFORT = 0.2
+# The parameters for an easy search, in which preparing would take longer than solving.
+UNPREPARED = {
+    "cp_model_presolve": False,
+    "cp_model_probing_level": 0,
+    "symmetry_level": 0,
+    "linearization_level": 0,
+}
 _deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
 
 
@@ -59,6 +66,32 @@ def time_limited(seconds: float | None) -> Iterator[None]:
 def check_deadline() -> None:
     if time.monotonic() >= _deadline.get():
         raise OutOfTime
+
+
+def run(model: cp_model.CpModel, **parameters: Any) -> tuple[cp_model.CpSolver, Failure | bool]:
+    """The solver after a search on one worker, and whether its solution is optimal if it has one."""
+    check_deadline()
+    solver = cp_model.CpSolver()
+    solver.parameters.num_workers = 1
+    solver.parameters.max_time_in_seconds = max(_deadline.get() - time.monotonic(), 0)
+    solver.parameters.catch_sigint_signal = False  # CP-SAT would turn Ctrl-C into UNKNOWN
+    for name, value in parameters.items():
+        setattr(solver.parameters, name, value)
+    # The search runs on another thread, so that this one is free to take a KeyboardInterrupt.
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(solver.solve, model)
+        try:
+            status = running.result()
+        finally:
+            while not running.done():
+                solver.stop_search()
+                wait([running], timeout=0.05)
+    if status == cp_model.MODEL_INVALID:
+        raise RuntimeError(f"CP-SAT refused the model: {model.validate()}")
+    if status == cp_model.UNKNOWN:
+        check_deadline()
+        return solver, Failure.UNKNOWN
+    return solver, Failure.INFEASIBLE if status == cp_model.INFEASIBLE else status == cp_model.OPTIMAL
 
 
 class Solvable(Protocol):
@@ -153,38 +186,14 @@ class Search:
         return found
 
     def _run(self, seed: int, effort: float, quick: bool, workers: int = 1) -> Ints | Failure:
-        check_deadline()
-        solver = cp_model.CpSolver()
-        parameters = solver.parameters
-        parameters.num_workers = workers
-        parameters.random_seed = seed
-        parameters.max_deterministic_time = effort
-        parameters.max_time_in_seconds = max(_deadline.get() - time.monotonic(), 0)
-        parameters.catch_sigint_signal = False  # CP-SAT would turn Ctrl-C into UNKNOWN
-        if quick:  # most searches are easy, and preparing would take longer than solving
-            parameters.cp_model_presolve = False
-            parameters.cp_model_probing_level = 0
-            parameters.symmetry_level = 0
-            parameters.linearization_level = 0
-        else:  # what is left is often a counting argument, which linear programming settles
-            parameters.linearization_level = 2
-        # The search runs on another thread, so that this one is free to take a KeyboardInterrupt.
-        with ThreadPoolExecutor(1) as pool:
-            running = pool.submit(solver.solve, self.model)
-            try:
-                status = running.result()
-            finally:
-                while not running.done():
-                    solver.stop_search()
-                    wait([running], timeout=0.05)
+        # Most searches are easy. What is left is often a counting argument, which linear programming settles.
+        parameters = UNPREPARED if quick else {"linearization_level": 2}
+        solver, outcome = run(
+            self.model, random_seed=seed, max_deterministic_time=effort, num_workers=workers, **parameters
+        )
         self.spent += solver.deterministic_time
-        if status == cp_model.MODEL_INVALID:
-            raise RuntimeError(f"CP-SAT refused the model: {self.model.validate()}")
-        if status == cp_model.INFEASIBLE:
-            return Failure.INFEASIBLE
-        if status == cp_model.UNKNOWN:
-            check_deadline()
-            return Failure.UNKNOWN
+        if isinstance(outcome, Failure):
+            return outcome
         values = np.full(len(self._cells), EMPTY)
         values[list(self.variables)] = [solver.value(variable) for variable in self.variables.values()]
         return values

@@ -1,0 +1,83 @@
+"""Whether some roster rules entail another, as CP-SAT finds on a small empty roster."""
+
+import datetime
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from conacq.rosters.kinds import Ban, OneShift
+from conacq.rosters.period import Period
+from conacq.rosters.rule import RosterRule
+from conacq.rosters.search import RosterSearch
+from conacq.rosters.team import Team
+from conacq.rosters.timeline import Timeline
+from conacq.solving.cpsat import Failure
+
+_MONDAY = datetime.date(2024, 1, 1).toordinal()
+_SPAN = 21  # days, in which any run or week of a usual rule fits with room on both sides
+_EFFORT = 0.5
+ANYONE = "Someone"
+
+
+def empty_period(
+    team: Team, staff: Mapping[str, Mapping[str, str]], days: Sequence[int], leave: bool = False
+) -> Period:
+    """A draft with no cell filled. With `leave`, a cell may be given that too."""
+    codes, columns = (*team.rest, *team.shifts), dict.fromkeys(key for own in staff.values() for key in own)
+    sure = np.zeros((len(staff), len(days), len(codes)), dtype=bool)
+    maybe = sure | [leave or code not in team.layout.leave for code in codes]
+    attributes = {column: tuple(own.get(column, "") for own in staff.values()) for column in columns}
+    return Period("", tuple(staff), tuple(days), (), True, codes, sure, maybe, attributes)
+
+
+def planned_days(team: Team, start: int, count: int) -> list[int]:
+    """So many of the days that the team plans, from `start` on."""
+    weekdays = team.weekdays
+    return [day for day in range(start, start + 7 * count) if (day - 1) % 7 in weekdays][:count]
+
+
+def entails(team: Team, premises: Sequence[RosterRule], rule: RosterRule, doubles: bool = False) -> bool:
+    """False is also the answer where the solver cannot tell."""
+    return all(
+        breaking(trial, premises, rule, doubles).solve(
+            effort=_EFFORT, linearization_level=2, symmetry_level=0, cp_model_probing_level=0
+        )
+        is Failure.INFEASIBLE
+        for trial in trials(team, rule)
+    )
+
+
+def breaking(
+    trial: Timeline, premises: Sequence[RosterRule], rule: RosterRule, doubles: bool
+) -> RosterSearch:
+    """A search for a filling that breaks a rule, and keeps the premises that bear on it."""
+    search = RosterSearch(trial, doubles or isinstance(rule, OneShift))
+    for each in premises:
+        if each.personal == rule.personal or isinstance(each, Ban | OneShift):
+            for tallies in each.tallies(trial):
+                search.require(tallies)
+    search.require_broken(rule.tallies(trial))
+    return search
+
+
+def trials(team: Team, rule: RosterRule, leave: bool = True) -> list[Timeline]:
+    """For cover, a week of all the staff. Otherwise some periods of one person for each label of the rule."""
+    if not rule.personal:
+        days = planned_days(team, _MONDAY, len(team.weekdays))
+        return [Timeline(team, [empty_period(team, team.staff, days, leave)])]
+    length = max(team.lengths, default=_SPAN + 7)
+    # A period that may start on any day has the most weekends if it starts on a Saturday.
+    start = _MONDAY + (team.days[0] - 1) % 7 if length % len(team.weekdays) == 0 else _MONDAY + 5
+    days = planned_days(team, start, -(-_SPAN // length) * length)
+    periods = [days[first : first + length] for first in range(0, len(days), length)]
+    return [
+        Timeline(team, [empty_period(team, _person(team, label), own, leave) for own in periods])
+        for label in rule.who or (ANYONE,)
+    ]
+
+
+def _person(team: Team, label: str) -> dict[str, Mapping[str, str]]:
+    column, _, value = label.partition(": ")
+    return (
+        {ANYONE: {column: value}} if value and label not in team.staff else {label: team.staff.get(label, {})}
+    )

@@ -1,0 +1,101 @@
+"""State some roster rules in as few sentences as a planner would, and in a steady order."""
+
+from collections.abc import Callable, Sequence
+
+from conacq.rosters.kinds import AnyRule, Ban, Cover, Hours, OneShift, Rest, Run, Succession, Total, Weekends
+from conacq.rosters.period import WEEKDAYS
+from conacq.rosters.rule import Bounded
+from conacq.rosters.team import Team
+
+_ORDER = [Cover, OneShift, Succession, Rest, Run, Total, Hours, Weekends, Ban]
+
+
+def restated(rules: Sequence[AnyRule], team: Team) -> list[AnyRule]:
+    """Rules with the same meaning for the present staff."""
+    found = [_on_remaining_days(rule, rules, team) for rule in rules]
+    for join in (_with_both_bounds, _on_both_days, _for_both):
+        found = _joined(found, join)
+    codes = [*team.shifts, *team.rest]
+
+    def place(rule: AnyRule) -> tuple[object, ...]:
+        named = [codes.index(code) for code in rule.named_codes]
+        days = [WEEKDAYS.index(day) for day in getattr(rule, "weekdays", ())]
+        return _ORDER.index(type(rule)), rule.who, len(named) != len(team.shifts), len(named), named, days
+
+    return sorted((_by_the_able(rule, team) for rule in found), key=place)
+
+
+def _joined(rules: list[AnyRule], join: Callable[[AnyRule, AnyRule], AnyRule | None]) -> list[AnyRule]:
+    found: list[AnyRule] = []
+    for rule in rules:
+        place, both = next(
+            (
+                (k, both)
+                for k, each in enumerate(found)
+                if type(each) is type(rule) and (both := join(each, rule))
+            ),
+            (len(found), rule),
+        )
+        found[place : place + 1] = [both]
+    return found
+
+
+def _on_remaining_days(rule: AnyRule, rules: Sequence[AnyRule], team: Team) -> AnyRule:
+    """Cover for every day is stated for the weekdays that have no tighter bound."""
+    if not isinstance(rule, Cover) or rule.weekdays:
+        return rule
+    side = "at_most" if rule.at_least is None else "at_least"
+    alike = (
+        each
+        for each in rules
+        if isinstance(each, Cover) and each.changed(weekdays=(), **{side: getattr(rule, side)}) == rule
+    )
+    tighter = {
+        day
+        for each in alike
+        if getattr(each, side) is not None
+        and (getattr(each, side) > getattr(rule, side)) == (side == "at_least")
+        for day in each.weekdays
+    }
+    others = tuple(WEEKDAYS[day] for day in team.weekdays if WEEKDAYS[day] not in tighter)
+    return rule.changed(weekdays=others) if tighter else rule
+
+
+def _with_both_bounds(first: AnyRule, second: AnyRule) -> AnyRule | None:
+    """A run's two bounds stay apart, since they apply to different runs."""
+    if not isinstance(first, Bounded) or not isinstance(second, Bounded) or isinstance(first, Run | Rest):
+        return None
+    low, high = (first, second) if first.at_most is None else (second, first)
+    is_pair = (
+        low.at_most is None
+        and high.at_least is None
+        and low.changed(at_least=None, at_most=high.at_most) == high
+    )
+    return low.changed(at_most=high.at_most) if is_pair else None
+
+
+def _on_both_days(first: AnyRule, second: AnyRule) -> AnyRule | None:
+    if (
+        not isinstance(first, Ban | Cover)
+        or not isinstance(second, Ban | Cover)
+        or first.changed(weekdays=second.weekdays) != second
+    ):
+        return None
+    days = (
+        first.weekdays
+        and second.weekdays
+        and tuple(day for day in WEEKDAYS if day in first.weekdays + second.weekdays)
+    )
+    return first.changed(weekdays=days)
+
+
+def _for_both(first: AnyRule, second: AnyRule) -> AnyRule | None:
+    is_alike = first.personal and first.who and second.who and first.changed(who=second.who) == second
+    return first.changed(who=first.who + second.who) if is_alike else None
+
+
+def _by_the_able(rule: AnyRule, team: Team) -> AnyRule:
+    """A shift that most people never work is stated by the few who do, and so is closed to a new hire."""
+    able = tuple(name for name in team.staff if name not in rule.who)
+    is_few = isinstance(rule, Ban) and not rule.weekdays and 0 < 2 * len(able) < len(team.staff)
+    return rule.changed(who=(), but=able) if is_few else rule

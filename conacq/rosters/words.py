@@ -1,0 +1,93 @@
+"""The phrases that sentences about rosters are made of."""
+
+import calendar
+import re
+from collections.abc import Sequence
+
+from conacq.rosters.period import OFF, WEEKDAYS
+from conacq.rosters.team import Codes, Team
+
+
+def joined(texts: Sequence[str], word: str = "and") -> str:
+    return f" {word} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
+def number(value: float) -> str:
+    return f"{value:,g}"
+
+
+def counted(value: float, noun: str) -> str:
+    return f"{number(value)} {noun}{'' if value == 1 else 's'}"
+
+
+def amount(low: float | None, high: float | None) -> str:
+    if low is not None and high is not None:
+        return f"exactly {number(low)}" if low == high else f"between {number(low)} and {number(high)}"
+    return f"at most {number(high)}" if high is not None else f"at least {number(low or 0)}"
+
+
+def people(label: str, team: Team) -> str:
+    """A person's name, or a group in the plural, such as "senior staff" for "Grade: senior"."""
+    column, _, value = label.partition(": ")
+    if not value or label in team.staff:
+        return label
+    if found := re.fullmatch(r"(part|full)([ -]?time)?", value, re.IGNORECASE):
+        return f"{found[1].lower()}-timers"
+    is_telling = (
+        len(value) > 1 and value[0].isalpha() and value.casefold() not in ("yes", "no", "true", "false")
+    )
+    return f"{value} staff" if is_telling else f"staff with {column} {value}"
+
+
+def subject(who: Sequence[str], but: Sequence[str], team: Team, verb: str, never: bool = False) -> str:
+    """Such as "Nobody works", "Part-timers never work" or "Everyone except Ada is"."""
+    named = joined([people(label, team) for label in who]) or ("nobody" if never else "everyone")
+    plural = len(who) > 1 or any(people(label, team) != label for label in who)
+    if not who or people(who[0], team) != who[0]:
+        named = capitalised(named)
+    if but:
+        named += f" except {joined([people(label, team) for label in but])}"
+    adverb = "never " if never and who else ""
+    if verb == "be":
+        return f"{named} {'are' if plural else 'is'} {adverb}".strip()
+    singular = "has" if verb == "have" else f"{verb}s"
+    return f"{named} {adverb}{verb if plural else singular}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def is_rest(codes: Codes) -> bool:
+    return OFF in codes
+
+
+def shifts(codes: Codes, team: Team) -> str:
+    """Such as "E or L", or nothing if the codes are all the shifts."""
+    return (
+        ""
+        if set(team.shifts) <= set(codes)
+        else joined([code for code in codes if code in team.shifts], "or")
+    )
+
+
+def step(codes: Codes, team: Team) -> str:
+    """What someone has on a day, such as "N", "any shift" or "a day off"."""
+    work = [code for code in codes if code in team.shifts]
+    parts = ["any shift"] if len(work) == len(team.shifts) else work
+    return joined([*parts, f"a {team.unit} off"] if is_rest(codes) else parts, "or")
+
+
+def on_weekdays(weekdays: Sequence[str]) -> str:
+    """Such as "at weekends" or "on Mondays and Thursdays"."""
+    places = sorted(map(WEEKDAYS.index, weekdays))
+    names = [calendar.day_name[place] for place in places]
+    if places == [5, 6]:
+        return "at weekends"
+    if len(places) > 2 and places[-1] - places[0] < len(places):
+        return f"from {names[0]} to {names[-1]}"
+    return f"on {joined([f'{name}s' for name in names])}"
+
+
+def sentence(*parts: str) -> str:
+    return " ".join(filter(None, parts))

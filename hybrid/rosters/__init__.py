@@ -1,0 +1,1 @@
+"""Learn the rules of a team from its past rosters."""

@@ -1,0 +1,123 @@
+"""Propose bounds on one person's runs, totals, weekends and hours of rest."""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from conacq.kinds.measure import LOWER, UPPER
+from conacq.problems.expression import Ints
+from conacq.rosters.kinds import Hours, Rest, Run, Total, Weekends
+from conacq.rosters.kinds.rest import rest_between
+from conacq.rosters.kinds.runs import LONGEST
+from conacq.rosters.period import OFF
+from conacq.rosters.tallies import at
+from conacq.rosters.timeline import Timeline
+from hybrid.rosters import significance
+from hybrid.rosters.proposal import PARAMETERS, Proposal, ends
+
+_FIELDS = {LOWER: "at_least", UPPER: "at_most"}
+
+
+def amounts(history: Timeline, who: tuple[str, ...], cost: float) -> Iterator[Proposal]:
+    for propose in (_runs, _totals, _weekends, _rests):
+        yield from (each._replace(cost=each.cost + cost) for each in propose(history, who))
+
+
+def _proposals(
+    template: Any,
+    side: int,
+    values: Ints,
+    surprise: Callable[[Ints, int], float],
+    variants: int = 0,
+    of_all: Ints | None = None,
+) -> Iterator[Proposal]:
+    """The bounds are those of `of_all` the cases, if only some `values` count as evidence."""
+    for end in ends(values, side, surprise):
+        if of_all is not None and (side * of_all > side * end.bound).sum() > end.exceptions:
+            continue
+        if end.nats > 0:
+            rule = template.changed(**{_FIELDS[side]: end.bound})
+            yield Proposal(rule, end.nats, PARAMETERS.variant_cost * variants, end.exceptions)
+
+
+def _runs(history: Timeline, who: tuple[str, ...]) -> Iterator[Proposal]:
+    team, members = history.team, history.members(who)
+    leave = np.pad(history.holding(team.layout.leave)[0].cumsum(axis=1), ((0, 0), (1, 0)))
+    for codes in dict.fromkeys([team.shifts, *((shift,) for shift in team.shifts), (OFF,), team.rest]):
+        rate = history.holding(codes)[0][members].mean()
+
+        def longest(lengths: Ints, bound: int, rate: float = rate) -> float:
+            return significance.longest_run(lengths, bound, rate) * (bound <= LONGEST)
+
+        def shortest(lengths: Ints, bound: int) -> float:
+            return significance.shortest_run(lengths, bound) * (1 < bound <= LONGEST)
+
+        people, starts, lengths = (rule := Run(codes=codes, who=who, at_most=1)).runs(history)
+        if len(codes) > 1 and OFF in codes:
+            with_leave = leave[people, starts + lengths] > leave[people, starts]
+            yield from _proposals(rule, UPPER, lengths[with_leave], longest, 1, of_all=lengths)
+        else:
+            yield from _proposals(rule, UPPER, lengths, longest)
+        if codes != (OFF,) or codes == team.rest:
+            rule = Run(codes=codes, who=who, at_least=1)
+            yield from _proposals(rule, LOWER, rule.observed(history), shortest)
+
+
+def _totals(history: Timeline, who: tuple[str, ...]) -> Iterator[Proposal]:
+    """Leave counts towards a least number and not towards a greatest, unless those with leave show otherwise."""
+    team, on_leave = history.team, history.holding(history.team.layout.leave)[0]
+    spans = ["week"] * (not team.weekly) + ["period"] * (bool(team.lengths) and team.period_name != "week")
+    counted = [(Total, codes) for codes in dict.fromkeys([team.shifts, *((shift,) for shift in team.shifts)])]
+    counted += [(Total, team.shifts + team.layout.leave)] if on_leave.any() else []
+    counted += [(Hours, team.shifts)] if len(set(team.hours.values())) > 1 else []
+    for (kind, codes), per, side in product(counted, spans, (UPPER, LOWER)):
+        rule = kind(codes=codes, who=who, per=per, **{_FIELDS[side]: 0})  # type: ignore[arg-type]
+        values, surprise = rule.observed(history), _piled(rule, history, side)
+        is_strict = len(codes) > len(team.shifts) if side == UPPER else codes == team.shifts and kind is Total
+        if is_strict and on_leave.any():
+            with_leave = at(on_leave, rule.applied(history).cells).any(axis=(1, 2))
+            yield from _proposals(rule, side, values[with_leave], surprise, 1, of_all=values)
+            yield from (
+                each._replace(nats=0)
+                for each in _proposals(rule, side, values, surprise, 1)
+                if not each.exceptions
+            )
+        else:
+            yield from _proposals(
+                rule, side, values, surprise, (len(codes) < len(team.shifts)) + (per == "period")
+            )
+
+
+def _piled(rule: Total | Weekends, history: Timeline, side: int) -> Callable[[Ints, int], float]:
+    greatest = rule.greatest(history)
+    step = max(1, int(min(history.team.hours.values()) / 2)) if isinstance(rule, Hours) else 1
+
+    def surprise(values: Ints, bound: int) -> float:
+        room = greatest - bound if side == UPPER else bound
+        return significance.pile_up(side * (bound - values) // step, -(-room // step))
+
+    return surprise
+
+
+def _weekends(history: Timeline, who: tuple[str, ...]) -> Iterator[Proposal]:
+    team = history.team
+    for side in (UPPER, LOWER) if team.lengths and not team.weekly and team.period_name != "week" else ():
+        rule = Weekends(codes=team.shifts, who=who, **{_FIELDS[side]: 0})  # type: ignore[arg-type]
+        yield from _proposals(rule, side, rule.observed(history), _piled(rule, history, side), side == LOWER)
+
+
+def _rests(history: Timeline, who: tuple[str, ...]) -> Iterator[Proposal]:
+    """Under no rule, the shift that comes next would not depend on the one before."""
+    team, members = history.team, history.members(who)
+    shares = {code: history.holding((code,))[0][members].sum() for code in team.shifts if code in team.times}
+    pairs = [(rest_between(team, a, b), shares[a] * shares[b]) for a in shares for b in shares]
+
+    def surprise(values: Ints, bound: int) -> float:
+        shorter = sum(weight for hours, weight in pairs if hours < bound) / sum(weight for _, weight in pairs)
+        return significance.never(len(values), shorter * PARAMETERS.switch_rate) * (0 < bound <= 24)
+
+    if shares and not team.weekly:
+        rule = Rest(codes=team.shifts, who=who, at_least=1)
+        yield from _proposals(rule, LOWER, rule.observed(history), surprise)

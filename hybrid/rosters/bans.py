@@ -1,0 +1,62 @@
+"""Propose who never works a shift or a weekday, and that nobody has two shifts in a day."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from conacq.problems.expression import Bools
+from conacq.rosters.kinds import Ban, OneShift
+from conacq.rosters.period import WEEKDAYS
+from conacq.rosters.timeline import Timeline
+from hybrid.rosters.proposal import PARAMETERS, Proposal
+from hybrid.rosters.significance import never
+
+
+def one_shift(history: Timeline) -> Iterator[Proposal]:
+    """Where a cell holds one code, the sheet itself says so, and it needs no rule."""
+    layout, rule = history.team.layout, OneShift()
+    if len(history.team.shifts) > 1 and (layout.cells != "codes" or layout.separator):
+        extra = rule.observed(history)
+        others = history.holding(history.team.shifts)[0][history.present].mean() * (
+            1 - 1 / len(history.team.shifts)
+        )
+        if (exceptions := np.count_nonzero(extra)) <= PARAMETERS.exception_share * len(extra):
+            # A second shift is so unusual that a short history is evidence enough.
+            yield Proposal(rule, never(len(extra), others / 2), -PARAMETERS.margin, exceptions)
+
+
+def bans(history: Timeline) -> Iterator[Proposal]:
+    """A spell of one shift counts as one trial, since people tend to keep their shift for some days."""
+    team, work = history.team, history.holding(history.team.shifts)[0]
+    starts = {shift: _starts(history.holding((shift,))[0]) for shift in team.shifts}
+    spells = np.sum(list(starts.values()), axis=0)
+    for shift in team.shifts if len(team.shifts) > 1 else ():
+        yield from _barred(history, Ban(codes=(shift,)), starts[shift], spells, math.log(len(team.shifts)))
+    days = [(day,) for day in team.weekdays] + [(5, 6)] * (6 in team.weekdays)
+    for own in days if not team.weekly else ():
+        on_day = np.isin(history.weekday, own)
+        rule = Ban(codes=team.shifts, weekdays=tuple(WEEKDAYS[day] for day in own))
+        # Someone who works half as much as the others is that much less likely to work on the day.
+        effort = work.sum(axis=1, keepdims=True) / history.present.sum(axis=1, keepdims=True).clip(min=1)
+        trials = (history.present & (history.weekday == own[-1])) * effort / effort.max()
+        yield from _barred(history, rule, _starts(work & on_day), trials, math.log(len(days)))
+
+
+def _starts(held: Bools) -> Bools:
+    return held & ~np.pad(held, ((0, 0), (1, 0)))[:, :-1]
+
+
+def _barred(
+    history: Timeline, template: Ban, hits: Bools, trials: np.ndarray, cost: float
+) -> Iterator[Proposal]:
+    """The groups and the people with next to no `hits` in their `trials`. The more such people, the cheaper."""
+    able = hits.sum(axis=1) > 1
+    chance = hits[able].sum() / max(trials[able].sum(), 1)
+    naming = {label: math.log(len(history.groups)) for label in history.groups}
+    naming |= dict.fromkeys(history.people, math.log(len(able) / max((~able).sum(), 1)) + 1)
+    for label, own_cost in naming.items():
+        members = history.members((label,))
+        nats, count = never(trials[members].sum(), chance), int(hits[members].sum())
+        if count <= 2 and nats > PARAMETERS.own_evidence:
+            yield Proposal(template.changed(who=(label,)), nats, cost + own_cost, count)

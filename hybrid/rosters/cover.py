@@ -1,0 +1,69 @@
+"""Propose bounds on the people who are on each shift, by weekday."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from conacq.kinds.measure import LOWER, UPPER
+from conacq.problems.expression import Ints
+from conacq.rosters.kinds import Cover
+from conacq.rosters.period import WEEKDAYS
+from conacq.rosters.timeline import Timeline
+from hybrid.rosters.proposal import PARAMETERS, Proposal, ends
+from hybrid.rosters.significance import pile_up
+
+_USUAL = ([0, 1, 2, 3, 4], [5, 6])
+
+
+def covers(history: Timeline, who: tuple[str, ...], cost: float) -> Iterator[Proposal]:
+    shifts = history.team.shifts
+    for codes in dict.fromkeys([*((shift,) for shift in shifts), shifts]):
+        for side in (LOWER, UPPER):
+            extra = PARAMETERS.variant_cost * ((len(codes) > 1) + (side == UPPER))
+            yield from _by_weekday(history, Cover(codes=codes, who=who, at_least=0), side, cost + extra)
+
+
+def _by_weekday(history: Timeline, template: Cover, side: int, cost: float) -> Iterator[Proposal]:
+    """The loosest bound is for every day. A tighter one is for the weekdays that each show it."""
+    counts, weekdays, greatest = (
+        template.observed(history),
+        history.weekday[history.own],
+        template.greatest(history),
+    )
+
+    def surprise(values: Ints, bound: int) -> float:
+        return pile_up(side * (bound - values), greatest - bound if side == UPPER else bound)
+
+    def proposal(days: list[int], bound: int, nats: float, exceptions: int = 0) -> Proposal:
+        limits = {"at_least": None, "at_most": bound} if side == UPPER else {"at_least": bound}
+        rule = template.changed(weekdays=tuple(WEEKDAYS[day] for day in days), **limits)
+        choice = 0 if not days else 1 if days in _USUAL else 1 + math.log(math.comb(7, len(days)))
+        return Proposal(rule, nats, cost + choice, exceptions)
+
+    own = {day: list(ends(counts[weekdays == day], side, surprise)) for day in np.unique(weekdays).tolist()}
+    for tolerant in (False, True):
+        chosen = {
+            day: max(found, key=lambda end: end.nats - PARAMETERS.exception_cost * end.exceptions)
+            if tolerant
+            else found[0]
+            for day, found in own.items()
+        }
+        if tolerant and not any(end.exceptions for end in chosen.values()):
+            return
+        loosest = side * max(side * end.bound for end in chosen.values())
+        for bound in {end.bound for end in chosen.values()} - {greatest if side == UPPER else 0}:
+            days = [day for day, end in chosen.items() if end.bound == bound]
+            if bound != loosest and days not in _USUAL:
+                weak = [day for day in days if chosen[day].nats < PARAMETERS.own_evidence]
+                yield from (proposal([day], bound, chosen[day].nats, chosen[day].exceptions) for day in weak)
+                days = [day for day in days if day not in weak]
+            values = counts[np.isin(weekdays, days)]
+            inside = values[side * values <= side * bound]
+            if days:
+                yield proposal(
+                    [] if bound == loosest else days,
+                    bound,
+                    surprise(inside, bound),
+                    len(values) - len(inside),
+                )

@@ -1,0 +1,152 @@
+"""Choose among the proposals: for everyone first, then for each grade or contract, and then for each person."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from conacq.rosters.entailment import entails
+from conacq.rosters.faults import faults
+from conacq.rosters.kinds import AnyRule
+from conacq.rosters.model import Finding, RosterModel
+from conacq.rosters.period import Period
+from conacq.rosters.stating import restated
+from conacq.rosters.team import Team
+from conacq.rosters.timeline import Timeline
+from conacq.rosters.workload import Workload
+from conacq.rules.account import Standing
+from conacq.solving.cpsat import check_deadline
+from hybrid.rosters.amounts import amounts
+from hybrid.rosters.bans import bans, one_shift
+from hybrid.rosters.cover import covers
+from hybrid.rosters.proposal import PARAMETERS, Proposal
+from hybrid.rosters.successions import successions
+
+_EXCEPTIONS_NAMED = 5
+UNCUT = (
+    "The table is not cut into periods, so no total for a period is learned; --period says how long one is."
+)
+
+
+def history_of(team: Team, periods: Sequence[Period]) -> Timeline:
+    """The periods as one timeline, whose team knows how long they are."""
+    lengths = [len(each.days) for each in periods if each.whole]
+    gaps = any(
+        not each.sure[..., each.codes.index(shift)].any(axis=0).all()
+        for each in periods
+        for shift in team.shifts
+    )
+    return Timeline(
+        msgspec.structs.replace(team, lengths=(min(lengths), max(lengths)) if lengths else (), gaps=gaps),
+        periods,
+    )
+
+
+class RosterLearner:
+    """`kept` has the rules so far, and `undecided` what was proposed with less evidence or with exceptions.
+
+    Up to `tolerance` periods may be faulty. Their numbers are `set_aside`.
+    """
+
+    def __init__(self, history: Timeline, tolerance: int = 0) -> None:
+        self.history, self._tolerance, self._workload = history, tolerance, Workload.of(history)
+        self.kept: list[Proposal] = []
+        self.undecided: list[Proposal] = []
+        self.set_aside: set[int] = set()
+        self._seen: set[AnyRule] = set()
+
+    def run(self) -> None:
+        history = self.history
+        group_cost, person_cost = (1 + math.log(len(each) or 1) for each in (history.groups, history.people))
+        self._consider([*one_shift(history), *bans(history)])
+        for who, cost in [((), 0.0), *(((label,), group_cost) for label in history.groups)]:
+            self._consider([*covers(history, who, cost), *amounts(history, who, cost)])
+            for days in (2, 3):
+                self._consider(successions(history, who, cost, self.rules, days))
+        for name in history.people:
+            self._consider(amounts(history, (name,), person_cost))
+        for proposal in sorted(self.kept, key=lambda each: -each.cost):
+            if self._follows(proposal.rule, [rule for rule in self.rules if rule != proposal.rule]):
+                self.kept.remove(proposal)
+
+    @property
+    def rules(self) -> list[AnyRule]:
+        return [each.rule for each in self.kept]
+
+    def _follows(self, rule: AnyRule, premises: Sequence[AnyRule]) -> bool:
+        return entails(self.history.team, premises, rule, self._workload.doubles)
+
+    def _consider(self, proposals: Iterable[Proposal]) -> None:
+        for proposal in sorted(proposals, key=lambda each: (each.cost, -each.nats)):
+            check_deadline()
+            if (proposal := self._widest(proposal)).rule in self.rules:
+                continue
+            if proposal.is_significant and self._is_tolerated(proposal):
+                self.undecided = [each for each in self.undecided if each.rule != proposal.rule]
+                if not self._follows(proposal.rule, self.rules):
+                    self.kept.append(proposal)
+            elif proposal.rule not in self._seen and self._is_notable(proposal):
+                self.undecided.append(proposal)
+            self._seen.add(proposal.rule)
+
+    def _widest(self, proposal: Proposal) -> Proposal:
+        """A group's evidence counts for the same rule about everyone, or a person's about their group."""
+        rule, staff = proposal.rule, self.history.team.staff
+        own = [f"{column}: {value}" for name in rule.who for column, value in staff.get(name, {}).items()]
+        wider = [
+            rule.changed(who=who)
+            for who in [(), *((label,) for label in own)]
+            if rule.who and not proposal.exceptions
+        ]
+        exact = {each.rule for each in self.undecided if each.exceptions}
+        return next(
+            (proposal._replace(rule=each) for each in wider if each in self._seen and each not in exact),
+            proposal,
+        )
+
+    def _is_notable(self, proposal: Proposal) -> bool:
+        """Whether a new roster should follow it. A rule for everyone may be true with no evidence at all."""
+        if proposal.exceptions:
+            return proposal.is_significant
+        return (
+            proposal.nats >= PARAMETERS.notable_share * proposal.cost
+            or (not proposal.rule.who
+            and proposal.rule.personal)
+        )
+
+    def _is_tolerated(self, proposal: Proposal) -> bool:
+        if not proposal.exceptions:
+            return True
+        faulty = self.set_aside | {
+            each.period(self.history) for each in faults([proposal.rule], self.history)
+        }
+        if len(faulty) <= self._tolerance:
+            self.set_aside = faulty
+        return self.set_aside == faulty
+
+    def finding(self, rule: AnyRule, standing: Standing = Standing.LIKELY, nats: float = 0) -> Finding:
+        history = self.history
+        exceptions = [
+            f"{history.periods[each.period(history)].source}: {each.place(history)}"
+            for each in faults([rule], history)
+        ]
+        return Finding(
+            rule,
+            rule.sentence(history.team),
+            standing,
+            rule.evidence(history),
+            round(nats, 1),
+            tuple(exceptions[:_EXCEPTIONS_NAMED]),
+        )
+
+    def model(self) -> RosterModel:
+        team = self.history.team
+        undecided = sorted(self.undecided, key=lambda each: -each.gain)
+        return RosterModel(
+            team,
+            self._workload,
+            len(self.history.periods),
+            tuple(map(self.finding, restated(self.rules, team))),
+            undecided=tuple(self.finding(each.rule, nats=each.nats) for each in undecided),
+            notes=() if team.lengths else (UNCUT,),
+        )
