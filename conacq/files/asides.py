@@ -7,6 +7,7 @@ from conacq.files.spelling import is_number, letters, weekday
 
 _NOTES = {"notes", "remark", "remarks", "comment", "comments"}
 _NOTE_SHEETS = _NOTES | {"readme", "instructions", "legend", "key"}
+_SUMMARIES = {"total", "totals", "subtotal", "sum", "count", "score", "status", "objective"}
 _FOOTNOTE = re.compile(r"\*+ ?\w+ \w|(?:notes?|nb|n\.b\.) ?:", re.IGNORECASE)
 
 Lines = Sequence[Sequence[str]]
@@ -14,6 +15,19 @@ Lines = Sequence[Sequence[str]]
 
 def is_note_sheet(name: str) -> bool:
     return letters(name) in _NOTE_SHEETS
+
+
+def is_note(heading: str) -> bool:
+    return letters(heading) in _NOTES
+
+
+def is_total(heading: str) -> bool:
+    return letters(heading) in ("total", "totals")
+
+
+def is_summary(heading: str) -> bool:
+    """Whether a line beside the days of a roster is about the whole of it, as a score is."""
+    return letters(heading.partition(" ")[0]) in _SUMMARIES
 
 
 def is_note_column(header: str, cells: Iterable[str]) -> bool:

@@ -28,13 +28,17 @@ def literal(found: Found) -> Found:
     return found
 
 
+def is_error(text: str) -> bool:
+    return _SPREADSHEET_ERROR.fullmatch(text) is not None
+
+
 def fault(value: Found) -> str | None:
     """Why a literal cannot be in an inferred domain."""
     if isinstance(value, str) and _DATE.fullmatch(value):
         return "which looks like a date; delete a column of dates, or number the days"
     if isinstance(value, float) or (isinstance(value, str) and is_number(value)):
         return "which is not a plain whole number; scale the values, and write no thousands separator"
-    if isinstance(value, str) and _SPREADSHEET_ERROR.fullmatch(value):
+    if isinstance(value, str) and is_error(value):
         return "which is a spreadsheet's error; correct it"
     return None
 

@@ -127,7 +127,7 @@ class Reader:
         """A reader with the options of `read_examples`."""
         if problem is not None and problem_file is not None:
             raise InputError("give a problem or a problem file, not both")
-        data_files = _listed(data)
+        data_files = path_list(data)
         if problem is not None and data_files:
             problem = schema.read_problem(
                 with_data(schema.problem_record(problem), data_files, problem.variables)
@@ -180,10 +180,10 @@ def listed_files(
     paths: FilePath | Iterable[FilePath], non_solutions: FilePath | Iterable[FilePath] = ()
 ) -> list[tuple[str, bool]]:
     """Each path, and whether it is a file of solutions."""
-    return [(path, True) for path in _listed(paths)] + [(path, False) for path in _listed(non_solutions)]
+    return [(path, True) for path in path_list(paths)] + [(path, False) for path in path_list(non_solutions)]
 
 
-def _listed(paths: FilePath | Iterable[FilePath]) -> list[str]:
+def path_list(paths: FilePath | Iterable[FilePath]) -> list[str]:
     return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 

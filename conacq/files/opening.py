@@ -6,12 +6,12 @@ from conacq.errors import InputError
 from conacq.files.asides import is_note_sheet
 from conacq.files.blocks import Block, find_blocks
 from conacq.files.options import Options
-from conacq.files.sheets import text_sheet, workbook_sheets
+from conacq.files.sheets import Sheet, text_sheet, workbook_sheets
 from conacq.files.storage import at, decode, read_bytes
 
 
-def open_file(path: str, options: Options) -> str | list[list[Block]]:
-    """The text of a JSON file, or the blocks of each sheet of any other."""
+def open_sheets(path: str) -> str | list[Sheet]:
+    """The text of a JSON file, or the sheets of any other, without those of notes."""
     suffix = Path(path).suffix.lower()
     with at(path):
         data = read_bytes(path)
@@ -26,7 +26,17 @@ def open_file(path: str, options: Options) -> str | list[list[Block]]:
             if suffix in (".json", ".jsonl") or (not delimited and text.lstrip().startswith(("{", "["))):
                 return text
             sheets = [text_sheet(path, text, delimited)]
-        sheets = [sheet for sheet in sheets if not is_note_sheet(sheet.name)] or sheets
+    return [sheet for sheet in sheets if not is_note_sheet(sheet.name)] or sheets
+
+
+def open_file(path: str, options: Options) -> str | list[list[Block]]:
+    """The text of a JSON file, or the blocks of each sheet of any other."""
+    sheets = open_sheets(path)
+    if isinstance(sheets, str):
+        return sheets
+    for sheet in sheets:
+        sheet.refuse_faults(sheet.faults)
+    with at(path):
         tables = [blocks for sheet in sheets if (blocks := find_blocks(sheet, options))]
         if not tables:
             raise InputError("the file is empty")

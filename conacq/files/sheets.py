@@ -6,8 +6,8 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, reduce
 from itertools import islice
 from typing import NamedTuple
@@ -26,6 +26,19 @@ _FILLED = re.compile(rb"<(?:\w+:)?(?:c|row)\s[^<>]*?\br=[\"']([A-Za-z]*)(\d{1,12
 _UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
+Place = tuple[int, int]  # a row and a column, from 1
+
+
+def cell_name(place: Place) -> str:
+    """The name that a spreadsheet gives a cell, such as B3."""
+    row, column = place
+    name = ""
+    while column:
+        column, letter = divmod(column - 1, 26)
+        name = chr(ord("A") + letter) + name
+    return f"{name}{row}"
+
+
 class Row(NamedTuple):
     number: int
     cells: list[str]
@@ -33,16 +46,28 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
-    """The rows that are not empty. Only a workbook's sheet has a `name`."""
+    """The rows that are not empty. Only a workbook's sheet has a `name`.
+
+    `typed` has all the rows of a delimited file as they were typed, and `faults` says why some cells of a
+    workbook have no value.
+    """
 
     file: str
     rows: list[Row]
     name: str = ""
     spaced: bool = False
+    delimiter: str = ","
+    typed: Sequence[Sequence[str]] = ()
+    faults: Mapping[Place, str] = field(default_factory=dict)
 
     @property
     def place(self) -> str:
         return f"{self.file}, sheet {self.name}" if self.name else self.file
+
+    def refuse_faults(self, places: Iterable[Place]) -> None:
+        """Raise an error if one of these cells has no value."""
+        if self.faults and (place := min(self.faults.keys() & places, default=None)):
+            raise InputError(f"{self.place}: cell {cell_name(place)} {self.faults[place]}")
 
 
 def text_sheet(place: str, text: str, delimited: bool) -> Sheet:
@@ -56,7 +81,8 @@ def text_sheet(place: str, text: str, delimited: bool) -> Sheet:
         return Sheet(place, _rows(enumerate(_split_at_spaces(text), 1)), spaced=True)
     if delimiter == "," and "[" in text:
         text = _UNQUOTED_CELL.sub(r'"\1"', text)
-    return Sheet(place, _rows(enumerate(_split_at(delimiter, text), 1)))
+    typed = _split_at(delimiter, text)
+    return Sheet(place, _rows(enumerate(typed, 1)), delimiter=delimiter, typed=typed)
 
 
 def _split_at(delimiter: str, text: str) -> list[list[str]]:

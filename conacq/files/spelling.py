@@ -20,7 +20,7 @@ _ANSWERS = {
     **dict.fromkeys(["wahr", "vrai", "verdadero", "vero", "waar"], True),  # Excel's TRUE in other languages
     **dict.fromkeys(["falsch", "faux", "falso", "onwaar"], False),
 }
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _FORMULA = re.compile(r"[-+=@].")
 _WHOLE = re.compile(r"([-+]?\d{1,18})(?:[.,]0*)?")
 _SCIENTIFIC = re.compile(r"[-+]?\d(?:\.\d+)?[eE]\+\d\d")
@@ -70,7 +70,7 @@ def counts_up(texts: Iterable[str]) -> bool:
 def weekday(text: str) -> str | None:
     """The English weekday that a text names or abbreviates."""
     start = text.casefold().rstrip(".")
-    return next((day for day in _WEEKDAYS if len(start) > 1 and day.startswith(start)), None)
+    return next((day for day in WEEKDAYS if len(start) > 1 and day.startswith(start)), None)
 
 
 def letters(text: str) -> str:

@@ -63,8 +63,11 @@ def ensure_writable(path: FilePath) -> None:
 
 
 def replace_text(path: FilePath, text: str) -> None:
+    replace_bytes(path, text.encode(errors="backslashreplace"))
+
+
+def replace_bytes(path: FilePath, data: bytes) -> None:
     """Write a file in one step. A symbolic link is followed, and an existing file keeps its permissions."""
-    data = text.encode(errors="backslashreplace")
     with writing(path):
         if _is_stream(path):
             Path(path).write_bytes(data)

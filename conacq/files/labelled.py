@@ -1,0 +1,164 @@
+"""The step from a table of a sheet to labelled cells: each value with its row's and its column's labels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from conacq.files.asides import is_summary, is_total
+from conacq.files.dates import are_day_numbers, day_places, readings, spelled_out
+from conacq.files.sheets import Place, Row, Sheet, cell_name
+from conacq.files.spelling import is_number, letters
+
+Lines = Sequence[Sequence[str]]
+
+_CORNERS = {"", "date", "day", "name", "staff", "employee", "person", "shift"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A rectangle of texts, whose `top` rows label the columns and whose `left` columns label the rows.
+
+    `rows` and `columns` are the numbers that its lines have in the sheet, where they run the other way if it
+    is `flipped`.
+    """
+
+    sheet: Sheet
+    lines: Lines
+    rows: Sequence[int]
+    columns: Sequence[int]
+    top: int = 0
+    left: int = 0
+    flipped: bool = False
+
+    @classmethod
+    def of(cls, sheet: Sheet, rows: Sequence[Row], width: int = 0) -> "Table":
+        """Some rows of a sheet, cut or padded to one width."""
+        width = width or max(len(row.cells) for row in rows)
+        lines = [row.cells[:width] + [""] * (width - len(row.cells)) for row in rows]
+        return cls(sheet, lines, [row.number for row in rows], range(1, width + 1))
+
+    @cached_property
+    def values(self) -> Lines:
+        return [line[self.left :] for line in self.lines[self.top :]]
+
+    @cached_property
+    def row_labels(self) -> Lines:
+        return [line[: self.left] for line in self.lines[self.top :]]
+
+    @cached_property
+    def column_labels(self) -> Lines:
+        return [[line[k] for line in self.lines[: self.top]] for k in range(self.left, len(self.columns))]
+
+    @cached_property
+    def titles(self) -> list[str]:
+        """What stands above each column of labels."""
+        above = self.lines[: self.top][::-1]
+        return [next((line[k] for line in above if line[k]), "") for k in range(self.left)]
+
+    def place(self, row: int, column: int) -> Place:
+        """Where a value is in the sheet. The labels have negative indices."""
+        down, across = self.rows[self.top + row], self.columns[self.left + column]
+        return (across, down) if self.flipped else (down, across)
+
+    def where(self, row: int, column: int) -> str:
+        return f"{self.sheet.place}, cell {cell_name(self.place(row, column))}"
+
+    def turned(self) -> "Table":
+        lines = list(zip(*self.lines, strict=True))
+        return Table(self.sheet, lines, self.columns, self.rows, self.left, self.top, not self.flipped)
+
+    def with_rows(self, kept: Iterable[int]) -> "Table":
+        """The labels above, and some rows of values."""
+        order = [*range(self.top), *(self.top + k for k in kept)]
+        return replace(self, lines=[self.lines[k] for k in order], rows=[self.rows[k] for k in order])
+
+    def with_columns(self, labels: Sequence[int], values: Sequence[int]) -> "Table":
+        order = [*labels, *values]
+        lines = [[line[k] for k in order] for line in self.lines]
+        return replace(self, lines=lines, columns=[self.columns[k] for k in order], left=len(labels))
+
+
+def labelled(table: Table, top: bool, left: bool) -> Table:
+    """Tell the values from their labels, given which sides have any, and leave out totals and footers."""
+    plain = replace(table, top=int(top), left=int(left))
+    if top and (found := by_days(table, left)):
+        plain = found
+    elif left and (found := by_days(table.turned(), top)):
+        plain = found.turned()
+    return _without_total(_without_total(plain).turned()).turned()
+
+
+def _without_total(table: Table) -> Table:
+    count = len(table.values)
+    ends_in_total = table.left and len(table.lines) > 2 and is_total(table.lines[-1][0])
+    return table.with_rows(range(count - 1)) if ends_in_total else table
+
+
+def by_days(table: Table, left: bool = True, only_days: bool = False) -> Table | None:
+    """Label a table whose columns are days, or return None if they are not.
+
+    Dates, weekdays and day numbers may stand above each other, and the parts of a day under them. Other
+    columns label the rows, unless they may be values and not `only_days` are wanted.
+    """
+    top, days = _day_lines(table.lines, left)
+    if not days:
+        return None
+    head, width = table.lines[0], len(table.columns)
+    if len(table.lines) > top + 1 and (parts := _parts(head, table.lines[top], days)):
+        top, days = top + 1, parts
+    if not left:
+        return replace(table, top=top)
+    body = table.lines[top:]
+    numeric = _are_numbers({line[k] for line in body if not is_summary(line[0]) for k in days})
+    labels = []
+    for k in sorted(set(range(width)).difference(days)):
+        unlike = _are_numbers({line[k] for line in body}) != numeric
+        if not k or only_days or unlike or (k < days[0] and not numeric):
+            labels.append(k)
+    table = replace(table, top=top).with_columns(labels, sorted(set(range(width)).difference(labels)))
+    codes = {text for line in table.values for text in line}
+    footers = [_is_footer(line[0], set(line[table.left :]), codes, numeric) for line in table.lines[top:]]
+    return table.with_rows(k for k, footer in enumerate(footers) if not footer)
+
+
+def _day_lines(lines: Lines, left: bool) -> tuple[int, list[int]]:
+    """How many lines name the days, and in which columns."""
+    start = int(left)
+    first, second, third = ([*lines[k][start:]] if k < len(lines) else [] for k in range(3))
+    upper, lower = day_places(first), day_places(second)
+    days = upper or lower or [k for k, text in enumerate(first) if readings(text)]
+    named = left and len(lines) > 1 and letters(lines[1][0]) not in _CORNERS
+    if days and third and not any(readings(third[k]) for k in days):
+        kinds = {_kind([spelled[k] for k in days]) for spelled in map(spelled_out, (first, second))}
+        counts = "numbers" in kinds and (not left or (named and not lower))
+        if len(kinds) == 2 and "" not in kinds and not counts:
+            return 2, [start + k for k in days]
+    return 1, [start + k for k in upper]
+
+
+def _kind(texts: Sequence[str]) -> str:
+    if all(map(readings, texts)):
+        return "dates" if readings(texts[0])[0].day else "weekdays"
+    return "numbers" if are_day_numbers(texts) else ""
+
+
+def _parts(head: Sequence[str], below: Sequence[str], days: Sequence[int]) -> list[int]:
+    """The columns of the days, if the line below divides each of them into the same parts."""
+    size = next((k - days[0] for k in days if head[k] != head[days[0]]), 0)
+    parts, end = below[days[0] : days[0] + size], days[0]
+    if size < 2 or len(set(parts) - {""}) < size or _are_numbers(set(parts)):
+        return []
+    while end in days and below[end : end + size] == parts:
+        end += size
+    return list(range(days[0], end)) if end > days[-1] else []
+
+
+def _are_numbers(texts: set[str]) -> bool:
+    return any(texts) and all(map(is_number, texts - {""}))
+
+
+def _is_footer(label: str, texts: set[str], codes: set[str], numeric: bool) -> bool:
+    """Among names, a row of numbers counts something. A row of zeros may be someone who is always off."""
+    if numeric:
+        return is_summary(label) and "" in texts
+    return is_summary(label) or (_are_numbers(texts) and (label in codes or not texts <= {"", "0"}))

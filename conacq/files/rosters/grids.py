@@ -1,0 +1,202 @@
+"""Rosters with the days along one side: codes by person, names by shift, or flags by person and shift."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, groupby, pairwise
+
+from conacq.errors import InputError
+from conacq.files.asides import is_note, is_summary
+from conacq.files.dates import days_of, readings, spelled_out
+from conacq.files.domains import is_error
+from conacq.files.labelled import Table
+from conacq.files.rosters.charts import Cells, Chart, Duty, Hints
+from conacq.files.rosters.words import SEPARATOR, likeness_to_shifts, role
+from conacq.files.spelling import fold, is_number, label
+from conacq.files.storage import at
+
+_NUMBERED = re.compile(r"(.*\D) [#(]?\d\d?\)?")
+_LONGEST_GAP = 300  # days; a longer one comes from a mistyped year
+
+
+def grid_chart(table: Table, source: str, title: str, near: int, hints: Hints) -> Chart | None:
+    """The meaning of a table whose columns are days, or None if it is no roster."""
+    table = _without_notes(table)
+    texts = Counter(chain.from_iterable(table.values))
+    parts = [labels[-1] for labels in table.column_labels]
+    flags = table.top > 1 and len(set(parts)) < len(parts) and not _are_days(parts)
+    if not table.values or not _holds_duties(texts, flags, hints):
+        return None
+    headings = _day_headings(table, table.top - flags)
+    labels = [text for text, _ in groupby(headings)] if flags else headings
+    with at(source):
+        days = days_of(labels, f"{title} {' '.join(table.titles)}", near, hints.date_format)
+    if days is None:
+        return None
+    size = len(headings) // len(labels)
+    _check_order(table, days.ordinals, labels, size)
+    order = sorted(range(len(labels)), key=days.ordinals.__getitem__)
+    day_at = [order[k // size] for k in range(len(headings))]
+    cells = "flags" if flags else hints.cells or _names_or_codes(table, texts, hints)
+    key = _key_column(table, "shift" if cells == "names" else "person")
+    heads = _shifts(table, key, hints) if cells == "names" else _people(table, key)
+    split, separator = _split(texts, cells, hints)
+    duties = []
+    for row, (head, line) in enumerate(zip(heads, table.values, strict=True)):
+        for column, text in enumerate(line):
+            for item in split[text]:
+                person, code = (item, head) if cells == "names" else (head, parts[column] if flags else item)
+                duties.append(Duty(person, day_at[column], code, row, column))
+    rows, columns = range(-table.top, len(heads)), [key - table.left, *range(len(headings))]
+    table.sheet.refuse_faults(table.place(row, column) for row in rows for column in columns)
+    attributes = {
+        title: dict(zip(heads, (line[k] for line in table.row_labels), strict=True))
+        for k, title in enumerate(table.titles)
+        if k != key and title and cells != "names" and _describes(table, k)
+    }
+    return Chart(
+        *(source, table, cells, sorted(days.ordinals), [labels[k] for k in order], days.format),
+        *(day_at, heads, duties, parts if flags else ()),
+        attributes=attributes,
+        separator=separator,
+    )
+
+
+def _are_days(texts: Sequence[str]) -> bool:
+    return all(readings(text) or text.isdecimal() for text in spelled_out(texts))
+
+
+def _without_notes(table: Table) -> Table:
+    """Leave out a line of notes, and the heading of a section where each person has a grade or the like."""
+    sparse = [sum(map(bool, line)) == 1 and not any(line[table.left :]) for line in table.lines[table.top :]]
+    described = [
+        sum(map(bool, own[: table.left])) > 1
+        for own, bare in zip(table.row_labels, sparse, strict=True)
+        if not bare
+    ]
+    before = table.left > 1 and table.columns[1] < table.columns[table.left]
+    sections = before and all(described) and 2 * len(described) > len(sparse) and any(map(all, table.values))
+    return table.with_rows(
+        k for k, own in enumerate(table.row_labels) if not is_note(own[0]) and not (sections and sparse[k])
+    )
+
+
+def _holds_duties(texts: Counter[str], flags: bool, hints: Hints) -> bool:
+    if flags:
+        return all(fold(text) in ("", "x") or label(text) is not None for text in texts)
+    known = hints.off_words | set(map(fold, hints.codes + hints.people))
+    others = [text for text in texts if fold(text) not in known]
+    if not others:
+        return hints.team is not None
+    odd = sum(texts[text] for text in others if is_number(text) or any(r.day for r in readings(text)))
+    named = sum(count for text, count in texts.items() if text and text != "0")
+    return hints.cells is not None or 2 * odd < named
+
+
+def _day_headings(table: Table, depth: int) -> list[str]:
+    """The heading of each column, from all its lines. An empty one is the rest of a merged cell."""
+    lines = [_filled_on(spelled_out(line[table.left :])) for line in table.lines[:depth]]
+    lines.sort(key=lambda line: not (readings(line[0]) and not readings(line[0])[0].day))
+    joined = [" ".join(texts) for texts in zip(*lines, strict=True)]
+    return joined if readings(joined[0]) else lines[-1]
+
+
+def _filled_on(texts: Iterable[str]) -> list[str]:
+    filled: list[str] = []
+    for text in texts:
+        filled.append(text or (filled[-1] if filled else ""))
+    return filled
+
+
+def _check_order(table: Table, days: Sequence[int], labels: Sequence[str], size: int) -> None:
+    sign = 1 if 2 * sum(a < b for a, b in pairwise(days)) >= len(days) - 1 else -1
+    for k, (a, b) in enumerate(pairwise(days), 1):
+        if not 0 < sign * (b - a) < _LONGEST_GAP:
+            raise InputError(
+                f"{table.where(-table.top, k * size)}: {labels[k]} does not follow {labels[k - 1]}; "
+                "correct the date"
+            )
+
+
+def _names_or_codes(table: Table, texts: Counter[str], hints: Hints) -> Cells:
+    sides = {labels[0] for labels in table.row_labels} - {""}
+    items = {item for text in texts for item in SEPARATOR.split(text) if fold(item) not in hints.off_words}
+    roles, folded = list(map(role, table.titles)), set(map(fold, sides))
+    codes, people = set(map(fold, hints.codes)), set(map(fold, hints.people))
+    for names in (  # The first of these that is not zero decides.
+        len(folded & codes) - len(folded & people),
+        -("person" in roles) or "shift" in roles,
+        sum((fold(item) in people) - (fold(item) in codes) for item in items),
+        likeness_to_shifts(sides) - likeness_to_shifts(items),
+        len(items) - len(sides),
+    ):
+        if names:
+            return "names" if names > 0 else "codes"
+    repeats = any(len(set(day) & items) < sum(text in items for text in day) for day in table.turned().values)
+    return "codes" if repeats else "names"
+
+
+def _key_column(table: Table, wanted: str) -> int:
+    """The column of labels that names the rows. A column of names comes before one of staff numbers."""
+    named = [k for k, title in enumerate(table.titles) if role(title) == wanted]
+    return min(named, key=lambda k: is_number(table.row_labels[0][k]), default=0)
+
+
+def _people(table: Table, key: int) -> list[str]:
+    people, seen = [labels[key] for labels in table.row_labels], set()
+    for row, name in enumerate(people):
+        if not name or fold(name) in seen:
+            cause = f"{name[:40]} is listed twice; tell the two apart" if name else "the name is missing"
+            raise InputError(f"{table.where(row, key - table.left)}: {cause}")
+        seen.add(fold(name))
+    return people
+
+
+def _shifts(table: Table, key: int, hints: Hints) -> list[str]:
+    """The shift of each row. "Early 1" and "Early 2" are one shift, but "Shift 1" and "Shift 2" are two."""
+    heads = _filled_on(labels[key] for labels in table.row_labels)
+    if not heads[0]:
+        raise InputError(f"{table.where(0, key - table.left)}: the shift is missing")
+    stems = [match[1] if (match := _NUMBERED.fullmatch(head)) else head for head in heads]
+    counts, known = Counter(map(fold, stems)), set(map(fold, hints.codes))
+    return [
+        stem
+        if fold(head) not in known
+        and (fold(stem) in known or (counts[fold(stem)] > 1 and len(counts) > 1 and not role(stem)))
+        else head
+        for head, stem in zip(heads, stems, strict=True)
+    ]
+
+
+def _split(texts: Counter[str], cells: Cells, hints: Hints) -> tuple[Mapping[str, list[str]], str]:
+    """The codes or the names in each text, and what usually stands between two."""
+    if cells == "flags":
+        return {text: [text] if fold(text) == "x" or label(text) else [] for text in texts}, ""
+    known, off = set(map(fold, hints.people if cells == "names" else hints.codes)), hints.off_words
+    alone = known | set(map(fold, texts))
+    pattern = re.compile(r" ?[/;+&] ?") if _are_surnames_first(texts) else SEPARATOR
+    split, separators = {}, Counter[str]()
+    for text in texts:
+        items = [item for item in pattern.split(text) if item]
+        # A code such as A/L is one code, unless A and L are codes too.
+        if fold(text) in known or is_error(text) or (cells == "codes" and not alone >= set(map(fold, items))):
+            items = [text]
+        if len(items) > 1:
+            separators[pattern.findall(text)[0]] += texts[text]
+        split[text] = [item for item in items if item and (cells == "codes" or fold(item) not in off)]
+    return split, max(separators, key=separators.__getitem__, default="")
+
+
+def _are_surnames_first(texts: Counter[str]) -> bool:
+    """Whether every name has a comma, and keeps the same two halves wherever it comes again."""
+    names = [name for text in texts.elements() for name in re.split(r" ?[/;+&] ?", text) if len(name) > 1]
+    if not all(name.count(",") == 1 for name in names):
+        return False
+    halves = {half.strip() for name in set(names) for half in name.split(",")}
+    return 2 < len(set(names)) < min(len(names) / 2, len(halves) / 1.5)
+
+
+def _describes(table: Table, column: int) -> bool:
+    """Whether a column of labels may say something of a person, unlike a total or a remark."""
+    title = table.titles[column]
+    return not (is_note(title) or (is_summary(title) and table.columns[column] > table.columns[table.left]))

@@ -1,0 +1,129 @@
+"""Turn a table's duties into a period, cut it, and tell who belongs to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from itertools import groupby
+
+import numpy as np
+
+from conacq.files.rosters.charts import Chart
+from conacq.files.spelling import fold
+from conacq.problems.expression import Bools
+from conacq.rosters.period import OFF, Period
+
+_FORTNIGHT = 14
+
+
+def period_of(
+    chart: Chart, people: Sequence[str], codes: Sequence[str], open_codes: Sequence[str] | None = None
+) -> Period:
+    """In a draft, the `open_codes` may fill the empty cells. A code that is not in `codes` is a day off."""
+    person_at, code_at = _places(chart.people, people), _places(chart.codes, codes)
+    sure = np.zeros((len(people), len(chart.days), len(codes)), dtype=bool)
+    if chart.duties:
+        names, days, texts, _, _ = zip(*chart.duties, strict=True)
+        sure[[person_at[name] for name in names], days, [code_at[text] for text in texts]] = True
+    maybe = sure.copy()
+    if open_codes is not None:
+        work = np.array([code in open_codes for code in codes])
+        resting = sure[:, :, ~work].any(axis=2, keepdims=True)
+        maybe |= _empty(chart, sure, code_at) & work & ~resting
+    sure[:, :, 0], maybe[:, :, 0] = ~maybe[:, :, 1:].any(axis=2), ~sure[:, :, 1:].any(axis=2)
+    return Period(
+        *(chart.source, tuple(people), tuple(chart.days), tuple(chart.labels), bool(chart.date_format)),
+        *(tuple(codes), sure, maybe),
+        listed=chart.listed,
+    )
+
+
+def _places(texts: Sequence[str], known: Sequence[str]) -> dict[str, int]:
+    places = {fold(text): k for k, text in enumerate(known)}
+    return {text: places.get(fold(text), 0) for text in set(texts)}
+
+
+def _empty(chart: Chart, sure: Bools, code_at: Mapping[str, int]) -> Bools:
+    """By person, day and code, whether a draft leaves it to be decided."""
+    if chart.cells in ("codes", "list"):
+        return np.broadcast_to(~sure.any(axis=2, keepdims=True), sure.shape)
+    empty = np.zeros_like(sure)
+    for row, line in enumerate(chart.table.values):
+        for column in (k for k, text in enumerate(line) if not text):
+            if chart.cells == "names":
+                empty[:, chart.day_at[column], code_at[chart.heads[row]]] = True
+            else:
+                empty[row, chart.day_at[column], code_at[chart.parts[column]]] = True
+    return empty
+
+
+def part_name(source: str, day: int, index: int, dated: bool) -> str:
+    """The source of a period that was cut from a table at this day."""
+    return f"{source}, from {date.fromordinal(day) if dated else f'day {index + 1}'}"
+
+
+def cut(period: Period, length: str) -> list[Period]:
+    """Calendar weeks, months or quarters, or runs of a number of days. Those at the ends may not be whole."""
+    days = period.days
+    step = min(np.diff(days), default=1)
+    weekdays = {day % 7 for day in days} if len(days) >= _FORTNIGHT or step > 1 else set(range(7))
+
+    def key(day: int) -> int:
+        if length.isdecimal():
+            return (day - days[0]) // int(length)
+        if length == "week":
+            return (day - 1) // 7
+        found = date.fromordinal(day)
+        return (12 * found.year + found.month - 1) // (3 if length == "quarter" else 1)
+
+    before = next(day for day in range(days[0] - 1, 0, -1) if day % 7 in weekdays)
+    after = next(day for day in range(days[-1] + 1, days[-1] + 8) if day % 7 in weekdays)
+    parts = []
+    for own, group in groupby(range(len(days)), lambda k: key(days[k])):
+        places = list(group)
+        part = slice(places[0], places[-1] + 1)
+        labels = period.labels[part]
+        source = part_name(period.source, days[part.start], part.start, period.dated)
+        parts.append(
+            replace(
+                period,
+                source=period.source if len(places) == len(days) else source,
+                days=days[part],
+                labels=labels,
+                sure=period.sure[:, part],
+                maybe=period.maybe[:, part],
+                whole=own not in (key(before), key(after)),
+            )
+        )
+    return parts
+
+
+def with_present_staff(periods: Sequence[Period]) -> list[Period]:
+    """Leave out those who had not joined or had left, from periods that all have the same people."""
+    busy = np.concatenate([~period.sure[:, :, period.codes.index(OFF)] for period in periods], axis=1)
+    present = _present(busy, int(min(np.diff(periods[0].days), default=1)))
+    if len(periods) == 1:
+        [only] = periods
+        mask = present[:, :, None] | only.whole
+        return [replace(only, sure=only.sure & mask, maybe=only.maybe & mask)]
+    kept, start = [], 0
+    for period in periods:
+        rows = np.flatnonzero(present[:, start : start + len(period.days)].any(axis=1))
+        people = tuple(period.people[k] for k in rows)
+        kept.append(replace(period, people=people, sure=period.sure[rows], maybe=period.maybe[rows]))
+        start += len(period.days)
+    return kept
+
+
+def _present(busy: Bools, step: int) -> Bools:
+    """A person is there from the first duty to the last, and to either end unless that is a long wait."""
+    duties = [np.flatnonzero(line) for line in busy]
+    waits = [max(2 * gaps.max(), 6 * gaps.mean()) if len(gaps := np.diff(own)) > 2 else 0 for own in duties]
+    usual = np.median([wait for wait in waits if wait] or [busy.shape[1]])
+    present = np.ones_like(busy)
+    for line, own, wait in zip(present, duties, waits, strict=True):
+        longest = max(wait or usual, _FORTNIGHT / step)
+        if len(own) and own[0] > longest:
+            line[: own[0]] = False
+        if len(own) and len(line) - 1 - own[-1] > longest:
+            line[own[-1] + 1 :] = False
+    return present

@@ -1,0 +1,85 @@
+"""The words of rosters: usual headings, ways to write a day off, and times of day."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from conacq.files.spelling import fold, letters
+
+DAY = 24 * 60
+OFF_WORDS = frozenset({"", "off", "o", "0", "-", "–", "—", "rest"})
+SEPARATOR = re.compile(r" ?[/,;+&] ?")
+
+_HEADINGS = {
+    "person": "name names person people staff employee employees worker nurse doctor who member agent "
+    "engineer assignee user resource fullname staffname employeename staffmember teammember assignedto "
+    "employeeid staffid",
+    "shift": "shift shifts role duty code post task slot station assignment shiftcode shifttype shiftname",
+    "date": "date day shiftdate workdate dutydate week weekstarting weekcommencing weekof weekbeginning",
+    "start": "start from begin begins starts starttime startdate shiftstart",
+    "end": "end to until finish ends endtime enddate shiftend",
+    "hours": "hours hrs length duration paidhours",
+}
+_ROLES = {word: role for role, words in _HEADINGS.items() for word in words.split()}
+_SHIFT = re.compile(
+    r"\b(?:early|late|night|day|morning|afternoon|evening|am|pm|primary|secondary|backup|call|shift|duty)s?\b"
+)
+_TIME = r"(\d\d?)(?:[:.h]?(\d\d))?(?::00)? ?(?:([ap])m)?"
+
+
+def role(heading: str) -> str:
+    """What a heading calls its column: "person", "shift", "date", "start", "end", "hours", or nothing."""
+    return _ROLES.get(letters(heading), "")
+
+
+def likeness_to_shifts(texts: Iterable[str]) -> float:
+    """From 0 to 1. Short capitals count for half, since they may be a person's initials."""
+    scores = [
+        1.0 if _SHIFT.search(fold(text)) or time_range(text) else 0.5 * (len(text) < 4 and text.isupper())
+        for text in texts
+    ]
+    return sum(scores) / max(len(scores), 1)
+
+
+def minutes(text: str) -> int | None:
+    """The time of day in ``06:00``, ``0600``, ``6`` or ``6pm``."""
+    if not (match := re.fullmatch(_TIME, text.casefold())):
+        return None
+    hour, minute = int(match[1]), int(match[2] or 0)
+    if match[3]:
+        hour = hour % 12 + (12 if match[3] == "p" else 0)
+    return 60 * hour + minute if minute < 60 and 60 * hour + minute <= DAY else None
+
+
+def span(start: int, end: int) -> tuple[int, int]:
+    """A shift that ends no later than it starts ends on the next day."""
+    return start, end if end > start else end + DAY
+
+
+def time_range(code: str) -> tuple[int, int] | None:
+    """The minutes in a code such as ``22:00-06:00``, or ``06:00-06:00+6`` for one that ends six days on."""
+    if not (match := re.fullmatch(r"(.+?) ?[-–] ?(.+?)(?:\+(\d{1,3}))?", code)):
+        return None
+    start, end = minutes(match[1]), minutes(match[2])
+    if start is None or end is None:
+        return None
+    if match[3]:
+        return start, end + DAY * int(match[3])
+    if ":" not in code and "m" not in code.casefold() and end < start <= DAY // 2:
+        return start, end + DAY // 2  # Nine to five ends in the afternoon.
+    return span(start, end)
+
+
+def clock(time: int) -> str:
+    return f"{time % DAY // 60:02}:{time % 60:02}"
+
+
+def range_name(start: int, end: int) -> str:
+    return f"{clock(start)}-{clock(end)}" + (f"+{end // DAY}" if end - start > DAY else "")
+
+
+def spellings(texts: Iterable[str], known: Iterable[str] = ()) -> Mapping[str, str]:
+    """For each text in order, the `known` or else the commonest of those that are read alike."""
+    counts = Counter(texts)
+    usual = {fold(text): text for text in [*(text for text, _ in counts.most_common()[::-1]), *known]}
+    return {text: usual[fold(text)] for text in counts}

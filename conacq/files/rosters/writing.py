@@ -1,0 +1,86 @@
+"""Write a period into the layout of a draft or of a team, and mark the faults of a roster."""
+
+import os
+from collections.abc import Iterable, Sequence
+
+from conacq.errors import InputError
+from conacq.files.rosters.changes import changes
+from conacq.files.rosters.charts import Chart
+from conacq.files.rosters.periods import part_name
+from conacq.files.rosters.reading import read_charts, team_hints
+from conacq.files.rosters.saving import as_delimited, save_marked, save_roster
+from conacq.files.rosters.templates import template
+from conacq.files.sheets import Place
+from conacq.files.spelling import fold
+from conacq.files.storage import FilePath
+from conacq.rosters.period import Period
+from conacq.rosters.team import Team
+
+Mark = tuple[str, str | None, int, Sequence[str], str]
+
+
+def write_filled(draft: FilePath | None, team: Team, period: Period, output: FilePath | None) -> str | None:
+    """Write a period into a copy of its draft, or without one in the team's layout.
+
+    `output` is a CSV, TSV or xlsx file, by its suffix. Without it, the CSV text is returned.
+    """
+    if draft is None:
+        chart = template(team, period)
+    else:
+        charts = [chart for chart in _charts(draft, team) if tuple(chart.days) == period.days]
+        if not charts:
+            raise InputError(f"{draft}: it has no table with the days of {period.source}")
+        chart = next((chart for chart in charts if chart.source == period.source), charts[0])
+    if output is None:
+        return as_delimited(chart.table.sheet, changes(chart, team, period), chart.table.sheet.delimiter)
+    save_roster(chart, changes(chart, team, period), output)
+    return None
+
+
+def write_marked(path: FilePath, team: Team, marks: Iterable[Mark], output: FilePath) -> None:
+    """Write a workbook that is a copy of a roster, with some cells in red and a comment on each.
+
+    A mark is the source of a period, a person or None, the index of a day, some codes, and the comment.
+    """
+    charts = _charts(path, team)
+    comments: dict[tuple[str, Place], list[str]] = {}
+    for source, person, day, codes, text in marks:
+        chart, start = _part(charts, source)
+        for place in _places(chart, person, start + day, codes):
+            comments.setdefault((chart.table.sheet.name, place), []).append(text)
+    save_marked(charts, {key: "\n".join(dict.fromkeys(texts)) for key, texts in comments.items()}, output)
+
+
+def _charts(path: FilePath, team: Team) -> list[Chart]:
+    charts = read_charts([os.fspath(path)], team_hints(team))
+    if not charts:
+        raise InputError(f"{path}: it is no roster, as it has no days along one side")
+    return charts
+
+
+def _part(charts: Sequence[Chart], source: str) -> tuple[Chart, int]:
+    """The chart of a period, and the day at which the period starts if it was cut from it."""
+    for chart in charts:
+        if source == chart.source:
+            return chart, 0
+    for chart in charts:
+        for k, day in enumerate(chart.days):
+            if source == part_name(chart.source, day, k, bool(chart.date_format)):
+                return chart, k
+    raise InputError(f"{charts[0].table.sheet.file}: it has no period {source}")
+
+
+def _places(chart: Chart, person: str | None, day: int, codes: Sequence[str]) -> list[Place]:
+    table, wanted = chart.table, set(map(fold, codes))
+    lines = [k for k, own in enumerate(chart.day_at) if own == day]
+    if person is not None:
+        own = [duty for duty in chart.duties if duty.day == day and fold(duty.person) == fold(person)]
+        own = [duty for duty in own if fold(duty.code) in wanted] or own
+        if own:
+            return [table.place(duty.row, duty.column) for duty in own]
+        if chart.listed and fold(person) in (people := list(map(fold, chart.heads))):
+            return [table.place(people.index(fold(person)), column) for column in lines]
+    if chart.cells == "list":
+        column = chart.heads.index("date" if "date" in chart.heads else "start")
+        return [table.place(lines[0] if lines else -1, column)]
+    return [table.place(-table.top, lines[0])]
