@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from conacq.kinds.measure import LOWER, UPPER
-from conacq.problems.expression import Ints
+from conacq.problems.expression import Bools, Ints
 from conacq.rosters.kinds import Hours, Rest, Run, Total, Weekends
 from conacq.rosters.kinds.rest import rest_between
 from conacq.rosters.kinds.runs import LONGEST
 from conacq.rosters.period import OFF
+from conacq.rosters.rule import Bounded
 from conacq.rosters.tallies import at
 from conacq.rosters.timeline import Timeline
 from hybrid.rosters import significance
@@ -20,29 +21,49 @@ from hybrid.rosters.proposal import PARAMETERS, Proposal, ends
 _FIELDS = {LOWER: "at_least", UPPER: "at_most"}
 
 
-def amounts(history: Timeline, who: tuple[str, ...], cost: float) -> Iterator[Proposal]:
-    for propose in (_runs, _totals, _weekends, _rests):
-        yield from (each._replace(cost=each.cost + cost) for each in propose(history, who))
+class Cases(NamedTuple):
+    """What a rule with an open bound on one side measures in the history.
+
+    `variants` counts its less usual choices. Where a weaker rule says the same of most cases, only the `telling`
+    ones are evidence.
+    """
+
+    template: Any
+    side: int
+    values: Ints
+    surprise: Callable[[Ints, int], float]
+    variants: int = 0
+    telling: Bools | None = None
 
 
-def _proposals(
-    template: Any,
-    side: int,
-    values: Ints,
-    surprise: Callable[[Ints, int], float],
-    variants: int = 0,
-    of_all: Ints | None = None,
-) -> Iterator[Proposal]:
-    """The bounds are those of `of_all` the cases, if only some `values` count as evidence."""
-    for end in ends(values, side, surprise):
-        if of_all is not None and (side * of_all > side * end.bound).sum() > end.exceptions:
-            continue
-        if end.nats > 0:
-            rule = template.changed(**{_FIELDS[side]: end.bound})
-            yield Proposal(rule, end.nats, PARAMETERS.variant_cost * variants, end.exceptions)
+class Amounts:
+    """A bound on some people must be surprising twice: in their own cases, and beside everyone's."""
+
+    def __init__(self, history: Timeline) -> None:
+        self._history = history
+        self._everyones: dict[Bounded, Ints] = {}
+
+    def __call__(self, who: tuple[str, ...], cost: float) -> Iterator[Proposal]:
+        for propose in (_runs, _totals, _weekends, _rests):
+            for case in propose(self._history, who):
+                yield from self._proposals(case, cost)
+
+    def _proposals(self, cases: Cases, cost: float) -> Iterator[Proposal]:
+        template, side, values, surprise, variants, telling = cases
+        everyones = self._everyones.setdefault(template.changed(who=()), values)
+        for bound, nats, exceptions in ends(values, side, surprise):
+            others = int((side * everyones > side * bound).sum()) - exceptions
+            if nats <= 0 or bound == 0:
+                continue
+            if telling is not None:
+                nats = surprise(values[telling & (side * values <= side * bound)], bound)
+            if others > 0:
+                nats = min(nats, significance.never(len(values), others / len(everyones)))
+            rule = template.changed(**{_FIELDS[side]: bound})
+            yield Proposal(rule, nats, cost + PARAMETERS.variant_cost * variants, exceptions)
 
 
-def _runs(history: Timeline, who: tuple[str, ...]) -> Iterator[Proposal]:
+def _runs(history: Timeline, who: tuple[str, ...]) -> Iterator[Cases]:
     team, members = history.team, history.members(who)
     leave = np.pad(history.holding(team.layout.leave)[0].cumsum(axis=1), ((0, 0), (1, 0)))
     for codes in dict.fromkeys([team.shifts, *((shift,) for shift in team.shifts), (OFF,), team.rest]):
@@ -57,15 +78,15 @@ def _runs(history: Timeline, who: tuple[str, ...]) -> Iterator[Proposal]:
         people, starts, lengths = (rule := Run(codes=codes, who=who, at_most=1)).runs(history)
         if len(codes) > 1 and OFF in codes:
             with_leave = leave[people, starts + lengths] > leave[people, starts]
-            yield from _proposals(rule, UPPER, lengths[with_leave], longest, 1, of_all=lengths)
+            yield Cases(rule, UPPER, lengths, longest, 1, with_leave)
         else:
-            yield from _proposals(rule, UPPER, lengths, longest)
+            yield Cases(rule, UPPER, lengths, longest)
         if codes != (OFF,) or codes == team.rest:
             rule = Run(codes=codes, who=who, at_least=1)
-            yield from _proposals(rule, LOWER, rule.observed(history), shortest)
+            yield Cases(rule, LOWER, rule.observed(history), shortest)
 
 
-def _totals(history: Timeline, who: tuple[str, ...]) -> Iterator[Proposal]:
+def _totals(history: Timeline, who: tuple[str, ...]) -> Iterator[Cases]:
     """Leave counts towards a least number and not towards a greatest, unless those with leave show otherwise."""
     team, on_leave = history.team, history.holding(history.team.layout.leave)[0]
     spans = ["week"] * (not team.weekly) + ["period"] * (bool(team.lengths) and team.period_name != "week")
@@ -78,14 +99,9 @@ def _totals(history: Timeline, who: tuple[str, ...]) -> Iterator[Proposal]:
         is_strict = len(codes) > len(team.shifts) if side == UPPER else codes == team.shifts and kind is Total
         if is_strict and on_leave.any():
             with_leave = at(on_leave, rule.applied(history).cells).any(axis=(1, 2))
-            yield from _proposals(rule, side, values[with_leave], surprise, 1, of_all=values)
-            yield from (
-                each._replace(nats=0)
-                for each in _proposals(rule, side, values, surprise, 1)
-                if not each.exceptions
-            )
+            yield Cases(rule, side, values, surprise, 1, with_leave)
         else:
-            yield from _proposals(
+            yield Cases(
                 rule, side, values, surprise, (len(codes) < len(team.shifts)) + (per == "period")
             )
 
@@ -101,14 +117,14 @@ def _piled(rule: Total | Weekends, history: Timeline, side: int) -> Callable[[In
     return surprise
 
 
-def _weekends(history: Timeline, who: tuple[str, ...]) -> Iterator[Proposal]:
+def _weekends(history: Timeline, who: tuple[str, ...]) -> Iterator[Cases]:
     team = history.team
     for side in (UPPER, LOWER) if team.lengths and not team.weekly and team.period_name != "week" else ():
         rule = Weekends(codes=team.shifts, who=who, **{_FIELDS[side]: 0})  # type: ignore[arg-type]
-        yield from _proposals(rule, side, rule.observed(history), _piled(rule, history, side), side == LOWER)
+        yield Cases(rule, side, rule.observed(history), _piled(rule, history, side), side == LOWER)
 
 
-def _rests(history: Timeline, who: tuple[str, ...]) -> Iterator[Proposal]:
+def _rests(history: Timeline, who: tuple[str, ...]) -> Iterator[Cases]:
     """Under no rule, the shift that comes next would not depend on the one before."""
     team, members = history.team, history.members(who)
     shares = {code: history.holding((code,))[0][members].sum() for code in team.shifts if code in team.times}
@@ -120,4 +136,4 @@ def _rests(history: Timeline, who: tuple[str, ...]) -> Iterator[Proposal]:
 
     if shares and not team.weekly:
         rule = Rest(codes=team.shifts, who=who, at_least=1)
-        yield from _proposals(rule, LOWER, rule.observed(history), surprise)
+        yield Cases(rule, LOWER, rule.observed(history), surprise)

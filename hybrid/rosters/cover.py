@@ -11,7 +11,7 @@ from conacq.rosters.kinds import Cover
 from conacq.rosters.period import WEEKDAYS
 from conacq.rosters.timeline import Timeline
 from hybrid.rosters.proposal import PARAMETERS, Proposal, ends
-from hybrid.rosters.significance import pile_up
+from hybrid.rosters.significance import never, pile_up
 
 _USUAL = ([0, 1, 2, 3, 4], [5, 6])
 
@@ -32,7 +32,13 @@ def _by_weekday(history: Timeline, template: Cover, side: int, cost: float) -> I
         template.greatest(history),
     )
 
+    usual = np.array([np.median(counts[weekdays == day]) for day in weekdays])
+    beyond = float((side * counts > side * usual).mean())
+
     def surprise(values: Ints, bound: int) -> float:
+        """A count that never changes on some weekdays is judged by how often it does on the others."""
+        if beyond and (values == bound).all():
+            return never(len(values), beyond)
         return pile_up(side * (bound - values), greatest - bound if side == UPPER else bound)
 
     def proposal(days: list[int], bound: int, nats: float, exceptions: int = 0) -> Proposal:

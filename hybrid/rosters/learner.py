@@ -16,7 +16,7 @@ from conacq.rosters.timeline import Timeline
 from conacq.rosters.workload import Workload
 from conacq.rules.account import Standing
 from conacq.solving.cpsat import check_deadline
-from hybrid.rosters.amounts import amounts
+from hybrid.rosters.amounts import Amounts
 from hybrid.rosters.bans import bans, one_shift
 from hybrid.rosters.cover import covers
 from hybrid.rosters.proposal import PARAMETERS, Proposal
@@ -56,15 +56,15 @@ class RosterLearner:
         self._seen: set[AnyRule] = set()
 
     def run(self) -> None:
-        history = self.history
+        history, amounts = self.history, Amounts(self.history)
         group_cost, person_cost = (1 + math.log(len(each) or 1) for each in (history.groups, history.people))
         self._consider([*one_shift(history), *bans(history)])
         for who, cost in [((), 0.0), *(((label,), group_cost) for label in history.groups)]:
-            self._consider([*covers(history, who, cost), *amounts(history, who, cost)])
+            self._consider([*covers(history, who, cost), *amounts(who, cost)])
             for days in (2, 3):
                 self._consider(successions(history, who, cost, self.rules, days))
         for name in history.people:
-            self._consider(amounts(history, (name,), person_cost))
+            self._consider(amounts((name,), person_cost))
         for proposal in sorted(self.kept, key=lambda each: -each.cost):
             if self._follows(proposal.rule, [rule for rule in self.rules if rule != proposal.rule]):
                 self.kept.remove(proposal)

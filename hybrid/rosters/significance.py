@@ -16,7 +16,7 @@ def pile_up(distances: Ints, room: int) -> float:
 
     `distances` says how far each case is inside the bound, and `room` how far a case could lie outside.
     """
-    if room <= 0 or not len(distances):
+    if room <= 0 or not (distances == 0).any():
         return 0
     spread = int(distances.max())
     steps = np.arange(-min(room, _BEYOND), min(spread + 1, _WINDOW))
@@ -39,6 +39,8 @@ def longest_run(lengths: Ints, bound: int, rate: float) -> float:
     The chance that a run goes on is extrapolated from the shorter lengths.
     """
     reaching = [int((lengths >= length).sum()) for length in range(max(bound - 2, 1), bound + 1)]
+    if not reaching[-1]:
+        return 0
     hazards = np.divide(reaching[1:], reaching[:-1]).tolist() or [rate]
     hazard = hazards[-1] * min(1, hazards[-1] / hazards[0])
     return never(reaching[-1], min(hazard, _MOST_HAZARD))
