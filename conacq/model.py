@@ -18,6 +18,7 @@ from conacq.kinds.constraint import Constraint
 from conacq.problems.instance import Assignment
 from conacq.problems.sizes import sizes_of
 from conacq.problems.variables import at_least
+from conacq.rosters.model import RosterModel
 from conacq.rules.account import Account, Standing, Support
 from conacq.rules.carrying import carry
 from conacq.rules.generalise import generalise
@@ -132,12 +133,24 @@ class Model:
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON. If that fails, a file that was there is left as it was."""
-        model_file.save(path, self.problem, self.rules, self.constraints, self.account)
+        if rosters := vars(self).get("_rosters"):
+            model_file.save_rosters(path, rosters)
+        else:
+            model_file.save(path, self.problem, self.rules, self.constraints, self.account)
 
     @classmethod
     def load(cls, path: FilePath) -> "Model":
         """Read a model that `save` wrote. The file is data: loading it runs no code."""
-        return cls(*model_file.load(path))
+        return cls.of(model_file.load(path))
+
+    @classmethod
+    def of(cls, loaded: model_file.Loaded | RosterModel) -> "Model":
+        """The model in a file. One of rosters is grounded on its team's last period."""
+        if not isinstance(loaded, RosterModel):
+            return cls(*loaded)
+        model = cls(*loaded.grounded())
+        vars(model)["_rosters"] = loaded
+        return model
 
     def export(self, to: str, parameters: bool = False) -> str:
         """The model as the text of a "minizinc", "cpmpy", "ortools" or "xcsp3" file.
@@ -158,7 +171,7 @@ class Model:
         return export.to_cpsat(self.problem, self.constraints)
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.rules)) or NO_RULES
+        return "\n".join(dict.fromkeys(map(str, self.rules))) or NO_RULES
 
     def _repr_html_(self) -> str:
         items = [

@@ -18,10 +18,10 @@ RULES_NAMED = 3
 LONGEST_NAME = 120  # characters of a broken constraint, past which its rule is named instead
 AT_ONCE = 256  # assignments; more would be little quicker, and a large instance would take much memory
 
-Verdict = tuple[bool, str]
+Verdict = tuple[bool, str, list[str]]  # The list has every broken constraint, if that is asked for.
 
 
-def check_files(model: Model, paths: Sequence[Path], reading: Mapping[str, Any]) -> bool:
+def check_files(model: Model, paths: Sequence[Path], reading: Mapping[str, Any], every_fault: bool) -> bool:
     """Print a line for each assignment, and tell whether all are valid."""
     models: dict[Problem, Model] = {}
     assignments: dict[Problem, list[Assignment]] = {}
@@ -33,16 +33,20 @@ def check_files(model: Model, paths: Sequence[Path], reading: Mapping[str, Any])
             if target.problem not in models:
                 models[target.problem] = carried(model, target)
             assignments.setdefault(target.problem, []).extend(target.assignments.values())
-    verdicts = {problem: _verdicts(models[problem], own) for problem, own in assignments.items()}
+    verdicts = {problem: _verdicts(models[problem], own, every_fault) for problem, own in assignments.items()}
     all_valid = True
     for target in targets:
-        for source, (valid, detail) in zip(target.assignments, verdicts[target.problem], strict=False):
+        for source, (valid, detail, faults) in zip(
+            target.assignments, verdicts[target.problem], strict=False
+        ):
             say(f"{'valid  ' if valid else 'invalid'} {source}{detail and ': '}{detail}")
+            for fault in faults:
+                say(f"  breaks {fault}")
             all_valid &= valid
     return all_valid
 
 
-def _verdicts(model: Model, assignments: Sequence[Assignment]) -> Iterator[Verdict]:
+def _verdicts(model: Model, assignments: Sequence[Assignment], every_fault: bool) -> Iterator[Verdict]:
     @cache
     def name(place: int) -> str:
         constraint = model.constraints[place]
@@ -58,12 +62,13 @@ def _verdicts(model: Model, assignments: Sequence[Assignment]) -> Iterator[Verdi
         )
         for row, fault, column in zip(values, faults, table.T, strict=True):
             if fault:
-                yield False, fault
+                yield False, fault, []
             elif broken := np.flatnonzero(column).tolist():
-                yield False, f"breaks {some(list(map(name, broken[:RULES_NAMED])), RULES_NAMED, len(broken))}"
+                names = list(map(name, broken if every_fault else broken[:RULES_NAMED]))
+                yield False, f"breaks {some(names, RULES_NAMED, len(broken))}", names if every_fault else []
             else:
                 empty = int((row == EMPTY).sum())
-                yield True, f"as far as it goes, with {counted(empty, 'empty cell')}" if empty else ""
+                yield True, f"as far as it goes, with {counted(empty, 'empty cell')}" if empty else "", []
 
 
 def _encoded(problem: Problem, assignments: Sequence[Assignment]) -> tuple[Ints, list[str]]:

@@ -35,6 +35,13 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None and value is not False}
 
 
+def _only_for_rosters(**options: Any) -> None:
+    for name in _given(**options):
+        raise BadParameter(
+            f"--{name} needs a model that was learned from rosters alone, and a roster's table"
+        )
+
+
 def _axes(shape: str | None) -> list[int] | None:
     try:
         return None if shape is None else [int(length) for length in re.split("[x×,]", shape.lower())]
@@ -51,9 +58,11 @@ LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column that
 Seed = Annotated[int | None, Option(metavar="N", min=0, help="The seed of all random choices; 0 by default.")]
 InstanceFile = Annotated[
     Path | None,
-    Argument(
-        metavar="[INSTANCE]", help="Another size or data: a PTHG21 file, a TOML problem or an assignment."
-    ),
+    Argument(metavar="[INSTANCE]", help="A draft to fill in, a PTHG21 file or a TOML problem."),
+]
+After = Annotated[
+    Path | None,
+    Option(metavar="HISTORY", help="The rosters just before, from which runs and weeks carry on."),
 ]
 OtherData = Annotated[
     list[Path] | None, Option(metavar="FILE", help="Data in place of the model's own. Repeatable.")
@@ -98,6 +107,15 @@ def learn(
     headings: Headings = None,
     empty: Empty = None,
     label_column: LabelColumn = None,
+    leave: Annotated[
+        list[str] | None,
+        Option(metavar="CODE", help="A roster's code for leave, which is no shift. Repeatable."),
+    ] = None,
+    period: Annotated[
+        str | None,
+        Option(metavar="LENGTH", help="Cut a long roster by week, month, quarter or so many days."),
+    ] = None,
+    cells: Annotated[str | None, Option(metavar="codes|names", help="What a roster's cells hold.")] = None,
     oracle: Annotated[
         str | None,
         Option(
@@ -146,6 +164,7 @@ def learn(
         raise BadParameter("give a file of examples, or --problem")
     from conacq.files import read_instances
     from conacq_cli import choices, learning, outputs, progress
+    from conacq_cli.rosters import learning as rosters
 
     inputs = [*(examples or []), *(non_solutions or []), *([problem] if problem else [])]
     options = _given(
@@ -163,6 +182,24 @@ def learn(
     reading = _given(
         layout=layout, shape=_axes(shape), headings=headings, empty=empty, label_column=label_column
     )
+    about_rosters = _given(leave=leave or None, period=period, cells=cells)
+    general = _given(
+        problem=problem,
+        non_solutions=non_solutions or None,
+        language=language or None,
+        oracle=oracle,
+        ask=ask,
+        journal=journal,
+        set=settings or None,
+    )
+    if found_rosters := rosters.history(
+        examples or [],
+        data or [],
+        about_rosters,
+        general | reading | options | {"method": method != "hybrid"},
+    ):
+        outputs.check_outputs([*inputs, *(data or [])], output)
+        return rosters.learn(*found_rosters, options, output)
     instances = read_instances(
         examples or [], non_solutions=non_solutions or [], problem_file=problem, data=data or [], **reading
     )
@@ -202,23 +239,43 @@ def check(
     headings: Headings = None,
     empty: Empty = None,
     label_column: LabelColumn = None,
+    after: After = None,
+    every_fault: Annotated[bool, Option("--all", help="List every fault.")] = False,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE.xlsx", help="Copy a roster, with its faults marked."),
+    ] = None,
 ) -> int:
-    """Judge assignments of any size, and name the rules that they break."""
+    """Judge assignments of any size, staff or dates, and name the rules that they break."""
     from conacq import Model
+    from conacq.files import model_file
+    from conacq.rosters.model import RosterModel
     from conacq_cli.checking import check_files
+    from conacq_cli.outputs import check_outputs
+    from conacq_cli.rosters.checking import check_rosters, rosters_in
 
     reading = _given(
         layout=layout, shape=_axes(shape), headings=headings, empty=empty, label_column=label_column
-    )
-    return (
-        0 if check_files(Model.load(model), files, reading | _given(problem_file=problem, data=data)) else 1
-    )
+    ) | _given(problem_file=problem, data=data)
+    check_outputs([model, *files, *filter(None, [after])], output)
+    loaded = model_file.load(model)
+    if isinstance(loaded, RosterModel) and (rosters := rosters_in(files, loaded.team, reading)):
+        return int(not check_rosters(loaded, rosters, after, every_fault, output))
+    _only_for_rosters(after=after, output=output)
+    return int(not check_files(Model.of(loaded), files, reading, every_fault))
 
 
 @app.command()
 def solve(
     model: ModelFile,
     instance: InstanceFile = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write it as .csv, .xlsx or .json.")
+    ] = None,
+    after: After = None,
+    repair: Annotated[
+        bool, Option("--repair", help="Change as few cells of a full roster as it takes.")
+    ] = False,
     data: OtherData = None,
     seed: Seed = None,
     time_limit: Annotated[
@@ -233,12 +290,32 @@ def solve(
     headings: Headings = None,
     empty: Empty = None,
 ) -> int:
-    """Print a solution as a JSON assignment. The filled cells of an INSTANCE are kept."""
-    from conacq_cli.solving import solve_instance
+    """Find a solution, or fill in a draft. The filled cells of an INSTANCE are kept."""
+    from conacq import Model
+    from conacq.files import model_file
+    from conacq.rosters.model import RosterModel
+    from conacq_cli.outputs import check_outputs
+    from conacq_cli.rosters.solving import Solving
+    from conacq_cli.solving import NONE_FOUND_YET, solve_instance
+    from conacq_cli.terminal import remark
 
+    if repair and instance is None:
+        raise BadParameter("--repair needs the roster to mend")
     reading = _given(data=data, layout=layout, shape=_axes(shape), headings=headings, empty=empty)
     options = _given(seed=seed, time_limit=time_limit, workers=os.cpu_count() if all_cores else None)
-    return solve_instance(model, instance, reading, options, table)
+    check_outputs([model, *filter(None, [instance, after]), *(data or [])], output)
+    loaded = model_file.load(model)
+    is_table = instance is None or instance.suffix.lower() not in (".json", ".jsonl", ".toml")
+    try:
+        if isinstance(loaded, RosterModel) and is_table and set(reading) <= {"empty"}:
+            return Solving(loaded, instance, after, repair, output, table).run(options)
+        _only_for_rosters(after=after, repair=repair)
+        return solve_instance(Model.of(loaded), model, instance, reading, options, table, output)
+    except TimeoutError as error:
+        remark(
+            f"{model}: {error}; try a longer --time-limit or another --seed{'' if all_cores else ', or --all-cores'}"
+        )
+        return NONE_FOUND_YET
 
 
 @app.command()
@@ -271,11 +348,14 @@ def report(
 ) -> None:
     """Write the rules and their evidence as one HTML page."""
     from conacq import Model
-    from conacq.files import replace_text
+    from conacq.files import model_file, replace_text
+    from conacq.rosters.model import RosterModel
     from conacq_cli.outputs import check_outputs
     from conacq_cli.report import page
+    from conacq_cli.report.rosters import roster_page
     from conacq_cli.terminal import remark
 
     check_outputs([model], output)
-    replace_text(output, page(Model.load(model)))
+    loaded = model_file.load(model)
+    replace_text(output, roster_page(loaded) if isinstance(loaded, RosterModel) else page(Model.of(loaded)))
     remark(f"Wrote {output}")

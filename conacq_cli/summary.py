@@ -33,10 +33,10 @@ def summary(result: hybrid.Result) -> Iterator[str]:
             f"Trusted: {counted(len(result.trusted), 'constraint')}, accepted on a sample of probes; "
             "--exhaustive takes none on trust."
         )
-    yield from _section("Undecided", result.undecided, LISTED)
-    yield from _section("Notes", result.notes)
-    yield from _section("These cannot all be right", [_example(model.problem, e) for e in result.conflict])
-    yield from _section("Set aside as faulty", [example.source for example in result.outliers])
+    yield from section("Undecided", result.undecided, LISTED)
+    yield from section("Notes", result.notes)
+    yield from section("These cannot all be right", [_example(model.problem, e) for e in result.conflict])
+    yield from section("Set aside as faulty", [example.source for example in result.outliers])
 
 
 def _evidence(account: Account, supports: Sequence[Support]) -> str:
@@ -62,7 +62,7 @@ def _example(problem: Problem, example: hybrid.Example) -> str:
     return f"{example.source}, {'valid' if example.valid else 'invalid'}: {text}"
 
 
-def _section(title: str, lines: Sequence[str], most: int | None = None) -> Iterator[str]:
+def section(title: str, lines: Sequence[str], most: int | None = None) -> Iterator[str]:
     if lines:
         yield f"{title}:"
         yield from (f"  {line}" for line in lines[:most])

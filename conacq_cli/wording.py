@@ -9,7 +9,7 @@ from conacq import Problem, Variable
 from conacq.files import Examples
 from conacq.files.batches import show_shape
 from conacq.problems.instance import show_domain
-from conacq.rules.account import Account
+from conacq.rules.account import Account, Standing
 
 MEANINGS = {
     "converged": "Every model in the language that fits the evidence has the same solutions.",
@@ -18,6 +18,14 @@ MEANINGS = {
     "inconsistent": "No model in the language fits the evidence.",
     "carried": "The rules were learned on other sizes or data. Nothing proves that they hold here.",
     "edited": "The rules were changed by hand after they were learned.",
+}
+STANDINGS = {
+    Standing.GIVEN: "stated by the user",
+    Standing.PROVED: "every model that fits the evidence entails it",
+    Standing.TRUSTED: "accepted on a sample of questions",
+    Standing.LIKELY: "too regular in the examples to be chance, or needed to reject a non-solution",
+    Standing.CONFIRMED: "a person said that it is a rule",
+    Standing.CARRIED: "learned on other sizes or data, and not tested on this instance",
 }
 AUDITED = "The model passed its audit, which is a test and not a proof. Undecided candidates are not listed."
 ACROSS = "The rules hold in every instance seen. Examples cannot show that none is missing."

@@ -11,10 +11,11 @@ import msgspec
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.files import schema
+from conacq.files import roster_model_file, schema
 from conacq.files.json_text import json_values
 from conacq.files.storage import FilePath, at, decode, read_bytes, replace_text
 from conacq.kinds.constraint import Constraint
+from conacq.rosters.model import RosterModel
 from conacq.rules.account import Account, Standing, Support
 from conacq.rules.problem import Problem, grounding
 from conacq.rules.rule import Rule
@@ -69,7 +70,7 @@ def save(
 ) -> None:
     stated = schema.problem_record(problem)
     records = [RuleRecord(schema.formula_record(problem, rule), str(rule)) for rule in rules]
-    data = {"format": FORMAT, "version": VERSION, "problem": stated, "rules": records}
+    data: dict[str, Any] = {"problem": stated, "rules": records}
     data["order"] = [variable.name for variable in problem.variables]
     if (grounded := grounding(rules)) != tuple(constraints):
         places = {constraint: place for place, constraint in enumerate(grounded)}
@@ -83,15 +84,30 @@ def save(
         left_out = ("support",) if account.sizes else ("support", "sizes")
         data["account"] = {key: value for key, value in asdict(account).items() if key not in left_out}
         data["checksum"] = _checksum(stated, sorted(record.checksum for record in records))
-    replace_text(path, _laid_out(_plain(data)) + "\n")
+    _write(path, data)
 
 
-def load(path: FilePath) -> Loaded:
+def save_rosters(path: FilePath, model: RosterModel) -> None:
+    _write(path, model)
+
+
+def _write(path: FilePath, data: object) -> None:
+    replace_text(path, _laid_out({"format": FORMAT, "version": VERSION, **_plain(data)}) + "\n")
+
+
+def _read(path: FilePath) -> dict[str, Any]:
+    values = [value for _, value in json_values(decode(read_bytes(path)))]
+    if len(values) != 1 or not isinstance(data := values[0], dict) or data.get("format") != FORMAT:
+        raise InputError("it is not a model file; `conacq learn -o FILE` and Model.save write one")
+    schema.check_version(data.get("version"), VERSION)
+    return data
+
+
+def load(path: FilePath) -> Loaded | RosterModel:
     with at(path):
-        values = [value for _, value in json_values(decode(read_bytes(path)))]
-        if len(values) != 1 or not isinstance(data := values[0], dict) or data.get("format") != FORMAT:
-            raise InputError("it is not a model file; `conacq learn -o FILE` and Model.save write one")
-        schema.check_version(data.get("version"), VERSION)
+        data = _read(path)
+        if "team" in data:
+            return roster_model_file.read(data)
         if data["version"] == 1:
             return _version_1(schema.convert(data, Version1))
         if isinstance(data.get("account"), dict):

@@ -3,10 +3,8 @@
 import datetime
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
+from conacq.rosters.drafts import empty_period, planned_days
 from conacq.rosters.kinds import Ban, OneShift
-from conacq.rosters.period import Period
 from conacq.rosters.rule import RosterRule
 from conacq.rosters.search import RosterSearch
 from conacq.rosters.team import Team
@@ -17,23 +15,6 @@ _MONDAY = datetime.date(2024, 1, 1).toordinal()
 _SPAN = 21  # days, in which any run or week of a usual rule fits with room on both sides
 _EFFORT = 0.5
 ANYONE = "Someone"
-
-
-def empty_period(
-    team: Team, staff: Mapping[str, Mapping[str, str]], days: Sequence[int], leave: bool = False
-) -> Period:
-    """A draft with no cell filled. With `leave`, a cell may be given that too."""
-    codes, columns = (*team.rest, *team.shifts), dict.fromkeys(key for own in staff.values() for key in own)
-    sure = np.zeros((len(staff), len(days), len(codes)), dtype=bool)
-    maybe = sure | [leave or code not in team.layout.leave for code in codes]
-    attributes = {column: tuple(own.get(column, "") for own in staff.values()) for column in columns}
-    return Period("", tuple(staff), tuple(days), (), True, codes, sure, maybe, attributes)
-
-
-def planned_days(team: Team, start: int, count: int) -> list[int]:
-    """So many of the days that the team plans, from `start` on."""
-    weekdays = team.weekdays
-    return [day for day in range(start, start + 7 * count) if (day - 1) % 7 in weekdays][:count]
 
 
 def entails(team: Team, premises: Sequence[RosterRule], rule: RosterRule, doubles: bool = False) -> bool:

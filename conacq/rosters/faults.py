@@ -8,6 +8,7 @@ import numpy as np
 from conacq.problems.expression import Ints
 from conacq.rosters import words
 from conacq.rosters.rule import RosterRule
+from conacq.rosters.team import Codes
 from conacq.rosters.timeline import Timeline
 
 
@@ -17,6 +18,7 @@ class Fault(NamedTuple):
     text: str
     person: str | None
     days: tuple[int, ...]
+    codes: Codes
 
     def period(self, timeline: Timeline) -> int:
         return int(timeline.period[self.days[-1]])
@@ -27,13 +29,14 @@ class Fault(NamedTuple):
         return f"{self.person}, {days}" if self.person else days
 
 
-def faults(rules: Iterable[RosterRule], timeline: Timeline) -> list[Fault]:
+def faults(rules: Iterable[RosterRule], timeline: Timeline, verb: str = "breaks") -> list[Fault]:
     """Those that no filling of the empty cells can mend, in the order of their first days."""
-    found = [fault for rule in rules for fault in _faults_of(rule, timeline)]
+    found = [fault for rule in rules for fault in _faults_of(rule, timeline, verb)]
     return sorted(found, key=lambda fault: (fault.days[0], fault.person or ""))
 
 
-def _faults_of(rule: RosterRule, timeline: Timeline) -> Iterator[Fault]:
+def _faults_of(rule: RosterRule, timeline: Timeline, verb: str) -> Iterator[Fault]:
+    text = f'{verb} "{rule.sentence(timeline.team)}"'
     found: list[Fault] = []
     for tallies in rule.tallies(timeline):
         broken = tallies.only(tallies.excess(timeline) > 0)
@@ -45,7 +48,7 @@ def _faults_of(rule: RosterRule, timeline: Timeline) -> Iterator[Fault]:
             # A run that is too long breaks its rule from several days on, and is one fault.
             if found and found[-1].person == person and person and days.min() < found[-1].days[-1]:
                 days = np.append(days, found.pop().days)
-            found.append(Fault(f'breaks "{rule.sentence(timeline.team)}"', person, _ascending(days)))
+            found.append(Fault(text, person, _ascending(days), rule.named_codes))
     return iter(found)
 
 
@@ -58,4 +61,4 @@ def unknown_codes(timeline: Timeline) -> Iterator[Fault]:
     for code in (code for code in timeline.codes if code not in known):
         for person, day in np.argwhere(timeline.holding((code,))[0] & timeline.own).tolist():
             text = f"has {code}, which is none of {words.joined(known)}"
-            yield Fault(text, timeline.people[person], (day,))
+            yield Fault(text, timeline.people[person], (day,), (code,))

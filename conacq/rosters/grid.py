@@ -5,9 +5,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+
+from conacq.problems.instance import Assignment
 from conacq.problems.places import name_formula
 from conacq.problems.variables import Variable
-from conacq.rosters.period import OFF, WEEKDAYS
+from conacq.rosters.period import OFF, WEEKDAYS, Period
 from conacq.rosters.team import Codes, Team
 from conacq.rules.problem import Problem
 
@@ -53,6 +56,17 @@ class Grid:
             for column in self._columns
         }
         return Problem([self.variable], data=data)
+
+    def assignment(self, period: Period) -> Assignment:
+        """A full period as the values of the array, for the period's own people and days."""
+        layout = self.team.layout
+        held = [*self.team.shifts, *layout.leave]
+        flags = period.sure[..., [period.codes.index(code) for code in held]]
+        if self._form == "flags":
+            return {"grid": flags.astype(int).tolist()}
+        flags, values = (flags, held) if self.single else (flags.T, list(period.people))
+        cells = np.where(flags.any(axis=-1), np.array(values)[flags.argmax(axis=-1)], layout.off)
+        return {"grid": (cells if layout.days_across else cells.T).tolist()}
 
     def _name(self, column: str) -> str:
         return f"{column}_" if column in _OWN_NAMES or column in self.variable.domain else column

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 
 import msgspec
 
+from conacq.rosters.grid import Grid
 from conacq.rosters.kinds import AnyRule, OneShift
 from conacq.rosters.team import Team
 from conacq.rosters.workload import Workload
-from conacq.rules.account import Standing
+from conacq.rules.account import Account, Standing, Support
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule
 
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -32,6 +35,8 @@ class RosterModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
         What a person said is usual, and no rule.
     undecided
         What the history keeps, or nearly keeps, with too little evidence for a rule.
+    set_aside
+        The periods that were taken to be faulty.
     """
 
     team: Team
@@ -41,7 +46,9 @@ class RosterModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     habits: tuple[Finding, ...] = ()
     undecided: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
+    set_aside: tuple[str, ...] = ()
     questions: int = 0
+    status: str = "incomplete"
 
     @property
     def doubles(self) -> bool:
@@ -50,3 +57,22 @@ class RosterModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
 
     def findings(self) -> Iterator[Finding]:
         yield from (*self.rules, *self.habits, *self.undecided)
+
+    def grounded(self) -> tuple[Problem, list[Rule], Account]:
+        """The rules as formulas about the last period, with their account."""
+        grid, rules, support = Grid(self.team), [], {}
+        for finding in self.rules:
+            for formula in finding.rule.formulas(grid):
+                rules.append(rule := Rule.read(formula, grid.problem.notation, finding.comment))
+                support |= dict.fromkeys(rule.constraints, Support(finding.standing, self.periods))
+        undecided = tuple(each.comment for each in self.undecided)
+        account = Account(
+            self.status,
+            self.periods,
+            0,
+            self.questions,
+            tuple(support.values()),
+            undecided=undecided,
+            notes=self.notes,
+        )
+        return grid.problem, [rule for rule in rules if rule.constraints], account

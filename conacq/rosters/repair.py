@@ -1,5 +1,6 @@
 """Mend a roster with the fewest changes, and say what clashes in a draft that cannot be filled in."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ from conacq.problems.expression import Bools
 from conacq.rosters import words
 from conacq.rosters.filling import grounding, preferences
 from conacq.rosters.model import RosterModel
+from conacq.rosters.period import OFF
 from conacq.rosters.rule import RosterRule
 from conacq.rosters.search import RosterSearch
 from conacq.rosters.timeline import Timeline
@@ -30,10 +32,8 @@ def without_work(roster: Timeline) -> Timeline:
     return opened(roster, ~roster.holding(roster.team.layout.leave)[0])
 
 
-def repair(
-    model: RosterModel, roster: Timeline, seed: int = 0, workers: int = 1
-) -> tuple[Timeline, bool] | None:
-    """The nearest roster that keeps the rules and the leave, and whether it is proved that none is nearer."""
+def repair(model: RosterModel, roster: Timeline, seed: int = 0, workers: int = 1) -> Timeline | None:
+    """The nearest roster that keeps the rules and the leave, or None if there is none."""
     draft = without_work(roster)
     search = RosterSearch(draft, model.doubles)
     for tallies in grounding([each.rule for each in model.rules], draft):
@@ -43,7 +43,10 @@ def repair(
     held = search.minimise(
         seed, _REPAIR_EFFORT, roster.sure, optimize_with_core=True, linearization_level=0, num_workers=workers
     )
-    fewest = search.optimal
+    if held is not Failure.INFEASIBLE and not search.optimal:
+        warnings.warn(
+            "The search for a repair was cut short, so one with fewer changes may exist.", stacklevel=2
+        )
     if held is Failure.UNKNOWN:
         search.model.clear_objective()  # type: ignore[no-untyped-call]
         held = search.satisfy(seed, _REPAIR_EFFORT, to_the_end=True, workers=workers)
@@ -56,7 +59,7 @@ def repair(
         search.prefer(tallies, weight)
     better = search.minimise(seed, _HABIT_EFFORT, held, linearization_level=0)
     held = held if isinstance(better, Failure) else better
-    return draft.with_cells(held, held), fewest
+    return draft.with_cells(held, held)
 
 
 def clash(model: RosterModel, draft: Timeline) -> list[str]:
@@ -77,10 +80,10 @@ def clash(model: RosterModel, draft: Timeline) -> list[str]:
     cells = _minimal(cells, lambda some: is_impossible(rules, some))
     lines = [rule.sentence(draft.team) for rule in rules]
     for person, day in sorted(cells):
-        held = words.joined(
-            [code for code, flag in zip(draft.codes, draft.sure[person, day], strict=True) if flag]
+        held = words.joined(draft.held(person, day))
+        lines.append(
+            f"{draft.people[person]} {'is' if held == OFF else 'has'} {held} on {draft.day_name(day)}"
         )
-        lines.append(f"{draft.people[person]} has {held} on {draft.day_name(day)}")
     return lines
 
 

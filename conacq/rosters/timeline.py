@@ -85,6 +85,25 @@ class Timeline:
         sure, maybe = (each[people][:, -len(period.days) :] for each in (self.sure, self.maybe))
         return replace(period, codes=tuple(self.codes), sure=sure, maybe=maybe)
 
+    def ending(self, before: int | None, most: int) -> Period | None:
+        """The last days that join up, or the last `before` an ordinal, as one period."""
+        days = [
+            self.periods[number].days[place] for number, place in zip(self.period, self.place, strict=True)
+        ]
+        earlier = np.flatnonzero((self.period != GAP) & (np.array(days) < (before or np.inf)))
+        if not len(earlier):
+            return None
+        end = earlier[-1] + 1
+        start = max(end - most, np.flatnonzero(self.period[:end] == GAP).max(initial=-1) + 1)
+        last, labels = self.periods[self.period[end - 1]], tuple(map(self.day_name, range(start, end)))
+        sure, people = self.sure[:, start:end], tuple(self.people)
+        return Period(
+            last.source, people, tuple(days[start:end]), labels, last.dated, tuple(self.codes), sure, sure
+        )
+
+    def held(self, person: int, day: int) -> list[str]:
+        return [code for code, flag in zip(self.codes, self.sure[person, day], strict=True) if flag]
+
     @cached_property
     def groups(self) -> list[str]:
         """The labels of the grades, contracts and the like that only some people have."""

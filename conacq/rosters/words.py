@@ -16,8 +16,8 @@ def number(value: float) -> str:
     return f"{value:,g}"
 
 
-def counted(value: float, noun: str) -> str:
-    return f"{number(value)} {noun}{'' if value == 1 else 's'}"
+def counted(value: float, noun: str, plural: str = "") -> str:
+    return f"{number(value)} {noun if value == 1 else plural or f'{noun}s'}"
 
 
 def amount(low: float | None, high: float | None) -> str:

@@ -20,19 +20,22 @@ class Rule:
         The rule in the notation of known constraints: a statement, and the loops over its selection.
     constraints
         Its grounding on the problem.
+    wording
+        Its sentence, if that is not made from the formula.
     """
 
     formula: str
     constraints: tuple[Constraint, ...] = field(repr=False)
     notation: Notation = field(repr=False, compare=False)
+    wording: str = field(default="", repr=False, compare=False)
 
     @classmethod
-    def read(cls, formula: str, notation: Notation) -> "Rule":
-        return cls(formula, notation.constraints(formula), notation)
+    def read(cls, formula: str, notation: Notation, wording: str = "") -> "Rule":
+        return cls(formula, notation.constraints(formula), notation, wording)
 
     @cached_property
     def sentence(self) -> str:
-        return sentence(self.formula, self.constraints, self.notation)
+        return self.wording or sentence(self.formula, self.constraints, self.notation)
 
     def accepts(self, assignment: Mapping[str, Any]) -> bool:
         """Whether the filled cells of an assignment break none of its constraints."""

@@ -1,4 +1,4 @@
-"""A model and its evidence as one HTML page, which needs no script and no network."""
+"""A model and its evidence as one HTML page."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,9 @@ from conacq.rules.account import Account, Standing, Support
 from conacq.rules.rule import Rule
 from conacq_cli.report.chart import shrinking
 from conacq_cli.report.figures import Figures
+from conacq_cli.report.html import document, folded_list, plain
 from conacq_cli.wording import (
+    STANDINGS,
     amounts,
     audit_sentence,
     cases,
@@ -25,51 +27,24 @@ from conacq_cli.wording import (
     variables,
 )
 
-_STANDINGS = {
-    Standing.GIVEN: "stated in the problem",
-    Standing.PROVED: "every model that fits the evidence entails it",
-    Standing.TRUSTED: "accepted on a sample of questions",
-    Standing.LIKELY: "too regular in the examples to be chance, or needed to reject a non-solution",
-    Standing.CARRIED: "learned on other sizes or data, and not tested on this instance",
-}
-_MOST_SHOWN = 8  # lines of a list, before the rest are folded away
 _MOST_REJECTIONS = 3
 
 
 def page(model: Model) -> str:
     """The report on a model. One without an account gets its rules and drawings alone."""
     account, figures = model.account, Figures(model.problem)
-    title = _text(f"Rules for {some([variable.name for variable in model.problem.variables], 4)}")
+    title = f"Rules for {some([variable.name for variable in model.problem.variables], 4)}"
     cards = "".join(_card(model, card, figures) for card in _cards(model))
     parts = [
-        f"<h1>{title}</h1>",
         _summary(account) if account else "<p>This model carries no record of how it was learned.</p>",
         f'<h2>Rules</h2><div class="cards">{cards}</div>' if cards else f"<h2>Rules</h2><p>{NO_RULES}</p>",
         *(_history(account) if account else ()),
         "<h2>Variables</h2>",
-        _list(variables(model.problem)),
-        f"<h2>Data</h2>{_list(data_shapes(model.problem))}" if model.problem.data else "",
+        folded_list(variables(model.problem)),
+        f"<h2>Data</h2>{folded_list(data_shapes(model.problem))}" if model.problem.data else "",
         figures.definitions(),
     ]
-    style = files(__name__).joinpath("style.css").read_text(encoding="utf-8")
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{title}</title><style>\n{style}</style></head><body>\n"
-        + "\n".join(parts)
-        + "\n</body></html>\n"
-    )
-
-
-def _text(text: str) -> str:
-    return escape(one_line(text))
-
-
-def _list(texts: Iterable[str]) -> str:
-    items = [f"<li>{_text(text)}</li>" for text in texts]
-    shown, rest = "".join(items[:_MOST_SHOWN]), items[_MOST_SHOWN:]
-    folded = f"<details><summary>{len(rest):,} more</summary><ul>{''.join(rest)}</ul></details>"
-    return f"<ul>{shown}</ul>{folded if rest else ''}"
+    return document(title, parts)
 
 
 def _summary(account: Account) -> str:
@@ -78,10 +53,10 @@ def _summary(account: Account) -> str:
     instances = f" of {len(account.sizes):,} instances" if len(account.sizes) > 1 else ""
     audit = audit_sentence(account)
     return (
-        f"<p><strong>{_text(account.status)}</strong>: {meaning(account)}</p>"
+        f"<p><strong>{plain(account.status)}</strong>: {meaning(account)}</p>"
         + (f"<p>{audit}</p>" if audit else "")
         + f'<p class="quiet">Learned from {evidence}{instances}.</p>'
-        + (_list(account.notes) if account.notes else "")
+        + (folded_list(account.notes) if account.notes else "")
     )
 
 
@@ -103,7 +78,7 @@ def _card(model: Model, card: list[Rule], figures: Figures) -> str:
     constraints = [constraint for rule in card for constraint in rule.constraints]
     supports = [support for rule in card for support in model.support(rule)]
     return (
-        f'<article><div class="rule">{_list(map(str, card))}</div>'
+        f'<article><div class="rule">{folded_list(map(str, card))}</div>'
         + figures.draw(constraints)
         + (_evidence(model, model.account, constraints, supports) if model.account else "")
         + "</article>\n"
@@ -116,8 +91,8 @@ def _evidence(model: Model, account: Account, constraints: list[Constraint], own
     rejections = {source for each in own for source in each.rejections}
     explains = f", explains {counted(len(rejections), 'rejection')}" if rejections else ""
     rows = "".join(
-        f"<tr><td>{_text(str(Model(model.problem, [constraint])))}<td>{each.standing}"
-        f"<td>{each.solutions:,}<td>{_text(some(each.rejections, _MOST_REJECTIONS))}"
+        f"<tr><td>{plain(str(Model(model.problem, [constraint])))}<td>{each.standing}"
+        f"<td>{each.solutions:,}<td>{plain(some(each.rejections, _MOST_REJECTIONS))}"
         for constraint, each in zip(constraints, own, strict=True)
     )
     holds = f"Holds in {f'{least:,} to ' if least < most else ''}{cases(account, most)}{explains}."
@@ -131,7 +106,7 @@ def _evidence(model: Model, account: Account, constraints: list[Constraint], own
 
 def _history(account: Account) -> Iterable[str]:
     used = {each.standing for each in account.support}
-    for kind, reason in _STANDINGS.items():
+    for kind, reason in STANDINGS.items():
         if kind in used:
             yield f'<p class="quiet"><span class="badge {kind}">{kind}</span> {reason}</p>'
     yield '<div class="history"><section>'
@@ -153,5 +128,5 @@ def _history(account: Account) -> Iterable[str]:
     if rests_on_audit(account):
         del lists["Undecided"]
     for heading, texts in lists.items():
-        yield f"<h2>{heading}</h2>" + (_list(texts) if texts else '<p class="quiet">Nothing.</p>')
+        yield f"<h2>{heading}</h2>" + (folded_list(texts) if texts else '<p class="quiet">Nothing.</p>')
     yield "</section></div>"

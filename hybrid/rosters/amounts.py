@@ -101,9 +101,7 @@ def _totals(history: Timeline, who: tuple[str, ...]) -> Iterator[Cases]:
             with_leave = at(on_leave, rule.applied(history).cells).any(axis=(1, 2))
             yield Cases(rule, side, values, surprise, 1, with_leave)
         else:
-            yield Cases(
-                rule, side, values, surprise, (len(codes) < len(team.shifts)) + (per == "period")
-            )
+            yield Cases(rule, side, values, surprise, (len(codes) < len(team.shifts)) + (per == "period"))
 
 
 def _piled(rule: Total | Weekends, history: Timeline, side: int) -> Callable[[Ints, int], float]:

@@ -15,7 +15,7 @@ from conacq.rosters.team import Team
 from conacq.rosters.timeline import Timeline
 from conacq.rosters.workload import Workload
 from conacq.rules.account import Standing
-from conacq.solving.cpsat import check_deadline
+from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from hybrid.rosters.amounts import Amounts
 from hybrid.rosters.bans import bans, one_shift
 from hybrid.rosters.cover import covers
@@ -23,7 +23,8 @@ from hybrid.rosters.proposal import PARAMETERS, Proposal
 from hybrid.rosters.successions import successions
 
 _EXCEPTIONS_NAMED = 5
-UNCUT = (
+_OUT_OF_TIME = "The time limit was reached before all the proposed rules were tried."
+_UNCUT = (
     "The table is not cut into periods, so no total for a period is learned; --period says how long one is."
 )
 
@@ -55,7 +56,16 @@ class RosterLearner:
         self.set_aside: set[int] = set()
         self._seen: set[AnyRule] = set()
 
-    def run(self) -> None:
+    def run(self, until: float = math.inf) -> RosterModel:
+        """The model, or as much of it as is found by the moment `until`."""
+        try:
+            with deadline(until):
+                self._choose()
+        except OutOfTime:
+            return self._model(_OUT_OF_TIME)
+        return self._model()
+
+    def _choose(self) -> None:
         history, amounts = self.history, Amounts(self.history)
         group_cost, person_cost = (1 + math.log(len(each) or 1) for each in (history.groups, history.people))
         self._consider([*one_shift(history), *bans(history)])
@@ -108,10 +118,8 @@ class RosterLearner:
         """Whether a new roster should follow it. A rule for everyone may be true with no evidence at all."""
         if proposal.exceptions:
             return proposal.is_significant
-        return (
-            proposal.nats >= PARAMETERS.notable_share * proposal.cost
-            or (not proposal.rule.who
-            and proposal.rule.personal)
+        return proposal.nats >= PARAMETERS.notable_share * proposal.cost or (
+            not proposal.rule.who and proposal.rule.personal
         )
 
     def _is_tolerated(self, proposal: Proposal) -> bool:
@@ -139,7 +147,7 @@ class RosterLearner:
             tuple(exceptions[:_EXCEPTIONS_NAMED]),
         )
 
-    def model(self) -> RosterModel:
+    def _model(self, *notes: str) -> RosterModel:
         team = self.history.team
         undecided = sorted(self.undecided, key=lambda each: -each.gain)
         return RosterModel(
@@ -148,5 +156,6 @@ class RosterLearner:
             len(self.history.periods),
             tuple(map(self.finding, restated(self.rules, team))),
             undecided=tuple(self.finding(each.rule, nats=each.nats) for each in undecided),
-            notes=() if team.lengths else (UNCUT,),
+            notes=notes if team.lengths else (*notes, _UNCUT),
+            set_aside=tuple(self.history.periods[number].source for number in sorted(self.set_aside)),
         )

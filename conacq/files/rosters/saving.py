@@ -57,6 +57,14 @@ def save_roster(chart: Chart, changes: Mapping[Place, str], output: FilePath) ->
         replace_text(output, text if text.isascii() else "\ufeff" + text)  # by which Excel knows UTF-8
 
 
+def save_rows(rows: Sequence[Sequence[object]], output: FilePath) -> None:
+    book = Workbook()
+    for row, line in enumerate(rows, 1):
+        for column, value in enumerate(line, 1):
+            _put(_cell(book.worksheets[0], (row, column)), str(value))
+    _save(book, output)
+
+
 def save_marked(charts: Sequence[Chart], comments: Mapping[tuple[str, Place], str], output: FilePath) -> None:
     """`comments` are by the name of a sheet and a place in it."""
     if Path(output).suffix.lower() != ".xlsx":

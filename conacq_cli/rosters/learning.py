@@ -1,0 +1,118 @@
+"""A run of ``conacq learn`` on past rosters."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from conacq import InputError
+from conacq.files import model_file
+from conacq.files.rosters import read_history
+from conacq.rosters import words
+from conacq.rosters.model import Finding, RosterModel
+from conacq.rosters.period import Period
+from conacq.rosters.team import Team
+from conacq.rosters.timeline import Timeline
+from conacq_cli.progress import progress
+from conacq_cli.summary import section
+from conacq_cli.terminal import remark, say
+from conacq_cli.wording import MOST_NAMES, counted, some
+from hybrid.interview import options
+from hybrid.rosters.learner import RosterLearner, history_of
+
+OPTIONS = ("empty", "seed", "time_limit", "tolerance")
+LISTED = 3
+MEANING = "Past rosters cannot tell a rule from a habit; --review settles that."
+_RARE = 0.002  # the share of all duties below which a code or a name that occurs once may be mistyped
+
+
+def history(
+    paths: Sequence[Path], data: Sequence[Path], about_rosters: Mapping[str, Any], others: Mapping[str, Any]
+) -> tuple[Team, list[Period]] | None:
+    """The rosters in some files, unless they are none or one of the `others` options needs the general learner."""
+    general = [
+        f"--{name.replace('_', '-')}"
+        for name, value in others.items()
+        if value is not False and name not in OPTIONS
+    ]
+    general += ["--data in JSON"] * any(path.suffix.lower() == ".json" for path in data)
+    if not about_rosters and (general or not all(path.is_file() for path in paths)):
+        return None
+    if general:
+        raise InputError(
+            f"--{next(iter(about_rosters))} is for learning from past rosters alone, so it cannot go with {general[0]}"
+        )
+    found = read_history(paths, empty=others.get("empty"), data=data, **about_rosters)
+    if about_rosters and not found:
+        raise InputError(
+            f"{paths[0]}: --{next(iter(about_rosters))} is for rosters, and this has no shifts or names under a row "
+            "or beside a column of dates or weekdays"
+        )
+    return found
+
+
+def learn(team: Team, periods: Sequence[Period], given: Mapping[str, Any], output: Path | None) -> int:
+    limit, tolerance = given.get("time_limit"), given.get("tolerance", 0)
+    options.check(None, limit, None, tolerance, 0, None)
+    history = history_of(team, periods)
+    for line in _introduction(history):
+        remark(line)
+    learner = RosterLearner(history, int(tolerance * len(periods) if tolerance < 1 else tolerance))
+    with progress():
+        model = learner.run(math.inf if limit is None else time.monotonic() + limit)
+    return deliver(model, output)
+
+
+def deliver(model: RosterModel, output: Path | None) -> int:
+    try:
+        if output:
+            model_file.save_rosters(output, model)
+    finally:
+        for line in _summary(model):
+            say(line)
+    if output:
+        remark(f"Saved the model in {output}")
+    return 0
+
+
+def _introduction(history: Timeline) -> Iterator[str]:
+    team, periods = history.team, history.periods
+    yield (
+        f"Read {counted(len(periods), 'period')} of {words.counted(len(history.people), 'person', 'people')}, "
+        f"from {periods[0].day_name(0)} to {periods[-1].day_name(-1)}."
+    )
+    parts = {
+        "People": history.people,
+        "Shifts": team.shifts,
+        "Leave": team.layout.leave,
+        "Groups": history.groups,
+    }
+    yield from (f"  {title}: {some(names, MOST_NAMES)}" for title, names in parts.items() if names)
+    duties = history.sure[..., history.code_flags(team.shifts)]
+    counts = Counter(dict(zip(history.people, duties.sum(axis=(1, 2)), strict=True)))
+    counts.update({code: int(history.holding((code,))[0].sum()) for code in team.shifts})
+    if rare := [name for name, count in counts.items() if count == 1 < _RARE * np.count_nonzero(duties)]:
+        yield f"Only once in the rosters, so perhaps mistyped: {some(rare, MOST_NAMES)}."
+
+
+def _summary(model: RosterModel) -> Iterator[str]:
+    yield "Rules:" if model.rules else "Rules: none"
+    yield from (f"  {each.comment}  ({each.standing}, {each.evidence})" for each in model.rules)
+    yield from section("Habits", [each.comment for each in model.habits])
+    yield ""
+    yield f"Status: {model.status}. {MEANING}"
+    yield from section(
+        "Nearly always", [_with_exceptions(each) for each in model.undecided if each.exceptions], LISTED
+    )
+    if count := sum(not each.exceptions for each in model.undecided):
+        yield f"Undecided: {counted(count, 'weaker pattern')}, which `solve` follows where it can and `report` lists."
+    yield from section("Notes", model.notes)
+    yield from section("Set aside as faulty", model.set_aside)
+
+
+def _with_exceptions(finding: Finding) -> str:
+    return f"{finding.comment}  ({finding.evidence}; not in {finding.exceptions[0]})"

@@ -1,0 +1,112 @@
+"""A run of ``conacq solve`` on a model of rosters."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from conacq import InputError
+from conacq.files import replace_text
+from conacq.files.rosters import write_filled
+from conacq.rosters import words
+from conacq.rosters.drafts import empty_period, next_period
+from conacq.rosters.faults import faults, unknown_codes
+from conacq.rosters.filling import fill
+from conacq.rosters.grid import Grid
+from conacq.rosters.model import RosterModel
+from conacq.rosters.period import Period
+from conacq.rosters.repair import clash, repair, without_work
+from conacq.rosters.timeline import Timeline
+from conacq.rosters.workload import spread
+from conacq.solving.cpsat import time_limited
+from conacq_cli.carrying import warnings_as_remarks
+from conacq_cli.rosters.reading import periods_in, timeline_of
+from conacq_cli.solving import NO_SOLUTION, searching
+from conacq_cli.terminal import remark
+from conacq_cli.wording import counted
+
+_HABITS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Solving:
+    """Without a `draft`, the period after the history is filled. Without `table` too, JSON is written."""
+
+    model: RosterModel
+    draft: Path | None
+    after: Path | None
+    repairing: bool
+    output: Path | None
+    table: bool
+
+    def run(self, options: Mapping[str, Any]) -> int:
+        """Return the exit status. `options` are those of `Model.solve`."""
+        model, limit = self.model, options.get("time_limit")
+        history = periods_in(self.after, model.team) if self.after else []
+        given = timeline_of(model.team, [self._period(history)], history)
+        for fault in unknown_codes(given):
+            raise InputError(f"{given.periods[-1].source}: {fault.place(given)} {fault.text}")
+        search = {name: value for name, value in options.items() if name != "time_limit"}
+        with warnings_as_remarks(), searching(limit), time_limited(limit):
+            roster = repair(model, given, **search) if self.repairing else fill(model, given, **search)
+            lines = [] if roster else clash(model, without_work(given) if self.repairing else given)
+        if roster is None:
+            remark(f"There is no roster{f' for {self.draft}' if self.draft else ''}. These cannot all hold:")
+            for line in lines:
+                remark(f"  {line}")
+            return NO_SOLUTION
+        self._write(roster.last_period())
+        self._describe(given, roster)
+        return 0
+
+    def _period(self, history: list[Period]) -> Period:
+        team = self.model.team
+        if self.draft is None:
+            is_json = self._as_json and not history
+            return (
+                empty_period(team, team.staff, team.days)
+                if is_json
+                else next_period(team, history[-1] if history else None)
+            )
+        first, *others = periods_in(self.draft, team, draft=not self.repairing)
+        if others:
+            raise InputError(f"{self.draft}: it holds {len(others) + 1:,} periods; give one to fill in")
+        return first
+
+    @property
+    def _as_json(self) -> bool:
+        return (
+            self.output.suffix.lower() == ".json"
+            if self.output
+            else not (self.table or self.draft or self.after)
+        )
+
+    def _write(self, period: Period) -> None:
+        if not self._as_json:
+            print(write_filled(self.draft, self.model.team, period, self.output) or "", end="")
+            return
+        text = json.dumps(Grid(self.model.team).assignment(period), ensure_ascii=False)
+        replace_text(self.output, text + "\n") if self.output else print(text)
+
+    def _describe(self, given: Timeline, roster: Timeline) -> None:
+        model = self.model
+        if self.repairing:
+            changed = np.argwhere((given.sure != roster.sure).any(axis=-1)).tolist()
+            remark(f"Changed {counted(len(changed), 'cell')}{':' if changed else '.'}")
+            for person, day in changed:
+                before, after = (words.joined(each.held(person, day)) for each in (given, roster))
+                remark(f"  {roster.people[person]}, {roster.day_name(day)}: {before} becomes {after}")
+        table = spread(model.workload, roster, [each.rule for each in model.findings()])
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        remark("The least and the most that one person has:")
+        for row in table:
+            remark("  " + "   ".join(map(str.ljust, row, widths)).rstrip())
+        for fault in faults((each.rule for each in model.habits), roster, "is against the habit")[
+            :_HABITS_NAMED
+        ]:
+            remark(f"{fault.place(roster)} {fault.text}")
+        if self.output:
+            remark(f"Wrote {self.output}")
