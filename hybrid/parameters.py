@@ -166,10 +166,10 @@ class RosterParameters:
         What each case that breaks a rule takes from its evidence, and the greatest share of such cases.
     switch_rate
         Planners like to keep people on one shift. So a change of shift from one day to the next is expected
-        only at this share of what chance would give.
+        only at this share of what chance would give, unless other changes show the share.
     """
 
-    margin: float = 4
+    margin: float = 3
     variant_cost: float = 1
     own_evidence: float = 1.5
     notable_share: float = 0.4

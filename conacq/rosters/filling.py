@@ -103,7 +103,7 @@ def _improvements(
     rng: np.random.Generator,
 ) -> Iterator[Bools]:
     """Large neighbourhood search: free the cells around a goal that is missed, and solve for them."""
-    open_cells = (draft.maybe & ~draft.sure).any(axis=-1)
+    open_cells = draft.open
     for _ in range(min(_MOST_STEPS, 10 + _VISITS * open_cells.sum() // _STEP_CELLS)):
         roster = draft.with_cells(held, held)
         excesses = [tallies.excess(roster) * tallies.touching(open_cells) for tallies, _ in wanted]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from conacq.kinds.constraint import Constraint
 from conacq.rosters.grid import Grid
 from conacq.rosters.kinds import AnyRule, OneShift
 from conacq.rosters.team import Team
@@ -60,7 +61,8 @@ class RosterModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
 
     def grounded(self) -> tuple[Problem, list[Rule], Account]:
         """The rules as formulas about the last period, with their account."""
-        grid, rules, support = Grid(self.team), [], {}
+        grid, rules = Grid(self.team), []
+        support: dict[Constraint, Support] = {}
         for finding in self.rules:
             for formula in finding.rule.formulas(grid):
                 rules.append(rule := Rule.read(formula, grid.problem.notation, finding.comment))

@@ -1,7 +1,7 @@
 """What every kind of roster rule provides."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 import numpy as np
@@ -13,8 +13,6 @@ from conacq.rosters.tallies import Tallies
 from conacq.rosters.team import Codes, Team
 from conacq.rosters.timeline import Timeline
 from conacq.rosters.words import counted, subject
-
-Weekday = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 
 
 class RosterRule(

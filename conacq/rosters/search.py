@@ -14,7 +14,7 @@ from conacq.rosters.team import Codes
 from conacq.rosters.timeline import Timeline
 from conacq.solving.cpsat import Failure, check_deadline, run
 
-_VARIED = {
+_VARIED: dict[str, Any] = {
     "permute_variable_randomly": True,
     "symmetry_level": 0,
     "cp_model_probing_level": 0,
@@ -32,7 +32,7 @@ class RosterSearch:
         self.model, self.timeline, self._doubles = CpModel(), timeline, doubles
         self.optimal = False
         self._open = timeline.maybe & ~timeline.sure
-        self._open_cells = self._open.any(axis=-1)
+        self._open_cells = timeline.open
         self._flags: dict[int, dict[str, Any]] = {}
         self._held: dict[tuple[int, Codes], Any] = {}
         self.penalties: list[Any] = []

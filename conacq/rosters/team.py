@@ -26,6 +26,8 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
         The days in the shortest and the longest period seen, or nothing if the periods are not known.
     gaps
         Whether a shift sometimes has nobody on it.
+    joined
+        Whether the rules were kept across the ends of periods too.
     """
 
     layout: Layout
@@ -37,6 +39,7 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     hours: dict[str, float] = {}
     lengths: tuple[int, ...] = ()
     gaps: bool = False
+    joined: bool = True
 
     @property
     def rest(self) -> Codes:

@@ -45,7 +45,11 @@ class Timeline:
         )
         days: list[tuple[int, int, int]] = []
         for number, each in enumerate(self.periods):
-            if number and not (past and number == 1) and not follows(team, self.periods[number - 1], each):
+            if (
+                number
+                and not (past and number == 1)
+                and not (team.joined and follows(team, self.periods[number - 1], each))
+            ):
                 days.append((GAP, 0, 1))
             days += [(number, place, day) for place, day in enumerate(each.days)]
         self.period, self.place, ordinals = np.array(days).T
@@ -56,7 +60,7 @@ class Timeline:
         self._labelled: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for number, each in enumerate(self.periods):
             self._add(number, each)
-        self.present: Bools = self.maybe.any(axis=-1)
+        self.present: Bools = np.asarray(self.maybe.any(axis=-1))
         self._held: dict[Codes, tuple[Bools, Bools]] = {}
 
     def _add(self, number: int, period: Period) -> None:
@@ -101,6 +105,11 @@ class Timeline:
             last.source, people, tuple(days[start:end]), labels, last.dated, tuple(self.codes), sure, sure
         )
 
+    @property
+    def open(self) -> Bools:
+        """The cells that are still to be filled."""
+        return np.asarray((self.maybe & ~self.sure).any(axis=-1))
+
     def held(self, person: int, day: int) -> list[str]:
         return [code for code, flag in zip(self.codes, self.sure[person, day], strict=True) if flag]
 
@@ -128,11 +137,11 @@ class Timeline:
         """Who is sure to hold one of the codes on each day, and who may."""
         if codes not in self._held:
             flags = self.code_flags(codes)
-            maybe = self.maybe[..., flags].any(axis=-1)
-            self._held[codes] = (
-                self.sure[..., flags].any(axis=-1) | maybe & ~self.maybe[..., ~flags].any(axis=-1),
-                maybe,
+            held, possible, other = (
+                np.asarray(each.any(axis=-1))
+                for each in (self.sure[..., flags], self.maybe[..., flags], self.maybe[..., ~flags])
             )
+            self._held[codes] = held | possible & ~other, possible
         return self._held[codes]
 
     def spans(self, keys: Ints, among: Bools) -> Ints:
@@ -149,7 +158,7 @@ class Timeline:
         return np.where(days < 0, -1, people * len(self.period) + days)
 
     def day_name(self, day: int) -> str:
-        return self.periods[self.period[day]].day_name(self.place[day])
+        return self.periods[int(self.period[day])].day_name(self.place[day])
 
 
 def follows(team: Team, earlier: Period, later: Period) -> bool:

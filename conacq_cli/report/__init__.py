@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from html import escape
-from importlib.resources import files
 
 from conacq.kinds.constraint import Constraint
 from conacq.kinds.relation import Atom
 from conacq.model import NO_RULES, Model, standing
-from conacq.problems.places import one_line
 from conacq.rules.account import Account, Standing, Support
 from conacq.rules.rule import Rule
 from conacq_cli.report.chart import shrinking

@@ -13,7 +13,6 @@ from conacq.rosters.kinds.rest import rest_between
 from conacq.rosters.kinds.runs import LONGEST
 from conacq.rosters.period import OFF
 from conacq.rosters.rule import Bounded
-from conacq.rosters.tallies import at
 from conacq.rosters.timeline import Timeline
 from hybrid.rosters import significance
 from hybrid.rosters.proposal import PARAMETERS, Proposal, ends
@@ -76,11 +75,12 @@ def _runs(history: Timeline, who: tuple[str, ...]) -> Iterator[Cases]:
             return significance.shortest_run(lengths, bound) * (1 < bound <= LONGEST)
 
         people, starts, lengths = (rule := Run(codes=codes, who=who, at_most=1)).runs(history)
+        could_go_on = np.pad(history.present, ((0, 0), (0, 1)))[people, starts + lengths]
         if len(codes) > 1 and OFF in codes:
             with_leave = leave[people, starts + lengths] > leave[people, starts]
-            yield Cases(rule, UPPER, lengths, longest, 1, with_leave)
+            yield Cases(rule, UPPER, lengths, longest, 1, could_go_on & with_leave)
         else:
-            yield Cases(rule, UPPER, lengths, longest)
+            yield Cases(rule, UPPER, lengths, longest, 0, could_go_on)
         if codes != (OFF,) or codes == team.rest:
             rule = Run(codes=codes, who=who, at_least=1)
             yield Cases(rule, LOWER, rule.observed(history), shortest)
@@ -98,7 +98,7 @@ def _totals(history: Timeline, who: tuple[str, ...]) -> Iterator[Cases]:
         values, surprise = rule.observed(history), _piled(rule, history, side)
         is_strict = len(codes) > len(team.shifts) if side == UPPER else codes == team.shifts and kind is Total
         if is_strict and on_leave.any():
-            with_leave = at(on_leave, rule.applied(history).cells).any(axis=(1, 2))
+            with_leave = rule.applied(history).touching(on_leave)
             yield Cases(rule, side, values, surprise, 1, with_leave)
         else:
             yield Cases(rule, side, values, surprise, (len(codes) < len(team.shifts)) + (per == "period"))

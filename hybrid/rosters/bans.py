@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.problems.expression import Bools
+from conacq.problems.expression import Bools, Floats
 from conacq.rosters.kinds import Ban, OneShift
 from conacq.rosters.period import WEEKDAYS
 from conacq.rosters.timeline import Timeline
@@ -21,7 +21,7 @@ def one_shift(history: Timeline) -> Iterator[Proposal]:
         others = history.holding(history.team.shifts)[0][history.present].mean() * (
             1 - 1 / len(history.team.shifts)
         )
-        if (exceptions := np.count_nonzero(extra)) <= PARAMETERS.exception_share * len(extra):
+        if (exceptions := int(np.count_nonzero(extra))) <= PARAMETERS.exception_share * len(extra):
             # A second shift is so unusual that a short history is evidence enough.
             yield Proposal(rule, never(len(extra), others / 2), -PARAMETERS.margin, exceptions)
 
@@ -47,9 +47,7 @@ def _starts(held: Bools) -> Bools:
     return held & ~np.pad(held, ((0, 0), (1, 0)))[:, :-1]
 
 
-def _barred(
-    history: Timeline, template: Ban, hits: Bools, trials: np.ndarray, cost: float
-) -> Iterator[Proposal]:
+def _barred(history: Timeline, template: Ban, hits: Bools, trials: Floats, cost: float) -> Iterator[Proposal]:
     """The groups and the people with next to no `hits` in their `trials`. The more such people, the cheaper."""
     able = hits.sum(axis=1) > 1
     chance = hits[able].sum() / max(trials[able].sum(), 1)

@@ -24,23 +24,25 @@ from hybrid.rosters.successions import successions
 
 _EXCEPTIONS_NAMED = 5
 _OUT_OF_TIME = "The time limit was reached before all the proposed rules were tried."
+_APART = "A rule that every period keeps is broken where two periods meet, so they were learned from apart."
 _UNCUT = (
     "The table is not cut into periods, so no total for a period is learned; --period says how long one is."
 )
 
 
 def history_of(team: Team, periods: Sequence[Period]) -> Timeline:
-    """The periods as one timeline, whose team knows how long they are."""
+    """The periods as one timeline. They join up, unless that breaks a rule which each of them keeps."""
     lengths = [len(each.days) for each in periods if each.whole]
     gaps = any(
         not each.sure[..., each.codes.index(shift)].any(axis=0).all()
         for each in periods
         for shift in team.shifts
     )
-    return Timeline(
-        msgspec.structs.replace(team, lengths=(min(lengths), max(lengths)) if lengths else (), gaps=gaps),
-        periods,
-    )
+    team = msgspec.structs.replace(team, lengths=(min(lengths), max(lengths)) if lengths else (), gaps=gaps)
+    joined, apart = (Timeline(msgspec.structs.replace(team, joined=each), periods) for each in (True, False))
+    proposals = [*Amounts(apart)((), 0), *successions(apart, (), 0, (), 2)]
+    within = [each.rule for each in proposals if each.is_significant and not each.exceptions]
+    return joined if periods[0].dated and not faults(within, joined) else apart
 
 
 class RosterLearner:
@@ -62,8 +64,8 @@ class RosterLearner:
             with deadline(until):
                 self._choose()
         except OutOfTime:
-            return self._model(_OUT_OF_TIME)
-        return self._model()
+            return self._model([_OUT_OF_TIME])
+        return self._model([])
 
     def _choose(self) -> None:
         history, amounts = self.history, Amounts(self.history)
@@ -147,8 +149,12 @@ class RosterLearner:
             tuple(exceptions[:_EXCEPTIONS_NAMED]),
         )
 
-    def _model(self, *notes: str) -> RosterModel:
+    def _model(self, notes: list[str]) -> RosterModel:
         team = self.history.team
+        if not team.lengths:
+            notes.append(_UNCUT)
+        if not team.joined and self.history.periods[0].dated:
+            notes.append(_APART)
         undecided = sorted(self.undecided, key=lambda each: -each.gain)
         return RosterModel(
             team,
@@ -156,6 +162,6 @@ class RosterLearner:
             len(self.history.periods),
             tuple(map(self.finding, restated(self.rules, team))),
             undecided=tuple(self.finding(each.rule, nats=each.nats) for each in undecided),
-            notes=notes if team.lengths else (*notes, _UNCUT),
+            notes=tuple(notes),
             set_aside=tuple(self.history.periods[number].source for number in sorted(self.set_aside)),
         )

@@ -27,7 +27,7 @@ def successions(
         return
     held = np.stack([history.holding(codes)[0] & history.members(who) for codes in states], axis=-1)
     counts = _counts(held, days)
-    expected = _expected(counts, _counts(held, 2))
+    expected = _expected(counts)
     applying = [rule for rule in kept if rule.who in ((), who)]
     forbidden = [each for rule in applying if isinstance(rule, Run | Rest) for each in rule.successions(team)]
     for rule in [*forbidden, *(rule for rule in applying if isinstance(rule, Succession))]:
@@ -37,13 +37,13 @@ def successions(
     for allowed in (counts == 0, PARAMETERS.exception_cost * 2 * counts <= expected):
         while box := _best_box(allowed, expected):
             cells = np.ix_(*box)
-            steps_ = tuple(
+            named = tuple(
                 tuple(code for codes, flag in zip(states, own, strict=True) if flag for code in codes)
                 for own in box
             )
             length = sum(map(_step_cost, box))
             yield Proposal(
-                Succession(steps=steps_, who=who),
+                Succession(steps=named, who=who),
                 float(expected[cells].sum()),
                 cost + length,
                 int(counts[cells].sum()),
@@ -62,15 +62,22 @@ def _counts(held: Bools, days: int) -> Floats:
     return np.array([earlier[1][first > 0].T @ last[first > 0] for first in earlier[0].T], dtype=float)
 
 
-def _expected(counts: Floats, pairs: Floats) -> Floats:
+def _expected(counts: Floats) -> Floats:
     """Three days follow a Markov chain. Of two, a change of state goes to another by how often that starts."""
     if counts.ndim == 3:
         onward = counts.sum(axis=0) / counts.sum(axis=(0, 2)).clip(min=1)[:, None]
         return np.asarray(counts.sum(axis=2)[..., None] * onward)
-    others = pairs.sum(axis=0) * ~np.eye(len(pairs), dtype=bool)
-    changes = pairs.sum(axis=1) - pairs.diagonal()
+    others = counts.sum(axis=0) * ~np.eye(len(counts), dtype=bool)
+    changes = counts.sum(axis=1) - counts.diagonal()
     expected = changes[:, None] * others / others.sum(axis=1, keepdims=True).clip(min=1)
-    expected[:-1, :-1] *= PARAMETERS.switch_rate
+    # Planners like to keep people on one shift, so changes of shift are expected only as often as others occur.
+    seen = (counts * expected > 0)[:-1, :-1]
+    rate = (
+        counts[:-1, :-1][seen].sum() / expected[:-1, :-1][seen].sum()
+        if seen.any()
+        else PARAMETERS.switch_rate
+    )
+    expected[:-1, :-1] *= rate
     return np.asarray(expected)
 
 

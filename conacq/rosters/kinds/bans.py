@@ -7,7 +7,8 @@ import numpy as np
 from conacq.problems.expression import Ints
 from conacq.rosters import words
 from conacq.rosters.grid import Grid
-from conacq.rosters.rule import RosterRule, Weekday, on_days
+from conacq.rosters.period import Weekday
+from conacq.rosters.rule import RosterRule, on_days
 from conacq.rosters.tallies import Tallies, pattern_tallies
 from conacq.rosters.team import Codes, Team
 from conacq.rosters.timeline import Timeline

@@ -8,7 +8,8 @@ from conacq.kinds.measure import between
 from conacq.problems.expression import Ints
 from conacq.rosters import words
 from conacq.rosters.grid import Grid
-from conacq.rosters.rule import Bounded, Weekday, on_days
+from conacq.rosters.period import Weekday
+from conacq.rosters.rule import Bounded, on_days
 from conacq.rosters.tallies import Tallies
 from conacq.rosters.team import Team
 from conacq.rosters.timeline import Timeline
