@@ -170,7 +170,7 @@ class RosterParameters:
     """
 
     margin: float = 3
-    variant_cost: float = 1
+    variant_cost: float = 2
     own_evidence: float = 1.5
     notable_share: float = 0.4
     exception_cost: float = 4

@@ -22,8 +22,8 @@ _HABIT_WEIGHT, _UNDECIDED_WEIGHT = (
 _WEAK = 1  # nats, below which an undecided rule is the first to be given up
 _FIRST_EFFORT = 2  # deterministic seconds for each thousand cells, and at least that
 _STEP_EFFORT, _STEP_CELLS = 0.03, 120
-_VISITS = 12  # how often the steps free each cell, on average
-_MOST_STEPS = 400
+_PATIENCE = 12  # steps in a row that gain nothing
+_MOST_STEPS = 300
 
 
 def grounding(rules: Sequence[RosterRule], timeline: Timeline) -> list[Tallies]:
@@ -103,35 +103,37 @@ def _improvements(
     rng: np.random.Generator,
 ) -> Iterator[Bools]:
     """Large neighbourhood search: free the cells around a goal that is missed, and solve for them."""
-    open_cells = draft.open
-    for _ in range(min(_MOST_STEPS, 10 + _VISITS * open_cells.sum() // _STEP_CELLS)):
-        roster = draft.with_cells(held, held)
-        excesses = [tallies.excess(roster) * tallies.touching(open_cells) for tallies, _ in wanted]
-        costs = np.array([excess.sum() * goal.weight for excess, goal in zip(excesses, wanted, strict=True)])
-        if not costs.any():
+    open_cells, idle = draft.open, 0
+    wanted = [Goal(tallies.only(tallies.touching(open_cells)), weight) for tallies, weight in wanted]
+    excesses = [tallies.excess(draft.with_cells(held, held)) for tallies, _ in wanted]
+    for _ in range(_MOST_STEPS):
+        costs = _costs(wanted, excesses)
+        if not costs.any() or idle > _PATIENCE:
             return
         chosen = rng.choice(len(costs), p=np.sqrt(costs) / np.sqrt(costs).sum())
         cells = wanted[chosen].tallies.cells[rng.choice(np.flatnonzero(excesses[chosen]))]
-        free = _around(draft, cells[cells >= 0], rng)[..., None]
-        search = RosterSearch(
-            draft.with_cells(np.where(free, draft.sure, held), np.where(free, draft.maybe, held)), doubles
-        )
+        free = (_around(draft, cells[cells >= 0], rng) & open_cells)[..., None]
+        step = draft.with_cells(np.where(free, draft.sure, held), np.where(free, draft.maybe, held))
+        search = RosterSearch(step, doubles)
         for tallies in required:
-            search.require(tallies)
+            search.require(tallies.only(tallies.touching(free)))
         for (tallies, weight), excess in zip(wanted, excesses, strict=True):
             # A habit that is kept stays so, which makes the search smaller.
             is_firm = (excess == 0) & (weight >= _UNDECIDED_WEIGHT // 2)
-            search.require(tallies.only(is_firm & tallies.touching(free[..., 0] & open_cells)))
+            search.require(tallies.only(is_firm & tallies.touching(free)))
             search.prefer(tallies.only(~is_firm), weight)
         found = search.minimise(int(rng.integers(2**31)), _STEP_EFFORT, held, **UNPREPARED)
-        if not isinstance(found, Failure) and _cost(wanted, draft.with_cells(found, found)) <= _cost(
-            wanted, roster
-        ):
-            yield (held := found)
+        roster = None if isinstance(found, Failure) else draft.with_cells(found, found)
+        after = [tallies.excess(roster) for tallies, _ in wanted] if roster else excesses
+        gain = costs.sum() - _costs(wanted, after).sum()
+        idle = 0 if gain > 0 else idle + 1
+        if roster and gain >= 0:
+            held, excesses = roster.sure, after
+            yield held
 
 
-def _cost(wanted: list[Goal], roster: Timeline) -> int:
-    return sum(weight * int(tallies.excess(roster).sum()) for tallies, weight in wanted)
+def _costs(wanted: list[Goal], excesses: list[Ints]) -> Ints:
+    return np.array([excess.sum() * goal.weight for goal, excess in zip(wanted, excesses, strict=True)])
 
 
 def _around(draft: Timeline, cells: Ints, rng: np.random.Generator) -> Bools:

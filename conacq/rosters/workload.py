@@ -7,17 +7,18 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from conacq.problems.expression import Floats, Ints
+from conacq.problems.expression import Bools, Floats, Ints
 from conacq.rosters import words
 from conacq.rosters.kinds import Ban, Cover, Total, Weekends
 from conacq.rosters.period import WEEKDAYS
 from conacq.rosters.rule import Bounded, RosterRule
 from conacq.rosters.tallies import Tallies
-from conacq.rosters.team import Team
+from conacq.rosters.team import Codes, Team
 from conacq.rosters.timeline import Timeline
 
 EVERYONE = ""
 _COVER_WEIGHT, _WORK_WEIGHT = 3, 2  # against 1 for an even share of one shift, or of the weekends
+_FITTING_ROUNDS = 20
 _TELLING = 0.3  # the least share of the variance in people's work that a contract accounts for
 
 
@@ -77,7 +78,7 @@ def _mean(values: Floats | Ints) -> float:
     return round(float(values.sum() / max(len(values), 1)), 3)
 
 
-def _available(timeline: Timeline) -> Ints:
+def _available(timeline: Timeline) -> Bools:
     return np.asarray(timeline.present & timeline.own & ~timeline.holding(timeline.team.layout.leave)[0])
 
 
@@ -124,26 +125,36 @@ def goals(workload: Workload, timeline: Timeline, rules: list[RosterRule]) -> It
     share, weekends = np.zeros((2, len(timeline.people)))
     for label, own in workload.contracts(timeline).items():
         share[own], weekends[own] = workload.shares.get(label, 1), workload.weekends.get(label, 0)
-    claims, needs = share * _available(timeline).sum(axis=1), {}
+    needs = []
     for shift in team.shifts:
         levels = np.array(workload.staffing.get(shift, (0,) * 7))[timeline.weekday[timeline.own]]
-        needs[shift] = levels.sum()
+        needs.append(levels.sum())
         yield from _near(next(Cover(codes=(shift,), at_least=0).tallies(timeline)), levels, _COVER_WEIGHT)
+    able = np.column_stack([~_barred(timeline, (shift,), rules) for shift in team.shifts])
+    targets = _apportioned(able, share * _available(timeline).sum(axis=1), np.array(needs))[people]
     for measure in measures(team).values():
-        able = claims * ~_barred(timeline, measure, rules)
         for tallies in measure.tallies(timeline):
             if isinstance(measure, Weekends):
                 yield from _near(tallies, weekends[people] * tallies.cells.shape[1], 1)
-            elif able.any():
-                targets = sum(needs[shift] for shift in measure.codes) * able[people] / able.sum()
-                yield from _near(tallies, targets, _WORK_WEIGHT if measure.codes == team.shifts else 1)
+            else:
+                own = targets[:, np.isin(team.shifts, measure.codes)].sum(axis=1)
+                yield from _near(tallies, own, _WORK_WEIGHT if measure.codes == team.shifts else 1)
 
 
-def _barred(timeline: Timeline, measure: Bounded, rules: list[RosterRule]) -> Ints:
-    """Who never works what a measure counts."""
+def _apportioned(able: Bools, claims: Floats, needs: Floats) -> Floats:
+    """Each person's part of each shift's `needs`, by iterative proportional fitting to their `claims`."""
+    parts = able.astype(float)
+    for _ in range(_FITTING_ROUNDS):
+        parts *= (claims / parts.sum(axis=1).clip(min=1e-9))[:, None]
+        parts *= needs / parts.sum(axis=0).clip(min=1e-9)
+    return parts
+
+
+def _barred(timeline: Timeline, codes: Codes, rules: list[RosterRule]) -> Bools:
+    """Who never works any of some codes."""
     barred = np.zeros(len(timeline.people), dtype=bool)
     for rule in rules:
-        if isinstance(rule, Ban) and not rule.weekdays and set(measure.codes) <= set(rule.codes):
+        if isinstance(rule, Ban) and not rule.weekdays and set(codes) <= set(rule.codes):
             barred |= rule.members(timeline).any(axis=1)
     return barred
 
@@ -158,6 +169,8 @@ def spread(workload: Workload, timeline: Timeline, rules: list[RosterRule]) -> l
     """A table of the least and the most that the people of each contract have of each measure."""
     own, contracts = measures(timeline.team), workload.contracts(timeline)
     people = np.flatnonzero(timeline.present[:, timeline.own].any(axis=1))
+    if (timeline.holding(timeline.team.layout.leave)[0] & timeline.own).any():
+        own["Leave"] = Total(codes=timeline.team.layout.leave, per="period", at_most=0)
     table = [["", "People", *own]]
     for label, members in contracts.items():
         name = words.people(label, timeline.team) or ("everyone" if len(contracts) == 1 else "others")
@@ -165,7 +178,7 @@ def spread(workload: Workload, timeline: Timeline, rules: list[RosterRule]) -> l
         for measure in own.values():
             counts = measure.observed(timeline)
             counts = (
-                counts[np.isin(people, members) & ~_barred(timeline, measure, rules)[people]]
+                counts[np.isin(people, members) & ~_barred(timeline, measure.codes, rules)[people]]
                 if len(counts)
                 else counts
             )

@@ -78,9 +78,9 @@ def _runs(history: Timeline, who: tuple[str, ...]) -> Iterator[Cases]:
         could_go_on = np.pad(history.present, ((0, 0), (0, 1)))[people, starts + lengths]
         if len(codes) > 1 and OFF in codes:
             with_leave = leave[people, starts + lengths] > leave[people, starts]
-            yield Cases(rule, UPPER, lengths, longest, 1, could_go_on & with_leave)
+            yield Cases(rule, UPPER, lengths, longest, 2, could_go_on & with_leave)
         else:
-            yield Cases(rule, UPPER, lengths, longest, 0, could_go_on)
+            yield Cases(rule, UPPER, lengths, longest, OFF in codes, could_go_on)
         if codes != (OFF,) or codes == team.rest:
             rule = Run(codes=codes, who=who, at_least=1)
             yield Cases(rule, LOWER, rule.observed(history), shortest)
@@ -99,9 +99,9 @@ def _totals(history: Timeline, who: tuple[str, ...]) -> Iterator[Cases]:
         is_strict = len(codes) > len(team.shifts) if side == UPPER else codes == team.shifts and kind is Total
         if is_strict and on_leave.any():
             with_leave = rule.applied(history).touching(on_leave)
-            yield Cases(rule, side, values, surprise, 1, with_leave)
+            yield Cases(rule, side, values, surprise, 2, with_leave)
         else:
-            yield Cases(rule, side, values, surprise, (len(codes) < len(team.shifts)) + (per == "period"))
+            yield Cases(rule, side, values, surprise, (len(codes) < len(team.shifts)) + (side == LOWER))
 
 
 def _piled(rule: Total | Weekends, history: Timeline, side: int) -> Callable[[Ints, int], float]:

@@ -1,6 +1,7 @@
 """Propose bounds on the people who are on each shift, by weekday."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +15,29 @@ from hybrid.rosters.proposal import PARAMETERS, Proposal, ends
 from hybrid.rosters.significance import never, pile_up
 
 _USUAL = ([0, 1, 2, 3, 4], [5, 6])
+
+
+def group_covers(history: Timeline, cost: float) -> Iterator[Proposal]:
+    """What one grade must cover leaves its mark on the others, so their far weaker patterns are discounted."""
+    found = [each for label in history.groups for each in covers(history, (label,), cost)]
+    best: dict[object, float] = defaultdict(float)
+    for each in found:
+        best[each.rule.who, each.rule.named_codes] = max(
+            best[each.rule.who, each.rule.named_codes], each.gain
+        )
+    for each in found:
+        column = each.rule.who[0].partition(": ")[0]
+        others = [
+            (label,)
+            for label in history.groups
+            if label.startswith(f"{column}: ") and (label,) != each.rule.who
+        ]
+        rival = max((best[who, each.rule.named_codes] for who in others), default=0)
+        yield (
+            each._replace(nats=min(each.nats, each.cost + PARAMETERS.margin))
+            if 2 * each.gain < rival
+            else each
+        )
 
 
 def covers(history: Timeline, who: tuple[str, ...], cost: float) -> Iterator[Proposal]:
@@ -45,6 +69,7 @@ def _by_weekday(history: Timeline, template: Cover, side: int, cost: float) -> I
         limits = {"at_least": None, "at_most": bound} if side == UPPER else {"at_least": bound}
         rule = template.changed(weekdays=tuple(WEEKDAYS[day] for day in days), **limits)
         choice = 0 if not days else 1 if days in _USUAL else 1 + math.log(math.comb(7, len(days)))
+        choice += PARAMETERS.variant_cost * bool(days and template.who)
         return Proposal(rule, nats, cost + choice, exceptions)
 
     own = {day: list(ends(counts[weekdays == day], side, surprise)) for day in np.unique(weekdays).tolist()}

@@ -18,7 +18,7 @@ from conacq.rules.account import Standing
 from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from hybrid.rosters.amounts import Amounts
 from hybrid.rosters.bans import bans, one_shift
-from hybrid.rosters.cover import covers
+from hybrid.rosters.cover import covers, group_covers
 from hybrid.rosters.proposal import PARAMETERS, Proposal
 from hybrid.rosters.successions import successions
 
@@ -71,8 +71,10 @@ class RosterLearner:
         history, amounts = self.history, Amounts(self.history)
         group_cost, person_cost = (1 + math.log(len(each) or 1) for each in (history.groups, history.people))
         self._consider([*one_shift(history), *bans(history)])
+        self._consider(covers(history, (), 0))
+        self._consider(group_covers(history, group_cost))
         for who, cost in [((), 0.0), *(((label,), group_cost) for label in history.groups)]:
-            self._consider([*covers(history, who, cost), *amounts(who, cost)])
+            self._consider(amounts(who, cost))
             for days in (2, 3):
                 self._consider(successions(history, who, cost, self.rules, days))
         for name in history.people:
@@ -108,7 +110,7 @@ class RosterLearner:
         wider = [
             rule.changed(who=who)
             for who in [(), *((label,) for label in own)]
-            if rule.who and not proposal.exceptions
+            if rule.personal and rule.who and not proposal.exceptions
         ]
         exact = {each.rule for each in self.undecided if each.exceptions}
         return next(

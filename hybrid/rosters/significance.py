@@ -1,7 +1,6 @@
 """How surprising it is, in nats, that no case passes a bound, if no rule holds the cases back."""
 
 import numpy as np
-from scipy.special import logsumexp
 
 from conacq.problems.expression import Floats, Ints
 
@@ -21,14 +20,14 @@ def pile_up(distances: Ints, room: int) -> float:
     spread = int(distances.max())
     steps = np.arange(-min(room, _BEYOND), min(spread + 1, _WINDOW))
     if not spread:
-        return len(distances) * float(logsumexp(-(np.arange(-2, 3) ** 2) / (2 * _WIDTHS[0, 0] ** 2)))
+        return len(distances) * float(np.logaddexp.reduce(-(np.arange(-2, 3) ** 2) / (2 * _WIDTHS[0, 0] ** 2)))
     counts = np.bincount(distances[distances < _WINDOW], minlength=steps[-1] + 1)
     modes = np.arange(-3, min(spread, 4 * _WINDOW) + 0.6, 0.25)[:, None]
     heights = -((steps - modes) ** 2) / (2 * _WIDTHS**2)
     inside = heights[..., steps >= 0]
 
     def likelihood(support: Floats) -> float:
-        return float((inside @ counts - counts.sum() * logsumexp(support, axis=-1)).max())
+        return float((inside @ counts - counts.sum() * np.log(np.exp(support).sum(axis=-1))).max())
 
     return likelihood(inside) - likelihood(heights)
 

@@ -123,16 +123,17 @@ def _names_or_codes(table: Table, texts: Counter[str], hints: Hints) -> Cells:
     items = {item for text in texts for item in SEPARATOR.split(text) if fold(item) not in hints.off_words}
     roles, folded = list(map(role, table.titles)), set(map(fold, sides))
     codes, people = set(map(fold, hints.codes)), set(map(fold, hints.people))
+    repeats = any(len(set(day) & items) < sum(text in items for text in day) for day in table.turned().values)
     for names in (  # The first of these that is not zero decides.
         len(folded & codes) - len(folded & people),
         -("person" in roles) or "shift" in roles,
         sum((fold(item) in people) - (fold(item) in codes) for item in items),
+        len(items) >= 2 * len(sides) and not repeats,
         likeness_to_shifts(sides) - likeness_to_shifts(items),
         len(items) - len(sides),
     ):
         if names:
             return "names" if names > 0 else "codes"
-    repeats = any(len(set(day) & items) < sum(text in items for text in day) for day in table.turned().values)
     return "codes" if repeats else "names"
 
 
