@@ -21,7 +21,7 @@ _HABIT_WEIGHT, _UNDECIDED_WEIGHT = (
 )  # Either counts for more than the evenness that breaking it could buy.
 _WEAK = 1  # nats, below which an undecided rule is the first to be given up
 _FIRST_EFFORT = 2  # deterministic seconds for each thousand cells, and at least that
-_STEP_EFFORT, _STEP_CELLS = 0.03, 120
+_STEP_EFFORT, _STEP_CELLS = 0.015, 80
 _PATIENCE = 12  # steps in a row that gain nothing
 _MOST_STEPS = 300
 
@@ -122,7 +122,9 @@ def _improvements(
             is_firm = (excess == 0) & (weight >= _UNDECIDED_WEIGHT // 2)
             search.require(tallies.only(is_firm & tallies.touching(free)))
             search.prefer(tallies.only(~is_firm), weight)
-        found = search.minimise(int(rng.integers(2**31)), _STEP_EFFORT, held, **UNPREPARED)
+        found = search.minimise(
+            int(rng.integers(2**31)), _STEP_EFFORT, held, optimize_with_core=True, **UNPREPARED
+        )
         roster = None if isinstance(found, Failure) else draft.with_cells(found, found)
         after = [tallies.excess(roster) for tallies, _ in wanted] if roster else excesses
         gain = costs.sum() - _costs(wanted, after).sum()
