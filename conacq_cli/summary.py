@@ -56,7 +56,11 @@ def _evidence(account: Account, supports: Sequence[Support]) -> str:
 def _example(problem: Problem, example: hybrid.Example) -> str:
     """Its filled cells if they are few, and else the assignment as JSON."""
     codes = zip(problem.cells, problem.encode(example.assignment).tolist(), strict=True)
-    filled = [f"{cell.label} = {problem.value(cell, code)}" for cell, code in codes if code != EMPTY]
+    filled = [
+        f"{cell.label} = {cell.variable.written(problem.value(cell, code))}"
+        for cell, code in codes
+        if code != EMPTY
+    ]
     few = 0 < len(filled) <= MOST_CELLS_NAMED
     text = ", ".join(filled) if few else json.dumps(example.assignment, ensure_ascii=False)
     return f"{example.source}, {'valid' if example.valid else 'invalid'}: {text}"

@@ -1,12 +1,9 @@
 """Write an assignment as a table that a spreadsheet opens and `conacq check` reads."""
 
-import csv
-import io
-
 import numpy as np
 
 from conacq import Problem, Variable
-from conacq.files.spelling import as_text
+from conacq.files.delimited import delimited_text
 from conacq.problems.instance import Assignment
 
 
@@ -18,11 +15,7 @@ def as_csv(problem: Problem, assignment: Assignment) -> str:
     else:
         arrays = (np.array(assignment[variable.name], dtype=object) for variable in problem.variables)
         rows = [[cell.label for cell in problem.cells], [value for array in arrays for value in array.flat]]
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
-    table = text.getvalue()
+    table = delimited_text(rows)
     return table if table.isascii() else "\ufeff" + table  # by which Excel knows UTF-8
 
 

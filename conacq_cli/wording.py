@@ -117,7 +117,7 @@ def ranges(problems: Sequence[Problem]) -> Iterator[str]:
 def _form(variable: Variable) -> str:
     shape = f"{show_shape(variable.shape)} cells " if variable.shape else ""
     axes = ", ".join(f"{axis[0]} to {axis[-1]}" for axis in variable.headings if axis)
-    return f"{shape}{axes and f'({axes}) '}over {show_domain(variable.domain)}"
+    return f"{shape}{axes and f'({axes}) '}over {show_domain(variable.domain, variable.format)}"
 
 
 def rare_names(examples: Examples) -> list[str]:

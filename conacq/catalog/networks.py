@@ -1,6 +1,7 @@
 """Networks of binary constraints: random ones, and those of the LIRMM acquisition platform."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations, pairwise
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from conacq.catalog.benchmark import Benchmark, Draft, Language
 from conacq.errors import InputError
 from conacq.files.storage import FilePath, at, decode, read_bytes
-from conacq.problems.expression import COMPARE, Ints
+from conacq.problems.expression import COMPARE, SLOTS, Ints
 from conacq.problems.variables import Variable, at_least
 from conacq.version_space.bias.language import DIAGONALS
 
@@ -23,7 +24,11 @@ _LIRMM = {
     "GreaterEqualXY": "x >= y",
     "OutDiag1": DIAGONALS[0],
     "OutDiag2": DIAGONALS[1],
+    "DistDiffXYZ": "x + z != 2 * y",
+    "DistDiffXYZT": "x - y != z - w",
+    "PLessEqualXY": "x - y <= {}",
 }
+_ARITIES = {"DistDiffXYZ": 3, "DistDiffXYZT": 4}
 
 
 def random_network(
@@ -103,6 +108,7 @@ def read_target(
     """Read a LIRMM ``.target`` file, whose lines are such as ``LessXY 3 7``.
 
     The file gives neither the `shape` nor the `domain` of the array ``v``. Cells count row by row from 0.
+    A line that starts with ``#``, ``%`` or the word ``c`` is a comment.
     """
     variable = Variable("v", domain, shape=shape)
     cells = {str(index): index for index in range(variable.size)}
@@ -110,16 +116,34 @@ def read_target(
         lines = decode(read_bytes(path)).splitlines()
     stated = []
     for number, line in enumerate(lines, 1):
-        match line.split():
-            case [name, a, b] if name in _LIRMM and a in cells and b in cells and a != b:
-                stated.append((_LIRMM[name], (cells[a], cells[b])))
-            case [_, *_]:
-                raise InputError(
-                    f"{path}, line {number}: expected one of {', '.join(_LIRMM)}, "
-                    f"then two different numbers from 0 to {variable.size - 1}"
-                )
-    used = {relation for relation, _ in stated}
-    draft = Draft([variable], language, [relation for relation in DIAGONALS if relation in used])
+        name, *words = line.split() or ["#"]
+        if name != "c" and not name.startswith(("#", "%")):
+            with at(f"{path}, line {number}"):
+                stated.append(_lirmm_constraint(name, words, cells))
+    unusual = sorted({relation for relation, _ in stated} - {f"x {op} y" for op in COMPARE})
+    draft = Draft([variable], language, unusual)
     for relation, scope in stated:
         draft.relate(relation, scope)
     return draft.finish(Path(path).stem)
+
+
+def _lirmm_constraint(name: str, words: Sequence[str], cells: Mapping[str, int]) -> tuple[str, list[int]]:
+    """A relation and its different cells. A line may name a cell twice, as the distances of a ruler do."""
+    if name not in _LIRMM:
+        raise InputError(f"expected one of {', '.join(_LIRMM)}")
+    arity, constants = _ARITIES.get(name, 2), _LIRMM[name].count("{}")
+    scope, rest = words[:arity], words[arity:]
+    different = list(dict.fromkeys(scope))
+    if (
+        len(words) != arity + constants
+        or len(different) < 2
+        or not all(word in cells for word in scope)
+        or not all(re.fullmatch(r"-?[0-9]{1,9}", word) for word in rest)
+    ):
+        raise InputError(
+            f"expected {name}, then {arity} numbers from 0 to {len(cells) - 1} that are not all the same"
+            + (", and a whole number" if constants else "")
+        )
+    slots = {slot: SLOTS[different.index(word)] for slot, word in zip(SLOTS, scope, strict=False)}
+    relation = re.sub(r"\b[xyzw]\b", lambda match: slots[match[0]], _LIRMM[name].format(*map(int, rest)))
+    return relation, [cells[word] for word in different]

@@ -20,7 +20,7 @@ _RESERVED = """
     ann annotation any array bool case constraint default diff div else elseif endif enum false float
     function if in include infinity int intersect let list maximize minimize mod not of op opt output par
     predicate record satisfy set solve string subset superset symdiff test then true tuple type union var
-    where xor
+    variant_record where xor
     abs all_different array1d concat count exists fix forall join length max min nth show sum
     add_to_output annotated_expression anti_first_fail array_check_form bounds bounds_propagation
     cache_result complete ctx_mix ctx_neg ctx_pos ctx_root debug_mode dom_w_deg domain

@@ -2,8 +2,8 @@
 
 import operator
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,8 @@ class Batch:
     """Examples that are written alike, such as the rows of one table.
 
     A label is None where the file gives none. Then the example is what the user passed the file as, unless
-    the batch is `unlabelled`. `typed` tells tables, whose spelling may vary, from JSON.
+    the batch is `unlabelled`. `typed` tells tables, whose spelling may vary, from JSON. `facts` has each
+    column beside a grid's row headings, such as Grade, by those headings folded.
     """
 
     place: str
@@ -48,6 +49,7 @@ class Batch:
     arrays: dict[str, Array]
     typed: bool = True
     unlabelled: bool = False
+    facts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
 
 def objects(values: Iterable[Any], *shape: int) -> Objects:

@@ -88,15 +88,15 @@ def _widest(rows: Sequence[Row]) -> int:
 
 
 def _without_notes(rows: list[Row], options: Options) -> list[Row]:
-    """Leave out footnotes, and a column that the first header calls notes, unless it is a stated variable."""
-    rows = [row for row in rows if not is_footnote(row.cells)]
+    """Leave out footnotes, and a column that the header calls notes, unless the problem has the word."""
+    rows = [row for row in rows if not is_footnote(row.cells) or fold("".join(row.cells)) in options.words]
     width = _widest(rows)
     start = next((k for k, row in enumerate(rows) if not _is_title(row, width)), None)
     if start is None or options.headings in ("rows", "none"):
         return rows
     for k, header in reversed(list(enumerate(rows[start].cells))):
         column = ("".join(row.cells[k : k + 1]) for row in rows[start + 1 :])
-        if k and is_note_column(header, column) and not options.find(header):
+        if k and is_note_column(header, column) and fold(header) not in options.words:
             rows = [Row(number, cells[:k] + cells[k + 1 :]) for number, cells in rows]
     return [row for row in rows if any(row.cells)]
 

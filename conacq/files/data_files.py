@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from conacq.errors import InputError
 from conacq.files.alignment import heading_places
-from conacq.files.asides import without_asides
+from conacq.files.asides import is_total
 from conacq.files.blocks import Block, rectangle, usual_width
 from conacq.files.domains import fault, literal
 from conacq.files.json_text import json_values
+from conacq.files.labelled import Table, headings_of, labelled
 from conacq.files.opening import open_file
 from conacq.files.options import Options
 from conacq.files.schema import ProblemRecord
@@ -40,6 +41,15 @@ def with_data(record: ProblemRecord, paths: Sequence[str], variables: Sequence[V
                         raise InputError(f"{name} is given twice, here and in {places[name]}; rename one")
                     data[name], places[name] = value, place
     return replace(record, data=data)
+
+
+def repeat_a_name(paths: Sequence[str]) -> bool:
+    """Whether all these files give one name, and so cannot be the data of one instance."""
+    try:
+        first, *others = ({name for _, found in _read_file(path, ()) for name in found} for path in paths)
+    except InputError:
+        return False  # A table may need the variables' headings to be read.
+    return bool(others and first.intersection(*others))
 
 
 def _axes(variables: Sequence[Variable]) -> Axes:
@@ -105,7 +115,7 @@ def _block(sheet: Sheet, rows: Sequence[Row]) -> list[Any]:
 
 def _lists(sheet: Sheet, rows: Sequence[Row], axes: Axes) -> dict[str, Any]:
     """A list for each column."""
-    header, *body = rows[: len(without_asides([row.cells for row in rows], top=False, left=True))]
+    header, *body = rows[:-1] if len(rows) > 2 and is_total(rows[-1].cells[0]) else rows
     names = header.cells
     with at(f"{sheet.place}, row {header.number}"):
         _check_headings(names, "column")
@@ -127,16 +137,19 @@ def _lists(sheet: Sheet, rows: Sequence[Row], axes: Axes) -> dict[str, Any]:
 
 def _grid(sheet: Sheet, rows: Sequence[Row], axes: Axes) -> list[list[Any]]:
     """The values under and beside the headings."""
-    top, *lines = without_asides([row.cells for row in rows], top=True, left=True)
-    numbers = {row.cells[0]: row.number for row in rows}
-    sides = [line[0] for line in lines]
+    table = labelled(Table.of(sheet, rows), top=True, left=True)
+    [sides, *parts], [tops, *more] = headings_of(table.row_labels), headings_of(table.column_labels)
     with at(sheet.place):
+        if parts or more:
+            raise InputError("a grid of data has one line of headings on each side; use JSON for more axes")
         _check_headings(sides, "row")
-        _check_headings(top[1:], "column")
+        _check_headings(tops, "column")
         down = _order(sides, axes) or range(len(sides))
-        across = _order(top[1:], axes) or range(len(top) - 1)
-    body = [Row(numbers.get(line[0], rows[0].number), list(line[1:])) for line in lines]
-    values = _values(sheet, body, dict(enumerate(top[1:])))
+        across = _order(tops, axes) or range(len(tops))
+    body = [
+        Row(number, list(line)) for number, line in zip(table.rows[table.top :], table.values, strict=True)
+    ]
+    values = _values(sheet, body, dict(enumerate(tops)))
     return [[values[row][column] for column in across] for row in down]
 
 

@@ -11,7 +11,7 @@ from conacq.files.spelling import as_text, is_number
 def delimited_text(rows: Iterable[Iterable[object]], delimiter: str = ",") -> str:
     """Every text is quoted if one holds another delimiter, at which a spreadsheet might split it."""
     lines = [[cell if isinstance(cell, int) else _safe(str(cell)) for cell in row] for row in rows]
-    others = re.compile(f"[{',;|'.replace(delimiter, '')}]")
+    others = re.compile("[;|]" if delimiter == "," else "[,;] *[-+=@]")
     text = io.StringIO()
     quoted = any(others.search(cell) for line in lines for cell in line if isinstance(cell, str))
     csv.writer(

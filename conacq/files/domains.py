@@ -35,7 +35,7 @@ def is_error(text: str) -> bool:
 def fault(value: Found) -> str | None:
     """Why a literal cannot be in an inferred domain."""
     if isinstance(value, str) and _DATE.fullmatch(value):
-        return "which looks like a date; delete a column of dates, or number the days"
+        return "which looks like a date; write dates as 2025-01-31, or number the days"
     if isinstance(value, float) or (isinstance(value, str) and is_number(value)):
         return "which is not a plain whole number; scale the values, and write no thousands separator"
     if isinstance(value, str) and is_error(value):
@@ -46,12 +46,12 @@ def fault(value: Found) -> str | None:
 class Matcher:
     """Finds the member of a domain that a value spells."""
 
-    def __init__(self, domain: Sequence[Value]) -> None:
+    def __init__(self, domain: Sequence[Value], form: str = "") -> None:
         self._members = domain if isinstance(domain, range) else set(domain)
         names = [] if isinstance(domain, range) else [value for value in domain if isinstance(value, str)]
         keys = Counter(map(fold, names))
         self._names = {fold(name): name for name in names if keys[fold(name)] == 1}
-        self.complaint = f"which is not in its domain {show_domain(domain)}"
+        self.complaint = f"which is not in its domain {show_domain(domain, form)}"
 
     def __call__(self, found: Found) -> Value | None:
         if isinstance(found, str) and not isinstance(self._members, range) and found in self._members:

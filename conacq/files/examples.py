@@ -14,8 +14,9 @@ from conacq.files.alignment import align
 from conacq.files.batches import Array, Batch, check_cells, unique
 from conacq.files.data_files import with_data
 from conacq.files.domains import infer_domains
+from conacq.files.moment_formats import moment_domain, moment_formats
 from conacq.files.options import Options
-from conacq.files.parts import Part, read_parts, stated_data
+from conacq.files.parts import Part, grid_data, read_parts, stated_data
 from conacq.files.problem_file import read_problem_file
 from conacq.files.storage import FilePath, at
 from conacq.files.values import Values
@@ -171,7 +172,9 @@ class Reader:
         self, origin: str, record: schema.ProblemRecord, variables: Sequence[Variable], parts: Sequence[Part]
     ) -> Problem:
         record = with_data(record, self.data_files, variables)
-        record = replace(record, data=stated_data(parts, variables) | record.data)
+        record = replace(
+            record, data=grid_data(parts, variables) | stated_data(parts, variables) | record.data
+        )
         with at(origin):
             return schema.read_problem(record, variables)
 
@@ -218,9 +221,20 @@ def _infer(
     stated = {name: record.variables.get(name, schema.VariableRecord()).domain for name in arrays}
     given = {name: record.domain if domain is None else domain for name, domain in stated.items()}
     typed = np.repeat([batch.typed for batch in batches], [len(batch.sources) for batch in batches])
-    seen = {name: values[name].seen(typed) for name, domain in given.items() if domain is None}
+    free = [name for name, domain in given.items() if domain is None]
+    written = {name: each.format for name, each in record.variables.items() if each.format}
+    formats = moment_formats({name: values[name].texts for name in free if name not in written})
+    formats |= {name: written[name] for name in free if name in written}
+    seen = {name: values[name].seen(typed, formats.get(name, "")) for name in free}
     with at(origin):
         check_cells(sum(array.values[0, ...].size for array in arrays.values()))
         domains = infer_domains(seen)
+        for name, form in formats.items():
+            numbers = [int(k) for own in formats if domains[own] is domains[name] for k in seen[own][1]]
+            given[name] = list(moment_domain(numbers, form))
         domains |= {name: schema.read_domain(domain) for name, domain in given.items() if domain is not None}
-        return [Variable(name, domains[name], each.shape, each.headings) for name, each in arrays.items()]
+        formats |= written
+        return [
+            Variable(name, domains[name], each.shape, each.headings, formats.get(name, ""))
+            for name, each in arrays.items()
+        ]

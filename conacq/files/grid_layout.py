@@ -1,13 +1,17 @@
 """Tables that are one example each, with optional headings above the columns and beside the rows."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 from conacq.errors import InputError
-from conacq.files.asides import Lines, without_asides
+from conacq.files.asides import is_summary
 from conacq.files.batches import Array, Batch, check_cells, objects, show_shape
 from conacq.files.blocks import Block, rectangle, texts_of, usual_width
+from conacq.files.dates import day_places
+from conacq.files.labelled import Table, headings_of, labelled
 from conacq.files.options import Options
 from conacq.files.spelling import fold
 from conacq.files.storage import at
@@ -44,23 +48,29 @@ def _read_grid(grid: Block, options: Options, top: bool, left: bool, alone: bool
     place = grid.sheet.place
     source = place if alone else f"{place}, rows {grid.rows[0].number}-{grid.rows[-1].number}"
     width = len(grid.first) if top else usual_width(grid.rows)
-    lines: Lines = rectangle(grid.sheet, grid.rows, width)
-    first_row, first_column = 1 if top else 0, 1 if left else 0
-    if options.array_shape != (len(lines) - first_row, width - first_column):
-        lines = without_asides(lines, top, left)
-    shape = (len(lines) - first_row, len(lines[0]) - first_column)
+    rectangle(grid.sheet, grid.rows, width)
+    table = replace(Table.of(grid.sheet, grid.rows, width), top=int(top), left=int(left))
+    if options.array_shape != (len(table.values), len(table.column_labels)):
+        table = labelled(table, top, left)
     with at(source):
-        if not any(any(line[first_column:]) for line in lines[first_row:]):
+        if not any(map(any, table.values)):
             raise InputError("the grid has headings but no values; fill it or delete it")
-        check_cells(shape[0] * shape[1])
+        down, across = headings_of(table.row_labels), headings_of(table.column_labels)
+        shape = tuple(map(len, [*down, *across]))
+        check_cells(math.prod(shape))
         if options.shape not in (None, shape):
             raise InputError(f"the grid is {show_shape(shape)}, not {show_shape(options.shape or ())}")
         headings = (
-            _distinct("row", [line[0] for line in lines[first_row:]]) if left else None,
-            _distinct("column", lines[0][first_column:]) if top else None,
+            *(_distinct("row", axis) if left else None for axis in down),
+            *(_distinct("column", axis) if top else None for axis in across),
         )
-    values = objects(chain.from_iterable(line[first_column:] for line in lines[first_row:]), 1, *shape)
-    return Batch(source, [source], [grid.label], {options.array_name(2): Array(values, headings)})
+    array = Array(objects(chain.from_iterable(table.values), 1, *shape), headings)
+    facts = {
+        title: {fold(labels[0]): labels[k] for labels in table.row_labels}
+        for k, title in enumerate(table.titles)
+        if k and title and not day_places(down[0]) and not is_summary(title)
+    }
+    return Batch(source, [source], [grid.label], {options.array_name(2): array}, facts=facts)
 
 
 def _distinct(axis: str, headings: Sequence[str]) -> tuple[str, ...]:

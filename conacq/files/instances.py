@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from conacq import limits
 from conacq.errors import InputError
 from conacq.files.batches import Size, has_slips
+from conacq.files.data_files import repeat_a_name
 from conacq.files.examples import Examples, Reader, listed_files
 from conacq.files.options import Options
 from conacq.files.parts import Part, read_parts
@@ -32,9 +34,14 @@ def read_instances(
 
     Each instance infers its own domains. `problem_file` and `data` apply to all of them, and a `problem` is
     the only instance. A lone example that differs on one axis from many others is refused as a mistake.
+
+    As many `data` files as `paths`, if they all give one name, pair with them in order instead.
     """
     reader = Reader.of(problem, problem_file, data, layout, shape, headings, empty, label_column)
     files = listed_files(paths, non_solutions)
+    own = [path for path, valid in files if valid]
+    if problem is None and 1 < len(own) == len(reader.data_files) and repeat_a_name(reader.data_files):
+        return _paired(reader, files)
     groups = [] if problem is not None else _instances(files, reader.options)
     if len(groups) > limits.INSTANCES:
         raise InputError(
@@ -42,6 +49,25 @@ def read_instances(
             f"past the limit of {limits.INSTANCES:,}; learn from fewer"
         )
     return [reader.examples(group) for group in groups or [read_parts(files, reader.options)]]
+
+
+def _paired(reader: Reader, files: Sequence[tuple[str, bool]]) -> list[Examples]:
+    """An instance for each file of solutions. Non-solutions join the one of their size, or go in order."""
+    count = len(reader.data_files)
+    if count > limits.INSTANCES:
+        raise InputError(f"{count:,} instances are past the limit of {limits.INSTANCES:,}; learn from fewer")
+    parts = [part for file in files for part in read_parts([file], reader.options)]
+    groups = [[part] for part in parts[:count]]
+    for k, part in enumerate(parts[count:]):
+        alike = [group for group in groups if _size(group[0]) == _size(part)]
+        if len(alike) != 1 and len(parts) != 2 * count:
+            raise InputError(
+                f"{part.path}: its size does not tell which data it belongs with; "
+                "give a file of non-solutions for each file of solutions, in the same order"
+            )
+        (alike[0] if len(alike) == 1 else groups[k]).append(part)
+    readers = (replace(reader, data_files=[path]) for path in reader.data_files)
+    return [own.examples(group) for own, group in zip(readers, groups, strict=True)]
 
 
 def _instances(files: Sequence[tuple[str, bool]], options: Options) -> list[list[Part]]:

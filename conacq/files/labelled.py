@@ -88,6 +88,22 @@ def labelled(table: Table, top: bool, left: bool) -> Table:
     return _without_total(_without_total(plain).turned()).turned()
 
 
+def headings_of(labels: Lines) -> list[Sequence[str]]:
+    """The headings along one side: one axis, or the days and their parts. Weekdays come before dates."""
+    levels: Lines = list(zip(*labels, strict=True)) or [[""] * len(labels)]
+    if len(levels) == 1:
+        return [levels[0]]
+    size = len(set(levels[-1]))
+    divided = size > 1 and not _kind(levels[-1]) and len(set(levels[0][:size]) - {""}) == 1
+    first, second = (level[:: size if divided else 1] for level in levels[:2])
+    days = second if _kind(first) and _kind(second) == "weekdays" else first
+    return (
+        [days, levels[-1][:size]]
+        if divided and size * len(days) == len(labels)
+        else [levels[0] if divided else days]
+    )
+
+
 def _without_total(table: Table) -> Table:
     count = len(table.values)
     ends_in_total = table.left and len(table.lines) > 2 and is_total(table.lines[-1][0])

@@ -6,8 +6,9 @@ from conacq.errors import InputError
 from conacq.files.asides import is_note_sheet
 from conacq.files.blocks import Block, find_blocks
 from conacq.files.options import Options
-from conacq.files.sheets import Sheet, text_sheet, workbook_sheets
+from conacq.files.sheets import Sheet, text_sheet
 from conacq.files.storage import at, decode, read_bytes
+from conacq.files.workbooks import workbook_sheets
 
 
 def open_sheets(path: str) -> str | list[Sheet]:

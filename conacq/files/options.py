@@ -44,6 +44,14 @@ class Options:
         lists = [domain for domain in domains if isinstance(domain, list)]
         return {fold(value) for domain in lists for value in domain if isinstance(value, str)}
 
+    @cached_property
+    def words(self) -> set[str]:
+        """The stated variables, headings and names, folded. None of them is a note."""
+        headings = (
+            text for each in self.stated.values() for axis in each.headings or () for text in axis or ()
+        )
+        return {*self._folded, *self.names, *map(fold, map(str, headings))}
+
     @property
     def array_shape(self) -> tuple[int, ...] | None:
         """The shape of an example that is a single array, if it is known."""

@@ -6,10 +6,13 @@ from typing import Any
 
 from conacq.files.batches import Batch
 from conacq.files.blocks import Block
+from conacq.files.domains import fault, literal
 from conacq.files.json_examples import read_json
 from conacq.files.opening import open_file
 from conacq.files.options import Options
+from conacq.files.printed import is_printed, read_printed
 from conacq.files.schema import ProblemRecord
+from conacq.files.spelling import fold
 from conacq.files.tables import Survey
 from conacq.problems.variables import Variable
 
@@ -37,6 +40,8 @@ def read_parts(files: Sequence[tuple[str, bool]], options: Options, by_size: boo
         if isinstance(content, str):
             runs, stated = read_json(path, content, options, by_size)
             found[k] = [Part(path, valid, batches, stated) for batches in runs]
+        elif is_printed(content[0][0].sheet, options):
+            found[k] = [Part(path, valid, read_printed(content[0][0].sheet, options))]
         else:
             # A sheet of one column beside wider ones holds notes.
             wide = [blocks for blocks in content if any(len(b.first) > 1 for b in blocks if b.rows)]
@@ -60,6 +65,18 @@ def stated_data(parts: Sequence[Part], variables: Sequence[Variable]) -> dict[st
             while name in names or (name != key and name in first):
                 name += "_data"
             data[name] = value
+    return data
+
+
+def grid_data(parts: Sequence[Part], variables: Sequence[Variable]) -> dict[str, Any]:
+    """The columns beside a grid's row headings that say the same in every grid, such as Grade."""
+    batches, grid = [batch for part in parts for batch in part.batches], variables[0]
+    data = {}
+    for title, column in batches[0].facts.items() if batches else ():
+        values = [literal(column.get(fold(heading), "")) for heading in grid.headings[0] or ()]
+        sound = len(set(map(type, values))) == 1 and "" not in values and not any(map(fault, values))
+        if sound and title != grid.name and all(batch.facts.get(title) == column for batch in batches):
+            data[title] = values
     return data
 
 

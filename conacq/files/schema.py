@@ -43,6 +43,7 @@ class VariableRecord(Record):
     domain: Domain | None = None
     shape: int | list[int] | None = None
     headings: list[list[str | int] | None] | None = None  # TOML has no null, so [] means none too
+    format: str = ""
 
     @property
     def axes(self) -> tuple[int, ...] | None:
@@ -121,7 +122,7 @@ def read_variable(name: str, record: VariableRecord, default: Domain | None = No
     if domain is None:
         raise InputError(f"variable {name} has no domain, and no example gives one")
     headings = [list(map(str, axis)) if axis else None for axis in record.headings or ()] or None
-    return Variable(name, read_domain(domain), record.axes or (), headings)
+    return Variable(name, read_domain(domain), record.axes or (), headings, record.format)
 
 
 def read_variables(record: ProblemRecord) -> list[Variable]:
@@ -206,6 +207,7 @@ def variable_record(variable: Variable) -> VariableRecord:
         show_domain(domain) if isinstance(domain, range) else list(domain),
         list(variable.shape),
         [None if axis is None else [*axis] for axis in headings] if any(headings) else None,
+        variable.format,
     )
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from conacq import limits
 
@@ -22,6 +23,8 @@ _ANSWERS = {
 }
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _FORMULA = re.compile(r"[-+=@].")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_NO_SECONDS = re.compile(r"(?<=\d:\d\d):00$")
 _WHOLE = re.compile(r"([-+]?\d{1,18})(?:[.,]0*)?")
 _SCIENTIFIC = re.compile(r"[-+]?\d(?:\.\d+)?[eE]\+\d\d")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]000")
@@ -36,13 +39,22 @@ def tidy(text: str) -> str:
 
 
 def as_text(name: str) -> str:
-    """A name that a spreadsheet will not take for a formula. `tidy` undoes this."""
+    """A name that a spreadsheet will not take for a formula, nor a terminal for a command.
+
+    It folds as the name does.
+    """
+    name = printable(name)
     return f"'{name}" if _FORMULA.match(name.strip()) else name
 
 
+def printable(text: str) -> str:
+    return _CONTROL.sub(lambda match: " " if match[0].isspace() else f"\\x{ord(match[0]):02x}", text)
+
+
+@lru_cache(maxsize=2**16)
 def fold(text: str) -> str:
     """The same for all the ways to type one name or heading."""
-    text = unicodedata.normalize("NFKC", tidy(text))
+    text = unicodedata.normalize("NFKC", _NO_SECONDS.sub("", printable(tidy(text))))
     if (number := whole(text)) is not None:
         return str(number)
     return text.casefold().removesuffix("." if text[-2:-1].isalpha() else "")

@@ -11,6 +11,7 @@ from itertools import zip_longest
 from conacq.errors import InputError
 from conacq.files.batches import Batch
 from conacq.files.blocks import Block, texts_of
+from conacq.files.dates import day_places, readings
 from conacq.files.grid_layout import read_grids
 from conacq.files.options import Options
 from conacq.files.row_layout import ends_in_labels, has_label_header, read_rows, variable_of
@@ -73,7 +74,8 @@ class Survey:
             side = [row.cells[0] for block in self.blocks for row in block.rows][1:]
             return "grid" if not counts_up(side) else "rows" if side[0] == "0" else None
         if len(self._tables) == 1:
-            return "rows"
+            dated = day_places(first) and any(each.month for each in readings(first[-1]))
+            return "grid" if dated and not readings(first[0]) and self._left else "rows"
         sides = {frozenset(fold(row.cells[0]) for row in table.rows[1:]) for table in self._tables}
         if len(sides) == 1 and len(self._tables[0].rows) > 2 and self._left:
             return "grid"

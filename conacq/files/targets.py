@@ -167,7 +167,7 @@ class TargetReader:
                     domain = carried_domain(each.name, source, self._seen, sizes)
                 elif sizes != sizes_of(source) or data != source.data:
                     defined[each.name] = self._functions[each.name]
-                variables.append(Variable(each.name, domain, each.shape, each.headings))
+                variables.append(Variable(each.name, domain, each.shape, each.headings, each.format))
             variables = with_ranges(variables, data, defined)
             target = schema.read_problem(schema.ProblemRecord(known=record.known, data=data), variables)
         is_own = (
@@ -192,10 +192,11 @@ def _shaped(variable: Variable, stated: schema.VariableRecord | None, array: Arr
             f"{variable.name} is {show_shape(shape)}, but {show_shape(variable.shape)} in the model"
         )
     if stated.headings:
-        return schema.read_variable(variable.name, replace(stated, domain=None, shape=list(shape)), [0])
+        record = replace(stated, domain=None, shape=list(shape), format=variable.format)
+        return schema.read_variable(variable.name, record, [0])
     found = [array.along(k) if array and array.shape == shape else None for k in range(len(shape))]
     headings = [variable.headings[k] if n == variable.shape[k] else found[k] for k, n in enumerate(shape)]
-    return Variable(variable.name, variable.domain, shape, headings)
+    return Variable(variable.name, variable.domain, shape, headings, variable.format)
 
 
 def _key(part: Part) -> str:

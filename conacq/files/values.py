@@ -10,6 +10,7 @@ from conacq.files.batches import Array, objects
 from conacq.files.domains import UNFILLED, Found, Matcher, fault, literal
 from conacq.files.spelling import tidy
 from conacq.problems.expression import Bools
+from conacq.problems.moments import moment_number
 from conacq.problems.variables import Value, Variable
 
 
@@ -27,16 +28,25 @@ class Values:
                     raise self._error(found, f"empty; fill it, or {way}")
                 self._meant[found] = None if empty == UNFILLED else tidy(empty)
 
-    def seen(self, typed: Bools) -> tuple[Counter[Value], set[Value]]:
+    @property
+    def texts(self) -> set[str]:
+        return {str(meant) for meant in self._meant.values() if meant is not None}
+
+    def seen(self, typed: Bools, form: str = "") -> tuple[Counter[Value], set[Value]]:
         """The values to infer a domain from: those in the examples that were `typed`, and the others."""
-        literals = {found: literal(meant) for found, meant in self._meant.items()}
+        literals = {found: literal(_counted(meant, form)) for found, meant in self._meant.items()}
+        for found, value in literals.items() if form else ():
+            if isinstance(value, str):
+                raise self._error(found, f"{value[:40]!r}, which is not written as {form}")
         for found, value in literals.items():
             if cause := fault(value):
                 raise self._error(found, f"{repr(value)[:40]}, {cause}")
         valid = {found: value for found, value in literals.items() if isinstance(value, int | str)}
         written = [found for found in valid if found != ""]
         names = {found for found in written if isinstance(valid[found], str)}
-        if 0 < len(names) < len(written):
+        # A zero beside several codes is a code too, as for a day off.
+        coded = len(names) > 1 and all(valid[found] == 0 for found in written if found not in names)
+        if 0 < len(names) < len(written) and not coded:
             counts = Counter(self._flat)
             rare = 2 * sum(counts[found] for found in names) <= sum(counts[found] for found in written)
             odd = next(found for found in written if (found in names) == rare)
@@ -57,12 +67,12 @@ class Values:
 
     def nested(self, variable: Variable, strict: bool) -> list[object]:
         """The variable's value in each example. Unless `strict`, one outside the domain is kept."""
-        match, members = Matcher(variable.domain), {}
+        match, members = Matcher(variable.domain, variable.format), {}
         for found, meant in self._meant.items():
-            member = None if meant is None else match(meant)
+            member = None if meant is None else match(_counted(meant, variable.format))
             if member is None and meant is not None and strict:
                 raise self._error(found, f"{repr(literal(meant))[:40]}, {match.complaint}")
-            members[found] = literal(meant) if member is None else member
+            members[found] = literal(meant) if member is None else variable.written(member)
         return list(objects(map(members.__getitem__, self._flat), *self._array.values.shape).tolist())
 
     def _error(self, found: Found, cause: str) -> InputError:
@@ -70,3 +80,9 @@ class Values:
         texts = [(self._array.along(axis) or range(k + 1))[k] for axis, k in enumerate(indices)]
         cell = self._name + (f"[{','.join(map(str, texts))}]" if texts else "")
         return InputError(f"{self._sources[example]}: {cell} is {cause}")
+
+
+def _counted(found: Found, form: str) -> Found:
+    """The number of a date, a time or a duration, and anything else as it is."""
+    number = moment_number(found, form) if form and isinstance(found, str) else None
+    return found if number is None else number

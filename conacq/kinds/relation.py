@@ -119,4 +119,9 @@ class Atom(Constraint):
         return None
 
     def __str__(self) -> str:
-        return _text(self.expr, {cell.index: cell.label for cell in self.cells})
+        expr, variable = self.expr, self.cells[0].variable
+        if variable.format and self.relation.op in MIRRORED and self.relation.args[0] == slot(0):
+            cell, bound = expr.args
+            if bound.op == "int" and bound.value in variable.domain:
+                expr = expr._replace(args=(cell, Expr("name", text=str(variable.written(bound.value)))))
+        return _text(expr, {cell.index: cell.label for cell in self.cells})

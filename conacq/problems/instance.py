@@ -13,6 +13,7 @@ from conacq.errors import InputError
 from conacq.problems.data import checked_data
 from conacq.problems.data_selections import data_groups
 from conacq.problems.expression import EMPTY, Expr, Ints, number
+from conacq.problems.moments import as_moment, moment_number
 from conacq.problems.selections import Selection, regular_selections
 from conacq.problems.tables import Aligned, Table, aligned, tables
 from conacq.problems.variables import Cell, Value, Variable, is_integer
@@ -94,7 +95,7 @@ class Instance:
         """The assignment that `encode` turns into `values`."""
         flat = np.array(
             [
-                None if code == EMPTY else self.value(cell, code)
+                None if code == EMPTY else cell.variable.written(self.value(cell, code))
                 for cell, code in zip(self.cells, values.tolist(), strict=True)
             ],
             dtype=object,
@@ -110,19 +111,24 @@ class Instance:
             value = value.item()
         if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
             value = int(value)
-        domain = cell.variable.domain
+        domain, form = cell.variable.domain, cell.variable.format
+        if form and isinstance(value, str) and (count := moment_number(value, form)) in domain:
+            return int(count or 0)
         if (
             not isinstance(value, int | str)
             or (isinstance(value, str) and not cell.named)
             or value not in domain
         ):
             raise InputError(
-                f"{cell} is {repr(value)[:40]}, which is not in its domain {show_domain(domain)}"
+                f"{cell} is {repr(value)[:40]}, which is not in its domain {show_domain(domain, form)}"
             )
         return self.codes.get(value, 0) if cell.named else int(value)
 
 
-def show_domain(domain: Sequence[Value]) -> str:
+def show_domain(domain: Sequence[Value], form: str = "") -> str:
+    if form:
+        ends = f"{as_moment(int(domain[0]), form)}..{as_moment(int(domain[-1]), form)}"
+        return ends if isinstance(domain, range) else f"{ends} in steps of {int(domain[1]) - int(domain[0])}"
     if isinstance(domain, range):
         return f"{domain[0]}..{domain[-1]}"
     return "{" + ", ".join(map(str, domain[:20])) + (", ...}" if len(domain) > 20 else "}")

@@ -10,6 +10,7 @@ import numpy as np
 from conacq import limits
 from conacq.errors import InputError
 from conacq.problems.expression import Ints
+from conacq.problems.moments import as_moment, moment_number
 
 Value = int | str
 
@@ -28,12 +29,16 @@ class Variable:
         The array's length on each axis. Leave it out for a scalar.
     headings
         For each axis, a text for each index or None. They stand for the indices in rules and questions.
+    format
+        How the numbers are written in assignments, if they are dates, times or durations: ``"%Y-%m-%d"`` for
+        days from 1970, ``"%Y-%m-%d %H:%M"`` for minutes from then, ``"h:mm"`` for minutes, and the like.
     """
 
     name: str
     domain: Sequence[Value]
     shape: tuple[int, ...]
     headings: tuple[tuple[str, ...] | None, ...]
+    format: str = field(default="", repr=False)
 
     def __init__(
         self,
@@ -41,15 +46,17 @@ class Variable:
         domain: Iterable[Value],
         shape: int | Sequence[int] = (),
         headings: Sequence[Sequence[str] | None] | None = None,
+        format: str = "",
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"a variable's name must be text that is not empty, not {name!r}")
         try:
             axes = _shape(shape)
             fields = {"domain": _domain(domain), "shape": axes, "headings": _headings(headings, axes)}
+            self.__dict__.update(name=name, format=format, **fields)
+            _check_format(self)
         except InputError as error:
             raise InputError(f"variable {name}: {error}") from None
-        self.__dict__.update(name=name, **fields)
 
     @property
     def size(self) -> int:
@@ -59,6 +66,10 @@ class Variable:
     def named(self) -> bool:
         """Whether the values are names rather than numbers."""
         return not isinstance(self.domain, range) and any(isinstance(value, str) for value in self.domain)
+
+    def written(self, value: Value) -> Value:
+        """A value as an assignment holds it: a date, a time or a duration as text, and any other as it is."""
+        return as_moment(value, self.format) if self.format and isinstance(value, int) else value
 
     def heading(self, axis: int, index: int) -> str:
         texts = self.headings[axis]
@@ -147,6 +158,20 @@ def _domain(domain: Iterable[Value]) -> Sequence[Value]:
         return tuple(dict.fromkeys(plain))
     numbers = sorted(set(map(int, plain)))
     return range(numbers[0], numbers[-1] + 1) if numbers[-1] - numbers[0] < len(numbers) else tuple(numbers)
+
+
+def _check_format(variable: Variable) -> None:
+    form = variable.format
+    if form != "":
+        try:
+            ends = variable.domain[0], variable.domain[-1]
+            sound = not variable.named and all(
+                moment_number(str(variable.written(k)), form) == k for k in ends
+            )
+        except (OverflowError, TypeError, ValueError):
+            sound = False
+        if not sound:
+            raise InputError(f"the format {form!r} cannot write its domain; use one such as %Y-%m-%d or h:mm")
 
 
 def _headings(

@@ -9,7 +9,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from openpyxl import Workbook, load_workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+from openpyxl.cell.cell import Cell
 from openpyxl.comments import Comment
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
@@ -21,7 +21,7 @@ from conacq.files.dates import readings
 from conacq.files.delimited import delimited_text
 from conacq.files.rosters.charts import Chart
 from conacq.files.sheets import Place, Sheet
-from conacq.files.spelling import tidy
+from conacq.files.spelling import printable, tidy
 from conacq.files.storage import FilePath, read_bytes, replace_bytes, replace_text
 
 _WEEKEND = PatternFill("solid", start_color="E7ECF2")
@@ -106,7 +106,7 @@ def _workbook(charts: Sequence[Chart], changes: Mapping[Place, str]) -> Workbook
 
 
 def _page(book: Workbook, name: str) -> Worksheet:
-    return next(page for page in book.worksheets if page.title == name or not name)
+    return next(page for page in book.worksheets if tidy(page.title) == name or not name)
 
 
 def _cell(page: Worksheet, place: Place) -> Cell:
@@ -116,7 +116,7 @@ def _cell(page: Worksheet, place: Place) -> Cell:
 
 
 def _legal(text: str) -> str:
-    return ILLEGAL_CHARACTERS_RE.sub("\ufffd", text)
+    return "\n".join(map(printable, text.split("\n"))).replace("\ufffe", "").replace("\uffff", "")
 
 
 def _put(cell: Cell, text: str) -> None:

@@ -51,7 +51,7 @@ def test_a_merged_cell_fills_what_it_covers_unless_it_is_a_title(workbook):
     ("cell", "value", "message"),
     [
         ("XFD1048576", 1, "reaches to XFD1048576, past the limit"),
-        ("B2", "#N/A", "cell B2 .* holds an error"),
+        ("B2", "#N/A", "sheet S: cell B2 holds an error"),
         ("B2", "=C3", "cell B2 .* formula without its value"),
     ],
 )
