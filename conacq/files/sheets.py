@@ -79,10 +79,13 @@ def text_sheet(place: str, text: str, delimited: bool) -> Sheet:
 
 
 def _delimiter(lines: Sequence[str]) -> str:
-    """That of all the lines, or else of a middling one, since titles and ragged rows are allowed."""
+    """That of all the lines, or else of the usual ones, since titles and ragged rows are allowed."""
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_DELIMITERS)
-    for sample in lines, sorted(lines, key=len)[len(lines) // 2 :][:1]:
+    counts = [sum(map(line.count, _DELIMITERS)) for line in lines]
+    usual = max(counts, key=lambda count: count * counts.count(count), default=0)
+    alike = [line for line, count in zip(lines, counts, strict=True) if count == usual]
+    for sample in lines, alike, alike[:1]:
         with suppress(csv.Error):
             return sniffer.sniff("\n".join(sample), _DELIMITERS).delimiter
     return "\t"

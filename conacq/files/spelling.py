@@ -85,6 +85,7 @@ def weekday(text: str) -> str | None:
     return next((day for day in WEEKDAYS if len(start) > 1 and day.startswith(start)), None)
 
 
+@lru_cache(maxsize=2**16)
 def letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text.casefold())
 

@@ -120,6 +120,8 @@ class Survey:
             )
         if (shape := self.options.array_shape) and len(shape) == 2:
             block = self.blocks[0]
+            if not block.first[0] and (len(block.rows) - 1, len(block.first) - 1) == shape:
+                return True, True
             top = len(block.rows) > shape[0] if top is None else top
             left = left is not False and len(block.first) != shape[1]
         if top is None or left is None:

@@ -1,4 +1,5 @@
 import itertools
+from itertools import product
 
 import numpy as np
 import pytest
@@ -145,3 +146,18 @@ def test_a_bad_line_is_named(tmp_path, line):
 def test_bad_arguments_are_refused(make):
     with pytest.raises(InputError):
         make()
+
+
+@pytest.mark.parametrize(
+    ("line", "holds"),
+    [
+        ("DistDiffXYZ 0 1 2", lambda v: v[0] + v[2] != 2 * v[1]),
+        ("DistDiffXYZT 0 1 2 3", lambda v: v[0] - v[1] != v[2] - v[3]),
+        ("DistDiffXYZT 1 0 2 1", lambda v: v[1] - v[0] != v[2] - v[1]),
+        ("PLessEqualXY 2 0 -1", lambda v: v[2] - v[0] <= -1),
+    ],
+)
+def test_a_target_may_have_comments_and_distances(tmp_path, line, holds):
+    (tmp_path / "a.target").write_text(f"# one\n%two\nc three\n{line}\n")
+    benchmark = catalog.read_target(tmp_path / "a.target", 4, range(3))
+    assert all(benchmark.oracle({"v": list(v)}) == holds(v) for v in product(range(3), repeat=4))

@@ -16,6 +16,7 @@ from conacq.files.spelling import fold, is_number, label
 from conacq.files.storage import at
 
 _NUMBERED = re.compile(r"(.*\D) [#(]?\d\d?\)?")
+_NO_COMMA = re.compile(r" ?[/;+&] ?")
 _LONGEST_GAP = 300  # days; a longer one comes from a mistyped year
 
 
@@ -33,6 +34,7 @@ def grid_chart(table: Table, source: str, title: str, near: int, hints: Hints) -
         days = days_of(labels, f"{title} {' '.join(table.titles)}", near, hints.date_format)
     if days is None:
         return None
+    _check_strays(table, texts)
     size = len(headings) // len(labels)
     _check_order(table, days.ordinals, labels, size)
     order = sorted(range(len(labels)), key=days.ordinals.__getitem__)
@@ -108,6 +110,17 @@ def _filled_on(texts: Iterable[str]) -> list[str]:
     return filled
 
 
+def _check_strays(table: Table, texts: Counter[str]) -> None:
+    """Refuse a column of duties that stands among the days, or has a heading like theirs, but is none."""
+    for k, title in enumerate(table.titles):
+        own = {labels[k] for labels in table.row_labels} - {""}
+        among = table.columns[table.left] < table.columns[k] < table.columns[-1]
+        duties = k and own and own <= texts.keys() and not all(map(is_number, own))
+        if duties and (among or any(map(str.isdigit, title))):
+            where = table.where(-table.top, k - table.left)
+            raise InputError(f"{where}: {title[:40]!r} is not a day; correct the heading")
+
+
 def _check_order(table: Table, days: Sequence[int], labels: Sequence[str], size: int) -> None:
     sign = 1 if 2 * sum(a < b for a, b in pairwise(days)) >= len(days) - 1 else -1
     for k, (a, b) in enumerate(pairwise(days), 1):
@@ -174,7 +187,7 @@ def _split(texts: Counter[str], cells: Cells, hints: Hints) -> tuple[Mapping[str
         return {text: [text] if fold(text) == "x" or label(text) else [] for text in texts}, ""
     known, off = set(map(fold, hints.people if cells == "names" else hints.codes)), hints.off_words
     alone = known | set(map(fold, texts))
-    pattern = re.compile(r" ?[/;+&] ?") if _are_surnames_first(texts) else SEPARATOR
+    pattern = _NO_COMMA if _are_surnames_first(texts) else SEPARATOR
     split, separators = {}, Counter[str]()
     for text in texts:
         items = [item for item in pattern.split(text) if item]
@@ -189,11 +202,11 @@ def _split(texts: Counter[str], cells: Cells, hints: Hints) -> tuple[Mapping[str
 
 def _are_surnames_first(texts: Counter[str]) -> bool:
     """Whether every name has a comma, and keeps the same two halves wherever it comes again."""
-    names = [name for text in texts.elements() for name in re.split(r" ?[/;+&] ?", text) if len(name) > 1]
-    if not all(name.count(",") == 1 for name in names):
-        return False
-    halves = {half.strip() for name in set(names) for half in name.split(",")}
-    return 2 < len(set(names)) < min(len(names) / 2, len(halves) / 1.5)
+    names = {name for text in texts for name in _NO_COMMA.split(text) if len(name) > 1}
+    halves = {half.strip() for name in names for half in name.split(",")}
+    return all(name.count(",") == 1 for name in names) and 2 < len(names) < min(
+        (texts.total() - texts[""]) / 2, len(halves) / 1.5
+    )
 
 
 def _describes(table: Table, column: int) -> bool:

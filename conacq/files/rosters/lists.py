@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 
 from conacq import limits
 from conacq.errors import InputError
@@ -19,7 +20,8 @@ _MOMENT = re.compile(r"(.*?)[ T]?(\d\d?:\d\d(?::00)?(?: ?[ap]m)?)(?:Z|[-+]\d\d:\
 _TITLES = 10  # rows that may stand above the header
 
 
-def moment(text: str) -> tuple[str, int | None]:
+@lru_cache(maxsize=2**14)
+def _moment(text: str) -> tuple[str, int | None]:
     """The date in a cell, and its time of day in minutes. Either may be missing."""
     match = _MOMENT.fullmatch(text)
     return (match[1], minutes(match[2])) if match else (text, None)
@@ -33,17 +35,17 @@ def list_chart(sheet: Sheet, title: str, near: int, hints: Hints) -> Chart | Non
     roles = _roles(table)
     lines = [dict(zip(roles, line, strict=True)) for line in table.values]
     key = "date" if "date" in roles else "start"
-    starts = [moment(line[key])[0] for line in lines]
+    starts = [_moment(line[key])[0] for line in lines]
     if 2 * sum(map(_is_date, starts)) <= len(starts):
         return None
-    if "shift" not in roles and all(moment(line["start"])[1] is None for line in lines) and not hints.team:
+    if "shift" not in roles and all(_moment(line["start"])[1] is None for line in lines) and not hints.team:
         return None
     read = [k for k, name in enumerate(roles) if name]
     sheet.refuse_faults(table.place(row, k) for row in range(len(lines)) for k in read)
     for row, text in enumerate(starts):
         if not _is_date(text):
             raise InputError(f"{table.where(row, roles.index(key))}: {text[:40]!r} is not a date")
-    ends = [text for line in lines if _is_date(text := moment(line.get("end", ""))[0])]
+    ends = [text for line in lines if _is_date(text := _moment(line.get("end", ""))[0])]
     texts = list(dict.fromkeys(starts + ends))
     with at(sheet.place):
         found = days_of(texts, title, near, hints.date_format)
@@ -52,8 +54,10 @@ def list_chart(sheet: Sheet, title: str, near: int, hints: Hints) -> Chart | Non
     ordinals = dict(zip(texts, found.ordinals, strict=True))
     held, times = [], {}
     for row, line in enumerate(lines):
-        with at(f"{sheet.place}, row {table.rows[row + 1]}"):
+        try:
             code, own, time = _duty(line, ordinals[starts[row]], ordinals)
+        except InputError as error:
+            raise InputError(f"{sheet.place}, row {table.rows[row + 1]}: {error}") from None
         if time and code:
             times[code] = time
         held += [(row, day, code) for day in own]
@@ -109,7 +113,7 @@ def _duty(
     line: Mapping[str, str], day: int, ordinals: Mapping[str, int]
 ) -> tuple[str, Sequence[int], tuple[int, int] | None]:
     """A row's code, its days, and its times if it has any. A row with dates alone covers all between them."""
-    (_, start), (last, end) = moment(line.get("start", "")), moment(line.get("end", ""))
+    (_, start), (last, end) = _moment(line.get("start", "")), _moment(line.get("end", ""))
     code, length = line.get("shift", ""), ordinals.get(last, day) - day
     if not 0 <= length <= 366:
         raise InputError(f"it ends {'before' if length < 0 else 'over a year after'} it starts; correct it")

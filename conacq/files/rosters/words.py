@@ -81,5 +81,6 @@ def range_name(start: int, end: int) -> str:
 def spellings(texts: Iterable[str], known: Iterable[str] = ()) -> Mapping[str, str]:
     """For each text in order, the `known` or else the commonest of those that are read alike."""
     counts = Counter(texts)
-    usual = {fold(text): text for text in [*(text for text, _ in counts.most_common()[::-1]), *known]}
+    rising = sorted(counts, key=lambda text: (counts[text], not text.islower(), text.istitle()))
+    usual = {fold(text): text for text in [*rising, *known]}
     return {text: usual[fold(text)] for text in counts}

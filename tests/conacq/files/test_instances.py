@@ -130,3 +130,12 @@ def test_a_problem_is_the_only_instance(write):
 def test_too_many_instances_are_refused(write):
     with pytest.raises(InputError, match=r"a.json: 201 instances .* past the limit of 200"):
         read_instances(write("a.json", lists(*range(1, limits.INSTANCES + 2))))
+
+
+def test_data_files_that_give_one_name_pair_with_the_examples(write):
+    paths = [write("a.json", '{"x": [1, 2]}'), write("b.json", '{"x": [1, 2, 1]}')]
+    data = [write("a.csv", "weight\n3\n4\n"), write("b.csv", "weight\n5\n6\n7\n")]
+    found = read_instances(paths, data=data, non_solutions=write("n.json", '{"x": [2, 2, 2]}'))
+    assert [(each.problem.data["weight"], len(each.rows)) for each in found] == [([3, 4], 1), ([5, 6, 7], 2)]
+    others = read_instances(paths, data=[write("c.json", '{"c": 1}'), write("d.json", '{"d": 2}')])
+    assert [each.problem.data for each in others] == 2 * [{"c": 1, "d": 2}]

@@ -5,6 +5,7 @@ import json
 import random
 import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 
 from conacq import InputError, Model, Problem, Variable, read_examples
 from conacq.files.journal import Journal
+from conacq.files.rosters import read_history, read_periods, write_filled
 
 ROUNDS = 150
 PIECES = [
@@ -59,10 +61,10 @@ def rebuilt(data, rng):
     return rng.choice([None, True, -1, 0, 5, 10**30, 1.5, "", "x", "x + y + z", "Ann", [], [[]], [0], {}])
 
 
-def outcomes(attempt):
+def outcomes(attempt, rounds=ROUNDS):
     """Whether each seeded attempt was read or refused."""
     found = set()
-    for seed in range(ROUNDS):
+    for seed in range(rounds):
         try:
             attempt(random.Random(seed))
             found.add("read")
@@ -173,3 +175,38 @@ def test_too_many_cells_are_refused(write, name, text):
     role = "problem_file" if name == "p.toml" else "paths"
     with pytest.raises(InputError, match=f"{name}: 6,000 cells .* past the limit of 5,000"):
         read_examples(**{role: write(name, text)})
+
+
+ROSTERS = {
+    "codes": "May 2025\nName,Grade,Mon 5,Tue 6,Wed 7,Hours\nAda,RN,E,,N,16\nBen,HCA,AL,N,off,8\n",
+    "names": "Date,Day,E 1,E 2,N\n5/5/2025,Mon,Ada,,Ben\n6/5/2025,Tue,Ada / Ben,,\n7/5/2025,Wed,,,Ada\n",
+    "flags": ",Mon,Mon,Tue,Tue\n,E,N,E,N\nAda,1,0,,0\nBen,0,1,1,0\n",
+    "list": "date,person,shift\n2025-05-05,Ada,E\n2025-05-06,Ben,N\n2025-05-08,,\n",
+    "times": "start,end,name\n2025-05-05 06:00,2025-05-05 14:00,Ada\n2025-05-06 22:00,2025-05-07 06:00,Ben\n",
+}
+
+
+@pytest.mark.parametrize("layout", ROSTERS)
+def test_rosters_and_drafts(write, layout):
+    team, _ = read_history(write("h.csv", ROSTERS[layout]), leave=["AL"])
+
+    def attempt(rng):
+        path = write("a.csv", mutated(ROSTERS[layout], rng))
+        if found := read_history(path, period=rng.choice([None, "week", "month", 2])):
+            write_filled(None, found[0], found[1][-1], None)
+        for draft in read_periods(path, team, draft=True) or ():
+            assert draft.maybe.any(axis=2).all() and not (draft.sure & ~draft.maybe).any()
+            write_filled(path, team, replace(draft, sure=draft.maybe), "next.csv")
+
+    assert "read" in outcomes(attempt, 60)
+
+
+@pytest.mark.parametrize(
+    "text", ["Name,Grade,FTE\nAda,RN,1\nBen,HCA,0.5\n", "Shift,start,end,hours\nE,6:00,14:00,7.5\n"]
+)
+def test_a_rosters_data(write, text):
+    path = write("h.csv", ROSTERS["codes"])
+    assert outcomes(lambda rng: read_history(path, data=write("d.csv", mutated(text, rng)))) == {
+        "read",
+        "refused",
+    }

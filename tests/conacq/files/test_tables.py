@@ -304,3 +304,23 @@ def test_a_fortnight_matches_its_abbreviated_weekdays(read):
     rows = "early,Ann,Bob,Cy,Ann\nlate,Bob,Cy,Ann,Cy\n"
     first, second = assignments(read(f",Mon,Tue,Mon,Tue\n{rows}\n,Monday,Tuesday,Monday,Tuesday\n{rows}"))
     assert first == second
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "data"),
+    [
+        ("grade-col", (5, 7), ["Grade"]),
+        ("hours-col", (5, 7), ["Grade"]),
+        ("two-header-rows", (5, 7, 3), []),
+        ("day-numbers", (4, 7), []),
+        ("zero-off", (3, 3), []),
+    ],
+)
+def test_what_stands_around_the_days_is_no_value(samples, name, shape, data):
+    problem = read_examples(samples / "rosters" / f"{name}.csv", empty="off").problem
+    assert (problem.variables[0].shape, list(problem.data)) == (shape, data)
+    assert problem.variables[0].headings[1][0] in ("Mon", "2026-03-01")
+
+
+def test_numbers_under_weekdays_are_values_if_their_row_has_a_name(read):
+    assert assignments(read(",Mon,Tue\nAnn,1,2\nBob,2,1\nCy,2,2\n"))[0]["grid"][0] == [1, 2]

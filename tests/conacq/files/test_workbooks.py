@@ -2,6 +2,7 @@ import datetime
 import zipfile
 
 import pytest
+import xlsxwriter
 
 from conacq import InputError, limits, read_examples
 
@@ -76,3 +77,37 @@ def test_a_legend_is_passed_over_and_another_table_is_to_be_hidden(workbook):
     assert len(read_examples(workbook({"Legend": table, "A": WEEK, "B": WEEK})).solutions) == 2
     with pytest.raises(InputError, match="hide any sheet that holds no example"):
         read_examples(workbook({"A": WEEK, "B": WEEK, "Codes": table}))
+
+
+def test_formulas_that_were_never_computed_are_refused(write):
+    for name, value in ("stale.xlsx", 0), ("given.xlsx", 3):
+        with xlsxwriter.Workbook(name) as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["a", 1])
+            sheet.write(0, 1, "b")
+            sheet.write_formula(1, 1, "=A2+2", value=value)
+    with pytest.raises(InputError, match="sheet Sheet1: cell B2 holds a formula without its value"):
+        read_examples("stale.xlsx")
+    assert read_examples("given.xlsx").rows[0][1] == {"a": 1, "b": 3}
+
+
+def test_what_the_user_does_not_see_does_no_harm(workbook):
+    def edit(book):
+        book["Old"].sheet_state = "hidden"
+        book["S"].row_dimensions[1_048_576].height = 30
+
+    sheets = {"Old": [["#N/A"]], "Notes": [["=A2"]], "S": [["a", "b"], [8.000000000000002, 1]]}
+    assert read_examples(workbook(sheets, edit)).rows[0][1] == {"a": 8, "b": 1}
+
+
+def test_a_name_may_be_merged_over_a_whole_row(workbook):
+    path = workbook({"S": [["Ann"] * 3, ["Bob", "Ann", "Bob"]]}, lambda book: book["S"].merge_cells("A1:C1"))
+    assert read_examples(path, layout="grid", headings="none").rows[0][1]["grid"][0] == ["Ann"] * 3
+
+
+def test_a_huge_duration_is_refused(workbook):
+    def edit(book):
+        book["S"]["B2"].number_format = "[h]:mm"
+
+    with pytest.raises(InputError, match=r"sheet S: cell B2 .* out of range"):
+        read_examples(workbook({"S": [["a", "b"], [1, 1e15]]}, edit))
