@@ -160,18 +160,19 @@ def _new_workbook(charts: Sequence[Chart], lines: Sequence[Sequence[str]]) -> Wo
 
 def _width(value: object, form: str) -> int:
     if isinstance(value, date):
-        return len(form) if "y" in form else len("30 Sep")
+        return len(form) + 1 if "y" in form else 0
     return len(f"{value:g}" if isinstance(value, float) else str(value or ""))
 
 
 def _style(page: Worksheet, chart: Chart) -> None:
-    table, bold = chart.table, Font(bold=True)
-    centred = Alignment(horizontal="center", vertical="center", wrap_text=True)
+    table, bold = chart.table, Font(name="Calibri", size=11, bold=True)
+    centred = Alignment(horizontal="center")
     for row, column in _places(chart):
         cell = _cell(page, table.place(row, column))
         if row < 0 or column < 0:
             cell.font = bold
         if chart.cells == "list" or column < 0:
+            cell.alignment = centred if table.flipped else Alignment(horizontal="left")
             continue
         day = date.fromordinal(chart.days[chart.day_at[column]])
         cell.alignment = centred
@@ -181,7 +182,9 @@ def _style(page: Worksheet, chart: Chart) -> None:
         if row < 0 and chart.date_format and any(reading.month for reading in readings(text)):
             cell.value, cell.number_format = day, "ddd dd mmm yyyy" if table.flipped else "ddd d mmm"
             if not table.flipped:
-                page.row_dimensions[cell.row].height = 30
+                # A date cannot wrap, so it stands on end to keep its column narrow.
+                cell.alignment = Alignment(horizontal="center", text_rotation=90)
+                page.row_dimensions[cell.row].height = 72
 
 
 def _places(chart: Chart) -> Iterator[tuple[int, int]]:
