@@ -129,7 +129,7 @@ def by_days(table: Table, left: bool = True, only_days: bool = False) -> Table |
     labels = []
     for k in sorted(set(range(width)).difference(days)):
         unlike = _are_numbers({line[k] for line in body}) != numeric
-        if not k or only_days or unlike or (k < days[0] and not numeric):
+        if not k or only_days or unlike or (k < days[0] and head[k] and not numeric):
             labels.append(k)
     table = replace(table, top=top).with_columns(labels, sorted(set(range(width)).difference(labels)))
     codes = {text for line in table.values for text in line}

@@ -15,7 +15,8 @@ from conacq.files.spelling import is_number, tidy
 
 _DELIMITERS = "\t;,|"
 _SAMPLE = 200
-_RULED_LINE = re.compile(r"^(?:-{10,}|={10,})\r?$", re.MULTILINE)  # as MiniZinc prints after a solution
+# MiniZinc prints such a line after a solution, and Markdown has one on either side of a table.
+_RULED_LINE = re.compile(r"^(?:-{10,}|={10,}|```\w*)\r?$", re.MULTILINE)
 _UNQUOTED_CELL = re.compile(r"(?<![^,\n]) *(\w+\[[\w ]+(?:,[\w ]+)+\]) *(?![^,\r\n])")
 
 

@@ -30,6 +30,8 @@ def grid_chart(table: Table, source: str, title: str, near: int, hints: Hints) -
         return None
     headings = _day_headings(table, table.top - flags)
     labels = [text for text, _ in groupby(headings)] if flags else headings
+    if 4 * sum(a == b for a, b in pairwise(labels)) > len(labels):
+        return None  # The days are a variable, in a table of one example a row.
     with at(source):
         days = days_of(labels, f"{title} {' '.join(table.titles)}", near, hints.date_format)
     if days is None:
@@ -116,7 +118,7 @@ def _check_strays(table: Table, texts: Counter[str]) -> None:
         own = {labels[k] for labels in table.row_labels} - {""}
         among = table.columns[table.left] < table.columns[k] < table.columns[-1]
         duties = k and own and own <= texts.keys() and not all(map(is_number, own))
-        if duties and (among or any(map(str.isdigit, title))):
+        if duties and (among or not title or any(map(str.isdigit, title))):
             where = table.where(-table.top, k - table.left)
             raise InputError(f"{where}: {title[:40]!r} is not a day; correct the heading")
 

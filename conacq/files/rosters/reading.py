@@ -19,7 +19,7 @@ from conacq.files.rosters.lists import list_chart
 from conacq.files.rosters.periods import cut, period_of, with_present_staff
 from conacq.files.rosters.words import spellings
 from conacq.files.sheets import Sheet
-from conacq.files.spelling import LABEL_HEADERS, fold, label, letters, tidy, verdict
+from conacq.files.spelling import LABEL_HEADERS, fold, is_number, label, letters, tidy, verdict
 from conacq.files.storage import FilePath
 from conacq.rosters.period import OFF, Layout, Period
 from conacq.rosters.team import Team
@@ -124,12 +124,16 @@ def read_charts(paths: Sequence[str], hints: Hints) -> list[Chart]:
         sheets, count = open_sheets(path), len(charts)
         if isinstance(sheets, str) or any(map(_has_labels, sheets)):
             return []
+        others = []
         for sheet in sheets:
-            charts += sheet_charts(sheet, hints, charts[-1] if charts else None)
+            charts += (own := sheet_charts(sheet, hints, charts[-1] if charts else None))
+            others += [] if own else [sheet]
         if len(charts) == count:
             for sheet in sheets:
                 sheet.refuse_faults(sheet.faults)
             return []
+        for sheet in others:
+            _check_passed_over(sheet, charts[-1])
     return sorted(charts, key=lambda c: c.days[0]) if all(chart.date_format for chart in charts) else charts
 
 
@@ -151,6 +155,15 @@ def sheet_charts(sheet: Sheet, hints: Hints, last: Chart | None = None) -> list[
             charts.append(last)
             near = last.days[-1] if last.date_format else near
     return charts
+
+
+def _check_passed_over(sheet: Sheet, chart: Chart) -> None:
+    """Refuse a sheet with no days if it is full of what the cells of a roster hold."""
+    texts = {text for line in chart.table.values for text in line if text and not is_number(text)}
+    count = sum(text in texts for row in sheet.rows[1:] for text in row.cells)
+    if count > max(len(chart.duties) / 2, len(sheet.rows)):
+        sheet.refuse_faults(sheet.faults)
+        raise InputError(f"{sheet.place}: it has duties but no days; head them with dates, or hide the sheet")
 
 
 def _has_labels(sheet: Sheet) -> bool:

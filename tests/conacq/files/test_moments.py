@@ -50,3 +50,10 @@ def test_a_bound_and_a_domain_are_shown_as_dates():
 def test_a_format_must_fit_its_domain(domain, form):
     with pytest.raises(InputError, match="cannot write its domain"):
         Variable("due", domain, format=form)
+
+
+def test_dates_with_different_ranges_can_be_compared(samples):
+    examples = read_examples(samples / "start-due-dates.csv")
+    model = Model(examples.problem, [examples.problem.notation.constraint("start < due")])
+    broken = [source for source, each in examples.solutions.items() if model.broken(each)]
+    assert [source.split()[-1] for source in broken] == ["12", "52", "92"]

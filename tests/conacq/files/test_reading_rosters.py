@@ -99,6 +99,7 @@ def test_weeks_of_weekdays_follow_each_other(read, days):
         "start,due\n2025-01-06,2025-01-07\n2025-01-07,2025-01-08\n",
         "date,machine,load\n2025-01-06,A,3\n2025-01-07,B,4\n",
         "date,person,shift,valid\n2025-01-06,Ada,E,yes\n2025-01-07,Ada,N,no\n",
+        "day,room,teacher\nMon,A,Ann\nMon,B,Bob\nTue,A,Bob\nTue,B,Ann\n",
         "Non-solutions\n" + WEEK,
         "",
     ],
@@ -127,6 +128,14 @@ def test_other_tables_are_no_rosters(read, text):
 def test_a_mistake_is_named(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_a_sheet_with_no_days_is_passed_over_unless_it_has_duties(workbook):
+    body = [["Ada", "E", "N", "N"], ["Ben", "N", "E", "E"]]
+    sheets = {"A": [["Name", "Mon", "Tue", "Wed"], *body], "Staff": [["Name", "Phone"], ["Ada", 1]]}
+    assert len(read_history(workbook(sheets))[1]) == 1
+    with pytest.raises(InputError, match="sheet B: it has duties but no days"):
+        read_history(workbook({**sheets, "B": [["Name", 45663, 45664, 45665], *body]}))
 
 
 def test_the_size_is_limited(read, monkeypatch):
