@@ -15,31 +15,34 @@ from conacq.rosters.team import Team
 from conacq.rosters.timeline import Timeline
 from conacq.rosters.workload import Workload
 from conacq.rules.account import Standing
-from conacq.solving.cpsat import check_deadline
-from hybrid.rosters.amounts import amounts
+from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
+from hybrid.rosters.amounts import Amounts
 from hybrid.rosters.bans import bans, one_shift
 from hybrid.rosters.cover import covers
 from hybrid.rosters.proposal import PARAMETERS, Proposal
 from hybrid.rosters.successions import successions
 
 _EXCEPTIONS_NAMED = 5
-UNCUT = (
+_OUT_OF_TIME = "The time limit was reached before all the proposed rules were tried."
+_APART = "A rule that every period keeps is broken where two periods meet, so they were learned from apart."
+_UNCUT = (
     "The table is not cut into periods, so no total for a period is learned; --period says how long one is."
 )
 
 
 def history_of(team: Team, periods: Sequence[Period]) -> Timeline:
-    """The periods as one timeline, whose team knows how long they are."""
+    """The periods as one timeline. They join up, unless that breaks a rule which each of them keeps."""
     lengths = [len(each.days) for each in periods if each.whole]
     gaps = any(
         not each.sure[..., each.codes.index(shift)].any(axis=0).all()
         for each in periods
         for shift in team.shifts
     )
-    return Timeline(
-        msgspec.structs.replace(team, lengths=(min(lengths), max(lengths)) if lengths else (), gaps=gaps),
-        periods,
-    )
+    team = msgspec.structs.replace(team, lengths=(min(lengths), max(lengths)) if lengths else (), gaps=gaps)
+    joined, apart = (Timeline(msgspec.structs.replace(team, joined=each), periods) for each in (True, False))
+    proposals = [*Amounts(apart)((), 0), *successions(apart, (), 0, (), 2)]
+    within = [each.rule for each in proposals if each.is_significant and not each.exceptions]
+    return joined if periods[0].dated and not faults(within, joined) else apart
 
 
 class RosterLearner:
@@ -55,16 +58,25 @@ class RosterLearner:
         self.set_aside: set[int] = set()
         self._seen: set[AnyRule] = set()
 
-    def run(self) -> None:
-        history = self.history
+    def run(self, until: float = math.inf) -> RosterModel:
+        """The model, or as much of it as is found by the moment `until`."""
+        try:
+            with deadline(until):
+                self._choose()
+        except OutOfTime:
+            return self._model([_OUT_OF_TIME])
+        return self._model([])
+
+    def _choose(self) -> None:
+        history, amounts = self.history, Amounts(self.history)
         group_cost, person_cost = (1 + math.log(len(each) or 1) for each in (history.groups, history.people))
         self._consider([*one_shift(history), *bans(history)])
         for who, cost in [((), 0.0), *(((label,), group_cost) for label in history.groups)]:
-            self._consider([*covers(history, who, cost), *amounts(history, who, cost)])
+            self._consider([*covers(history, who, cost), *amounts(who, cost)])
             for days in (2, 3):
                 self._consider(successions(history, who, cost, self.rules, days))
         for name in history.people:
-            self._consider(amounts(history, (name,), person_cost))
+            self._consider(amounts((name,), person_cost))
         for proposal in sorted(self.kept, key=lambda each: -each.cost):
             if self._follows(proposal.rule, [rule for rule in self.rules if rule != proposal.rule]):
                 self.kept.remove(proposal)
@@ -108,10 +120,8 @@ class RosterLearner:
         """Whether a new roster should follow it. A rule for everyone may be true with no evidence at all."""
         if proposal.exceptions:
             return proposal.is_significant
-        return (
-            proposal.nats >= PARAMETERS.notable_share * proposal.cost
-            or (not proposal.rule.who
-            and proposal.rule.personal)
+        return proposal.nats >= PARAMETERS.notable_share * proposal.cost or (
+            not proposal.rule.who and proposal.rule.personal
         )
 
     def _is_tolerated(self, proposal: Proposal) -> bool:
@@ -139,8 +149,12 @@ class RosterLearner:
             tuple(exceptions[:_EXCEPTIONS_NAMED]),
         )
 
-    def model(self) -> RosterModel:
+    def _model(self, notes: list[str]) -> RosterModel:
         team = self.history.team
+        if not team.lengths:
+            notes.append(_UNCUT)
+        if not team.joined and self.history.periods[0].dated:
+            notes.append(_APART)
         undecided = sorted(self.undecided, key=lambda each: -each.gain)
         return RosterModel(
             team,
@@ -148,5 +162,6 @@ class RosterLearner:
             len(self.history.periods),
             tuple(map(self.finding, restated(self.rules, team))),
             undecided=tuple(self.finding(each.rule, nats=each.nats) for each in undecided),
-            notes=() if team.lengths else (UNCUT,),
+            notes=tuple(notes),
+            set_aside=tuple(self.history.periods[number].source for number in sorted(self.set_aside)),
         )
