@@ -9,7 +9,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from openpyxl import Workbook, load_workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+from openpyxl.cell.cell import Cell
 from openpyxl.comments import Comment
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
@@ -21,7 +21,7 @@ from conacq.files.dates import readings
 from conacq.files.delimited import delimited_text
 from conacq.files.rosters.charts import Chart
 from conacq.files.sheets import Place, Sheet
-from conacq.files.spelling import tidy
+from conacq.files.spelling import printable, tidy
 from conacq.files.storage import FilePath, read_bytes, replace_bytes, replace_text
 
 _WEEKEND = PatternFill("solid", start_color="E7ECF2")
@@ -114,7 +114,7 @@ def _workbook(charts: Sequence[Chart], changes: Mapping[Place, str]) -> Workbook
 
 
 def _page(book: Workbook, name: str) -> Worksheet:
-    return next(page for page in book.worksheets if page.title == name or not name)
+    return next(page for page in book.worksheets if tidy(page.title) == name or not name)
 
 
 def _cell(page: Worksheet, place: Place) -> Cell:
@@ -124,7 +124,7 @@ def _cell(page: Worksheet, place: Place) -> Cell:
 
 
 def _legal(text: str) -> str:
-    return ILLEGAL_CHARACTERS_RE.sub("\ufffd", text)
+    return "\n".join(map(printable, text.split("\n"))).replace("\ufffe", "").replace("\uffff", "")
 
 
 def _put(cell: Cell, text: str) -> None:
@@ -168,18 +168,19 @@ def _new_workbook(charts: Sequence[Chart], lines: Sequence[Sequence[str]]) -> Wo
 
 def _width(value: object, form: str) -> int:
     if isinstance(value, date):
-        return len(form) if "y" in form else len("30 Sep")
+        return len(form) + 1 if "y" in form else 0
     return len(f"{value:g}" if isinstance(value, float) else str(value or ""))
 
 
 def _style(page: Worksheet, chart: Chart) -> None:
-    table, bold = chart.table, Font(bold=True)
-    centred = Alignment(horizontal="center", vertical="center", wrap_text=True)
+    table, bold = chart.table, Font(name="Calibri", size=11, bold=True)
+    centred = Alignment(horizontal="center")
     for row, column in _places(chart):
         cell = _cell(page, table.place(row, column))
         if row < 0 or column < 0:
             cell.font = bold
         if chart.cells == "list" or column < 0:
+            cell.alignment = centred if table.flipped else Alignment(horizontal="left")
             continue
         day = date.fromordinal(chart.days[chart.day_at[column]])
         cell.alignment = centred
@@ -189,7 +190,9 @@ def _style(page: Worksheet, chart: Chart) -> None:
         if row < 0 and chart.date_format and any(reading.month for reading in readings(text)):
             cell.value, cell.number_format = day, "ddd dd mmm yyyy" if table.flipped else "ddd d mmm"
             if not table.flipped:
-                page.row_dimensions[cell.row].height = 30
+                # A date cannot wrap, so it stands on end to keep its column narrow.
+                cell.alignment = Alignment(horizontal="center", text_rotation=90)
+                page.row_dimensions[cell.row].height = 72
 
 
 def _places(chart: Chart) -> Iterator[tuple[int, int]]:
