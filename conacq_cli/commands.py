@@ -312,9 +312,8 @@ def solve(
         _only_for_rosters(after=after, repair=repair)
         return solve_instance(Model.of(loaded), model, instance, reading, options, table, output)
     except TimeoutError as error:
-        remark(
-            f"{model}: {error}; try a longer --time-limit or another --seed{'' if all_cores else ', or --all-cores'}"
-        )
+        more = "" if all_cores else ", or --all-cores"
+        remark(f"{model}: {error}; try a longer --time-limit or another --seed{more}")
         return NONE_FOUND_YET
 
 

@@ -139,7 +139,7 @@ def _costs(wanted: list[Goal], excesses: list[Ints]) -> Ints:
 
 
 def _around(draft: Timeline, cells: Ints, rng: np.random.Generator) -> Bools:
-    """A block of about `_STEP_CELLS` cells with one of some cells in it, from a few long rows to many short."""
+    """A block with one of some cells in it, of any shape from a few long rows to many short ones."""
     people, days = np.divmod(cells, len(draft.own))
     own = np.flatnonzero(draft.own)
     width = min(len(own), rng.choice([5, 7, 14, 31]))

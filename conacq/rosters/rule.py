@@ -65,7 +65,8 @@ class RosterRule(
         """Such as "held in all 118 person-months, and reached 52 times"."""
         values, (low, high) = self.observed(timeline), self.bounds
         kept = int(((values >= (low or 0)) & (values <= (np.inf if high is None else high))).sum())
-        text = f"held in {'all' if kept == len(values) else f'{kept:,} of'} {counted(len(values), self.case(timeline.team))}"
+        share = "all" if kept == len(values) else f"{kept:,} of"
+        text = f"held in {share} {counted(len(values), self.case(timeline.team))}"
         reached = int(np.isin(values, [end for end in (low, high) if end]).sum())
         return f"{text}, and reached {counted(reached, 'time')}" if reached and low != high else text
 

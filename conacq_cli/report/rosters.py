@@ -20,7 +20,10 @@ def roster_page(model: RosterModel) -> str:
         [shift, *(f"{levels[day]:.1f}" for day in team.weekdays)]
         for shift, levels in model.workload.staffing.items()
     ]
-    staff = [[name, ", ".join(filter(None, own.values()))] for name, own in team.staff.items()]
+    staff = [
+        f"{name} ({', '.join(filter(None, own.values()))})".removesuffix(" ()")
+        for name, own in team.staff.items()
+    ]
     return document(
         "The rules of the roster",
         [
@@ -48,7 +51,7 @@ def roster_page(model: RosterModel) -> str:
                 ["", *(["a week"] if team.weekly else [WEEKDAYS[day] for day in team.weekdays])],
                 [map(plain, row) for row in staffing],
             ),
-            f"<h2>Staff</h2><p>{plain(words.joined([f'{name} ({facts})' if facts else name for name, facts in staff]))}</p>",
+            f"<h2>Staff</h2><p>{plain(words.joined(staff))}</p>",
         ],
     )
 

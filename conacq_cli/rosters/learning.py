@@ -33,7 +33,7 @@ _RARE = 0.002  # the share of all duties below which a code or a name that occur
 def history(
     paths: Sequence[Path], data: Sequence[Path], about_rosters: Mapping[str, Any], others: Mapping[str, Any]
 ) -> tuple[Team, list[Period]] | None:
-    """The rosters in some files, unless they are none or one of the `others` options needs the general learner."""
+    """The rosters in some files, if they are such and none of the `others` needs the general learner."""
     general = [
         f"--{name.replace('_', '-')}"
         for name, value in others.items()
@@ -42,14 +42,13 @@ def history(
     general += ["--data in JSON"] * any(path.suffix.lower() == ".json" for path in data)
     if not about_rosters and (general or not all(path.is_file() for path in paths)):
         return None
+    flag = f"--{next(iter(about_rosters), '')}"
     if general:
-        raise InputError(
-            f"--{next(iter(about_rosters))} is for learning from past rosters alone, so it cannot go with {general[0]}"
-        )
+        raise InputError(f"{flag} is for learning from past rosters alone, so it cannot go with {general[0]}")
     found = read_history(paths, empty=others.get("empty"), data=data, **about_rosters)
     if about_rosters and not found:
         raise InputError(
-            f"{paths[0]}: --{next(iter(about_rosters))} is for rosters, and this has no shifts or names under a row "
+            f"{paths[0]}: {flag} is for rosters, and this has no shifts or names under a row "
             "or beside a column of dates or weekdays"
         )
     return found
@@ -81,8 +80,9 @@ def deliver(model: RosterModel, output: Path | None) -> int:
 
 def _introduction(history: Timeline) -> Iterator[str]:
     team, periods = history.team, history.periods
+    people = words.counted(len(history.people), "person", "people")
     yield (
-        f"Read {counted(len(periods), 'period')} of {words.counted(len(history.people), 'person', 'people')}, "
+        f"Read {counted(len(periods), 'period')} of {people}, "
         f"from {periods[0].day_name(0)} to {periods[-1].day_name(-1)}."
     )
     parts = {
@@ -109,7 +109,7 @@ def _summary(model: RosterModel) -> Iterator[str]:
         "Nearly always", [_with_exceptions(each) for each in model.undecided if each.exceptions], LISTED
     )
     if count := sum(not each.exceptions for each in model.undecided):
-        yield f"Undecided: {counted(count, 'weaker pattern')}, which `solve` follows where it can and `report` lists."
+        yield f"Undecided: {counted(count, 'weaker pattern')}. `solve` follows them, and `report` lists them."
     yield from section("Notes", model.notes)
     yield from section("Set aside as faulty", model.set_aside)
 

@@ -30,7 +30,8 @@ def timeline_of(team: Team, periods: list[Period], history: list[Period]) -> Tim
                 if not value and name not in team.staff
             ]:
                 remark(
-                    f"{each.source}: {some(lacking, MOST_NAMES)}: no {column} is given, so no rule for a {column} applies."
+                    f"{each.source}: {some(lacking, MOST_NAMES)}: no {column} is given, "
+                    f"so no rule for a {column} applies."
                 )
     return timeline
 

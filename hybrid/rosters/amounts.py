@@ -23,8 +23,8 @@ _FIELDS = {LOWER: "at_least", UPPER: "at_most"}
 class Cases(NamedTuple):
     """What a rule with an open bound on one side measures in the history.
 
-    `variants` counts its less usual choices. Where a weaker rule says the same of most cases, only the `telling`
-    ones are evidence.
+    `variants` counts its less usual choices. Where a weaker rule says the same of most cases, only the
+    `telling` ones are evidence.
     """
 
     template: Any
@@ -87,7 +87,7 @@ def _runs(history: Timeline, who: tuple[str, ...]) -> Iterator[Cases]:
 
 
 def _totals(history: Timeline, who: tuple[str, ...]) -> Iterator[Cases]:
-    """Leave counts towards a least number and not towards a greatest, unless those with leave show otherwise."""
+    """Leave counts towards a least number and not a greatest, unless the cases with leave show more."""
     team, on_leave = history.team, history.holding(history.team.layout.leave)[0]
     spans = ["week"] * (not team.weekly) + ["period"] * (bool(team.lengths) and team.period_name != "week")
     counted = [(Total, codes) for codes in dict.fromkeys([team.shifts, *((shift,) for shift in team.shifts)])]

@@ -48,7 +48,7 @@ def _starts(held: Bools) -> Bools:
 
 
 def _barred(history: Timeline, template: Ban, hits: Bools, trials: Floats, cost: float) -> Iterator[Proposal]:
-    """The groups and the people with next to no `hits` in their `trials`. The more such people, the cheaper."""
+    """Those with next to no `hits` in their `trials`. The more such people, the less each costs to name."""
     able = hits.sum(axis=1) > 1
     chance = hits[able].sum() / max(trials[able].sum(), 1)
     naming = {label: math.log(len(history.groups)) for label in history.groups}

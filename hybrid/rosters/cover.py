@@ -18,7 +18,7 @@ _USUAL = ([0, 1, 2, 3, 4], [5, 6])
 
 
 def group_covers(history: Timeline, cost: float) -> Iterator[Proposal]:
-    """What one grade must cover leaves its mark on the others, so their far weaker patterns are discounted."""
+    """What one grade must cover leaves its mark on the others, whose far weaker patterns are discounted."""
     found = [each for label in history.groups for each in covers(history, (label,), cost)]
     best: dict[object, float] = defaultdict(float)
     for each in found:

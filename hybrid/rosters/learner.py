@@ -1,4 +1,4 @@
-"""Choose among the proposals: for everyone first, then for each grade or contract, and then for each person."""
+"""Choose among the proposals: for everyone first, then for each group, and then for each person."""
 
 import math
 from collections.abc import Iterable, Sequence

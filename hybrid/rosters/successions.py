@@ -1,4 +1,4 @@
-"""Propose successions of two and three days that never happen, though shorter ones suggest that they would."""
+"""Propose successions of two and three days that never happen, though chance would give some."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ Box = list[Bools]  # for each day of a succession, which states it has
 def successions(
     history: Timeline, who: tuple[str, ...], cost: float, kept: Sequence[AnyRule], days: int
 ) -> Iterator[Proposal]:
-    """Those of so many `days`, apart from what the `kept` rules forbid. A state is a shift or a day of rest."""
+    """Those of so many `days`, apart from what the `kept` rules forbid. A state is a shift or rest."""
     team = history.team
     states: list[Codes] = [*((shift,) for shift in team.shifts), team.rest]
     if days > 2 and len(states) > _MOST_SHIFTS:
@@ -63,14 +63,14 @@ def _counts(held: Bools, days: int) -> Floats:
 
 
 def _expected(counts: Floats) -> Floats:
-    """Three days follow a Markov chain. Of two, a change of state goes to another by how often that starts."""
+    """Three days follow a Markov chain. Over two, a change leads to each state by how common it is."""
     if counts.ndim == 3:
         onward = counts.sum(axis=0) / counts.sum(axis=(0, 2)).clip(min=1)[:, None]
         return np.asarray(counts.sum(axis=2)[..., None] * onward)
     others = counts.sum(axis=0) * ~np.eye(len(counts), dtype=bool)
     changes = counts.sum(axis=1) - counts.diagonal()
     expected = changes[:, None] * others / others.sum(axis=1, keepdims=True).clip(min=1)
-    # Planners like to keep people on one shift, so changes of shift are expected only as often as others occur.
+    # Planners like to keep people on one shift, so a change is expected only as often as others occur.
     seen = (counts * expected > 0)[:-1, :-1]
     rate = (
         counts[:-1, :-1][seen].sum() / expected[:-1, :-1][seen].sum()
@@ -90,7 +90,7 @@ def _step_cost(flags: Bools) -> float:
 def _best_box(allowed: Bools, expected: Floats) -> Box | None:
     """The `allowed` set of successions with the most that were `expected`, less the cost of naming it.
 
-    It starts from one state or all the shifts on each day, and takes in each state that adds its own evidence.
+    It starts from one state or all the shifts on each day, and takes in each state that adds evidence.
     """
     size = len(allowed)
     seeds = np.vstack([np.eye(size, dtype=bool), np.arange(size) < size - 1])

@@ -138,7 +138,7 @@ def test_a_signal_inside_an_import_is_no_traceback(conacq, model, monkeypatch):
         except KeyboardInterrupt as error:
             raise ImportError("initialization failed") from error
 
-    monkeypatch.setattr(Model, "load", load)
+    monkeypatch.setattr("conacq.files.model_file.load", load)
     run = conacq("solve model.json")
     assert run.status == 128 + signal.SIGTERM and "interrupted" in run.err
 

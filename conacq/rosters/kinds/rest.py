@@ -55,7 +55,8 @@ class Rest(Bounded, frozen=True, kw_only=True):
         return "overnight rest"
 
     def sentence(self, team: Team) -> str:
-        return f"{self.subject(team, 'rest')} at least {words.counted(self.at_least or 0, 'hour')} between shifts"
+        hours = words.counted(self.at_least or 0, "hour")
+        return f"{self.subject(team, 'rest')} at least {hours} between shifts"
 
     def formulas(self, grid: Grid) -> Iterator[str]:
         return (text for succession in self.successions(grid.team) for text in succession.formulas(grid))
