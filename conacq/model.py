@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
@@ -15,18 +16,20 @@ from conacq.errors import InputError
 from conacq.files import model_file
 from conacq.files.storage import FilePath
 from conacq.kinds.constraint import Constraint
+from conacq.problems.expression import Ints
 from conacq.problems.instance import Assignment
-from conacq.problems.sizes import sizes_of
+from conacq.problems.sizes import Terms, sizes_of
 from conacq.problems.variables import at_least
 from conacq.rosters.model import RosterModel
 from conacq.rules.account import Account, Standing, Support
-from conacq.rules.carrying import carry
+from conacq.rules.carrying import carry, general_form
 from conacq.rules.generalise import generalise
 from conacq.rules.problem import Problem, grounding
 from conacq.rules.rule import Rule
 from conacq.solving.cpsat import Failure, OutOfTime, Search, time_limited
 
 NO_RULES = "no rules: every assignment is a solution"
+_HABIT_EFFORT = 3  # deterministic seconds
 CARRIED = "carried"  # the status of a model on an instance that it was not learned on
 
 
@@ -64,6 +67,15 @@ class Model:
     def _places(self) -> dict[Constraint, int]:
         return {constraint: place for place, constraint in enumerate(self.constraints)}
 
+    @cached_property
+    def habits(self) -> tuple[Rule, ...]:
+        """What a person said is usual, and no rule. One that no longer fits the problem is left out."""
+        found = []
+        for formula in self.account.habits if self.account else ():
+            with suppress(InputError):
+                found.append(Rule.read(formula, self.problem.notation))
+        return tuple(found)
+
     def support(self, rule: Rule) -> list[Support]:
         """The evidence for each constraint of a rule, if the model has an account."""
         return [self.account.support[self._places[each]] for each in rule.constraints] if self.account else []
@@ -92,7 +104,10 @@ class Model:
             Support(Standing.GIVEN if c in known else Standing.CARRIED, 0) for c in model.constraints
         )
         counts = account.solutions, account.non_solutions, account.queries
-        return model.with_account(Account(CARRIED, *counts, support, notes=tuple(notes), sizes=seen))
+        habits = tuple(general_form(each, Terms(seen)).formula for each in self.habits)
+        return model.with_account(
+            Account(CARRIED, *counts, support, notes=tuple(notes), sizes=seen, habits=habits)
+        )
 
     def broken(self, assignment: Mapping[str, Any]) -> list[Constraint]:
         """The constraints that the filled cells of an assignment break."""
@@ -112,7 +127,8 @@ class Model:
     ) -> Assignment | None:
         """A solution, or None if there is none. Different seeds tend to give different solutions.
 
-        It keeps the filled cells of `given`. If neither a solution nor a proof is found in `time_limit`
+        It keeps the filled cells of `given`, and the habits where a short search can. If
+        neither a solution nor a proof is found in `time_limit`
         seconds, it raises `TimeoutError`. More `workers` search side by side, and may give another solution
         on each run.
         """
@@ -127,9 +143,21 @@ class Model:
             found = search.solve(seed, workers=workers)
             if found is Failure.UNKNOWN and time_limit is not None:
                 raise OutOfTime  # CP-SAT stops early if its next step might pass the limit.
+            if not isinstance(found, Failure):
+                found = self._following_habits(search, found, seed)
         if found is Failure.UNKNOWN:
             raise RuntimeError("CP-SAT stopped without a solution or a proof that there is none")
         return None if isinstance(found, Failure) else self.problem.decode(found)
+
+    def _following_habits(self, search: Search, solution: Ints, seed: int) -> Ints:
+        kept = [search.truth(each) for each in grounding(self.habits)]
+        search.model.maximize(sum(kept))
+        with suppress(OutOfTime):
+            if kept and not isinstance(
+                better := search.solve(seed, _HABIT_EFFORT, solution, quick=0), Failure
+            ):
+                return better
+        return solution
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON. If that fails, a file that was there is left as it was."""

@@ -68,7 +68,12 @@ def _verdicts(model: Model, assignments: Sequence[Assignment], every_fault: bool
                 yield False, f"breaks {some(names, RULES_NAMED, len(broken))}", names if every_fault else []
             else:
                 empty = int((row == EMPTY).sum())
-                yield True, f"as far as it goes, with {counted(empty, 'empty cell')}" if empty else "", []
+                remarks = [f"as far as it goes, with {counted(empty, 'empty cell')}"] if empty else []
+                if unusual := [
+                    f'"{each}"' for each in model.habits if any(c.broken_by(row) for c in each.constraints)
+                ]:
+                    remarks.append(f"is against the habit {some(unusual, RULES_NAMED)}")
+                yield True, "; ".join(remarks), []
 
 
 def _encoded(problem: Problem, assignments: Sequence[Assignment]) -> tuple[Ints, list[str]]:

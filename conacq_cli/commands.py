@@ -1,7 +1,9 @@
 """The commands and their options. Each imports what it needs when it runs, so that --help is quick."""
 
+import functools
 import os
 import re
+from collections.abc import Callable
 from contextlib import nullcontext
 from importlib import metadata
 from pathlib import Path
@@ -128,6 +130,9 @@ def learn(
         float, Option(metavar="SECONDS", callback=_seconds, help="How long one answer may take.")
     ] = ORACLE_TIMEOUT,
     ask: Annotated[bool, Option("--ask", help="Answer the questions yourself. Keeps a journal.")] = False,
+    review: Annotated[
+        bool, Option("--review", help="Say yourself which rules are true. Keeps a journal.")
+    ] = False,
     partial: Annotated[bool, Option("--partial", help="The oracle can judge empty cells.")] = False,
     exhaustive: Annotated[bool, Option("--exhaustive", help="Take no group of rules on trust.")] = False,
     careful: Annotated[bool, Option("--careful", help="The oracle may slip, so confirm answers.")] = False,
@@ -189,17 +194,16 @@ def learn(
         language=language or None,
         oracle=oracle,
         ask=ask,
-        journal=journal,
+        journal=None if review else journal,
         set=settings or None,
     )
-    if found_rosters := rosters.history(
-        examples or [],
-        data or [],
-        about_rosters,
-        general | reading | options | {"method": method != "hybrid"},
-    ):
-        outputs.check_outputs([*inputs, *(data or [])], output)
-        return rosters.learn(*found_rosters, options, output)
+    general |= reading | options | {"method": method != "hybrid"}
+    if review:
+        general.pop("max_queries", None)
+        journal = journal or Path(f"{(output or inputs[0]).stem[:40]}-review.journal")
+    if found_rosters := rosters.history(examples or [], data or [], about_rosters, general):
+        outputs.check_outputs([*inputs, *(data or [])], output, journal)
+        return rosters.learn(*found_rosters, options, output, journal)
     instances = read_instances(
         examples or [], non_solutions=non_solutions or [], problem_file=problem, data=data or [], **reading
     )
@@ -209,7 +213,12 @@ def learn(
     if others:
         del options["method"]
         flags = _given(
-            oracle=oracle, ask=ask, journal=journal, method=method != "hybrid", set=settings or None
+            review=review,
+            oracle=oracle,
+            ask=ask,
+            journal=journal,
+            method=method != "hybrid",
+            set=settings or None,
         )
         outputs.check_outputs([*inputs, *(data or [])], output)
         return learning.across(instances, flags | options, output)
@@ -221,9 +230,10 @@ def learn(
     outputs.check_outputs([*inputs, *(data or [])], output, journal)
     run = learning.Run(found, options, journal, output)
     with progress.reasons() if verbose else nullcontext():
-        if ask:
-            return run.with_person()
-        return run.alone() if oracle is None else run.with_program(oracle, oracle_timeout)
+        questions: Callable[[learning.Run], int] | None = learning.Run.with_person if ask else None
+        if oracle is not None:
+            questions = functools.partial(learning.Run.with_program, command=oracle, timeout=oracle_timeout)
+        return run.with_review(questions) if review else (questions or learning.Run.alone)(run)
 
 
 @app.command()

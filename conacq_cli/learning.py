@@ -1,7 +1,6 @@
 """A run of ``conacq learn``. However it ends, the model so far is saved and shown."""
 
 import gc
-import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,10 +15,13 @@ from conacq_cli.oracle import Oracle
 from conacq_cli.outputs import rescue
 from conacq_cli.person import ask_person
 from conacq_cli.progress import progress
+from conacq_cli.review.general import GeneralDisplay
+from conacq_cli.review.runs import converse, deadline_of, verdicts_in
 from conacq_cli.signals import Interrupted, OutOfTime, undisturbed, until
 from conacq_cli.summary import summary
 from conacq_cli.terminal import remark, say
 from conacq_cli.wording import MOST_NAMES, amounts, counted, data_shapes, ranges, rare_names, some, variables
+from hybrid.review.general import GeneralReview
 
 FOR_A_PERSON, PERSONS_AUDIT = {"partial": True, "max_cells": 8}, 20
 RARE_NAMED = 5
@@ -37,6 +39,7 @@ class Run:
     options: Mapping[str, Any]
     journal: Path | None
     output: Path | None
+    review: GeneralReview | None = None
     _answers: list[tuple[Assignment, bool]] = field(default_factory=list, init=False)
 
     def alone(self) -> int:
@@ -45,15 +48,35 @@ class Run:
         self._introduce()
         status = _deliver(result, self.output)
         if result.status is hybrid.Status.INCOMPLETE:
-            remark("To test these rules and settle the undecided ones, add --ask or --oracle.")
+            remark("To test these rules and settle the undecided ones, add --review, --ask or --oracle.")
         return status
+
+    def with_review(self, then: Callable[["Run"], int] | None) -> int:
+        """Review the rules that the examples suggest, and `then` go on with an oracle if there is one."""
+        assert self.journal
+        problem, deadline = self.examples.problem, deadline_of(self.options)
+        self._introduce()
+        with verdicts_in(self.journal, problem) as journal:
+            with progress():
+                review = GeneralReview(problem, self._arguments() | {"journal": None}, journal)
+            if not converse(
+                review,
+                GeneralDisplay(review),
+                self.options,
+                deadline,
+                lambda: _deliver(review.result(), self.output),
+            ):
+                return 0
+        if then is None:
+            return _deliver(review.result(), self.output)
+        return then(replace(self, options=review.remaining(), review=review))
 
     def with_person(self) -> int:
         problem = self.examples.problem
         return self._interview(lambda interview, deadline: ask_person(interview, problem, deadline))
 
     def with_program(self, command: str, timeout: float) -> int:
-        def converse(interview: hybrid.Interview, deadline: float | None) -> None:
+        def ask_program(interview: hybrid.Interview, deadline: float | None) -> None:
             with Oracle(command, timeout) as oracle, progress() as show:
                 while (question := interview.ask()) is not None:
                     with until(deadline):
@@ -63,19 +86,19 @@ class Run:
                         interview.tell(answer)
                     show(interview)
 
-        return self._interview(converse)
+        return self._interview(ask_program)
 
-    def _interview(self, converse: Conversation) -> int:
+    def _interview(self, conversation: Conversation) -> int:
         gc.freeze()  # or a full collection walks every imported module between two questions
-        limit = self.options.get("time_limit")
-        deadline = None if limit is None else time.monotonic() + limit
+        deadline = deadline_of(self.options)
         with hybrid.Interview(self.examples.problem, **self._arguments()) as interview:
-            self._introduce()
+            if not self.review:
+                self._introduce()
             if self.journal:
                 resumed = f", which holds {interview.queries:,} already" if interview.queries else ""
                 remark(f"Answers are kept in {self.journal}{resumed}.")
             try:
-                converse(interview, deadline)
+                conversation(interview, deadline)
             except OutOfTime:
                 remark("The time limit passed during a question.")
             except (Interrupted, OracleError, InputError, OSError) as error:
@@ -89,7 +112,7 @@ class Run:
     def _conclude(self, interview: hybrid.Interview, cut_short: bool = False) -> int:
         result = _cut_short(interview.result()) if cut_short else interview.result()
         try:
-            return _deliver(result, self.output)
+            return _deliver(self.review.after(result) if self.review else result, self.output)
         finally:
             if result.status is hybrid.Status.INCOMPLETE:
                 self._offer_to_resume()

@@ -1,12 +1,7 @@
 """A person at the terminal as the oracle."""
 
-import os
 import sys
-import termios
-import tty
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from enum import StrEnum
+from collections.abc import Sequence
 
 from rich.console import Console
 from rich.padding import Padding
@@ -15,7 +10,10 @@ import hybrid
 from conacq import Problem
 from conacq.problems.expression import EMPTY
 from conacq.problems.instance import Assignment
+from conacq.problems.places import one_line
+from conacq.rules.rule import Rule
 from conacq_cli import grids
+from conacq_cli.keys import STOP, read_key, single_keys
 from conacq_cli.signals import undisturbed, until
 from conacq_cli.terminal import screen
 from conacq_cli.wording import counted
@@ -24,49 +22,75 @@ RULES_SHOWN = 5
 MOST_MARKED = 4
 
 
-class Reply(StrEnum):
-    """What a key means, as it is echoed."""
-
-    BROKEN = "yes, they break a rule"
-    FINE = "no, they are fine"
-    UNKNOWN = "don't know"
-    UNDO = "undo"
-    STOP = "stop for now"
-
-
-KEYS = {"y": Reply.BROKEN, "n": Reply.FINE, "?": Reply.UNKNOWN, "u": Reply.UNDO, "q": Reply.STOP}
-WORDS = {"yes": "y", "no": "n", "undo": "u", "quit": "q"}
+KEYS = {
+    "y": "yes, they break a rule",
+    "n": "no, they are fine",
+    "?": "don't know",
+    "u": "undo",
+    STOP: "stop for now",
+}
+RULE_KEYS = KEYS | {"y": "yes, it is a rule", "n": "no, not always"}
+REPEATS = 2  # questions that one rule explains, after which the rule itself is offered
 
 
 def ask_person(interview: hybrid.Interview, problem: Problem, deadline: float | None) -> None:
     """Put questions until none is left or the person stops."""
     console = screen()
-    answered: list[Assignment] = []
+    answered: list[tuple[Assignment | None, str]] = []  # None stands for a question about a rule.
     while (question := interview.ask()) is not None:
-        with _single_keys():
-            _show_state(console, interview, again=question in answered)
-            _show_question(console, interview, problem, question)
+        rules = interview.result().model.rules
+        rejected = [each for each, key in answered if each and key == "y"]
+        rule = _repeated_rule(interview, rules, question, rejected) if sys.stdin.isatty() else None
+        with single_keys():
+            _show_state(console, interview, rules, again=any(question == each for each, _ in answered))
+            _show_rule(console, rule) if rule else _show_question(console, interview, problem, question)
             with until(deadline):
-                reply = _read_reply(console)
-        if reply is Reply.STOP:
-            console.print(reply, end="\n\n")
-            return
+                key = read_key(console, RULE_KEYS if rule else KEYS)
+        echo = (RULE_KEYS if rule else KEYS)[key]
         with undisturbed():
-            echo = _apply(reply, interview)
-        answered = answered[:-1] if reply is Reply.UNDO else [*answered, question]
+            if key == "u":
+                echo = _undo(interview, answered)
+            elif key != STOP:
+                _tell(interview, rule, key)
+                answered.append((None if rule else question, key))
         console.print(echo, end="\n\n")
+        if key == STOP:
+            return
 
 
-def _apply(reply: Reply, interview: hybrid.Interview) -> str:
-    """Pass a reply on, and say what it did."""
-    if reply is Reply.UNDO:
-        return "Your last answer is taken back." if interview.undo() else "Nothing to take back."
-    interview.skip() if reply is Reply.UNKNOWN else interview.tell(reply is Reply.FINE)
-    return reply
+def _repeated_rule(
+    interview: hybrid.Interview, rules: Sequence[Rule], question: Assignment, rejected: Sequence[Assignment]
+) -> Rule | None:
+    """A rule so far that the question breaks, as several earlier ones did."""
+    families = (rule for rule in rules if len(rule.constraints) > REPEATS and not rule.accepts(question))
+    repeated = (rule for rule in families if sum(not rule.accepts(each) for each in rejected) >= REPEATS)
+    return next((rule for rule in repeated if not interview.has_verdict(rule)), None)
 
 
-def _show_state(console: Console, interview: hybrid.Interview, again: bool) -> None:
-    rules = interview.result().model.rules
+def _tell(interview: hybrid.Interview, rule: Rule | None, key: str) -> None:
+    if rule:
+        interview.tell_rule(rule, key == "y")
+    elif key == "?":
+        interview.skip()
+    else:
+        interview.tell(key == "n")
+
+
+def _undo(interview: hybrid.Interview, answered: list[tuple[Assignment | None, str]]) -> str:
+    if answered and answered.pop()[0] is None:
+        interview.undo_rule()
+    elif not interview.undo():
+        return "Nothing to take back."
+    return "Your last answer is taken back."
+
+
+def _show_rule(console: Console, rule: Rule) -> None:
+    console.print("Your answers fit this rule. If it is one, I need not ask about its other cases.")
+    console.print(f"  {one_line(str(rule))}", style="bold", end="\n\n")
+    console.print("Must this always hold?", style="bold")
+
+
+def _show_state(console: Console, interview: hybrid.Interview, rules: Sequence[Rule], again: bool) -> None:
     title = f"Question {interview.queries + 1}{' (asked again, to be sure)' if again else ''}"
     console.rule(title, align="left", style="dim")
     console.print("Rules so far:" if rules else "No rules so far.")
@@ -92,34 +116,3 @@ def _show_question(
         console.print(Padding(table, (0, 0, 1, 2), expand=False))
     console.print("Do the filled cells BREAK a rule?", style="bold", end=" ")
     console.print(f"({grids.EMPTY} is empty{'; look at the [marked] ones first' if marked else ''})")
-    entries = [f"{key} = {reply}" for key, reply in KEYS.items()]
-    console.print("  " + "    ".join(entries[:2]), "  " + "    ".join(entries[2:]), sep="\n")
-
-
-def _read_reply(console: Console) -> Reply:
-    """One key from a terminal, or one line from anything else. The end of the input means stop."""
-    console.print("> ", end="")
-    while True:
-        typed = os.read(sys.stdin.fileno(), 32) if sys.stdin.isatty() else sys.stdin.buffer.readline()
-        if typed in (b"", b"\x04"):
-            return Reply.STOP
-        word = typed.decode(errors="replace").strip().lower()
-        if reply := KEYS.get(WORDS.get(word, word)):
-            return reply
-        if word:
-            console.print(f"press one of {' '.join(KEYS)}\n> ", end="")
-
-
-@contextmanager
-def _single_keys() -> Iterator[None]:
-    """Pass keys on without Enter. Those pressed before the question was shown are dropped."""
-    if not sys.stdin.isatty():
-        yield
-        return
-    settings = termios.tcgetattr(sys.stdin)
-    try:
-        tty.setcbreak(sys.stdin, termios.TCSAFLUSH)
-        yield
-    finally:
-        with suppress(termios.error):  # the terminal may have been closed
-            termios.tcsetattr(sys.stdin, termios.TCSANOW, settings)

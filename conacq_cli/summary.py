@@ -23,6 +23,7 @@ def summary(result: hybrid.Result) -> Iterator[str]:
         yield f"  {rule}  ({_evidence(model.account, model.support(rule))})"
         if model.account.sizes and rule.formula != str(rule):
             yield f"    {rule.formula}"
+    yield from section("Habits", list(map(str, model.habits)))
     yield ""
     yield f"Status: {result.status}. {meaning(model.account)}"
     if audit := audit_sentence(model.account):

@@ -29,6 +29,7 @@ STANDINGS = {
 }
 AUDITED = "The model passed its audit, which is a test and not a proof. Undecided candidates are not listed."
 ACROSS = "The rules hold in every instance seen. Examples cannot show that none is missing."
+REVIEWED = "You have confirmed the rules that say so. A rule that was not asked about may be missing."
 UNAUDITED = (
     "This assumes that the named language can state the rules, which was checked on only a few solutions "
     "at most; --audit 100 tests it."
@@ -66,6 +67,8 @@ def rests_on_audit(account: Account) -> bool:
 
 def meaning(account: Account) -> str:
     """What the status says about the model."""
+    if account.status == "incomplete" and account.verdicts and not account.queries:
+        return REVIEWED
     if account.status == "incomplete" and account.sizes:
         return ACROSS
     return AUDITED if rests_on_audit(account) else MEANINGS.get(account.status, "")

@@ -54,7 +54,19 @@ class Passive:
         if not notes and _labels_everything(base):
             return _Silent(Conclusion(flags, nothing, ~flags, True, rules=rules))
         proved = nothing if problem.broad else base.confirmed
-        return _Silent(Conclusion(proved, nothing, nothing, False, (), tuple(notes), flags, rules=rules))
+        return _Silent(
+            Conclusion(
+                proved,
+                nothing,
+                nothing,
+                False,
+                (),
+                tuple(notes),
+                flags,
+                rules=rules,
+                runners_up=generaliser.runners_up,
+            )
+        )
 
 
 def _labels_everything(base: ClauseBase) -> bool:

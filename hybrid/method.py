@@ -1,6 +1,6 @@
 """What a learning method is given, and what it gives back."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -53,6 +53,8 @@ class Conclusion:
         What the model has passed, and whether a finished run decided every candidate or relies on that audit.
     misfit
         Whether unexplained rejections point to a rule that was not found, and not to a wrong answer.
+    runners_up
+        The likeliest rules that the examples were too few to support. An equality is two proposals.
     """
 
     proved: Bools
@@ -67,6 +69,7 @@ class Conclusion:
     audit: Audit | None = None
     closed: bool = True
     misfit: bool = False
+    runners_up: Sequence[Sequence[Proposal]] = ()
 
 
 class Learner(Protocol):

@@ -1,8 +1,9 @@
-"""The journal: an oracle's answers as versioned JSON Lines, each on disk before the next question."""
+"""The journal: an oracle's answers and a person's verdicts as versioned JSON Lines, each on disk before the next question."""
 
 import fcntl
 import json
 import os
+import re
 import stat
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -18,10 +19,11 @@ from conacq.problems.expression import Ints
 from conacq.problems.instance import show_domain
 from conacq.problems.variables import Variable
 from conacq.rules.problem import Problem
+from conacq.rules.verdict import Verdict
 
 FORMAT = "conacq journal"
-VERSION = 1
-UNDO = {"undo": True}
+VERSION = 2
+UNDO, UNDO_VERDICT = {"undo": True}, {"undo": "rule"}
 
 
 class Entry(NamedTuple):
@@ -47,11 +49,17 @@ class Journal:
 
     `entries` holds the answers in force, in order, with the repeats of a question. A line counts once its
     newline is written. What follows the last newline is a write that was cut short, and the next replaces it.
+
+    `verdicts` holds those in force on whole rules. They are kept whatever the variables are, so with `rules_only`
+    the answers are passed over and the variables are not compared. A roster has no `problem`.
     """
 
-    def __init__(self, path: FilePath, problem: Problem) -> None:
+    def __init__(self, path: FilePath, problem: Problem | None, rules_only: bool = False) -> None:
         self.entries: list[Entry] = []
-        self._path, self._problem = path, problem
+        self.verdicts: list[Verdict] = []
+        self._path, self._written = path, _header(problem)
+        self._problem = None if rules_only else problem
+        self._header = self._written
         self._end = 0  # of the last whole line
         with writing(path):
             self._file = open(path, "a+b", buffering=0)  # noqa: SIM115
@@ -67,6 +75,7 @@ class Journal:
 
     def append(self, values: Ints, answer: bool | None) -> None:
         """Record an answer. It is on disk when this returns."""
+        assert self._problem
         answer = None if answer is None else bool(answer)
         self._write(_line(AnswerRecord(answer, self._problem.decode(values))))
         self.entries.append(Entry(values.copy(), answer))
@@ -76,6 +85,20 @@ class Journal:
         if self.entries:
             self._write(_line(UNDO))
             self.entries.pop()
+
+    def append_verdict(self, verdict: Verdict) -> None:
+        """A journal of version 1 becomes one of version 2, by a change of that one digit."""
+        if found := re.search(rb'"version"\s*:\s*1\b', self._header):
+            with writing(self._path), open(self._path, "r+b") as file:
+                os.pwrite(file.fileno(), str(VERSION).encode(), found.end() - 1)
+            self._header = self._written
+        self._write(_line(verdict))
+        self.verdicts.append(verdict)
+
+    def undo_verdict(self) -> None:
+        if self.verdicts:
+            self._write(_line(UNDO_VERDICT))
+            self.verdicts.pop()
 
     def close(self) -> None:
         self._file.close()
@@ -93,10 +116,10 @@ class Journal:
         with open(self._file.fileno(), "rb", closefd=False) as file:
             file.seek(0)
             first = file.readline(limits.FILE_BYTES)
-            if not first.endswith(b"\n") and _header(self._problem).startswith(first):
+            if not first.endswith(b"\n") and self._written.startswith(first):
                 return
             _check_header(first, self._problem)
-            self._end = len(first)
+            self._header, self._end = first, len(first)
             for number, line in enumerate(file, 2):
                 if line.endswith(b"\n"):
                     self._replay(line, number)
@@ -105,16 +128,18 @@ class Journal:
     def _replay(self, line: bytes, number: int) -> None:
         for data in _values(line, number):
             with at(f"line {number}"):
-                if data != UNDO:
+                if data == UNDO_VERDICT:
+                    _take_back(self.verdicts)
+                elif isinstance(data, dict) and "rule" in data:
+                    self.verdicts.append(schema.convert(data, Verdict))
+                elif self._problem and data == UNDO:
+                    _take_back(self.entries)
+                elif self._problem:
                     record = schema.convert(data, AnswerRecord)
                     self.entries.append(Entry(self._problem.encode(record.assignment), record.answer))
-                elif self.entries:
-                    self.entries.pop()
-                else:
-                    raise InputError("there is no answer to take back")
 
     def _start(self) -> None:
-        self._write(_header(self._problem))
+        self._write(self._written)
         with writing(self._path):  # a new file's name is on disk only once its folder is
             folder = os.open(os.path.dirname(os.path.realpath(self._path)), os.O_RDONLY)
             try:
@@ -132,6 +157,12 @@ class Journal:
         self._end += len(line)
 
 
+def _take_back(answers: list[Any]) -> None:
+    if not answers:
+        raise InputError("there is no answer to take back")
+    answers.pop()
+
+
 def _line(record: object) -> bytes:
     text = json.dumps(msgspec.to_builtins(record), ensure_ascii=False, separators=(",", ":"))
     return text.encode(errors="backslashreplace") + b"\n"
@@ -141,11 +172,11 @@ def _values(line: bytes, number: int) -> list[Any]:
     return [value for _, value in json_values(line.decode("utf-8-sig", "replace").rstrip(), number)]
 
 
-def _header(problem: Problem) -> bytes:
-    return _line(HeaderRecord(FORMAT, VERSION, schema.problem_record(problem).variables))
+def _header(problem: Problem | None) -> bytes:
+    return _line(HeaderRecord(FORMAT, VERSION, schema.problem_record(problem).variables if problem else {}))
 
 
-def _check_header(line: bytes, problem: Problem) -> None:
+def _check_header(line: bytes, problem: Problem | None) -> None:
     values = _values(line, 1) if FORMAT.encode() in line and line.endswith(b"\n") else []
     if len(values) != 1 or not isinstance(values[0], dict) or values[0].get("format") != FORMAT:
         raise InputError("it is not a journal (line 1 is not a journal's header); name a new file")
@@ -153,7 +184,7 @@ def _check_header(line: bytes, problem: Problem) -> None:
         schema.check_version(values[0].get("version"), VERSION)
         records = schema.convert(values[0], HeaderRecord).variables
         recorded = {name: schema.read_variable(name, record) for name, record in records.items()}
-    if cause := _difference(recorded, {variable.name: variable for variable in problem.variables}):
+    if problem and (cause := _difference(recorded, {each.name: each for each in problem.variables})):
         raise InputError(f"it is the journal of another problem: {cause}; name a new file")
 
 
@@ -167,7 +198,7 @@ def _difference(recorded: Mapping[str, Variable], current: Mapping[str, Variable
         old, new = recorded[name], current[name]
         if old.shape != new.shape:
             return f"{name} has the shape {list(old.shape)} there and {list(new.shape)} here"
-        if set(old.domain) != set(new.domain):
+        if not set(old.domain) <= set(new.domain):
             return f"{name} has the domain {show_domain(old.domain)} there and {show_domain(new.domain)} here"
         for before, after in zip(old.headings, new.headings, strict=True):
             if before and after and before != after and set(before) == set(after):

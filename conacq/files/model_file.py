@@ -81,7 +81,7 @@ def save(
             runs = groupby(support[constraint] for constraint in rule.constraints)
             record.support = tuple(Run(**asdict(each), times=len(list(alike))) for each, alike in runs)
             record.checksum = _checksum(record.formula, stated.data)
-        left_out = ("support",) if account.sizes else ("support", "sizes")
+        left_out = ["support", *(key for key in ("sizes", "verdicts", "habits") if not getattr(account, key))]
         data["account"] = {key: value for key, value in asdict(account).items() if key not in left_out}
         data["checksum"] = _checksum(stated, sorted(record.checksum for record in records))
     _write(path, data)

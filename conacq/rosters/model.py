@@ -75,6 +75,7 @@ class RosterModel(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
             self.questions,
             tuple(support.values()),
             undecided=undecided,
+            habits=tuple(text for each in self.habits for text in each.rule.formulas(grid)),
             notes=self.notes,
         )
         return grid.problem, [rule for rule in rules if rule.constraints], account

@@ -49,6 +49,10 @@ class RosterRule(
     def sentence(self, team: Team) -> str:
         raise NotImplementedError
 
+    def counterexample(self, team: Team, name: str) -> str:
+        """A small case that breaks it, in words, about a person whom it applies to."""
+        raise NotImplementedError
+
     def formulas(self, grid: Grid) -> Iterator[str]:
         """The rule on one period, in the notation of known constraints."""
         raise NotImplementedError
@@ -98,6 +102,10 @@ class Bounded(RosterRule, frozen=True, kw_only=True):
     @property
     def bounds(self) -> tuple[int | None, int | None]:
         return self.at_least, self.at_most
+
+    @property
+    def just_outside(self) -> int:
+        return self.at_most + 1 if self.at_most is not None else (self.at_least or 0) - 1
 
     def greatest(self, timeline: Timeline) -> int:
         """The most that the number could be under no rule."""

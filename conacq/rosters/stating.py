@@ -12,9 +12,7 @@ _ORDER = [Cover, OneShift, Succession, Rest, Run, Total, Hours, Weekends, Ban]
 
 def restated(rules: Sequence[AnyRule], team: Team) -> list[AnyRule]:
     """Rules with the same meaning for the present staff."""
-    found = [_on_remaining_days(rule, rules, team) for rule in rules]
-    for join in (_with_both_bounds, _on_both_days, _for_both):
-        found = _joined(found, join)
+    found = joined([_on_remaining_days(rule, rules, team) for rule in rules], team)
     codes = [*team.shifts, *team.rest]
 
     def place(rule: AnyRule) -> tuple[object, ...]:
@@ -22,7 +20,13 @@ def restated(rules: Sequence[AnyRule], team: Team) -> list[AnyRule]:
         days = [WEEKDAYS.index(day) for day in getattr(rule, "weekdays", ())]
         return _ORDER.index(type(rule)), rule.who, len(named) != len(team.shifts), len(named), named, days
 
-    return sorted((_by_the_able(rule, team) for rule in found), key=place)
+    return sorted(found, key=place)
+
+
+def joined(rules: Sequence[AnyRule], team: Team, bounds: bool = True) -> list[AnyRule]:
+    """Join the rules that differ only in their weekdays, their people or, with `bounds`, the side that they bound."""
+    found = _joined(list(rules), _with_both_bounds) if bounds else list(rules)
+    return [_by_the_able(rule, team) for rule in _joined(_joined(found, _on_both_days), _for_both)]
 
 
 def _joined(rules: list[AnyRule], join: Callable[[AnyRule, AnyRule], AnyRule | None]) -> list[AnyRule]:
@@ -97,5 +101,7 @@ def _for_both(first: AnyRule, second: AnyRule) -> AnyRule | None:
 def _by_the_able(rule: AnyRule, team: Team) -> AnyRule:
     """A shift that most people never work is stated by the few who do, and so is closed to a new hire."""
     able = tuple(name for name in team.staff if name not in rule.who)
-    is_few = isinstance(rule, Ban) and not rule.weekdays and 0 < 2 * len(able) < len(team.staff)
+    is_few = (
+        isinstance(rule, Ban) and not rule.weekdays and not rule.but and 0 < 2 * len(able) < len(team.staff)
+    )
     return rule.changed(who=(), but=able) if is_few else rule

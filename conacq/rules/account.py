@@ -1,6 +1,7 @@
 """How a model came about. It is saved with the model, and the report draws it."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 
@@ -60,7 +61,8 @@ class Account:
     `support` has an entry for each constraint of the model, in order. `open_candidates` holds the number of
     undecided candidates before the first question and after each answer: the version space has at most two
     to that power members. `undecided` describes those left at the end. `sizes` has those of each instance
-    that the rules were learned on, unless that was just the model's own.
+    that the rules were learned on, unless that was just the model's own. `verdicts` counts a person's
+    answers about whole rules, and `habits` has the formulas that they said are usual, and no rules.
     """
 
     status: str
@@ -74,3 +76,13 @@ class Account:
     notes: tuple[str, ...] = ()
     audit: Audit | None = None
     sizes: tuple[dict[str, int], ...] = ()
+    verdicts: int = 0
+    habits: tuple[str, ...] = ()
+
+    def confirming(self, constraints: Sequence[Hashable], confirmed: Collection[Hashable]) -> "Account":
+        """The account of a model with these constraints, once a person has confirmed some."""
+        pairs = zip(constraints, self.support, strict=True)
+        support = (
+            replace(own, standing=Standing.CONFIRMED) if each in confirmed else own for each, own in pairs
+        )
+        return replace(self, support=tuple(support))

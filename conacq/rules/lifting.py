@@ -83,6 +83,12 @@ def lift(formulas: Sequence[str | None], instances: Sequence[Instance], terms: T
     return Lifted(formula, tuple(choices), tuple(dict.fromkeys(particular)))
 
 
+def with_domains(formula: str, instance: Instance) -> str:
+    """The formula with ``domain(x)`` for each list of all the values of a variable."""
+    text = unparsed(_WithDomains(instance, formula).tree)
+    return text if "domain(" in text else formula
+
+
 def _fits(slot: Slot, numbers: Sequence[int | None], terms: Terms, reach: int) -> tuple[Fit, ...]:
     """`reach` is how far from the end of an axis the lags of the formula may make a loop stop."""
     known = {number for number in numbers if number is not None}

@@ -35,6 +35,7 @@ def page(model: Model) -> str:
     parts = [
         _summary(account) if account else "<p>This model carries no record of how it was learned.</p>",
         f'<h2>Rules</h2><div class="cards">{cards}</div>' if cards else f"<h2>Rules</h2><p>{NO_RULES}</p>",
+        f"<h2>Habits</h2>{folded_list(map(str, model.habits))}" if model.habits else "",
         *(_history(account) if account else ()),
         "<h2>Variables</h2>",
         folded_list(variables(model.problem)),
@@ -46,7 +47,7 @@ def page(model: Model) -> str:
 
 def _summary(account: Account) -> str:
     counts = {"solution": account.solutions, "non-solution": account.non_solutions}
-    evidence = amounts(counts | {"question": account.queries})
+    evidence = amounts(counts | {"question": account.queries + account.verdicts})
     instances = f" of {len(account.sizes):,} instances" if len(account.sizes) > 1 else ""
     audit = audit_sentence(account)
     return (

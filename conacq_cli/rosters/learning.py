@@ -1,9 +1,9 @@
 """A run of ``conacq learn`` on past rosters."""
 
 import math
-import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,14 @@ from conacq.rosters.period import Period
 from conacq.rosters.team import Team
 from conacq.rosters.timeline import Timeline
 from conacq_cli.progress import progress
+from conacq_cli.review.rosters import RosterDisplay
+from conacq_cli.review.runs import converse, deadline_of, verdicts_in
 from conacq_cli.summary import section
 from conacq_cli.terminal import remark, say
-from conacq_cli.wording import MOST_NAMES, counted, some
+from conacq_cli.wording import MOST_NAMES, REVIEWED, counted, some
 from hybrid.interview import options
+from hybrid.review.review import Review
+from hybrid.review.rosters import RosterSubject
 from hybrid.rosters.learner import RosterLearner, history_of
 
 OPTIONS = ("empty", "seed", "time_limit", "tolerance")
@@ -54,16 +58,30 @@ def history(
     return found
 
 
-def learn(team: Team, periods: Sequence[Period], given: Mapping[str, Any], output: Path | None) -> int:
-    limit, tolerance = given.get("time_limit"), given.get("tolerance", 0)
-    options.check(None, limit, None, tolerance, 0, None)
+def learn(
+    team: Team, periods: Sequence[Period], given: Mapping[str, Any], output: Path | None, journal: Path | None
+) -> int:
+    """With a `journal`, a person reviews the rules."""
+    tolerance, deadline = given.get("tolerance", 0), deadline_of(given)
+    options.check(None, None, None, tolerance, 0, None)
     history = history_of(team, periods)
     for line in _introduction(history):
         remark(line)
     learner = RosterLearner(history, int(tolerance * len(periods) if tolerance < 1 else tolerance))
-    with progress():
-        model = learner.run(math.inf if limit is None else time.monotonic() + limit)
-    return deliver(model, output)
+    with verdicts_in(journal, None) if journal else nullcontext() as verdicts:
+        with progress():
+            model = learner.run(deadline or math.inf)
+            review = Review(subject := RosterSubject(learner, model), verdicts) if verdicts else None
+        if review is None:
+            return deliver(model, output)
+        finished = converse(
+            review,
+            RosterDisplay(review, subject),
+            given,
+            deadline,
+            lambda: deliver(subject.reviewed(review), output),
+        )
+        return deliver(subject.reviewed(review), output) if finished else 0
 
 
 def deliver(model: RosterModel, output: Path | None) -> int:
@@ -104,7 +122,9 @@ def _summary(model: RosterModel) -> Iterator[str]:
     yield from (f"  {each.comment}  ({each.standing}, {each.evidence})" for each in model.rules)
     yield from section("Habits", [each.comment for each in model.habits])
     yield ""
-    yield f"Status: {model.status}. {MEANING}"
+    yield f"Status: {model.status}. {REVIEWED if model.questions else MEANING}"
+    if model.questions:
+        yield f"Questions: {model.questions:,}"
     yield from section(
         "Nearly always", [_with_exceptions(each) for each in model.undecided if each.exceptions], LISTED
     )

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from types import TracebackType
@@ -13,13 +13,16 @@ import numpy as np
 from conacq.errors import OracleError
 from conacq.files.journal import Journal
 from conacq.files.storage import FilePath
-from conacq.problems.expression import Bools, Ints
+from conacq.problems.expression import EMPTY, Bools, Ints
 from conacq.problems.instance import Assignment
-from conacq.rules.problem import Problem
+from conacq.rules.problem import Problem, grounding
+from conacq.rules.rule import Rule
+from conacq.rules.verdict import Answer, Verdict
 from conacq.solving.cpsat import OutOfTime, deadline
 from conacq.version_space.bias import Bias, Proposal
 from hybrid.examples_alone import suggested_rules, with_suggestions
 from hybrid.interview import options, progress, repeats
+from hybrid.interview.confirmed import journalled, with_confirmed, with_known
 from hybrid.interview.evidence import Evidence
 from hybrid.interview.result import Result, build_result
 from hybrid.interview.screening import screen
@@ -31,33 +34,8 @@ Assignments = Iterable[Mapping[str, Any]] | Mapping[str, Mapping[str, Any]]
 class Interview:
     """Learning as ask and tell. `acquire` is a loop over this.
 
-    Parameters
-    ----------
-    problem
-        The variables and the language.
-    solutions, non_solutions
-        Assignments, or dicts from a name, such as a file and row, to an assignment.
-    partial
-        Whether the oracle can judge an assignment with empty cells. It must then accept one unless the
-        filled cells alone break a rule.
-    exhaustive
-        Take no group of constraints on trust.
-    careful
-        The oracle may slip, so ask each question until one answer leads by two.
-    max_queries, time_limit
-        Stop after so many answers in this run, or after so many seconds.
-    max_cells
-        With `partial`, fill no more cells in a question, unless one constraint needs more.
-    tolerance
-        How many of the solutions may be faulty: a count, or a share below 1.
-    seed
-        The same seed and answers give the same questions.
-    journal
-        A file that keeps each answer. If it exists, the run resumes from it.
-    method
-        A name in `METHODS`, or an instance of one of its classes.
-    audit
-        How many answers in a row the model must predict before it is claimed: 100 under the default language.
+    It takes the options of `acquire`, except `review`. `confirmed` has rules that a person said are true.
+    They count as known constraints, and so do those that the journal confirms.
     """
 
     def __init__(
@@ -77,24 +55,26 @@ class Interview:
         journal: FilePath | None = None,
         method: str | Method = "hybrid",
         audit: int | None = None,
+        confirmed: Iterable[Rule] = (),
     ) -> None:
         options.check(max_queries, time_limit, max_cells, tolerance, seed, audit)
         options.check_flags(partial=partial, exhaustive=exhaustive, careful=careful)
         self._deadline = math.inf if time_limit is None else time.monotonic() + time_limit
         self._problem, self._method, self._careful = problem, options.method(method), careful
-        self._bias = Bias(problem)
         given = [
             *options.examples(problem, solutions, True),
             *options.examples(problem, non_solutions, False),
         ]
-        self._examples, self._outliers, self._hints = screen(
-            self._bias, given, tolerance, options.parameters(self._method), seed
-        )
-        self._settings = Settings(partial, exhaustive, max_cells, seed, len(self._examples), audit)
         self._question: Ints | None = None
         self._stop: str | None = None
         self._journal = None if journal is None else Journal(journal, problem)
         try:
+            self._verdicts = [*((rule, True) for rule in confirmed), *journalled(self._journal, problem)]
+            self._bias = self._bias_with_verdicts()
+            self._examples, self._outliers, self._hints = screen(
+                self._bias, given, tolerance, options.parameters(self._method), seed
+            )
+            self._settings = Settings(partial, exhaustive, max_cells, seed, len(self._examples), audit)
             self._restart(self._journal.entries if self._journal else ())
         except BaseException:
             self.close()
@@ -168,7 +148,36 @@ class Interview:
         if conclusion.takes_suggestions and not conclusion.finished:
             conclusion = with_suggestions(conclusion, self._base, self._suggested)
         history = [*self._history[: self.queries], self.open_candidates]
-        return build_result(self._evidence, conclusion, history, self._outliers)
+        result = build_result(self._evidence, conclusion, history, self._outliers)
+        return with_confirmed(result, self._problem) if self._bias.problem is not self._problem else result
+
+    def has_verdict(self, rule: Rule) -> bool:
+        return any(set(rule.constraints) == set(each.constraints) for each, _ in self._verdicts)
+
+    def tell_rule(self, rule: Rule, is_true: bool) -> None:
+        """Say whether a whole rule is true. If it is, nothing that it decides is asked again."""
+        if self._journal:
+            answer = Answer.RULE if is_true else Answer.UNKNOWN
+            self._journal.append_verdict(Verdict(rule.formula, answer, comment=str(rule)))
+        self._verdicts.append((rule, is_true))
+        if is_true:
+            self._start_over()
+
+    def undo_rule(self) -> None:
+        """Take back the last `tell_rule`."""
+        if self._journal:
+            self._journal.undo_verdict()
+        if self._verdicts.pop()[1]:
+            self._start_over()
+
+    def _bias_with_verdicts(self) -> Bias:
+        confirmed = [rule for rule, is_true in self._verdicts if is_true]
+        return Bias(with_known(self._problem, confirmed) if confirmed else self._problem)
+
+    def _start_over(self) -> None:
+        self._bias = self._bias_with_verdicts()
+        vars(self).pop("_suggested", None)
+        self._restart(self._evidence.answers)
 
     def close(self) -> None:
         """Release the journal."""
@@ -193,6 +202,15 @@ class Interview:
         )
 
     def _restart(self, answers: Iterable[tuple[Ints, bool | None]]) -> None:
+        # An entailed rule need not be stated, so an oracle may have accepted a few cells that break it.
+        confirmed = grounding(rule for rule, is_true in self._verdicts if is_true)
+        answers = [
+            (
+                values,
+                None if valid and EMPTY in values and any(c.broken_by(values) for c in confirmed) else valid,
+            )
+            for values, valid in answers
+        ]
         self._evidence = Evidence(self._bias, self._examples, answers)
         self._question = self._stop = None
         self._over = False
@@ -244,19 +262,3 @@ class Interview:
 
     def _open(self) -> Bools:
         return progress.open_literals(self._base, self._learner.conclusion())
-
-
-def acquire(problem: Problem, oracle: Callable[[Assignment], bool] | None = None, **arguments: Any) -> Result:
-    """Learn a model from examples, from an oracle's answers, or from both.
-
-    ``oracle(assignment)`` returns True for a valid assignment. Without an oracle, the result is the model
-    that generalises from the examples. The other arguments are those of `Interview`.
-    """
-    if oracle is None:
-        arguments["method"] = options.passive(arguments.get("method", "hybrid"))
-    elif not callable(oracle):
-        raise OracleError(f"the oracle must be a function, not a {type(oracle).__name__}")
-    with Interview(problem, **arguments) as interview:
-        while (question := interview.ask()) is not None and oracle is not None:
-            interview.tell(oracle(question))
-        return interview.result()

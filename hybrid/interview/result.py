@@ -1,8 +1,9 @@
 """What a run found, and how far it can be relied on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 from html import escape
 from itertools import islice
 
@@ -12,7 +13,8 @@ from conacq.kinds.constraint import Constraint
 from conacq.model import Model
 from conacq.problems.expression import EMPTY, Bools
 from conacq.rules.account import Account, Audit, Refutation, Standing, Support
-from conacq.version_space.bias import Bias
+from conacq.rules.rule import Rule
+from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.clause_base import ClauseBase
 from conacq.version_space.phrasing import phrase, spell_out
 from conacq.version_space.space import Example, VersionSpace, space_over
@@ -65,6 +67,7 @@ class Result:
     outliers: tuple[Example, ...]
     notes: tuple[str, ...]
     space: VersionSpace = field(repr=False, compare=False)
+    runners_up: Callable[[], list[Rule]] = field(default=list, repr=False, compare=False)
 
     @property
     def audit(self) -> Audit | None:
@@ -154,7 +157,24 @@ def build_result(
         ),
         notes,
         space,
+        partial(_rules_of, bias, conclusion.runners_up),
     )
+
+
+def _rules_of(bias: Bias, proposals: Sequence[Sequence[Proposal]]) -> list[Rule]:
+    """The rule of each proposal or, for an equality, of each two."""
+    rules = []
+    for sides in proposals:
+        first, bounds = (
+            sides[0],
+            {each.pattern.side: each.pattern.side * each.bound for each in sides if each.pattern},
+        )
+        if first.pattern:
+            rules.append(first.pattern.rule(first.fixed, bounds))
+        else:
+            singles = [bias.constraint(int(each.literals[0]), each.bound) for each in sides]
+            rules += Model(bias.problem, singles).rules
+    return rules
 
 
 def _left_out(bias: Bias) -> list[str]:

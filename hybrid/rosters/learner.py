@@ -45,6 +45,14 @@ def history_of(team: Team, periods: Sequence[Period]) -> Timeline:
     return joined if periods[0].dated and not faults(within, joined) else apart
 
 
+def exceptions(rule: AnyRule, history: Timeline) -> list[str]:
+    """The places in a history that break a rule."""
+    return [
+        f"{history.periods[each.period(history)].source}: {each.place(history)}"
+        for each in faults([rule], history)
+    ]
+
+
 class RosterLearner:
     """`kept` has the rules so far, and `undecided` what was proposed with less evidence or with exceptions.
 
@@ -122,6 +130,8 @@ class RosterLearner:
         """Whether a new roster should follow it. A rule for everyone may be true with no evidence at all."""
         if proposal.exceptions:
             return proposal.is_significant
+        if proposal.is_least_cover:
+            return True
         return proposal.nats >= PARAMETERS.notable_share * proposal.cost or (
             not proposal.rule.who and proposal.rule.personal
         )
@@ -138,17 +148,13 @@ class RosterLearner:
 
     def finding(self, rule: AnyRule, standing: Standing = Standing.LIKELY, nats: float = 0) -> Finding:
         history = self.history
-        exceptions = [
-            f"{history.periods[each.period(history)].source}: {each.place(history)}"
-            for each in faults([rule], history)
-        ]
         return Finding(
             rule,
             rule.sentence(history.team),
             standing,
             rule.evidence(history),
             round(nats, 1),
-            tuple(exceptions[:_EXCEPTIONS_NAMED]),
+            tuple(exceptions(rule, history)[:_EXCEPTIONS_NAMED]),
         )
 
     def _model(self, notes: list[str]) -> RosterModel:

@@ -7,7 +7,7 @@ import numpy as np
 
 from conacq.kinds.measure import UPPER
 from conacq.problems.expression import Ints
-from conacq.rosters.kinds import AnyRule
+from conacq.rosters.kinds import AnyRule, Cover
 from hybrid.parameters import RosterParameters
 
 PARAMETERS = RosterParameters()
@@ -24,6 +24,17 @@ class Proposal(NamedTuple):
     @property
     def gain(self) -> float:
         return self.nats - self.cost - PARAMETERS.exception_cost * self.exceptions
+
+    @property
+    def is_least_cover(self) -> bool:
+        """Whether it is the least number of people on one shift, which nearly every team has a rule for."""
+        rule = self.rule
+        return isinstance(rule, Cover) and len(rule.codes) == 1 and not rule.who and rule.at_most is None
+
+    @property
+    def promise(self) -> float:
+        """How worthwhile it is to ask a person about it."""
+        return self.nats if self.is_least_cover else self.gain
 
     @property
     def is_significant(self) -> bool:

@@ -17,6 +17,7 @@ from hybrid.selection.proposals import NONE, Proposals
 from hybrid.selection.sampler import Sampler
 
 _SAMPLES, _FEWEST_SAMPLES = 200, 40
+_RUNNERS_UP = 16
 _WORK = 8_000_000  # samples times literals
 
 
@@ -40,6 +41,7 @@ class Generaliser:
         self._kept: dict[tuple[Proposal, ...], float] = {}
         self._needed: list[Proposal] = []
         self._kin: Counter[object] = Counter()
+        self.runners_up: list[tuple[Proposal, ...]] = []  # the likeliest of the rules that were not kept
 
     @property
     def rules(self) -> list[Proposal]:
@@ -48,13 +50,14 @@ class Generaliser:
 
     def run(self) -> None:
         tried = np.zeros(self._proposals.size, dtype=bool)
-        while self._count > 1 and len(numbers := self._most_surprising(tried)):
+        while self._count and len(numbers := self._most_surprising(tried)):
             for number in numbers.tolist():
                 tried[number] = True
                 self._keep(number)
         for sides, cost in sorted(self._kept.items(), key=lambda entry: -entry[1]):
             if not self._is_needed(sides, cost):
                 del self._kept[sides]
+                self.runners_up.insert(0, sides)
         self._kept = {
             tuple(self._loosened(side) for side in sides) if len(sides) == 1 else sides: cost
             for sides, cost in self._kept.items()
@@ -72,7 +75,10 @@ class Generaliser:
         )
         nats = surprises(proposals, self._bounds, literals, samples, self._count)
         costs = self._costs
-        numbers = np.flatnonzero((nats > costs + self._parameters.margin) & ~tried)
+        numbers = np.flatnonzero((nats > costs + self._parameters.margin) & ~tried & (self._count > 1))
+        if not len(numbers):
+            order = np.argsort(np.where(nats > 0, costs - nats, np.inf), kind="stable")[:_RUNNERS_UP]
+            self.runners_up = [self._sides(number) for number in order.tolist() if nats[number] > 0]
         inexact = (
             (proposals.twins[numbers] != NONE)
             & ~proposals.is_equality(numbers, self._bounds)
@@ -85,11 +91,14 @@ class Generaliser:
             return np.asarray(numbers[alike & (nats[numbers] > nats[numbers[0]] / 2)])
         return numbers[:1]
 
-    def _keep(self, number: int) -> None:
+    def _sides(self, number: int) -> tuple[Proposal, ...]:
         numbers = np.array([number])
         if self._proposals.is_equality(numbers, self._bounds)[0]:
             numbers = np.append(numbers, self._proposals.twins[number])
-        sides = tuple(self._proposals.all(numbers, self._bounds))
+        return tuple(self._proposals.all(numbers, self._bounds))
+
+    def _keep(self, number: int) -> None:
+        sides = self._sides(number)
         if (Hypothesis(self._bias, self.rules).bounds[sides[0].literals] > sides[0].bound).any():
             self._kept[sides] = float(self._costs[number])
             for alike, costs in self._proposals.discounts(number, self._bounds, self._kin):

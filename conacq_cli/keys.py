@@ -1,0 +1,56 @@
+"""Read a person's keys and lines, from a terminal or from a pipe."""
+
+import os
+import sys
+import termios
+import tty
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from rich.console import Console
+
+_WORDS = {"yes": "y", "no": "n", "undo": "u", "quit": "q", "habit": "h"}
+STOP = "q"
+
+
+def read_key(console: Console, meanings: Mapping[str, str], per_line: int = 3) -> str:
+    """Show what the keys mean, and read one. The end of the input means stop."""
+    entries = [f"{key} = {meaning}" for key, meaning in meanings.items()]
+    for end in reversed(range(len(entries), 0, -per_line)):
+        console.print("  " + "    ".join(entries[max(end - per_line, 0) : end]))
+    console.print("> ", end="")
+    while (typed := _typed()) is not None:
+        if (key := _WORDS.get(typed.lower(), typed.lower())) in meanings:
+            return key
+        if typed:
+            console.print(f"press one of {' '.join(meanings)}\n> ", end="")
+    return STOP
+
+
+def read_line(console: Console, prompt: str) -> str:
+    """A line of text, which is empty if the person has nothing to say."""
+    console.print(f"{prompt} Then press Enter, or Enter alone to go back.\n> ", end="")
+    line = _typed() or ""
+    if not sys.stdin.isatty():
+        console.print(line)
+    return line
+
+
+def _typed() -> str | None:
+    typed = os.read(sys.stdin.fileno(), 4096) if sys.stdin.isatty() else sys.stdin.buffer.readline()
+    return None if typed in (b"", b"\x04") else typed.decode(errors="replace").strip()
+
+
+@contextmanager
+def single_keys() -> Iterator[None]:
+    """Pass keys on without Enter. Those pressed before the question was shown are dropped."""
+    if not sys.stdin.isatty():
+        yield
+        return
+    settings = termios.tcgetattr(sys.stdin)
+    try:
+        tty.setcbreak(sys.stdin, termios.TCSAFLUSH)
+        yield
+    finally:
+        with suppress(termios.error):  # the terminal may have been closed
+            termios.tcsetattr(sys.stdin, termios.TCSANOW, settings)

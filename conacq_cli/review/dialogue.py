@@ -1,0 +1,231 @@
+"""The questions of a review, and the solution that ends it."""
+
+import math
+import re
+import time
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Generic, Protocol
+
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
+from conacq import InputError
+from conacq.problems.places import one_line
+from conacq.rules.verdict import Answer
+from conacq_cli.keys import STOP, read_key, read_line, single_keys
+from conacq_cli.signals import undisturbed, until
+from conacq_cli.terminal import screen
+from conacq_cli.wording import some
+from hybrid.review.review import Review
+from hybrid.review.subject import R
+
+_ANSWERS = {"y": Answer.RULE, "h": Answer.HABIT, "n": Answer.NO, "?": Answer.UNKNOWN}
+_VERDICTS = {"y": "yes, it is a rule", "h": "only a habit", "n": "no, just chance"}
+_ALWAYS = {"?": "don't know", "u": "undo", STOP: "stop for now"}
+_NAMED, _CHOICES_NAMED, _GUESSES = 3, 40, 4
+
+
+class Display(Protocol[R]):
+    """What differs between the review of rosters and that of any other model. Bad text raises `InputError`."""
+
+    solution_name: str
+    marking: str  # how to name cells
+    typing: str  # how to write a rule
+
+    def forbidden(self, rule: R) -> Iterable[RenderableType]:
+        """A small case that breaks a rule."""
+
+    def solution(self) -> Iterable[RenderableType]:
+        """A solution of the rules so far, which `explaining` is then about."""
+
+    def explaining(self, cells: str) -> list[R]: ...
+
+    def typed(self, text: str) -> list[R]: ...
+
+
+class Stop(Exception):
+    """The person wants to stop."""
+
+
+class Dialogue(Generic[R]):
+    def __init__(
+        self, review: Review[R], display: Display[R], deadline: float | None, most: float = math.inf
+    ) -> None:
+        self._review, self._subject, self._display = review, review.subject, display
+        self._deadline, self._budget, self._console = deadline, review.questions + most, screen()
+
+    def run(self) -> bool:
+        """Tell whether the person came to the end."""
+        try:
+            while True:
+                if self._review.questions >= self._budget or time.monotonic() >= (self._deadline or math.inf):
+                    return False
+                if (rule := self._review.ask()) is not None:
+                    self._ask(rule)
+                elif self._show_solution():
+                    return True
+        except Stop:
+            return False
+
+    def _key(
+        self, title: str, shown: Iterable[RenderableType], question: str, meanings: Mapping[str, str]
+    ) -> str:
+        console = self._console
+        with single_keys():
+            console.rule(title, align="left", style="dim") if title else None
+            for part in shown:
+                console.print(
+                    Padding(one_line(part) if isinstance(part, str) else part, (0, 0, 0, 2), expand=False)
+                )
+            console.print(f"\n{question}" if title else question, style="bold")
+            with until(self._deadline):
+                key = read_key(console, meanings)
+        console.print(meanings[key], end="\n\n")
+        if key == STOP:
+            raise Stop
+        return key
+
+    def _line(self, prompt: str) -> str:
+        with until(self._deadline):
+            return read_line(self._console, one_line(prompt))
+
+    def _ask(self, rule: R) -> str:
+        """Put one question, and return the key that answered it."""
+        subject, keys = self._subject, dict(_VERDICTS)
+        if subject.number(rule) is not None:
+            keys["c"] = "change the number"
+        if subject.choices(rule):
+            keys |= {"s": "only for some", "e": "except for some"}
+        shown: list[RenderableType] = [
+            Text(one_line(subject.sentence(rule)), "bold"),
+            "",
+            f"So far: {subject.evidence(rule)}.",
+        ]
+        if exceptions := subject.exceptions(rule):
+            shown.append(f"Broken in: {_some(exceptions)}.")
+        shown += self._display.forbidden(rule)
+        while True:
+            key = self._key(
+                f"Question {self._review.questions + 1}", shown, "Must this always hold?", keys | _ALWAYS
+            )
+            try:
+                if self._apply(rule, key):
+                    return key
+            except InputError as error:
+                self._console.print(f"That does not fit: {one_line(str(error))}.", end="\n\n")
+
+    def _apply(self, rule: R, key: str) -> bool:
+        """Act on a key, and tell whether it has settled the question."""
+        if key == "u":
+            self._undo()
+            return True
+        meant = rule if key in _ANSWERS else self._corrected(rule, key)
+        if meant is None:
+            return False
+        answer = _ANSWERS.get(key, Answer.RULE)
+        if answer is Answer.RULE and not self._stands(meant):
+            if meant != rule:
+                return False
+            answer = Answer.HABIT
+        with undisturbed():
+            self._review.tell(rule, answer) if meant == rule else self._review.tell(rule, Answer.NO, meant)
+        if meant != rule:
+            self._console.print(f"Noted as a rule: {one_line(self._subject.sentence(meant))}", end="\n\n")
+        return True
+
+    def _undo(self) -> None:
+        with undisturbed():
+            done = self._review.undo()
+        self._console.print(
+            "Your last answer is taken back." if done else "Nothing to take back.", end="\n\n"
+        )
+
+    def _corrected(self, rule: R, key: str) -> R | None:
+        subject = self._subject
+        if key == "c":
+            if not (
+                text := self._line(f"Type the number that should stand in place of {subject.number(rule)}.")
+            ):
+                return None
+            if not re.fullmatch(r"-?\d{1,9}", text):
+                raise InputError(f"{text} is not a whole number")
+            return subject.with_number(rule, int(text))
+        choices = subject.choices(rule)
+        what = "it does not hold for" if key == "e" else "it holds for"
+        self._console.print(one_line(f"Choose from: {some(choices, _CHOICES_NAMED)}"))
+        text = self._line(f"Type those that {what}, with commas between.")
+        return subject.narrowed(rule, _chosen(text, choices), excepted=key == "e") if text else None
+
+    def _stands(self, rule: R) -> bool:
+        """Whether a rule is right, even if some examples break it."""
+        if not (exceptions := self._subject.exceptions(rule)):
+            return True
+        keys = {
+            "r": "the rule: those were mistakes",
+            "x": "the examples: it is not always so",
+            STOP: _ALWAYS[STOP],
+        }
+        shown = [f'"{self._subject.sentence(rule)}" is broken in: {_some(exceptions)}.']
+        return self._key("", shown, "Which is right?", keys) == "r"
+
+    def _show_solution(self) -> bool:
+        """Tell whether the person is content with it."""
+        display = self._display
+        keys = {
+            "y": "yes",
+            "m": "no, let me mark the wrong cells",
+            "t": "let me type a rule",
+            "u": _ALWAYS["u"],
+            STOP: _ALWAYS[STOP],
+        }
+        shown, before = list(display.solution()), self._review.questions
+        while self._review.questions == before:
+            key = self._key(
+                f"A {display.solution_name} that keeps the rules", shown, "Would it be allowed?", keys
+            )
+            shown = []
+            if key == "y":
+                return True
+            try:
+                if key == "u":
+                    self._undo()
+                elif text := self._line(display.marking if key == "m" else display.typing):
+                    self._offer(display.explaining(text) if key == "m" else display.typed(text))
+            except InputError as error:
+                self._console.print(f"That does not fit: {one_line(str(error))}.", end="\n\n")
+        return False
+
+    def _offer(self, guesses: list[R]) -> None:
+        """Ask about the likeliest few, until one is a rule."""
+        new = (rule for rule in dict.fromkeys(guesses) if not self._review.is_entailed(rule))
+        for rule in islice(new, _GUESSES):
+            if self._ask(rule) not in ("n", "?"):
+                return
+        self._console.print("I know no other rule that fits. Try other cells or other words.", end="\n\n")
+
+
+def _some(places: list[str]) -> str:
+    more = len(places) - _NAMED
+    return "; ".join([*places[:_NAMED], *([f"and {more:,} more"] if more > 0 else [])])
+
+
+def _chosen(text: str, choices: list[str]) -> list[str]:
+    """The choices in a list. A group such as "Grade: senior" may be named by its value alone."""
+    names = {
+        name.casefold(): choice
+        for part in (2, 0)
+        for choice in choices
+        for name in [choice.partition(": ")[2] if part else choice]
+    }
+    typed = (
+        [text]
+        if text.casefold() in names
+        else [part.strip() for part in re.split(r",| and ", text) if part.strip()]
+    )
+    if unknown := [part for part in typed if part.casefold() not in names]:
+        raise InputError(f"{unknown[0]} is none of the choices")
+    if not typed:
+        raise InputError("it names nothing")
+    return list(dict.fromkeys(names[part.casefold()] for part in typed))

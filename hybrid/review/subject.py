@@ -1,0 +1,59 @@
+"""What a review needs to know about the model that it settles."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, Protocol, TypeVar
+
+R = TypeVar("R", bound=Hashable)
+Record = str | dict[str, Any]
+
+
+class Subject(Protocol[R]):
+    """`R` is the type of its rules. A method that takes a person's text raises `InputError` if it does not fit.
+
+    Attributes
+    ----------
+    likely
+        The rules that were learned, the general before the particular.
+    doubtful
+        Those that nearly hold, and then those that the examples were too few to support, the likeliest first.
+    patience
+        After so many doubtful rules in a row that are no rules, the others are not asked about.
+    """
+
+    likely: list[R]
+    doubtful: list[R]
+    patience: int
+
+    def entails(self, premises: Sequence[R], rule: R) -> bool:
+        """It may miss an entailment that is hard to prove, and must be quick."""
+
+    def includes(self, rule: R, other: R) -> bool:
+        """Whether a rule plainly says all that another does."""
+
+    def parts(self, rule: R) -> list[R]:
+        """The rules that one is made of, if it joins several."""
+
+    def looser(self, rule: R) -> list[R]:
+        """The next weaker rules of the same form."""
+
+    def number(self, rule: R) -> int | None:
+        """Its bound, if it has just one."""
+
+    def with_number(self, rule: R, number: int) -> R: ...
+
+    def choices(self, rule: R) -> list[str]:
+        """What the rule may be narrowed to or away from, such as people or rows."""
+
+    def narrowed(self, rule: R, chosen: Sequence[str], excepted: bool) -> R: ...
+
+    def sentence(self, rule: R) -> str: ...
+
+    def evidence(self, rule: R) -> str: ...
+
+    def exceptions(self, rule: R) -> list[str]:
+        """The places in the examples that break it."""
+
+    def record(self, rule: R) -> Record:
+        """The rule for the journal, in a form that outlasts a new name or a wider domain."""
+
+    def read(self, record: Record) -> R: ...
