@@ -3,7 +3,8 @@
 import random
 from datetime import date, timedelta
 
-WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+from benchmarks.rosters.truth import WEEKDAYS
+
 SHIFTS = [["D"], ["Day", "Night"], ["E", "L", "N"], ["am", "pm", "night"], ["E", "M", "L", "N"]]
 
 
@@ -43,8 +44,8 @@ def on_call(rng):
     }
 
 
-def shift_team(rng, size=None, months=None):
-    shifts, size = rng.choice(SHIFTS[2:4] if size else SHIFTS), size or rng.randint(10, 22)
+def shift_team(rng):
+    shifts, size = rng.choice(SHIFTS), rng.randint(10, 22)
     leave, columns = (
         rng.choice([["AL"], ["AL", "SL"], ["Hol"]]),
         rng.sample(["Band", "Contract"], rng.randint(0, 2)),
@@ -53,11 +54,7 @@ def shift_team(rng, size=None, months=None):
         {"Name": f"P{k:02}", "Band": "5" if k % 5 < 3 else "6", "Contract": "flex" if k % 4 == 1 else "core"}
         for k in range(size + 1)
     ]
-    calendar = (
-        periods(0, months)
-        if months
-        else periods(*rng.choice([(14, 12), (21, 8), (28, 6), (28, 9), (0, 6), (0, 8)]))
-    )
+    calendar = periods(*rng.choice([(14, 12), (21, 8), (28, 6), (28, 9), (0, 6), (0, 8)]))
     staff[0]["leaves"], staff[-1]["joins"] = calendar["history"][-1]["start"], calendar["draft"]["start"]
     rules = [
         *_cover(rng, shifts, size, columns),
