@@ -20,7 +20,8 @@ def prepare(folder, name):
         generate(folder, teams.team(int(name)))
     elif name == "scale":
         ward = json.loads(CASES["ward"].read_text(encoding="utf-8"))
-        generate(folder, ward | teams.periods(0, 24), fresh=2, copies=10)
+        # Copies make each coincidence look ten times as sure, so fresh rosters would be no fair test.
+        generate(folder, ward | teams.periods(0, 24), fresh=0, copies=10)
     else:
         generate(folder, json.loads(CASES[name].read_text(encoding="utf-8")))
 

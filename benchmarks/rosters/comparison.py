@@ -37,5 +37,8 @@ def differences(spec, path):
             standing = "undecided" if entails(team, followed, rule, model.doubles) else "missed"
             yield f"{standing}: {rule.sentence(team)}"
     for finding in model.rules:
-        if not entails(team, true, finding.rule, model.doubles):
+        # A rule for everyone is true if it holds for each of the staff, as by one rule for each contract.
+        rule = finding.rule
+        own = rule.changed(who=tuple(team.staff)) if rule.personal and not rule.who else rule
+        if not any(entails(team, true, each, model.doubles) for each in (rule, own)):
             yield f"extra: {finding.comment} ({finding.evidence})"

@@ -40,7 +40,8 @@ def score(folder, scratch, fills):
         fillings.append(run)
         faults.append(["No roster was found."] if run.status else truth.broken(folder, spec, filled))
     fresh = sorted(folder.glob("fresh/*.csv"))
-    accepted = sum(line.startswith("valid") for line in conacq("check", model, *fresh).output.splitlines())
+    verdicts = conacq("check", model, *fresh).output.splitlines() if fresh else []
+    accepted = sum(line.startswith("valid") for line in verdicts)
     return {
         "spec": spec,
         "model": model,

@@ -80,7 +80,7 @@ def post(model, rule, dates, line, start):
             forbid([others] + [codes] * length + [others])
     elif kind == "weekends":
         worked = [model.new_bool_var("") for _ in weeks]
-        for flag, days in zip(worked, weeks):
+        for flag, days in zip(worked, weeks, strict=True):
             for i in days:
                 if i >= start and dates[i].weekday() >= 5:
                     model.add(hits[i] <= flag)

@@ -33,7 +33,7 @@ def read(path, sheet=0, blank=OFF):
     width = max(map(len, rows), default=0)
     rows = [row + [""] * (width - len(row)) for row in rows if any(row)]
     if rows and not any(map(as_date, rows[0])):
-        rows = [column for column in zip(*rows) if any(column)]
+        rows = [column for column in zip(*rows, strict=True) if any(column)]
     dated = [i for i, text in enumerate(rows[0] if rows else []) if as_date(text)]
     if not dated:
         raise ValueError(f"{path}: no dates in the first row or the first column")

@@ -77,12 +77,14 @@ def person_breaks(rule, dates, line, start=0):
                 return True
         return False
     if kind == "weekends":
-        worked = {week(d) for d, hit in zip(dates[start:], hits[start:]) if hit and d.weekday() >= 5}
+        worked = {
+            week(d) for d, hit in zip(dates[start:], hits[start:], strict=True) if hit and d.weekday() >= 5
+        }
         return len(worked) > most
     if kind == "count" and rule["per"] == "period":
         return outside(rule, sum(len(codes.intersection(rule["codes"])) for codes in line[start:]))
     if kind == "count" and rule["per"] == "week":
-        counts = Counter(week(d) for d, hit in zip(dates, hits) if hit)
+        counts = Counter(week(d) for d, hit in zip(dates, hits, strict=True) if hit)
         return any(
             counts[w] > most or (days == 7 and outside(rule, counts[w]))
             for w, days in Counter(map(week, dates)).items()
@@ -121,7 +123,7 @@ def broken(folder, spec, path):
     draft = read(folder / "draft.csv", blank=None)
     if roster.dates != draft.dates or set(roster.cells) != set(draft.cells):
         return [SHAPE]
-    pairs = [pair for key, row in draft.cells.items() for pair in zip(row, roster.cells[key])]
+    pairs = [pair for key, row in draft.cells.items() for pair in zip(row, roster.cells[key], strict=True)]
     known = spec["codes"] if spec["layout"] == "staff-by-day" else [p["Name"] for p in spec["staff"]]
     found = []
     if any(value not in [OFF, *known, *spec["leave"]] for _, value in pairs):

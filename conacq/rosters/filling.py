@@ -1,7 +1,7 @@
 """Fill in a draft: find a roster that keeps the rules, and then improve it a few cells at a time."""
 
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -15,10 +15,8 @@ from conacq.rosters.timeline import Timeline
 from conacq.rosters.workload import Goal, goals
 from conacq.solving.cpsat import UNPREPARED, Failure, OutOfTime
 
-_HABIT_WEIGHT, _UNDECIDED_WEIGHT = (
-    40,
-    20,
-)  # Either counts for more than the evenness that breaking it could buy.
+# Either of these counts for more than the evenness that breaking it could buy.
+_HABIT_WEIGHT, _UNDECIDED_WEIGHT = 40, 20
 _WEAK = 1  # nats, below which an undecided rule is the first to be given up
 _FIRST_EFFORT = 2  # deterministic seconds for each thousand cells, and at least that
 _STEP_EFFORT, _STEP_CELLS = 0.015, 80
@@ -65,9 +63,11 @@ def fill(model: RosterModel, draft: Timeline, seed: int = 0, workers: int = 1) -
         *(goal for tier in tiers for goal in tier),
         *goals(model.workload, draft, [each.rule for each in model.findings()]),
     ]
-    with suppress(OutOfTime):
+    try:
         for better in _improvements(draft, held, required, wanted, model.doubles, rng):
             held = better
+    except OutOfTime:
+        warnings.warn("The time limit was reached, so the work may be shared unevenly.", stacklevel=2)
     return draft.with_cells(held, held)
 
 

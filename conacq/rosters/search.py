@@ -111,10 +111,11 @@ class RosterSearch:
                     self.model.add_linear_constraint(total, least, most).only_enforce_if(ways[-1])
         self.model.add_bool_or(ways)
 
-    def changes(self, held: Bools) -> Any:
-        """The number of open cells that do not hold just what they do in `held`."""
+    def changes(self, held: Bools, among: Bools) -> Any:
+        """The number of open cells `among` some that do not hold just what they do in `held`."""
         changed = []
-        for cell, flags in self._flags.items():
+        for cell in np.flatnonzero(among & self._open_cells).tolist():
+            flags = self._flags[cell]
             was = dict(zip(self.timeline.codes, held.reshape(-1, held.shape[-1])[cell], strict=True))
             differences = [
                 ~flag if was[code] else flag for code, flag in flags.items() if was[code] or self._doubles

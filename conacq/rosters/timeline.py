@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from conacq.problems.expression import Bools, Ints
-from conacq.rosters.period import Period
+from conacq.rosters.period import OFF, Period
 from conacq.rosters.team import Codes, Team
 
 GAP = -1  # the period of the empty day that stands between two periods which do not join up
@@ -81,6 +81,12 @@ class Timeline:
         other = copy(self)
         other.sure, other.maybe, other._held = sure, maybe, {}
         return other
+
+    def opened(self, cells: Bools) -> "Timeline":
+        """The same with some cells empty."""
+        free = (cells & self.present)[..., None]
+        assignable = self.code_flags((OFF, *self.team.shifts))
+        return self.with_cells(self.sure & ~free, np.where(free, assignable, self.maybe))
 
     def last_period(self) -> Period:
         """The last period, with the cells as they are here."""

@@ -7,6 +7,7 @@ from typing import Any
 from conacq import InputError
 from conacq.files.domains import UNFILLED
 from conacq.files.rosters import read_periods, write_marked
+from conacq.rosters import words
 from conacq.rosters.faults import Fault, faults, unknown_codes
 from conacq.rosters.model import RosterModel
 from conacq.rosters.period import Period
@@ -40,7 +41,7 @@ def check_rosters(
         raise InputError(f"{output}: a marked copy is of one file; check them one at a time")
     history, all_valid = periods_in(after, model.team) if after else [], True
     for path, periods in files:
-        timeline = timeline_of(model.team, periods, history)
+        timeline = timeline_of(model, periods, history)
         found = [*unknown_codes(timeline), *faults((each.rule for each in model.rules), timeline)]
         unusual = faults((each.rule for each in model.habits), timeline, "is against the habit")
         for number, period in enumerate(periods, bool(history)):
@@ -49,7 +50,7 @@ def check_rosters(
             )
             say(_verdict(timeline, period, own, habits))
             for fault in [*own, *habits] if every_fault else ():
-                say(f"  {fault.place(timeline)}: {fault.text}")
+                say(f"  {fault.place(timeline)}: {fault.explanation}")
         if output:
             _mark(path, timeline, found, output)
         all_valid &= not found
@@ -75,7 +76,7 @@ def _mark(path: Path, timeline: Timeline, found: Sequence[Fault], output: Path) 
             fault.person,
             int(timeline.place[day]),
             fault.codes,
-            fault.text,
+            words.capitalised(fault.explanation),
         )
         for fault in found
         for day in fault.days

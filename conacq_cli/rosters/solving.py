@@ -12,23 +12,26 @@ from conacq import InputError
 from conacq.files import replace_text
 from conacq.files.rosters import write_filled
 from conacq.rosters import words
+from conacq.rosters.clashes import clash
 from conacq.rosters.drafts import empty_period, next_period
 from conacq.rosters.faults import faults, unknown_codes
 from conacq.rosters.filling import fill
 from conacq.rosters.grid import Grid
 from conacq.rosters.model import RosterModel
 from conacq.rosters.period import Period
-from conacq.rosters.repair import clash, repair, without_work
+from conacq.rosters.repair import repair, without_work
 from conacq.rosters.timeline import Timeline
 from conacq.rosters.workload import spread
 from conacq.solving.cpsat import time_limited
 from conacq_cli.carrying import warnings_as_remarks
+from conacq_cli.rosters import cautions
 from conacq_cli.rosters.reading import periods_in, timeline_of
 from conacq_cli.solving import NO_SOLUTION, searching
 from conacq_cli.terminal import remark
 from conacq_cli.wording import counted
 
 _HABITS_NAMED = 3
+_SUFFIXES = (".xlsx", ".csv", ".tsv", ".json")
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,21 @@ class Solving:
     def run(self, options: Mapping[str, Any]) -> int:
         """Return the exit status. `options` are those of `Model.solve`."""
         model, limit = self.model, options.get("time_limit")
+        if self.output and self.output.suffix.lower() not in _SUFFIXES:
+            raise InputError(f"{self.output}: a roster is written as {words.joined(_SUFFIXES, 'or')}")
         history = periods_in(self.after, model.team) if self.after else []
-        given = timeline_of(model.team, [self._period(history)], history)
+        given = timeline_of(model, [period := self._period(history)], history)
         for fault in unknown_codes(given):
-            raise InputError(f"{given.periods[-1].source}: {fault.place(given)} {fault.text}")
+            raise InputError(f"{period.source}: {fault.place(given)}: the cell {fault.text}")
+        for line in cautions.about_staff(model.team, period):
+            remark(line)
+        for line in () if history else cautions.about_start(model.team, period):
+            remark(line)
         search = {name: value for name, value in options.items() if name != "time_limit"}
         with warnings_as_remarks(), searching(limit), time_limited(limit):
             roster = repair(model, given, **search) if self.repairing else fill(model, given, **search)
-            lines = [] if roster else clash(model, without_work(given) if self.repairing else given)
+            draft = without_work(given) if self.repairing else given
+            lines = [] if roster else list(clash(model, draft).lines(draft))
         if roster is None:
             remark(f"There is no roster{f' for {self.draft}' if self.draft else ''}. These cannot all hold:")
             for line in lines:
@@ -104,9 +114,8 @@ class Solving:
         remark("The least and the most that one person has:")
         for row in table:
             remark("  " + "   ".join(map(str.ljust, row, widths)).rstrip())
-        for fault in faults((each.rule for each in model.habits), roster, "is against the habit")[
-            :_HABITS_NAMED
-        ]:
-            remark(f"{fault.place(roster)} {fault.text}")
+        unusual = faults((each.rule for each in model.habits), roster, "is against the habit")
+        for fault in unusual[:_HABITS_NAMED]:
+            remark(f"{fault.place(roster)}: {fault.explanation}")
         if self.output:
             remark(f"Wrote {self.output}")

@@ -48,7 +48,7 @@ def read_history(
     empty
         How a day off is spelled, besides an empty cell, ``off``, ``O``, ``0``, ``-`` and ``rest``.
     leave
-        The codes that are facts, such as annual leave.
+        The codes that are facts, such as annual leave. A comma separates two.
     period
         What to cut a long table into: ``"week"``, ``"month"``, ``"quarter"`` or a number of days.
     data
@@ -59,7 +59,9 @@ def read_history(
         raise InputError(f"--period must be week, month, quarter or a number of days, not {period!r}")
     if cells not in (None, "codes", "names"):
         raise InputError(f"--cells must be codes or names, not {cells!r}")
-    leave = [tidy(code) for code in ([leave] if isinstance(leave, str) else leave)]
+    leave = [
+        tidy(code) for text in ([leave] if isinstance(leave, str) else leave) for code in text.split(",")
+    ]
     if any(fold(code) in ("", OFF) for code in leave):
         raise InputError("--leave names a code such as AL, not a day off")
     hints = Hints("names" if cells == "names" else "codes" if cells else None, tidy(empty or ""), leave)

@@ -39,8 +39,10 @@ class Succession(RosterRule, frozen=True, kw_only=True):
     def sentence(self, team: Team) -> str:
         steps, last = [words.step(codes, team) for codes in self.steps], self.steps[-1]
         if len(steps) > 2:
-            days = f"on {len(steps)} {team.unit}s in a row"
-            return f"{self.subject(team, 'have', never=True)} {', then '.join(steps)} {days}"
+            first, *between, final = steps
+            days = [f"{first} one {team.unit}", *(f"{step} the next" for step in between)]
+            days.append(f"and {final} the {team.unit} after")
+            return f"{self.subject(team, 'have', never=True)} {', '.join(days)}"
         after = f"the {team.unit} after {steps[0]}"
         if set(last) <= set(team.rest):
             return f"{self.subject(team, 'be', never=True)} off {after}"

@@ -1,0 +1,211 @@
+"""Rosters through the command, in the layouts that planners save."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from conacq import Model
+from conacq.files import model_file
+from conacq.rosters.kinds import Ban, Cover, OneShift, Succession
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+MODEL = "model-rosters-v2.json"
+
+
+def cover(*shifts, count=1):
+    return {Cover(codes=(shift,), at_least=count, at_most=count) for shift in shifts}
+
+
+def both_rules(early="E", late="L", night="N"):
+    return cover(early, late, night) | {Succession(steps=((night,), (early,)))}
+
+
+@pytest.fixture(autouse=True)
+def samples(folder):
+    shutil.copytree(SAMPLES / "rosters", folder, dirs_exist_ok=True)
+    shutil.copy(SAMPLES / MODEL, folder)
+
+
+def table(text):
+    return list(csv.reader(text.splitlines()))
+
+
+def edit(name, old, new):
+    text = Path(name).read_text()
+    assert old in text
+    Path(name).write_text(text.replace(old, new, 1))
+
+
+def assert_true_rules_hold(rows):
+    columns = [
+        sorted(code for code in column if code in ("E", "L", "N")) for column in zip(*rows, strict=True)
+    ]
+    assert columns[1:] == [["E", "L", "N"]] * 7
+    assert not any(",N,E" in ",".join(row) for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "rules"),
+    [
+        ("months.csv", both_rules()),
+        ("joiner.csv", both_rules()),
+        ("long.csv", both_rules() | {OneShift()}),
+        ("one-long-sheet.csv", both_rules()),
+        ("days-down.csv", both_rules("Early", "Late", "Night") | {OneShift()}),
+        ("start-end-list.csv", cover("06:00-14:00", "14:00-22:00", "22:00-06:00") | {OneShift()}),
+        ("six-codes.csv --leave AL --leave SL", both_rules()),
+        ("leave.csv --leave AL,SL", both_rules()),
+        ("grade-col.csv", both_rules()),
+        ("two-header-rows.csv", cover("am", "pm", "nt") | {OneShift()}),
+        ("two-names.csv", cover("Day", "Night", count=2)),
+        (
+            "personal-ban.csv",
+            {Ban(codes=("N",), who=("Ben",)), Ban(codes=("E", "L", "N"), weekdays=("Mon",), who=("Cleo",))},
+        ),
+    ],
+)
+def test_the_true_rules_are_learned_and_a_new_roster_keeps_them(conacq, arguments, rules):
+    assert conacq(f"learn {arguments} -o model.json").status == 0
+    assert {each.rule for each in model_file.load("model.json").rules} == rules
+    assert conacq("solve model.json -o next.csv").status == 0
+    assert conacq("check model.json next.csv").out == "valid   next.csv\n"
+    assert not {"AL", "SL"} & {cell for row in table(Path("next.csv").read_text()) for cell in row}
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "columns"),
+    [("hours-col", (5, 7), ["Grade"]), ("day-numbers", (4, 7), []), ("zero-off", (3, 3), [])],
+)
+def test_only_people_and_days_are_read_as_such(conacq, name, shape, columns):
+    conacq(f"learn {name}.csv -o model.json")
+    team = model_file.load("model.json").team
+    assert (len(team.staff), len(team.days)) == shape
+    assert all(list(own) == columns for own in team.staff.values())
+
+
+def test_a_personal_ban_is_checked(conacq):
+    conacq("learn personal-ban.csv -o model.json")
+    assert 'breaks "Ben never works N"' in conacq("check model.json draft-all-nights.csv").out
+
+
+def test_rosters_of_other_staff_are_judged(conacq):
+    done = conacq(f"check {MODEL} draft-newhire.csv draft-leaver.csv draft-night-early.csv")
+    assert done.status == 1
+    assert done.out.splitlines() == [
+        "valid   draft-newhire.csv",
+        "valid   draft-leaver.csv",
+        'invalid draft-night-early.csv: breaks "Nobody works E the day after N" (Ada, Mon to Tue)',
+    ]
+
+
+def test_every_fault_is_listed_and_marked(conacq):
+    _, *lines = conacq(f"check {MODEL} draft-many.csv --all -o marked.xlsx").out.splitlines()
+    assert len(lines) == 14
+    assert '  Mon: breaks "Exactly 1 person on N every day", with 5' in lines
+    sheet = openpyxl.load_workbook("marked.xlsx").active
+    marked = {cell.coordinate for row in sheet for cell in row if cell.comment}
+    assert marked == {"B1", "C1", "F1", *(f"{column}{row}" for column in "BC" for row in range(2, 7))}
+
+
+def test_a_draft_keeps_its_cells(conacq):
+    draft, rows = (
+        table(Path("draft-fixed.csv").read_text()),
+        table(conacq(f"solve {MODEL} draft-fixed.csv").out),
+    )
+    assert all(cell in ("", rows[i][j]) for i, row in enumerate(draft) for j, cell in enumerate(row))
+    assert_true_rules_hold(rows)
+
+
+def test_the_next_period_has_the_users_layout_and_follows_the_history(conacq):
+    conacq("learn dated.csv -o model.json")
+    before = {row[0]: row[-1] for row in table(Path("dated.csv").read_text()) if row}
+    for seed in range(3):
+        header, *rows = table(conacq(f"solve model.json --after dated.csv --seed {seed}").out)
+        assert header[:3] == ["Name", "2025-03-31", "2025-04-01"]
+        assert_true_rules_hold(rows)
+        assert ("N", "E") not in {(before[row[0]], row[1]) for row in rows}
+
+
+def test_a_repair_names_its_changes(conacq):
+    edit("draft-newhire.csv", "Ada,E", "Ada,SL")
+    done = conacq(f"solve {MODEL} draft-newhire.csv --repair")
+    assert "Changed 1 cell:" in done.err
+    assert "New since the rules were learned: Fay." in done.err
+    assert table(done.out)[1][1] == "SL"
+    assert_true_rules_hold(table(done.out))
+
+
+def test_a_draft_with_no_roster_names_a_clash(conacq):
+    done = conacq(f"solve {MODEL} draft-night-early.csv -o next.csv")
+    assert done.status == 1
+    assert done.err.splitlines()[1:] == [
+        "  Nobody works E the day after N",
+        "  Ada has N on Mon",
+        "  Ada has E on Tue",
+    ]
+    assert not Path("next.csv").exists()
+
+
+def test_a_clash_names_a_shift_that_is_left_to_too_few(conacq):
+    conacq("learn two-names.csv -o model.json")
+    Path("draft.csv").write_text("Shift,Mon,Tue,Wed,Thu,Fri,Sat,Sun\nDay,Ada,,,,,,\nNight,,,,,,,\n")
+    assert "Ben, Cleo, Dev and Eli are not down for Day on Mon" in conacq("solve model.json draft.csv").err
+
+
+def test_the_sample_model_opens_in_python_and_is_exported(conacq):
+    assert {each.rule for each in model_file.load(MODEL).rules} == both_rules()
+    model = Model.load(MODEL)
+    assert model.accepts(json.loads(conacq(f"solve {MODEL}").out))
+    assert_true_rules_hold([["", *row] for row in model.solve()["grid"]])
+    assert "solve satisfy" in conacq(f"export {MODEL} --to minizinc").out
+    conacq(f"report {MODEL} -o report.html")
+    assert "Nobody works E the day after N" in Path("report.html").read_text()
+
+
+def test_a_missing_grade_and_a_mistyped_name_are_pointed_out(conacq):
+    conacq("learn grade-col.csv -o model.json")
+    added = [{"rule": {"kind": "ban", "codes": ["N"], "who": ["Grade: HCA", "Adda"]}}]
+    Path("model.json").write_text(json.dumps(json.loads(Path("model.json").read_text()) | {"rules": added}))
+    remarks = conacq("check model.json draft-newhire.csv").err
+    assert "names Adda, which is no person or group" in remarks
+    assert "no Grade is given for Fay" in remarks
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            lambda data: data["rules"][0]["rule"].update(codes=["X"]),
+            "rule 1: 'X' is none of the team's shifts",
+        ),
+        (lambda data: data["rules"][0]["rule"].update(kind="hours"), "rule 1: it counts hours"),
+        (lambda data: data["rules"][0]["rule"].update(most=1), "rule 1: unknown key `most`"),
+        (lambda data: data["team"].update(staff={}), "team: `staff` is empty"),
+        (lambda data: data["team"].update(days=[0]), "team: `days` must be"),
+    ],
+)
+def test_a_spoiled_model_file_is_refused(conacq, change, message):
+    change(data := json.loads(Path(MODEL).read_text()))
+    Path(MODEL).write_text(json.dumps(data))
+    done = conacq(f"solve {MODEL}")
+    assert done.status == 2
+    assert f"{MODEL}: {message}" in done.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("draft-fixed.csv -o next.pdf", "next.pdf: a roster is written as .xlsx"),
+        ("weeks.csv", "weeks.csv: it holds 12 periods"),
+        ("zero-off.csv", "the cell has E12, which is not E, L, N"),
+        ("draft-fixed.csv --after day-numbers.csv", "nobody in it is in draft-fixed.csv"),
+    ],
+)
+def test_bad_input_to_solve_is_refused(conacq, arguments, message):
+    done = conacq(f"solve {MODEL} {arguments}")
+    assert done.status == 2
+    assert message in done.err
