@@ -52,8 +52,8 @@ def acquire(
     solutions, non_solutions
         Assignments, or dicts from a name, such as a file and row, to an assignment.
     review
-        It gets the rules that the examples suggest, before the oracle is asked anything. It returns True if the
-        true model entails the rule, False if not, and None for "don't know".
+        It gets the rules that the examples suggest, before the oracle is asked anything. It returns True
+        if the true model entails the rule, False if not, and None for "don't know".
     partial
         Whether the oracle can judge an assignment with empty cells. It must then accept one unless the
         filled cells alone break a rule.

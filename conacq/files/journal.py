@@ -1,4 +1,4 @@
-"""The journal: an oracle's answers and a person's verdicts as versioned JSON Lines, each on disk before the next question."""
+"""The journal: answers and verdicts as versioned JSON Lines, each on disk before the next question."""
 
 import fcntl
 import json
@@ -50,7 +50,7 @@ class Journal:
     `entries` holds the answers in force, in order, with the repeats of a question. A line counts once its
     newline is written. What follows the last newline is a write that was cut short, and the next replaces it.
 
-    `verdicts` holds those in force on whole rules. They are kept whatever the variables are, so with `rules_only`
+    `verdicts` holds those in force on whole rules. They outlast the variables, so with `rules_only`
     the answers are passed over and the variables are not compared. A roster has no `problem`.
     """
 

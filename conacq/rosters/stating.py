@@ -24,7 +24,7 @@ def restated(rules: Sequence[AnyRule], team: Team) -> list[AnyRule]:
 
 
 def joined(rules: Sequence[AnyRule], team: Team, bounds: bool = True) -> list[AnyRule]:
-    """Join the rules that differ only in their weekdays, their people or, with `bounds`, the side that they bound."""
+    """Join the rules that differ only in their weekdays, their people or, with `bounds`, their side."""
     found = _joined(list(rules), _with_both_bounds) if bounds else list(rules)
     return [_by_the_able(rule, team) for rule in _joined(_joined(found, _on_both_days), _for_both)]
 

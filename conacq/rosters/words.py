@@ -89,5 +89,10 @@ def on_weekdays(weekdays: Sequence[str]) -> str:
     return f"on {joined([f'{name}s' for name in names])}"
 
 
+def a_day(weekdays: Sequence[str], team: Team) -> str:
+    """Such as "a Monday", for the first of some weekdays."""
+    return f"a {calendar.day_name[WEEKDAYS.index(weekdays[0])] if weekdays else team.unit}"
+
+
 def sentence(*parts: str) -> str:
     return " ".join(filter(None, parts))

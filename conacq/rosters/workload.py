@@ -74,7 +74,7 @@ class Workload(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
         return {label: people for label, people in found.items() if len(people)}
 
 
-def _mean(values: Floats | Ints) -> float:
+def _mean(values: Floats | Ints | Bools) -> float:
     return round(float(values.sum() / max(len(values), 1)), 3)
 
 

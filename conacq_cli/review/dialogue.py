@@ -28,7 +28,7 @@ _NAMED, _CHOICES_NAMED, _GUESSES = 3, 40, 4
 
 
 class Display(Protocol[R]):
-    """What differs between the review of rosters and that of any other model. Bad text raises `InputError`."""
+    """What differs between the review of rosters and any other. Bad text raises `InputError`."""
 
     solution_name: str
     marking: str  # how to name cells

@@ -1,4 +1,4 @@
-"""Rules that a person has confirmed count as known constraints in an interview, and keep their own standing."""
+"""Confirmed rules count as known constraints in an interview, and keep their own standing."""
 
 from collections.abc import Sequence
 from contextlib import suppress

@@ -45,9 +45,8 @@ class GeneralReview(Review[Rule]):
     def _from_examples(self, **changes: Any) -> Result:
         method = options.method(self._arguments.get("method", "hybrid"))
         passive = options.passive(method if isinstance(method, Hybrid) else "hybrid")
-        with Interview(
-            self._problem, **self._arguments | self._time_left() | changes | {"method": passive}
-        ) as run:
+        arguments: dict[str, Any] = self._arguments | self._time_left() | changes | {"method": passive}
+        with Interview(self._problem, **arguments) as run:
             run.ask()
             return run.result()
 

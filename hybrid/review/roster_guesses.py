@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import product
+from typing import Any
 
 from conacq.rosters import words
 from conacq.rosters.faults import faults
@@ -66,7 +67,7 @@ def _state(held: list[str], team: Team) -> Codes:
 
 
 def resembling(text: str, history: Timeline) -> list[AnyRule]:
-    """The rules over the people, shifts, weekdays and numbers in a text, the one that reads most like it first."""
+    """The rules over the people, shifts, weekdays and numbers in a text, the most like it first."""
     team = history.team
 
     def place(name: str) -> int:
@@ -120,13 +121,14 @@ def _rules(
                 yield from [Succession(steps=steps, who=who)] if all(steps) else []
     bounds = [{side: number} for number in numbers for side in ("at_least", "at_most")]
     bounds += [{"at_least": min(numbers), "at_most": max(numbers)}] if numbers else []
+    forms: list[tuple[Any, dict[str, Any]]]
     forms = [(Cover, {"weekdays": weekdays}), (Run, {}), (Run, {"codes": team.rest}), (Weekends, {})]
     forms += [
         (kind, {"per": per}) for kind in (Total, Hours)[: 1 + bool(team.hours)] for per in ("week", "period")
     ]
     for (kind, fields), ends in product([*forms, (Rest, {})] if team.times else forms, bounds):
         with suppress(ValueError):  # A kind refuses the bounds that mean nothing for it.
-            yield kind(**{"codes": codes, "who": who, **fields, **ends})  # type: ignore[arg-type,misc]
+            yield kind(**{"codes": codes, "who": who, **fields, **ends})
 
 
 def _words(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from conacq.errors import InputError
 from conacq.files import schema
 from conacq.rosters.entailment import entails
 from conacq.rosters.kinds import AnyRule, Ban, Cover, Succession
-from conacq.rosters.model import RosterModel
+from conacq.rosters.model import Finding, RosterModel
 from conacq.rosters.period import WEEKDAYS
 from conacq.rosters.rule import Bounded
 from conacq.rosters.stating import joined, restated
@@ -20,10 +20,8 @@ from hybrid.review.review import Review
 from hybrid.review.subject import Record
 from hybrid.rosters.learner import RosterLearner, exceptions
 
-_WORK, _REST = (
-    "any shift",
-    "any day off",
-)  # They stand for a team's codes in the journal, since those may grow.
+# These stand for a team's codes in the journal, since the codes may grow.
+_WORK, _REST = "any shift", "any day off"
 
 
 class RosterSubject:
@@ -67,11 +65,14 @@ class RosterSubject:
             return [rule.changed(who=(label,)) for label in rule.who]
         if isinstance(rule, Cover | Ban) and len(rule.weekdays) > 1:
             return [rule.changed(weekdays=(day,)) for day in rule.weekdays]
-        for day, step in enumerate(rule.steps) if isinstance(rule, Succession) else ():
+        return self._split(rule) if isinstance(rule, Succession) else []
+
+    def _split(self, rule: Succession) -> list[AnyRule]:
+        """One succession for each state of its first day that has several."""
+        for day, step in enumerate(rule.steps):
             if len(states := self._states(step)) > 1:
-                return [
-                    rule.changed(steps=(*rule.steps[:day], state, *rule.steps[day + 1 :])) for state in states
-                ]  # type: ignore[union-attr]
+                before, after = rule.steps[:day], rule.steps[day + 1 :]
+                return [rule.changed(steps=(*before, state, *after)) for state in states]
         return []
 
     def _states(self, step: tuple[str, ...]) -> list[tuple[str, ...]]:
@@ -139,9 +140,8 @@ class RosterSubject:
     def read(self, record: Record) -> AnyRule:
         if not isinstance(record, dict):
             raise InputError("it is a formula")
-        rule: AnyRule = schema.convert(
-            self._renamed(record, {_WORK: self.team.shifts, _REST: self.team.rest}), AnyRule
-        )  # type: ignore[arg-type]
+        named = self._renamed(record, {_WORK: self.team.shifts, _REST: self.team.rest})
+        rule = schema.convert({"rule": named}, Finding).rule
         if not set(rule.named_codes) <= {*self.team.shifts, *self.team.rest}:
             raise InputError("it names a code that these rosters lack")
         return rule

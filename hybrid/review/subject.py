@@ -8,7 +8,7 @@ Record = str | dict[str, Any]
 
 
 class Subject(Protocol[R]):
-    """`R` is the type of its rules. A method that takes a person's text raises `InputError` if it does not fit.
+    """`R` is the type of its rules. A person's text that does not fit raises `InputError`.
 
     Attributes
     ----------

@@ -47,7 +47,7 @@ def test_the_python_prints_what_the_page_shows(capsys, page):
 
 def test_the_commands_of_the_readme_lead_to_a_valid_roster(folder):
     commands = re.findall("^conacq .*\n", blocks("README.md", "sh"), re.MULTILINE)
-    assert "valid   next-week.csv" in run("".join(commands) + "conacq check roster.json next-week.csv")
+    assert "valid   july.xlsx" in run("".join(commands) + "conacq check ward.json july.xlsx")
 
 
 def test_each_kind_has_an_example_that_reads_back():

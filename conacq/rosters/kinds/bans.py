@@ -45,6 +45,10 @@ class Ban(RosterRule, frozen=True, kw_only=True):
             return words.sentence(f"Only {only} may work", shifts, when)
         return words.sentence(self.subject(team, never=True), shifts, when)
 
+    def counterexample(self, team: Team, name: str) -> str:
+        when = words.a_day(self.weekdays, team) if self.weekdays else ""
+        return words.sentence(name, "works", words.shifts(self.codes[:1], team), when and f"on {when}")
+
     def formulas(self, grid: Grid) -> Iterator[str]:
         yield f"not {grid.holds(self.codes)} {grid.people(self.who, self.but)} {grid.days(self.weekdays)}"
 
@@ -63,6 +67,9 @@ class OneShift(RosterRule, frozen=True, kw_only=True):
 
     def sentence(self, team: Team) -> str:
         return f"{self.subject(team, never=True)} two shifts in one {team.unit}"
+
+    def counterexample(self, team: Team, name: str) -> str:
+        return f"{name} works both {words.joined(team.shifts[:2])} in the same {team.unit}"
 
     def formulas(self, grid: Grid) -> Iterator[str]:
         if not grid.single:

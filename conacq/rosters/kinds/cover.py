@@ -36,24 +36,28 @@ class Cover(Bounded, frozen=True, kw_only=True):
     def case(self, team: Team) -> str:
         return team.unit
 
-    def sentence(self, team: Team) -> str:
+    def _phrases(self, team: Team) -> tuple[str, str, str]:
+        """How many, besides whom, and on which shifts."""
         among = words.joined([words.people(label, team) for label in self.who])
         noun = f"of the {among}" if among else "person" if (self.at_most or self.at_least) == 1 else "people"
-        number = (
-            f"{words.amount(*self.bounds)} {noun}"
-            if self.at_most != 0
-            else f"none {noun}"
-            if among
-            else "nobody"
-        )
+        nobody = f"none {noun}" if among else "nobody"
         besides = words.joined([words.people(label, team) for label in self.but])
         shifts = words.shifts(self.codes, team)
-        return words.sentence(
-            words.capitalised(number),
+        return (
+            nobody if self.at_most == 0 else f"{words.amount(*self.bounds)} {noun}",
             besides and f"besides {besides}",
             f"on {shifts}" if shifts else "at work",
-            words.on_weekdays(self.weekdays) if self.weekdays else f"every {team.unit}",
         )
+
+    def sentence(self, team: Team) -> str:
+        when = words.on_weekdays(self.weekdays) if self.weekdays else f"every {team.unit}"
+        return words.capitalised(words.sentence(*self._phrases(team), when))
+
+    def counterexample(self, team: Team, name: str) -> str:
+        number, *shown = self.changed(at_least=self.just_outside, at_most=self.just_outside)._phrases(team)
+        only = "only " if self.at_most is None else ""
+        staffed = words.sentence(number.replace("exactly ", only), *shown)
+        return f"{words.a_day(self.weekdays, team)} with {staffed}"
 
     def formulas(self, grid: Grid) -> Iterator[str]:
         count = f"sum({grid.holds(self.codes)} {grid.people(self.who, self.but)})"

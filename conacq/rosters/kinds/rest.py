@@ -58,5 +58,10 @@ class Rest(Bounded, frozen=True, kw_only=True):
         hours = words.counted(self.at_least or 0, "hour")
         return f"{self.subject(team, 'rest')} at least {hours} between shifts"
 
+    def counterexample(self, team: Team, name: str) -> str:
+        for succession in self.successions(team):
+            return succession.counterexample(team, name)
+        return f"{name} has {words.counted(self.just_outside, 'hour')} between two shifts"
+
     def formulas(self, grid: Grid) -> Iterator[str]:
         return (text for succession in self.successions(grid.team) for text in succession.formulas(grid))

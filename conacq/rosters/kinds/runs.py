@@ -69,5 +69,13 @@ class Run(Bounded, frozen=True, kw_only=True):
             f"{text}, counting leave" if self.at_most and set(self.codes) & set(team.layout.leave) else text
         )
 
+    def counterexample(self, team: Team, name: str) -> str:
+        rest, length = words.is_rest(self.codes), words.counted(self.just_outside, team.unit)
+        doing = "is off" if rest else words.sentence("works", words.shifts(self.codes, team))
+        if self.at_most is not None:
+            return f"{name} {doing} {length} in a row"
+        around = f"{team.unit}s of work" if rest else f"{team.unit}s without that"
+        return f"{name} {doing} for only {length}, between two {around}"
+
     def formulas(self, grid: Grid) -> Iterator[str]:
         return (text for succession in self.successions(grid.team) for text in succession.formulas(grid))

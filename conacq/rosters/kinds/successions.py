@@ -1,5 +1,6 @@
 """Succession: codes that never follow each other on consecutive days."""
 
+import calendar
 from collections.abc import Iterator
 
 import numpy as np
@@ -49,6 +50,15 @@ class Succession(RosterRule, frozen=True, kw_only=True):
         return (
             f"{self.subject(team, 'have' if words.is_rest(last) else 'work', never=True)} {steps[1]} {after}"
         )
+
+    def counterexample(self, team: Team, name: str) -> str:
+        days = team.weekdays if len(team.weekdays) >= len(self.steps) and not team.weekly else None
+        steps = [
+            f"{words.step(codes[:1], team)} "
+            + (f"on {calendar.day_name[days[k]]}" if days else f"in {team.unit} {k + 1}")
+            for k, codes in enumerate(self.steps)
+        ]
+        return f"{name} has {words.joined(steps)}"
 
     def formulas(self, grid: Grid) -> Iterator[str]:
         held = " and ".join(grid.holds(codes, f"d + {k}" if k else "d") for k, codes in enumerate(self.steps))

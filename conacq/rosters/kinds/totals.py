@@ -92,6 +92,10 @@ class Total(Bounded, frozen=True, kw_only=True):
         text = f"{self.subject(team)} {words.amount(*self.bounds)} {noun} a {self.span(team)}"
         return f"{text}, counting leave" if set(self.codes) & set(team.layout.leave) else text
 
+    def counterexample(self, team: Team, name: str) -> str:
+        amount = words.counted(self.just_outside, self.noun(team))
+        return f"{name} works {'only ' if self.at_most is None else ''}{amount} in one {self.span(team)}"
+
     def formulas(self, grid: Grid) -> Iterator[str]:
         pairs = zip(self.codes, self.weights(grid.team), strict=True)
         terms = " + ".join(

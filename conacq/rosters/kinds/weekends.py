@@ -46,6 +46,11 @@ class Weekends(Bounded, frozen=True, kw_only=True):
         amount = f"{words.amount(*self.bounds)} {noun} a {team.period_name}"
         return words.sentence(self.subject(team), shifts and f"{shifts} on", amount)
 
+    def counterexample(self, team: Team, name: str) -> str:
+        amount = f"{'only ' if self.at_most is None else ''}{words.counted(self.just_outside, 'weekend')}"
+        doing = words.sentence("works", words.shifts(self.codes, team))
+        return f"{name} {doing} on the Saturday or the Sunday of {amount} in one {team.period_name}"
+
     def formulas(self, grid: Grid) -> Iterator[str]:
         worked = f"any({grid.holds(self.codes)} for d in w if weekday[d] in ['Sat', 'Sun'])"
         yield f"{between(f'sum({worked} for w in weeks)', *self.bounds)} {grid.people(self.who, self.but)}"

@@ -42,7 +42,8 @@ def test_a_repair_keeps_the_leave_and_changes_the_fewest_cells():
         repaired = repair(tiny.model_of(TEAM, rules), tiny.timeline_of(TEAM, rows))
         assert (repaired is not None) == bool(valid)
         if repaired:
-            assert (found := tiny.rows_of(repaired)) in valid
+            found = tiny.rows_of(repaired)
+            assert found in valid
             assert distance(rows, found) == min(distance(rows, each) for each in valid)
             distances.add(distance(rows, found))
     assert distances >= {0, 1, 2, 3}
