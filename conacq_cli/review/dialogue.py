@@ -24,7 +24,8 @@ from hybrid.review.subject import R
 _ANSWERS = {"y": Answer.RULE, "h": Answer.HABIT, "n": Answer.NO, "?": Answer.UNKNOWN}
 _VERDICTS = {"y": "yes, it is a rule", "h": "only a habit", "n": "no, just chance"}
 _ALWAYS = {"?": "don't know", "u": "undo", STOP: "stop for now"}
-_NAMED, _CHOICES_NAMED, _GUESSES = 3, 40, 4
+_NAMED, _CHOICES_NAMED = 3, 40
+GUESSES = 4  # rules that are offered for some marked cells or typed words
 
 
 class Display(Protocol[R]):
@@ -199,8 +200,7 @@ class Dialogue(Generic[R]):
 
     def _offer(self, guesses: list[R]) -> None:
         """Ask about the likeliest few, until one is a rule."""
-        new = (rule for rule in dict.fromkeys(guesses) if not self._review.is_entailed(rule))
-        for rule in islice(new, _GUESSES):
+        for rule in islice(self._review.new(guesses), GUESSES):
             if self._ask(rule) not in ("n", "?"):
                 return
         self._console.print("I know no other rule that fits. Try other cells or other words.", end="\n\n")

@@ -33,7 +33,7 @@ class RosterDisplay:
 
     def __init__(self, review: Review[AnyRule], subject: RosterSubject) -> None:
         self._review, self._subject, self._team = review, subject, subject.team
-        self._roster: Timeline | None = None
+        self.roster: Timeline | None = None
         self._draft = Timeline(self._team, [next_period(self._team)])
         period = self._draft.periods[0]
         dates = [datetime.date.fromordinal(day).day for day in period.days]
@@ -53,17 +53,17 @@ class RosterDisplay:
 
     def solution(self) -> Iterator[RenderableType]:
         """It does not follow the undecided rules, so that a true one among them shows."""
-        model, self._roster = (
+        model, self.roster = (
             msgspec.structs.replace(self._subject.reviewed(self._review), undecided=()),
             None,
         )
         for seconds in _WAITS:
             with suppress(OutOfTime), deadline(time.monotonic() + seconds):
-                self._roster = fill(model, self._draft, self._review.questions)
+                self.roster = fill(model, self._draft, self._review.questions)
                 break
         else:
             return iter(["None was found in half a minute."])
-        return self._lines(self._roster) if self._roster else iter(["There is none. Undo an answer."])
+        return self._lines(self.roster) if self.roster else iter(["There is none. Undo an answer."])
 
     def _lines(self, roster: Timeline) -> Iterator[str]:
         """A table of people and days, in as many bands as the terminal's width takes."""
@@ -90,13 +90,14 @@ class RosterDisplay:
                 ).rstrip()
 
     def explaining(self, cells: str) -> list[AnyRule]:
-        if self._roster is None:
+        parts = re.split(r"(?<=\d) *[,;] *(?=[^\d\s])", cells)
+        return self.explained([cell for part in parts for cell in self._cells(part)])
+
+    def explained(self, marked: list[Cell]) -> list[AnyRule]:
+        if self.roster is None:
             raise InputError("there is no roster to mark")
-        marked = [
-            cell for part in re.split(r"(?<=\d) *[,;] *(?=[^\d\s])", cells) for cell in self._cells(part)
-        ]
         candidates = [*self._review.answered(Answer.HABIT, Answer.UNKNOWN), *self._subject.doubtful]
-        return explaining(self._roster, marked, [*candidates, *self._subject.likely])
+        return explaining(self.roster, marked, [*candidates, *self._subject.likely])
 
     def _cells(self, text: str) -> Iterator[Cell]:
         people = self._draft.people

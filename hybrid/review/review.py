@@ -1,6 +1,6 @@
 """Choose the next rule to ask about, from the verdicts so far."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Generic, NamedTuple
 
@@ -94,6 +94,10 @@ class Review(Generic[R]):
                 if loosenings and not (said and said.instead):
                     weaker[:0] = [(each, likely, loosenings - 1) for each in subject.looser(rule)]
                 stack += reversed(weaker)
+
+    def new(self, rules: Iterable[R]) -> Iterator[R]:
+        """Those that would add to the confirmed rules."""
+        return (rule for rule in dict.fromkeys(rules) if not self.is_entailed(rule))
 
     def is_entailed(self, rule: R) -> bool:
         """Whether the confirmed rules say it already."""
