@@ -28,6 +28,7 @@ from hybrid.review.rosters import RosterSubject
 from hybrid.rosters.learner import RosterLearner, history_of
 
 PUZZLES = {"sudoku": catalog.sudoku, "nurses": catalog.nurses}
+CORRECTION = 8  # the furthest that the reviewer moves a number
 WORKBOOK = Path(__file__).parents[1] / "examples" / "rosters.xlsx"
 WORKBOOK_RULES = [
     *(Cover(codes=(shift,), at_least=1, at_most=1) for shift in ("Early", "Late", "Night")),
@@ -81,19 +82,17 @@ class Planner:
         return any(entails(team, premises, each, self.subject.model.workload.doubles) for each in forms)
 
     def verdict(self, rule):
-        if self.corrects and (other := self._tightest(rule)) not in (None, rule):
-            return Answer.NO, other
-        return Answer.RULE if self.is_true(rule) else Answer.NO, None
+        if self.is_true(rule):
+            return Answer.RULE, None
+        return Answer.NO, self._corrected(rule) if self.corrects else None
 
-    def _tightest(self, rule):
-        """The bound as one of her own rules has it."""
-        if self.subject.number(rule) is None or None not in rule.bounds:
-            return None
-        side = "at_most" if rule.at_least is None else "at_least"
-        numbers = {getattr(each, side) for each in self.rules if type(each) is type(rule)} - {None}
-        forms = [rule.changed(**{side: number}) for number in sorted(numbers, reverse=side == "at_least")]
-        said = (each for each in forms if not self.follows(each, []))
-        return next(filter(self.is_true, said), None)
+    def _corrected(self, rule):
+        """The tightest true rule of the same form, if one is near."""
+        for _ in range(CORRECTION):
+            rule = next(iter(self.subject.looser(rule)), None)
+            if rule is None or self.is_true(rule):
+                return rule
+        return None
 
 
 def settle(subject, planner, verbose):

@@ -29,7 +29,7 @@ STANDINGS = {
 }
 AUDITED = "The model passed its audit, which is a test and not a proof. Undecided candidates are not listed."
 ACROSS = "The rules hold in every instance seen. Examples cannot show that none is missing."
-REVIEWED = "You have confirmed the rules that say so. A rule that was not asked about may be missing."
+REVIEWED = "You said yes to the rules marked confirmed. A rule that was not asked about may be missing."
 UNAUDITED = (
     "This assumes that the named language can state the rules, which was checked on only a few solutions "
     "at most; --audit 100 tests it."

@@ -88,10 +88,10 @@ class Journal:
 
     def append_verdict(self, verdict: Verdict) -> None:
         """A journal of version 1 becomes one of version 2, by a change of that one digit."""
-        if found := re.search(rb'"version"\s*:\s*1\b', self._header):
+        if (header := _upgraded(self._header)) != self._header:
             with writing(self._path), open(self._path, "r+b") as file:
-                os.pwrite(file.fileno(), str(VERSION).encode(), found.end() - 1)
-            self._header = self._written
+                file.write(header)
+            self._header = header
         self._write(_line(verdict))
         self.verdicts.append(verdict)
 
@@ -116,7 +116,7 @@ class Journal:
         with open(self._file.fileno(), "rb", closefd=False) as file:
             file.seek(0)
             first = file.readline(limits.FILE_BYTES)
-            if not first.endswith(b"\n") and self._written.startswith(first):
+            if not first.endswith(b"\n") and self._written.startswith(_upgraded(first)):
                 return
             _check_header(first, self._problem)
             self._header, self._end = first, len(first)
@@ -170,6 +170,10 @@ def _line(record: object) -> bytes:
 
 def _values(line: bytes, number: int) -> list[Any]:
     return [value for _, value in json_values(line.decode("utf-8-sig", "replace").rstrip(), number)]
+
+
+def _upgraded(header: bytes) -> bytes:
+    return re.sub(rb'("version"\s*:\s*)1\b', rb"\g<1>2", header, count=1)
 
 
 def _header(problem: Problem | None) -> bytes:

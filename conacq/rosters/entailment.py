@@ -34,11 +34,19 @@ def breaking(
     """A search for a filling that breaks a rule, and keeps the premises that bear on it."""
     search = RosterSearch(trial, doubles or isinstance(rule, OneShift))
     for each in premises:
-        if each.personal == rule.personal or isinstance(each, Ban | OneShift):
+        if _bears_on(each, rule, trial.team):
             for tallies in each.tallies(trial):
                 search.require(tallies)
     search.require_broken(rule.tallies(trial))
     return search
+
+
+def _bears_on(premise: RosterRule, rule: RosterRule, team: Team) -> bool:
+    """One person stands for everyone in a trial, so a premise must except nobody whom the rule is about."""
+    is_by_name = bool(rule.who) and set(rule.who) <= set(team.staff)
+    if rule.personal and not is_by_name and not set(premise.but) <= set(rule.but):
+        return False
+    return premise.personal == rule.personal or isinstance(premise, Ban | OneShift)
 
 
 def trials(team: Team, rule: RosterRule, leave: bool = True) -> list[Timeline]:

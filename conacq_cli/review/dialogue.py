@@ -77,9 +77,8 @@ class Dialogue(Generic[R]):
         with single_keys():
             console.rule(title, align="left", style="dim") if title else None
             for part in shown:
-                console.print(
-                    Padding(one_line(part) if isinstance(part, str) else part, (0, 0, 0, 2), expand=False)
-                )
+                text = one_line(part) if isinstance(part, str) else part
+                console.print(text and Padding(text, (0, 0, 0, 2), expand=False))
             console.print(f"\n{question}" if title else question, style="bold")
             with until(self._deadline):
                 key = read_key(console, meanings)
@@ -105,7 +104,9 @@ class Dialogue(Generic[R]):
             f"So far: {subject.evidence(rule)}.",
         ]
         if exceptions := subject.exceptions(rule):
-            shown.append(f"Broken in: {_some(exceptions)}.")
+            shown += ["It is broken in:", *_some(exceptions)]
+        elif rule in subject.doubtful or rule in subject.unlikely:
+            shown.append("That may well be chance.")
         shown += self._display.forbidden(rule)
         while True:
             key = self._key(
@@ -164,20 +165,21 @@ class Dialogue(Generic[R]):
         if not (exceptions := self._subject.exceptions(rule)):
             return True
         keys = {
-            "r": "the rule: those were mistakes",
-            "x": "the examples: it is not always so",
+            "r": "the rule: those were mistakes, or it is new",
+            "x": "the examples: it need not always hold",
             STOP: _ALWAYS[STOP],
         }
-        shown = [f'"{self._subject.sentence(rule)}" is broken in: {_some(exceptions)}.']
+        shown = [f'"{self._subject.sentence(rule)}" is broken in:', *_some(exceptions)]
         return self._key("", shown, "Which is right?", keys) == "r"
 
     def _show_solution(self) -> bool:
         """Tell whether the person is content with it."""
-        display = self._display
+        display, is_open = self._display, next(self._review.unanswered(thorough=True), None) is not None
         keys = {
             "y": "yes",
             "m": "no, let me mark the wrong cells",
             "t": "let me type a rule",
+            **({"a": "ask about less likely rules"} if is_open else {}),
             "u": _ALWAYS["u"],
             STOP: _ALWAYS[STOP],
         }
@@ -189,26 +191,39 @@ class Dialogue(Generic[R]):
             shown = []
             if key == "y":
                 return True
+            if key == "a":
+                self._review.thorough = True
+                break
             try:
                 if key == "u":
                     self._undo()
                 elif text := self._line(display.marking if key == "m" else display.typing):
-                    self._offer(display.explaining(text) if key == "m" else display.typed(text))
+                    self._offer(
+                        self._review.new(display.explaining(text)) if key == "m" else self._meant(text)
+                    )
             except InputError as error:
                 self._console.print(f"That does not fit: {one_line(str(error))}.", end="\n\n")
         return False
 
-    def _offer(self, guesses: list[R]) -> None:
+    def _meant(self, text: str) -> Iterable[R]:
+        """The rules that a text may mean. A person may type one that they refused before."""
+        guesses = self._display.typed(text)
+        if guesses and self._review.is_entailed(guesses[0]):
+            said = one_line(self._subject.sentence(guesses[0]))
+            self._console.print(f"Your rules say this already: {said}", end="\n\n")
+        return (rule for rule in guesses if not self._review.is_entailed(rule))
+
+    def _offer(self, guesses: Iterable[R]) -> None:
         """Ask about the likeliest few, until one is a rule."""
-        for rule in islice(self._review.new(guesses), GUESSES):
+        for rule in islice(guesses, GUESSES):
             if self._ask(rule) not in ("n", "?"):
                 return
         self._console.print("I know no other rule that fits. Try other cells or other words.", end="\n\n")
 
 
-def _some(places: list[str]) -> str:
+def _some(places: list[str]) -> list[str]:
     more = len(places) - _NAMED
-    return "; ".join([*places[:_NAMED], *([f"and {more:,} more"] if more > 0 else [])])
+    return [f"- {each}" for each in [*places[:_NAMED], *([f"and {more:,} more"] if more > 0 else [])]]
 
 
 def _chosen(text: str, choices: list[str]) -> list[str]:

@@ -51,7 +51,7 @@ class GeneralDisplay:
         if self._solution is None:
             raise InputError("there is no solution to mark")
         marked, values = self._problem.notation.cells(cells), self._problem.encode(self._solution)
-        candidates = [*self._review.answered(Answer.HABIT), *self._subject.doubtful]
+        candidates = [*self._review.answered(Answer.HABIT), *self._subject.doubtful, *self._subject.unlikely]
         found = [
             rule
             for rule in candidates

@@ -3,6 +3,7 @@
 import datetime
 import re
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -58,7 +59,12 @@ class RosterDisplay:
             None,
         )
         for seconds in _WAITS:
-            with suppress(OutOfTime), deadline(time.monotonic() + seconds):
+            # This roster need not share the work evenly, so the warning that it may not is dropped.
+            with (
+                suppress(OutOfTime),
+                warnings.catch_warnings(action="ignore", category=UserWarning),
+                deadline(time.monotonic() + seconds),
+            ):
                 self.roster = fill(model, self._draft, self._review.questions)
                 break
         else:
@@ -96,8 +102,10 @@ class RosterDisplay:
     def explained(self, marked: list[Cell]) -> list[AnyRule]:
         if self.roster is None:
             raise InputError("there is no roster to mark")
-        candidates = [*self._review.answered(Answer.HABIT, Answer.UNKNOWN), *self._subject.doubtful]
-        return explaining(self.roster, marked, [*candidates, *self._subject.likely])
+        subject, unsettled = self._subject, self._review.answered(Answer.HABIT, Answer.UNKNOWN)
+        return explaining(
+            self.roster, marked, [*unsettled, *subject.doubtful, *subject.unlikely, *subject.likely]
+        )
 
     def _cells(self, text: str) -> Iterator[Cell]:
         people = self._draft.people

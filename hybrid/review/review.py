@@ -10,6 +10,9 @@ from conacq.rules.verdict import Answer, Verdict
 from hybrid.review.subject import R, Subject
 
 _LOOSENINGS = 2  # how often a likely rule is offered again with a looser bound
+# The questions end after some refusals in a row: the most among doubtful rules, and the least among unlikely
+# ones. Each such rule that is confirmed shows that the examples are few, and earns the least once more.
+_LEAST_PATIENCE, _MOST_PATIENCE = 3, 10
 
 
 class Said(NamedTuple, Generic[R]):
@@ -29,14 +32,17 @@ class Review(Generic[R]):
     """The next question follows from the verdicts alone, so undoing and resuming need nothing more.
 
     A verdict in the journal whose rule no longer fits the problem is passed over.
+    A review that is `thorough` asks about every rule, however many are refused.
     """
 
     def __init__(self, subject: Subject[R], journal: Journal | None = None) -> None:
-        self.subject, self._journal = subject, journal
+        self.subject, self._journal, self.thorough = subject, journal, False
         self._said = [self._read(verdict) for verdict in (journal.verdicts if journal else ())]
         # Working this out now keeps the waits between questions short.
         self._premises = {
-            rule: set(subject.likely) for rule in subject.doubtful if subject.entails(subject.likely, rule)
+            rule: set(subject.likely)
+            for rule in [*subject.doubtful, *subject.unlikely]
+            if subject.entails(subject.likely, rule)
         }
 
     def _read(self, verdict: Verdict) -> Said[R] | None:
@@ -71,14 +77,21 @@ class Review(Generic[R]):
             and rule not in self.subject.likely
             and not set(self.subject.exceptions(rule)) <= set(said.despite)
         )
-        return next(disputed, None) or next(self._unanswered(), None)
+        return next(disputed, None) or next(self.unanswered(self.thorough), None)
 
-    def _unanswered(self) -> Iterator[R]:
-        subject, verdicts, refusals, seen = self.subject, self.verdicts, 0, set()
-        stack = [(rule, False, 0) for rule in reversed(subject.doubtful)]
-        stack += [(rule, True, _LOOSENINGS) for rule in reversed(subject.likely)]
-        while stack and (stack[-1][1] or refusals < subject.patience):
-            rule, likely, loosenings = stack.pop()
+    def unanswered(self, thorough: bool) -> Iterator[R]:
+        """The rules that are still open, in the order in which they are asked about."""
+        subject, verdicts, seen = self.subject, self.verdicts, set()
+        refusals, earned = 0, _LEAST_PATIENCE
+        stack = [
+            (rule, rules, _LOOSENINGS if rules is subject.likely else 0)
+            for rules in (subject.unlikely, subject.doubtful, subject.likely)
+            for rule in reversed(rules)
+        ]
+        while stack:
+            rule, source, loosenings = stack.pop()
+            if not thorough and refusals >= (earned if source is subject.unlikely else _MOST_PATIENCE):
+                return
             if rule in seen:
                 continue
             seen.add(rule)
@@ -87,17 +100,19 @@ class Review(Generic[R]):
                 if not self.is_entailed(rule):
                     yield rule
                 continue
-            if said and not likely:
+            if said and source is not subject.likely:
                 refusals = 0 if said.confirmed else refusals + 1
+                earned = min(earned + _LEAST_PATIENCE, _MOST_PATIENCE) if said.confirmed else earned
             if said is None or said.answer is Answer.NO or said.answer is Answer.HABIT:
-                weaker = [(part, likely, loosenings) for part in subject.parts(rule)]
+                weaker = [(part, source, loosenings) for part in subject.parts(rule)]
                 if loosenings and not (said and said.instead):
-                    weaker[:0] = [(each, likely, loosenings - 1) for each in subject.looser(rule)]
+                    weaker[:0] = [(each, source, loosenings - 1) for each in subject.looser(rule)]
                 stack += reversed(weaker)
 
     def new(self, rules: Iterable[R]) -> Iterator[R]:
-        """Those that would add to the confirmed rules."""
-        return (rule for rule in dict.fromkeys(rules) if not self.is_entailed(rule))
+        """Those that have not been refused, and would add to the confirmed rules."""
+        refused = self.answered(Answer.NO)
+        return (rule for rule in dict.fromkeys(rules) if rule not in refused and not self.is_entailed(rule))
 
     def is_entailed(self, rule: R) -> bool:
         """Whether the confirmed rules say it already."""

@@ -19,12 +19,16 @@ Cell = tuple[int | None, int]  # a person, or None for everyone, and a day
 _SYNONYMS = {
     "most": r"max\w*|no more|not more|more than|up to",
     "least": r"min\w*|no fewer|no less",
-    "never": r"no|not|nobody|cannot",
+    "never": r"no|not|nobody|cannot|can.t",
 }
+_SHIFT_NAMES = r"\b(earl(?:y|ies)|lates?|nights?|mornings?|afternoons?|evenings?)\b"
 
 
 def explaining(roster: Timeline, cells: Sequence[Cell], candidates: Sequence[AnyRule]) -> list[AnyRule]:
-    """The candidates that some marked cells break, and then the plainest rules against just those cells."""
+    """The candidates that some marked cells break, and the plainest rules against just those cells.
+
+    A candidate comes before the plainest rules if its fault is mostly the marked cells.
+    """
     own_cells = sorted((person, day) for person, day in cells if person is not None)
     marked = {(roster.people[person], day) for person, day in own_cells}
     days = {day for _, day in cells}
@@ -40,9 +44,11 @@ def explaining(roster: Timeline, cells: Sequence[Cell], candidates: Sequence[Any
         return max((len(each & theirs) / len(each | theirs) for each in own), default=0)
 
     shares = {rule: share(rule) for rule in candidates}
+    broken = sorted(filter(shares.__getitem__, shares), key=lambda rule: -shares[rule])
     return [
-        *sorted(filter(shares.__getitem__, shares), key=lambda rule: -shares[rule]),
+        *(rule for rule in broken if shares[rule] > 0.5),
         *(_against(roster, own_cells) if own_cells else ()),
+        *(rule for rule in broken if shares[rule] <= 0.5),
     ]
 
 
@@ -54,12 +60,26 @@ def _against(roster: Timeline, cells: Sequence[tuple[int, int]]) -> Iterator[Any
             yield Run(codes=steps[0] if len(set(steps)) == 1 else team.shifts, at_most=len(cells) - 1)
         else:
             yield Succession(steps=steps)
+    if len(cells) > 1 and {each for each, _ in cells} == {person}:
+        yield from _totals(roster, [day for _, day in cells], steps)
     if len(set(steps)) == 1 and steps[0] != team.rest:
         yield Ban(codes=steps[0], who=tuple(dict.fromkeys(roster.people[each] for each, _ in cells)))
     if len(cells) == 1 and steps[0] != team.rest and not team.weekly:
         yield Ban(
             codes=team.shifts, who=(roster.people[person],), weekdays=(WEEKDAYS[roster.weekday[first]],)
         )
+
+
+def _totals(roster: Timeline, days: Sequence[int], steps: Sequence[Codes]) -> Iterator[AnyRule]:
+    """One person's marked days are too many shifts or, if they fill a week, too few."""
+    team = roster.team
+    worked = [step for step in steps if step != team.rest]
+    is_one_week = not team.weekly and len({roster.week[day] for day in days}) == 1
+    if len(worked) > 1:
+        codes = worked[0] if len(set(worked)) == 1 else team.shifts
+        yield Total(codes=codes, per="week" if is_one_week else "period", at_most=len(worked) - 1)
+    if is_one_week and len(worked) < len(days) == len(team.weekdays):
+        yield Total(codes=team.shifts, at_least=len(worked) + 1)
 
 
 def _state(held: list[str], team: Team) -> Codes:
@@ -69,6 +89,13 @@ def _state(held: list[str], team: Team) -> Codes:
 def resembling(text: str, history: Timeline) -> list[AnyRule]:
     """The rules over the people, shifts, weekdays and numbers in a text, the most like it first."""
     team = history.team
+    # A shift whose code is one letter is often called by the word that the letter stands for.
+    text = re.sub(
+        _SHIFT_NAMES,
+        lambda name: initial if (initial := name[0][0].upper()) in team.shifts else name[0],
+        text,
+        flags=re.IGNORECASE,
+    )
 
     def place(name: str) -> int:
         found = re.search(rf"(?<!\w){re.escape(name)}s?(?!\w)", text, re.IGNORECASE if len(name) > 1 else 0)
@@ -85,7 +112,7 @@ def resembling(text: str, history: Timeline) -> list[AnyRule]:
     )
     shifts = tuple(sorted((shift for shift in team.shifts if place(shift) >= 0), key=place))
     numbers = [int(digits) for digits in re.findall(r"(?<![\w:])\d{1,4}(?![\w:])", text)]
-    rules = dict.fromkeys(_rules(team, who, shifts, _weekdays(text), numbers))
+    rules = dict.fromkeys(_rules(team, who, shifts, _weekdays(text), _bounds(numbers, _words(text))))
     return sorted(
         rules, key=lambda rule: -SequenceMatcher(None, _words(text), _words(rule.sentence(team))).ratio()
     )
@@ -105,11 +132,23 @@ def _weekdays(text: str) -> tuple[Weekday, ...]:
     )
 
 
+def _bounds(numbers: Sequence[int], said: Sequence[str]) -> list[dict[str, int]]:
+    """The bounds with some numbers, on the side that the words name if they name one."""
+    sides = [f"at_{side}" for side in ("least", "most") if side in said]
+    single = [{side: number} for number in numbers for side in sides or ("at_least", "at_most")]
+    is_range = numbers and len(sides) != 1
+    return [*single, *([{"at_least": min(numbers), "at_most": max(numbers)}] if is_range else [])]
+
+
 def _rules(
-    team: Team, who: tuple[str, ...], shifts: Codes, weekdays: tuple[Weekday, ...], numbers: Sequence[int]
+    team: Team,
+    who: tuple[str, ...],
+    shifts: Codes,
+    weekdays: tuple[Weekday, ...],
+    bounds: list[dict[str, int]],
 ) -> Iterator[AnyRule]:
     codes = tuple(shift for shift in team.shifts if shift in shifts) or team.shifts
-    if not numbers:
+    if not bounds:
         yield from (Ban(codes=codes, weekdays=weekdays, who=who), OneShift(who=who))
         yield from [Ban(codes=codes, weekdays=weekdays, but=who)] if who else []
         for first, last in (
@@ -119,8 +158,6 @@ def _rules(
         ):
             for steps in ((first, last), (first, team.rest, last or team.shifts)):
                 yield from [Succession(steps=steps, who=who)] if all(steps) else []
-    bounds = [{side: number} for number in numbers for side in ("at_least", "at_most")]
-    bounds += [{"at_least": min(numbers), "at_most": max(numbers)}] if numbers else []
     forms: list[tuple[Any, dict[str, Any]]]
     forms = [(Cover, {"weekdays": weekdays}), (Run, {}), (Run, {"codes": team.rest}), (Weekends, {})]
     forms += [

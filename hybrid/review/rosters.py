@@ -25,8 +25,6 @@ _WORK, _REST = "any shift", "any day off"
 
 
 class RosterSubject:
-    patience = 10
-
     def __init__(self, learner: RosterLearner, model: RosterModel) -> None:
         self._learner, self.model, self.history, self.team = learner, model, learner.history, model.team
         self.likely = sorted(
@@ -37,8 +35,21 @@ class RosterSubject:
             ),
         )
         undecided = sorted(learner.undecided, key=lambda each: (not each.exceptions, -each.promise))
-        self.doubtful = joined([each.rule for each in undecided], self.team, bounds=False)
+        doubtful = [
+            each.rule
+            for each in undecided
+            if each.exceptions or each.promise > 0 or self._strengthens_a_learned_rule(each.rule)
+        ]
+        unlikely = [each.rule for each in undecided if each.rule not in doubtful]
+        self.doubtful, self.unlikely = (
+            joined(each, self.team, bounds=False) for each in (doubtful, unlikely)
+        )
         self.exceptions = cache(self._exceptions)
+
+    def _strengthens_a_learned_rule(self, rule: AnyRule) -> bool:
+        """Such a rule would explain the other's evidence too."""
+        alike = (each for each in self._learner.rules if type(each) is type(rule))
+        return any(self.entails([rule], each) for each in alike)
 
     def entails(self, premises: Sequence[AnyRule], rule: AnyRule) -> bool:
         return any(self.includes(each, rule) for each in premises) or entails(

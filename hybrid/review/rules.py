@@ -25,8 +25,6 @@ _EFFORT = 0.02  # deterministic seconds for each entailment
 class GeneralSubject:
     """`nearly` has rules that all but a few of the solutions keep."""
 
-    patience = 5
-
     def __init__(self, result: Result, solutions: Sequence[Given], nearly: Iterable[Rule] = ()) -> None:
         self.problem = problem = result.model.problem
         self._sources = np.array([each.source for each in solutions], dtype=object)
@@ -39,9 +37,8 @@ class GeneralSubject:
             self.read(self.record(rule))
             for rule in sorted(learned, key=lambda rule: len(rule.constraints) == 1)
         ]
-        self.doubtful = [
-            self.read(self.record(rule)) for rule in [*filter(self.exceptions, nearly), *result.runners_up()]
-        ]
+        self.doubtful = [self.read(self.record(rule)) for rule in filter(self.exceptions, nearly)]
+        self.unlikely = [self.read(self.record(rule)) for rule in result.runners_up()]
 
     def entails(self, premises: Sequence[Rule], rule: Rule) -> bool:
         stated = [*self.problem.known, *grounding(premises)]
@@ -107,13 +104,10 @@ class GeneralSubject:
 
     def evidence(self, rule: Rule) -> str:
         count, broken = len(self._solutions), len(self.exceptions(rule))
-        if count == 1 and not broken:
-            return "held in the one solution"
-        return (
-            f"held in {f'{count - broken:,} of' if broken else 'all'} {count:,} solutions"
-            if count
-            else "no solution was given"
-        )
+        if broken:
+            return f"held in {count - broken:,} of {count:,} solutions"
+        few = ["no solution was given", "held in the one solution", "held in both solutions"]
+        return few[count] if count < len(few) else f"held in all {count:,} solutions"
 
     def exceptions(self, rule: Rule) -> list[str]:
         if rule not in self._exceptions:

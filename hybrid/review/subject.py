@@ -15,14 +15,14 @@ class Subject(Protocol[R]):
     likely
         The rules that were learned, the general before the particular.
     doubtful
-        Those that nearly hold, and then those that the examples were too few to support, the likeliest first.
-    patience
-        After so many doubtful rules in a row that are no rules, the others are not asked about.
+        Those that nearly hold, and those for which the examples give some evidence but too little.
+    unlikely
+        The other rules that the examples keep. In both lists the likeliest come first.
     """
 
     likely: list[R]
     doubtful: list[R]
-    patience: int
+    unlikely: list[R]
 
     def entails(self, premises: Sequence[R], rule: R) -> bool:
         """It may miss an entailment that is hard to prove, and must be quick."""

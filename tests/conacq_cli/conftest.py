@@ -1,9 +1,14 @@
+import io
 import os
+import pty
+import re
+import select
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+import termios
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -75,3 +80,51 @@ def start(folder):
     for process in started:
         with process:
             process.kill()
+
+
+class Terminal:
+    """The other end of a pseudo-terminal on which the command runs."""
+
+    def __init__(self, start, line):
+        self.master, self.slave = pty.openpty()
+        termios.tcsetwinsize(self.slave, (24, 80))
+        self.process = start(line, stdin=self.slave, stdout=self.slave, stderr=self.slave)
+
+    def read(self):
+        """The text up to the next prompt or the exit, without colour."""
+        data = b""
+        while not data.endswith(b"> "):
+            exited = self.process.poll() is not None
+            if select.select([self.master], [], [], 0.02)[0]:
+                data += os.read(self.master, 4096)
+            elif exited:
+                break
+        return re.sub(r"\x1b\[[\d;]*m|\r", "", data.decode())
+
+    def press(self, key):
+        os.write(self.master, key.encode())
+        return self.read()
+
+    @property
+    def echoes(self):
+        return bool(termios.tcgetattr(self.slave)[3] & termios.ECHO)
+
+
+@pytest.fixture
+def open_terminal(start):
+    opened = []
+    yield lambda line: opened.append(Terminal(start, line)) or opened[-1]
+    for each in opened:
+        os.close(each.master)
+        os.close(each.slave)
+
+
+@pytest.fixture
+def with_input(conacq, monkeypatch):
+    """Run a command line with some lines of input."""
+
+    def run(line, lines):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("\n".join(lines).encode())))
+        return conacq(line)
+
+    return run

@@ -1,10 +1,6 @@
-import io
 import os
-import pty
 import re
-import select
 import signal
-import termios
 from itertools import product
 from pathlib import Path
 
@@ -27,51 +23,14 @@ def rota(folder):
     Path("rota.toml").write_text(PROBLEM)
 
 
-class Terminal:
-    """The other end of a pseudo-terminal on which the command runs."""
-
-    def __init__(self, start):
-        self.master, self.slave = pty.openpty()
-        termios.tcsetwinsize(self.slave, (24, 80))
-        self.process = start(ASK, stdin=self.slave, stdout=self.slave, stderr=self.slave)
-
-    def read(self):
-        """The text up to the next prompt or the exit, without colour."""
-        data = b""
-        while not data.endswith(b"> "):
-            exited = self.process.poll() is not None
-            if select.select([self.master], [], [], 0.02)[0]:
-                data += os.read(self.master, 4096)
-            elif exited:
-                break
-        return re.sub(r"\x1b\[[\d;]*m|\r", "", data.decode())
-
-    def press(self, key):
-        os.write(self.master, key.encode())
-        return self.read()
-
-    @property
-    def echoes(self):
-        return bool(termios.tcgetattr(self.slave)[3] & termios.ECHO)
+@pytest.fixture
+def terminal(open_terminal):
+    return open_terminal(ASK)
 
 
 @pytest.fixture
-def terminal(start):
-    opened = Terminal(start)
-    yield opened
-    os.close(opened.master)
-    os.close(opened.slave)
-
-
-@pytest.fixture
-def typed(conacq, monkeypatch):
-    """Run a command line with these lines of input."""
-
-    def run(lines, line=ASK):
-        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("\n".join(lines).encode())))
-        return conacq(line)
-
-    return run
+def typed(with_input):
+    return lambda lines, line=ASK: with_input(line, lines)
 
 
 def key_for(screen):

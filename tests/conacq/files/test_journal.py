@@ -7,6 +7,7 @@ import pytest
 
 from conacq import InputError, Problem, Variable
 from conacq.files.journal import Journal
+from conacq.rules.verdict import Answer, Verdict
 
 WHO = Variable("who", ["Ann", "Bob", "José"], 2, [["early", "late"]])
 EXTRA = Variable("extra", range(4))
@@ -15,6 +16,11 @@ FIRST = {"who": ["Ann", "José"], "extra": 0}
 SECOND = {"who": ["Bob", "Bob"], "extra": None}
 THIRD = {"who": [None, "José"], "extra": 3}
 IN_FORCE = [(FIRST, True), (SECOND, False), (THIRD, None), (FIRST, True)]
+VERDICTS = [
+    Verdict("who[0] != who[1]", Answer.RULE, despite=("past.csv, row 2",), comment="who[0] != who[1]"),
+    Verdict("extra <= 1", Answer.NO, instead="extra <= 2"),
+    Verdict({"kind": "run", "codes": "any shift", "at_most": 5}, Answer.HABIT),
+]
 
 
 @pytest.fixture
@@ -32,7 +38,7 @@ def test_version_1_is_read(write, sample):
     assert answers(write("j", sample)) == IN_FORCE
 
 
-def test_version_1_is_written(write, sample):
+def test_answers_are_written_as_in_version_1(write, sample):
     journal = Journal("j", PROBLEM)
     journal.undo()
     journal.append(PROBLEM.encode(FIRST), np.True_)
@@ -40,9 +46,30 @@ def test_version_1_is_written(write, sample):
     journal.undo()
     for assignment, answer in IN_FORCE[1:]:
         journal.append(PROBLEM.encode(assignment), answer)
-    assert Path("j").read_bytes() == sample
+    assert Path("j").read_bytes() == sample.replace(b'"version":1', b'"version":2')
     assert [(PROBLEM.decode(values), answer) for values, answer in journal.entries] == IN_FORCE
     journal.close()
+
+
+def verdicts(path):
+    journal = Journal(path, None, rules_only=True)
+    journal.close()
+    return journal.verdicts
+
+
+def test_version_2_is_read(write, samples):
+    path = write("j", (samples / "journal-v2.jsonl").read_bytes())
+    assert answers(path) == IN_FORCE and verdicts(path) == VERDICTS
+
+
+def test_the_first_verdict_makes_version_2_of_version_1(write, sample, samples):
+    journal = Journal(write("j", sample), PROBLEM)
+    journal.append_verdict(VERDICTS[1])
+    journal.undo_verdict()
+    for verdict in VERDICTS:
+        journal.append_verdict(verdict)
+    journal.close()
+    assert Path("j").read_bytes() == (samples / "journal-v2.jsonl").read_bytes()
 
 
 def test_an_answer_is_synced_before_append_returns(write, monkeypatch):
@@ -93,6 +120,7 @@ def test_a_journal_is_held_until_it_is_closed(write, sample):
     "problem",
     [
         Problem([WHO, EXTRA], ["x != y"], known=["extra <= 2"]),
+        Problem([Variable("who", ["Abe", *WHO.domain], 2), Variable("extra", range(-1, 9))]),
         Problem([EXTRA, Variable("who", ["José", "Bob", "Ann"], 2)]),
         Problem([Variable("who", WHO.domain, 2, [["am", "pm"]]), EXTRA]),
     ],
@@ -107,7 +135,7 @@ def test_answers_hold_for_any_problem_over_the_same_variables(write, sample, pro
         ([WHO], "it has the variable 'extra'"),
         ([WHO, EXTRA, Variable("cost", [1])], "it has no variable 'cost'"),
         ([WHO, Variable("extra", range(4), 2)], r"extra has the shape \[\] there and \[2\] here"),
-        ([WHO, Variable("extra", range(5))], "extra has the domain 0..3 there and 0..4 here"),
+        ([WHO, Variable("extra", range(3))], "extra has the domain 0..3 there and 0..2 here"),
         ([Variable("who", WHO.domain, 2, [["late", "early"]]), EXTRA], "who has its headings in another"),
     ],
 )
@@ -136,7 +164,7 @@ def test_a_path_that_cannot_hold_a_journal_is_refused(write, path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version":1', b'"version":2,"more":0', "line 1: it has format version 2.*upgrade"),
+        (b'"version":1', b'"version":3,"more":0', "line 1: it has format version 3.*upgrade"),
         (b'"variables":', b'"variables"', "line 1, column .*not JSON"),
         (b'"extra":0}}', b'"extra":0}', "line 2, column .*not JSON"),
         (b'"extra":3', b'"extra":4', "line 6: extra is 4"),

@@ -54,3 +54,10 @@ def test_a_stronger_rule_entails_a_weaker_one_and_not_the_reverse(stronger, weak
     team = tiny.team_of(3, 14)
     assert entails(team, [stronger], weaker)
     assert not entails(team, [weaker], stronger)
+
+
+def test_a_rule_that_excepts_someone_says_nothing_of_everyone():
+    team, premises = tiny.team_of(3, 14), [Ban(codes=("N",), but=("Ada",))]
+    weaker = Run(codes=("N",), at_most=2)
+    assert not entails(team, premises, weaker)
+    assert entails(team, premises, weaker.changed(but=("Ada",)))
