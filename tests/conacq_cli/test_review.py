@@ -94,7 +94,7 @@ def test_a_rule_that_examples_break_names_them_and_asks_which_is_right(with_inpu
     assert (
         re.search(r"is broken in:\s+- weeks.csv.*Cleo, Mon to Tue", run.err) and "Which is right?" in run.err
     )
-    assert (NIGHTS in saved()) == (who_is_right == "x")
+    assert ("Nobody works N 2 days in a row" in saved()) == (who_is_right == "r")
 
 
 def test_a_typed_rule_is_offered_in_the_learners_words(with_input):
