@@ -5,9 +5,11 @@ BIN := .venv/bin
 
 demo: .venv/installed
 	mkdir -p build
-	$(BIN)/conacq learn examples/sudoku.json --oracle "$(BIN)/python examples/sudoku_checker.py" --partial -o build/sudoku-model.json
-	$(BIN)/conacq check build/sudoku-model.json examples/sudoku.json
-	$(BIN)/conacq solve build/sudoku-model.json
+	$(BIN)/conacq learn examples/ward.xlsx --leave AL --leave SL -o build/ward.json
+	$(BIN)/conacq solve build/ward.json examples/ward-july.xlsx --after examples/ward.xlsx -o build/july.xlsx
+	$(BIN)/conacq learn examples/jobshop.json --problem examples/jobshop.toml --data examples/jobshop_data.json \
+		--oracle "$(BIN)/python examples/jobshop_checker.py" -o build/jobshop.json
+	$(BIN)/conacq export build/jobshop.json --to minizinc > build/jobshop.mzn
 
 test: .venv/installed-test
 	$(BIN)/pytest -n auto

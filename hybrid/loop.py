@@ -68,6 +68,9 @@ class RuleLearner:
             yield from self._learn()
         if self._problem.broad and not self._finished and not self._notes and len(self._solutions):
             yield from self._wind_up()
+        # An oracle of partial questions tells a chain from all its pairs, and a proof is about the literals.
+        if self._finished and not self._closed and not self._settings.partial:
+            self._selector.shorten()
         self._over = True
 
     def _learn(self) -> Questions:

@@ -44,7 +44,7 @@ def _sharing(first: Cell, column: Aligned) -> Iterator[Selection]:
     label = (column.table.field.lstrip(".") or column.table.source).replace("$$", "$")
     within = f", in each {('row', 'column')[outer[0]] if len(shape) == 2 else 'slice'}," if outer else ""
     yield Selection(
-        f"each group of {name} with one {label}{within}",
+        f"each group of {name} with the same {label}{within}",
         "data",
         [tuple(group.tolist()) for group in groups],
         COSTS["data"],

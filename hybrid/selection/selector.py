@@ -7,6 +7,7 @@ from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.parameters import Parameters
+from hybrid.selection.chains import as_chain
 from hybrid.selection.explanation import Explanation, explain, unexplained
 from hybrid.selection.fitting import refit
 from hybrid.selection.proposals import Proposals
@@ -57,6 +58,11 @@ class Selector:
             if pressing:
                 self._refit(int(self._rng.choice(pressing)))
             pressing = self._base.unexplained
+
+    def shorten(self) -> None:
+        """Restate the hypothesis with fewer constraints and the same solutions."""
+        bias = self._base.bias
+        self.hypothesis = Hypothesis(bias, [as_chain(bias, rule) for rule in self.hypothesis.rules])
 
     def _doubtful(self) -> Ints:
         """The rejections that no listed pattern of the hypothesis explains."""

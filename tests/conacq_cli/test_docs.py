@@ -39,15 +39,20 @@ def test_the_commands_print_what_the_page_shows(folder, reader):
     assert_shown(page, run(blocks(page, "sh")))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
-def test_the_python_prints_what_the_page_shows(capsys, page):
-    exec(blocks(page, "python"), {})
-    assert_shown(page, capsys.readouterr().out)
+def test_the_python_prints_what_the_page_shows(capsys):
+    exec(blocks("docs/api.md", "python"), {})
+    assert_shown("docs/api.md", capsys.readouterr().out)
 
 
-def test_the_commands_of_the_readme_lead_to_a_valid_roster(folder):
-    commands = re.findall("^conacq .*\n", blocks("README.md", "sh"), re.MULTILINE)
-    assert "valid   july.xlsx" in run("".join(commands) + "conacq check ward.json july.xlsx")
+def test_the_readme_shows_the_commands_and_the_output_of_the_walk_throughs(capsys):
+    """Those pages are run above, which spares running the same commands again."""
+    exec(blocks("README.md", "python"), {})
+    pages = "".join(
+        blocks(f"docs/{each}.md", part) for each in ("planner", "engineer") for part in ("sh", "text")
+    )
+    commands = re.findall("^conacq (?:learn|solve) .*", blocks("README.md", "sh"), re.MULTILINE)
+    assert len(commands) == 3 and all(each in pages for each in commands)
+    assert_shown("README.md", pages + capsys.readouterr().out)
 
 
 def test_each_kind_has_an_example_that_reads_back():

@@ -37,7 +37,7 @@ def phrased(variable, kind, data, limits, whole=False):
         (
             f"NoOverlap({ON_MACHINE.format('start')}, {ON_MACHINE.format('duration')}) "
             "for g in distinct(machine)",
-            "the tasks in each group of start with one machine, which last duration, do not overlap",
+            "the tasks in each group of start with the same machine, which last duration, do not overlap",
         ),
         (
             "NoOverlap(start[i, :], duration[i, :]) for i in range(2)",
