@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import hybrid
-from conacq import Problem, Variable
+from conacq import Model, Problem, Variable
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -99,3 +99,12 @@ def test_a_distance_from_a_cell_to_itself_is_not_printed(small):
     case = small([Variable("b", range(3), 7)], ["abs(b[0] - b[5]) != abs(b[6] - b[6])"], language)
     model = hybrid.acquire(case.problem, case.oracle).model
     assert case.equivalent(model) and str(model) == str(case.target) == "b[0] != b[5]"
+
+
+def test_an_order_of_tasks_is_stated_for_consecutive_ones():
+    chain = ["start[i] + duration[i] <= start[i + 1] for i in range(3)"]
+    variables, data = [Variable("start", range(12), 4)], {"duration": [2, 3, 1, 2]}
+    problem = Problem(variables, data=data)
+    target = Model(problem, Problem(variables, [], known=chain, data=data).known)
+    model = hybrid.acquire(problem, target.accepts, solutions=[{"start": [0, 3, 7, 9]}]).model
+    assert [rule.formula for rule in model.rules] == chain
