@@ -31,7 +31,7 @@ _UNCUT = (
 
 
 def history_of(team: Team, periods: Sequence[Period]) -> Timeline:
-    """The periods as one timeline. They join up, unless that breaks a rule which each of them keeps."""
+    """The periods as one timeline. They join up, unless each was planned without a look at the last."""
     lengths = [len(each.days) for each in periods if each.whole]
     gaps = any(
         not each.sure[..., each.codes.index(shift)].any(axis=0).all()
@@ -40,9 +40,24 @@ def history_of(team: Team, periods: Sequence[Period]) -> Timeline:
     )
     team = msgspec.structs.replace(team, lengths=(min(lengths), max(lengths)) if lengths else (), gaps=gaps)
     joined, apart = (Timeline(msgspec.structs.replace(team, joined=each), periods) for each in (True, False))
-    proposals = [*Amounts(apart)((), 0), *successions(apart, (), 0, (), 2)]
-    within = [each.rule for each in proposals if each.is_significant and not each.exceptions]
-    return joined if periods[0].dated and not faults(within, joined) else apart
+    return joined if periods[0].dated and not _planned_apart(joined, apart) else apart
+
+
+def _planned_apart(joined: Timeline, apart: Timeline) -> bool:
+    """Whether the rules that break where periods meet outweigh the evidence that the others gain there.
+
+    One such rule may be a coincidence, which must not hide the ends of the periods from all the others.
+    """
+    within = _significant(apart)
+    lost = sum(each.gain for each in within if not each.exceptions and faults([each.rule], joined))
+    across = {(each.rule, each.exceptions): each.nats for each in _significant(joined)} if lost else {}
+    won = sum(max(across.get((each.rule, each.exceptions), 0) - each.nats, 0) for each in within)
+    return lost > won + PARAMETERS.margin + PARAMETERS.variant_cost
+
+
+def _significant(history: Timeline) -> list[Proposal]:
+    proposals = [*Amounts(history)((), 0), *successions(history, (), 0, (), 2)]
+    return [each for each in proposals if each.is_significant]
 
 
 def exceptions(rule: AnyRule, history: Timeline) -> list[str]:

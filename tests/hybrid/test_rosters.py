@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from conacq.files.rosters import read_history
-from conacq.rosters.kinds import Ban, Cover, Rest, Run, Total
+from conacq.rosters.kinds import Ban, Cover, Rest, Run, Succession, Total
 from hybrid.rosters.learner import RosterLearner, history_of
 
 MONDAY = date(2025, 1, 6)
@@ -87,4 +87,11 @@ def test_a_faulty_period_hides_a_rule_unless_it_is_tolerated(learn):
         "Ada, Tue 21 Jan 2025" in next(each for each in strict.undecided if each.rule == rule).exceptions[0]
     )
     assert rules_of(tolerant) == {rule}
+    assert tolerant.team.joined
     assert [source[-10:] for source in tolerant.set_aside] == ["2025-01-20"]
+
+
+def test_periods_that_were_planned_apart_are_learned_from_apart(learn):
+    model = learn(drawn(20, freely, lambda row: row[(len(row) - 1) // 7 * 7 :][-2:] != ["N", "E"]))
+    assert rules_of(model) == {Succession(steps=(("N",), ("E",)))}
+    assert not model.team.joined
