@@ -109,7 +109,7 @@ def _list(chart: Chart, team: Team, period: Period, held: Held, typed: Typed) ->
                 number = table.rows[1 + free[key[1]].pop(0)]
             else:
                 number = end = end + 1
-            texts = _row(chart, {**team.times, **period.times}, key[1], name, code)
+            texts = _row(chart, period, {**team.times, **period.times}, key[1], name, code)
             yield from (((number, k), text) for k, text in zip(table.columns, texts, strict=True))
     # A row that is left over keeps its date, which may be what gives the period its length.
     dated = chart.heads.index("date" if "date" in chart.heads else "start")
@@ -117,7 +117,9 @@ def _list(chart: Chart, team: Team, period: Period, held: Held, typed: Typed) ->
         yield from ((table.place(row, k), "") for k in range(len(chart.heads)) if k != dated)
 
 
-def _row(chart: Chart, times: Mapping[str, tuple[int, int]], day: int, name: str, code: str) -> list[str]:
+def _row(
+    chart: Chart, period: Period, times: Mapping[str, tuple[int, int]], day: int, name: str, code: str
+) -> list[str]:
     texts = {"date": chart.labels[day], "person": name, "shift": code}
     if "shift" not in chart.heads and code not in times:
         raise InputError(
@@ -128,8 +130,6 @@ def _row(chart: Chart, times: Mapping[str, tuple[int, int]], day: int, name: str
         texts[role] = clock(time) if "date" in chart.heads else f"{on} {clock(time)}"
     if "date" not in chart.heads and code not in times:
         texts["start"] = texts["end"] = chart.labels[day]
-    header = chart.table.lines[0]
-    return [
-        texts.get(role) or chart.attributes.get(title, {}).get(name, "")
-        for role, title in zip(chart.heads, header, strict=True)
-    ]
+    facts = {fold(title): own[period.people.index(name)] for title, own in period.attributes.items()}
+    titles = map(fold, chart.table.lines[0])
+    return [texts.get(role) or facts.get(title, "") for role, title in zip(chart.heads, titles, strict=True)]

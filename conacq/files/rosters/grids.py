@@ -22,10 +22,10 @@ _LONGEST_GAP = 300  # days; a longer one comes from a mistyped year
 
 def grid_chart(table: Table, source: str, title: str, near: int, hints: Hints) -> Chart | None:
     """The meaning of a table whose columns are days, or None if it is no roster."""
-    table = _without_notes(table)
-    texts = Counter(chain.from_iterable(table.values))
     parts = [labels[-1] for labels in table.column_labels]
     flags = table.top > 1 and len(set(parts)) < len(parts) and not _are_days(parts)
+    table = _without_notes(table if flags else _without_counts(table, hints))
+    texts = Counter(chain.from_iterable(table.values))
     if not table.values or not _holds_duties(texts, flags, hints):
         return None
     headings = _day_headings(table, table.top - flags)
@@ -68,6 +68,18 @@ def grid_chart(table: Table, source: str, title: str, near: int, hints: Hints) -
 
 def _are_days(texts: Sequence[str]) -> bool:
     return all(readings(text) or text.isdecimal() for text in spelled_out(texts))
+
+
+def _without_counts(table: Table, hints: Hints) -> Table:
+    """Leave out the rows that count a draft's duties. They hold zeros, or no value once it is filled in."""
+    known, faults = set(map(fold, hints.people + hints.codes)), table.sheet.faults
+    return table.with_rows(
+        row
+        for row, (labels, line) in enumerate(zip(table.row_labels, table.values, strict=True))
+        if not hints.team
+        or not known.isdisjoint(map(fold, labels))
+        or not all(text == "0" or (not text and table.place(row, k) in faults) for k, text in enumerate(line))
+    )
 
 
 def _without_notes(table: Table) -> Table:
@@ -190,26 +202,35 @@ def _split(texts: Counter[str], cells: Cells, hints: Hints) -> tuple[Mapping[str
         return {text: [text] if fold(text) == "x" or label(text) else [] for text in texts}, ""
     known, off = set(map(fold, hints.people if cells == "names" else hints.codes)), hints.off_words
     alone = known | set(map(fold, texts))
-    pattern = _NO_COMMA if _are_surnames_first(texts) else SEPARATOR
-    split, separators = {}, Counter[str]()
+    whole, split, separators = known | _with_commas(texts), {}, Counter[str]()
     for text in texts:
-        items = [item for item in pattern.split(text) if item]
+        pieces = filter(None, _NO_COMMA.split(text))
+        items = [item for each in pieces for item in ([each] if fold(each) in whole else _halves(each))]
         # A code such as A/L is one code, unless A and L are codes too.
         if fold(text) in known or is_error(text) or (cells == "codes" and not alone >= set(map(fold, items))):
             items = [text]
         if len(items) > 1:
-            separators[pattern.findall(text)[0]] += texts[text]
+            separators[(_NO_COMMA.findall(text) or SEPARATOR.findall(text))[0]] += texts[text]
         split[text] = [item for item in items if item and (cells == "codes" or fold(item) not in off)]
     return split, max(separators, key=separators.__getitem__, default="")
 
 
-def _are_surnames_first(texts: Counter[str]) -> bool:
-    """Whether every name has a comma, and keeps the same two halves wherever it comes again."""
-    names = {name for text in texts for name in _NO_COMMA.split(text) if len(name) > 1}
-    halves = {half.strip() for name in names for half in name.split(",")}
-    return all(name.count(",") == 1 for name in names) and 2 < len(names) < min(
-        (texts.total() - texts[""]) / 2, len(halves) / 1.5
-    )
+def _halves(text: str) -> list[str]:
+    return list(filter(None, SEPARATOR.split(text)))
+
+
+def _with_commas(texts: Counter[str]) -> set[str]:
+    """The folded names that have the surname first, so that their comma does not stand between two people.
+
+    Either all have one and keep their halves, or people are parted otherwise and the halves are nobody's.
+    """
+    names = {fold(name) for text in texts for name in _NO_COMMA.split(text) if len(name) > 1}
+    found = {name for name in names if name.count(",") == 1}
+    halves = {half for name in names for half in _halves(name)}
+    if found == names and 2 < len(names) < min((texts.total() - texts[""]) / 2, len(halves) / 1.5):
+        return found
+    parted = any(map(_NO_COMMA.search, texts))
+    return {name for name in found if parted and names.isdisjoint(_halves(name))}
 
 
 def _describes(table: Table, column: int) -> bool:

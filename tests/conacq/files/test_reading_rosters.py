@@ -242,3 +242,17 @@ def test_the_empty_cells_of_a_draft_are_open(read, write, text, maybe):
     [draft] = read_periods(write("d.csv", text), team, draft=True)
     assert held(draft, draft.maybe) == maybe
     assert not (draft.sure[:, :, 0] & draft.maybe[:, :, 1:].any(axis=2)).any()
+
+
+@pytest.mark.parametrize("count", [0, '=COUNTIF(B2:B3,"E")'])
+def test_a_row_that_counts_a_drafts_duties_is_nobody(read, workbook, count):
+    rows = [["Name", "Mon", "Tue"], ["Ada", 0, 0], ["Fay", None, None], ["On early", count, count]]
+    [draft] = read_periods(workbook({"May": rows}), read(WEEK)[0], draft=True)
+    assert draft.people == ("Ada", "Fay")
+
+
+def test_one_name_may_have_its_surname_first(read, write):
+    team, _ = read('Day,Early,Late\nMon,"Ada / Roe, Jo",Cy\nTue,"Cy, Ada","Roe, Jo"\n')
+    assert list(team.staff) == ["Ada", "Cy", "Roe, Jo"]
+    [period] = read_periods(write("b.csv", 'Day,Early,Late\nMon,"Roe, Jo",\nTue,,Ada\n'), team)
+    assert held(period)["Roe, Jo"] == ["Early", "off"]

@@ -129,3 +129,11 @@ def test_a_mark_finds_its_day_in_a_period_that_was_cut(samples, tmp_path):
     team, _ = read_history(path, period="week")
     write_marked(path, team, [(read_periods(path, team)[1].source, "Ben", 1, (), "x")], tmp_path / "m.xlsx")
     assert openpyxl.load_workbook(tmp_path / "m.xlsx").active["J3"].comment.text == "x"
+
+
+def test_the_new_rows_of_a_list_have_each_persons_grade(write):
+    header = "date,person,Grade,shift\n"
+    rows = "2025-01-06,Ada,RN,E\n2025-01-07,Ben,HCA,N\n"
+    team, _ = read_history(write("history.csv", header + rows))
+    path = write("draft.csv", header + "2025-01-06,,,\n2025-01-07,,,\n")
+    assert write_filled(path, team, filled(path, team, "E off", "off N"), None) == header + rows
