@@ -263,14 +263,17 @@ def check(
     from conacq_cli.checking import check_files
     from conacq_cli.outputs import check_outputs
     from conacq_cli.rosters.checking import check_rosters, rosters_in
+    from conacq_cli.rosters.reading import adapted, are_for_rosters
 
     reading = _given(
         layout=layout, shape=_axes(shape), headings=headings, empty=empty, label_column=label_column
     ) | _given(problem_file=problem, data=data)
     check_outputs([model, *files, *filter(None, [after])], output)
     loaded = model_file.load(model)
-    if isinstance(loaded, RosterModel) and (rosters := rosters_in(files, loaded.team, reading)):
-        return int(not check_rosters(loaded, rosters, after, every_fault, output))
+    if isinstance(loaded, RosterModel) and are_for_rosters(reading):
+        current = adapted(loaded, reading)
+        if rosters := rosters_in(files, current.team, empty):
+            return int(not check_rosters(current, rosters, after, every_fault, output))
     _only_for_rosters(after=after, output=output)
     return int(not check_files(Model.of(loaded), files, reading, every_fault))
 
@@ -305,6 +308,7 @@ def solve(
     from conacq.files import model_file
     from conacq.rosters.model import RosterModel
     from conacq_cli.outputs import check_outputs
+    from conacq_cli.rosters.reading import adapted, are_for_rosters
     from conacq_cli.rosters.solving import Solving
     from conacq_cli.solving import NONE_FOUND_YET, solve_instance
     from conacq_cli.terminal import remark
@@ -317,8 +321,10 @@ def solve(
     loaded = model_file.load(model)
     is_table = instance is None or instance.suffix.lower() not in (".json", ".jsonl", ".toml")
     try:
-        if isinstance(loaded, RosterModel) and is_table and set(reading) <= {"empty"}:
-            return Solving(loaded, instance, after, repair, output, table).run(options)
+        if isinstance(loaded, RosterModel) and is_table and are_for_rosters(reading):
+            return Solving(adapted(loaded, reading), loaded.team, instance, after, repair, output, table).run(
+                options
+            )
         _only_for_rosters(after=after, repair=repair)
         return solve_instance(Model.of(loaded), model, instance, reading, options, table, output)
     except TimeoutError as error:

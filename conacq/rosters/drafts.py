@@ -28,10 +28,10 @@ def planned_days(team: Team, start: int, count: int) -> list[int]:
     return [day for day in range(start, start + 7 * count) if (day - 1) % 7 in weekdays][:count]
 
 
-def next_period(team: Team, last: Period | None = None) -> Period:
-    """The period after the team's last one, or after another `last` one, with the same staff."""
+def next_period(team: Team, last: Period | None = None, same_staff: bool = True) -> Period:
+    """The period after the team's last one or another `last` one, with the `same_staff` or the team's."""
     staff: Staff = team.staff
-    if last:
+    if last and same_staff:
         present = (k for k in range(len(last.people)) if last.maybe[k, -1].any())
         staff = {last.people[k]: {column: own[k] for column, own in last.attributes.items()} for k in present}
     if not team.layout.date_format:

@@ -10,7 +10,7 @@ import numpy as np
 from conacq.problems.expression import Bools, Floats, Ints
 from conacq.rosters import words
 from conacq.rosters.kinds import Ban, Cover, Total, Weekends
-from conacq.rosters.period import WEEKDAYS
+from conacq.rosters.period import WEEKDAYS, Period
 from conacq.rosters.rule import Bounded, RosterRule
 from conacq.rosters.tallies import Tallies
 from conacq.rosters.team import Codes, Team
@@ -63,6 +63,11 @@ class Workload(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
         }
         doubles = (history.sure[..., history.code_flags(team.shifts)].sum(axis=-1) > 1).any()
         return cls(staffing, shares, weekends, bool(doubles))  # type: ignore[arg-type]
+
+    def is_unfilled(self, period: Period) -> bool:
+        """Whether a period has under half of the usual shifts, as a draft does."""
+        usual = sum(levels[(day - 1) % 7] for levels in self.staffing.values() for day in period.days)
+        return bool(2 * period.sure[..., np.isin(period.codes, list(self.staffing))].sum() < usual)
 
     def contracts(self, timeline: Timeline) -> dict[str, Ints]:
         """The people of the judged period by contract. Those with none that is known are under `EVERYONE`."""

@@ -1,8 +1,7 @@
 """Judge rosters, and name their faults by person and date."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from conacq import InputError
 from conacq.files.domains import UNFILLED
@@ -19,13 +18,11 @@ from conacq_cli.terminal import remark, say
 from conacq_cli.wording import counted
 
 
-def rosters_in(
-    paths: Sequence[Path], team: Team, reading: Mapping[str, Any]
-) -> list[tuple[Path, list[Period]]]:
-    """The periods in each file, or nothing unless all are rosters and no option asks for another reading."""
-    if not set(reading) <= {"empty"} or not all(path.is_file() for path in paths):
+def rosters_in(paths: Sequence[Path], team: Team, empty: str | None) -> list[tuple[Path, list[Period]]]:
+    """The periods in each file, or nothing unless all are rosters."""
+    if not all(path.is_file() for path in paths):
         return []
-    found = [(path, read_periods(path, team, draft=reading.get("empty") == UNFILLED) or []) for path in paths]
+    found = [(path, read_periods(path, team, draft=empty == UNFILLED) or []) for path in paths]
     return found if all(periods for _, periods in found) else []
 
 

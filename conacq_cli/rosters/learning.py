@@ -1,13 +1,10 @@
 """A run of ``conacq learn`` on past rosters."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from conacq import InputError
 from conacq.files import model_file
@@ -20,6 +17,7 @@ from conacq.rosters.timeline import Timeline
 from conacq_cli.progress import progress
 from conacq_cli.review.rosters import RosterDisplay
 from conacq_cli.review.runs import converse, deadline_of, verdicts_in
+from conacq_cli.rosters import cautions
 from conacq_cli.summary import section
 from conacq_cli.terminal import remark, say
 from conacq_cli.wording import MOST_NAMES, REVIEWED, counted, some
@@ -31,7 +29,6 @@ from hybrid.rosters.learner import RosterLearner, history_of
 OPTIONS = ("empty", "seed", "time_limit", "tolerance")
 LISTED = 3
 MEANING = "Past rosters cannot tell a rule from a habit; --review settles that."
-_RARE = 0.002  # the share of all duties below which a code or a name that occurs once may be mistyped
 
 
 def history(
@@ -110,11 +107,7 @@ def _introduction(history: Timeline) -> Iterator[str]:
         "Groups": history.groups,
     }
     yield from (f"  {title}: {some(names, MOST_NAMES)}" for title, names in parts.items() if names)
-    duties = history.sure[..., history.code_flags(team.shifts)]
-    counts = Counter(dict(zip(history.people, duties.sum(axis=(1, 2)), strict=True)))
-    counts.update({code: int(history.holding((code,))[0].sum()) for code in team.shifts})
-    if rare := [name for name, count in counts.items() if count == 1 < _RARE * np.count_nonzero(duties)]:
-        yield f"Only once in the rosters, so perhaps mistyped: {some(rare, MOST_NAMES)}."
+    yield from cautions.about_history(history)
 
 
 def _summary(model: RosterModel) -> Iterator[str]:

@@ -1,9 +1,14 @@
 """Read the files that `check` and `solve` get with a model of rosters."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from conacq import InputError
-from conacq.files.rosters import read_periods
+from conacq.files.domains import UNFILLED
+from conacq.files.rosters import read_periods, with_data
 from conacq.rosters.kinds.runs import LONGEST
 from conacq.rosters.model import RosterModel
 from conacq.rosters.period import Period
@@ -11,6 +16,20 @@ from conacq.rosters.team import Team
 from conacq.rosters.timeline import Timeline, follows
 from conacq_cli.rosters import cautions
 from conacq_cli.terminal import remark
+
+
+def are_for_rosters(reading: Mapping[str, Any]) -> bool:
+    """Whether some options of `check` or `solve` leave a table to be read as a roster."""
+    tables = all(path.suffix.lower() != ".json" for path in reading.get("data", ()))
+    return tables and set(reading) <= {"empty", "data"}
+
+
+def adapted(model: RosterModel, reading: Mapping[str, Any]) -> RosterModel:
+    """The model with the staff of --data, and the day off of --empty."""
+    team = with_data(model.team, reading.get("data", ()))
+    if (off := reading.get("empty", UNFILLED)) != UNFILLED:
+        team = msgspec.structs.replace(team, layout=msgspec.structs.replace(team.layout, off=off))
+    return msgspec.structs.replace(model, team=team)
 
 
 def periods_in(path: Path, team: Team, draft: bool = False) -> list[Period]:

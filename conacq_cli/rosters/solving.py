@@ -20,7 +20,8 @@ from conacq.rosters.grid import Grid
 from conacq.rosters.model import RosterModel
 from conacq.rosters.period import Period
 from conacq.rosters.repair import repair, without_work
-from conacq.rosters.timeline import Timeline
+from conacq.rosters.team import Team
+from conacq.rosters.timeline import Timeline, follows
 from conacq.rosters.workload import spread
 from conacq.solving.cpsat import time_limited
 from conacq_cli.carrying import warnings_as_remarks
@@ -36,9 +37,13 @@ _SUFFIXES = (".xlsx", ".csv", ".tsv", ".json")
 
 @dataclass(frozen=True)
 class Solving:
-    """Without a `draft`, the period after the history is filled. Without `table` too, JSON is written."""
+    """Without a `draft`, the period after the history is filled. Without `table` too, JSON is written.
+
+    `learned` is the team as it was learned, whose staff --data may have replaced in the `model`.
+    """
 
     model: RosterModel
+    learned: Team
     draft: Path | None
     after: Path | None
     repairing: bool
@@ -50,11 +55,14 @@ class Solving:
         model, limit = self.model, options.get("time_limit")
         if self.output and self.output.suffix.lower() not in _SUFFIXES:
             raise InputError(f"{self.output}: a roster is written as {words.joined(_SUFFIXES, 'or')}")
-        history = periods_in(self.after, model.team) if self.after else []
-        given = timeline_of(model, [period := self._period(history)], history)
+        period, history = self._period(periods_in(self.after, model.team) if self.after else [])
+        given = timeline_of(model, [period], history)
         for fault in unknown_codes(given):
-            raise InputError(f"{period.source}: {fault.place(given)}: the cell {fault.text}")
-        for line in cautions.about_staff(model.team, period):
+            raise InputError(
+                f"{period.source}: {fault.place(given)}: the cell {fault.text}"
+                f"; correct it, or if it is leave, learn again with --leave {fault.codes[0]}"
+            )
+        for line in cautions.about_staff(self.learned, period):
             remark(line)
         for line in () if history else cautions.about_start(model.team, period):
             remark(line)
@@ -67,24 +75,31 @@ class Solving:
             remark(f"There is no roster{f' for {self.draft}' if self.draft else ''}. These cannot all hold:")
             for line in lines:
                 remark(f"  {line}")
+            if not self.repairing and not given.open.any():
+                remark("It has no empty cell. To let filled ones change, add --repair.")
             return NO_SOLUTION
         self._write(roster.last_period())
         self._describe(given, roster)
         return 0
 
-    def _period(self, history: list[Period]) -> Period:
+    def _period(self, history: list[Period]) -> tuple[Period, list[Period]]:
+        """The period to work on and its history, which a draft may bring along in its other tables."""
         team = self.model.team
         if self.draft is None:
-            is_json = self._as_json and not history
-            return (
-                empty_period(team, team.staff, team.days)
-                if is_json
-                else next_period(team, history[-1] if history else None)
-            )
-        first, *others = periods_in(self.draft, team, draft=not self.repairing)
-        if others:
-            raise InputError(f"{self.draft}: it holds {len(others) + 1:,} periods; give one to fill in")
-        return first
+            if self._as_json and not history:
+                return empty_period(team, team.staff, team.days), []
+            last = history[-1] if history else None
+            return next_period(team, last, same_staff=team.staff == self.learned.staff), history
+        periods = periods_in(self.draft, team, draft=not self.repairing)
+        if len(periods) == 1:
+            return periods[0], history
+        period = next(filter(self.model.workload.is_unfilled, periods), None)
+        if period is None or self.repairing:
+            wanted = "to mend" if self.repairing else "to fill in"
+            raise InputError(f"{self.draft}: it holds {len(periods):,} periods; give one {wanted}")
+        remark(f"Filling in {period.source}.")
+        own = [] if history else periods_in(self.draft, team)
+        return period, own if team.joined and any(follows(team, each, period) for each in own) else history
 
     @property
     def _as_json(self) -> bool:

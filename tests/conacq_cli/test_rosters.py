@@ -209,3 +209,42 @@ def test_bad_input_to_solve_is_refused(conacq, arguments, message):
     done = conacq(f"solve {MODEL} {arguments}")
     assert done.status == 2
     assert message in done.err
+
+
+def with_next_week(name):
+    """Add a draft with one shift in it to the end of a history."""
+    days = ",".join(["2025-03-31", *(f"2025-04-0{day}" for day in range(1, 7))])
+    rows = "".join(f"{row},,,,,,\n" for row in ("Ada,L", "Ben,", "Cleo,", "Dev,", "Eli,"))
+    Path(name).write_text(f"{Path('dated.csv').read_text()}\nName,{days}\n{rows}")
+
+
+def test_a_draft_may_follow_its_history_in_one_file(conacq):
+    conacq("learn dated.csv -o model.json")
+    with_next_week("all.csv")
+    assert "all.csv, rows 86-91: it has few shifts" in conacq("learn all.csv").err
+    done = conacq("solve model.json all.csv -o next.csv")
+    assert "Filling in all.csv, rows 86-91." in done.err and "--after" not in done.err
+    assert Path("next.csv").read_text().startswith(Path("dated.csv").read_text())
+    assert conacq("check model.json next.csv").status == 0
+
+
+def test_a_table_of_data_names_the_staff_where_the_roster_does_not(conacq):
+    conacq("learn two-names.csv -o model.json")
+    Path("staff.csv").write_text("Name,Grade\nada,RN\nBen,RN\nCleo,RN\nDev,RN\nFay,HCA\n")
+    done = conacq("solve model.json --data staff.csv --after two-names.csv")
+    assert "learned: Fay.\nNo longer on the roster: Eli." in done.err
+    assert "Fay" in done.out and "Ada" in done.out and "Eli" not in done.out
+    Path("hours.csv").write_text("Shift,Hours\nDay,12\n")
+    assert "learned with other hours" in conacq("solve model.json --data hours.csv").err
+
+
+def test_a_later_file_may_spell_a_day_off_in_its_own_way(conacq):
+    Path("next.csv").write_text(Path("draft-newhire.csv").read_text().replace(",,", ",X,"))
+    assert "learn again with --leave X" in conacq(f"solve {MODEL} next.csv").err
+    assert conacq(f"check {MODEL} next.csv --empty X").status == 0
+
+
+def test_a_forgotten_day_off_and_mistyped_leave_are_pointed_out(conacq):
+    Path("week.csv").write_text("Name,Mon,Tue,Wed\nAda,X,E,X\nBen,E,X,A/L\n")
+    remarks = conacq("learn week.csv --leave AL").err
+    assert "nowhere in the rosters: AL." in remarks and "add --empty X." in remarks

@@ -19,8 +19,9 @@ _LONGEST_SHIFT = 7 * 24  # hours
 
 @dataclass
 class Facts:
-    """`times` and `hours` are by code."""
+    """`people` are as they are spelled, and `times` and `hours` are by code."""
 
+    people: list[str] = field(default_factory=list)
     attributes: Attributes = field(default_factory=dict)
     times: dict[str, tuple[int, int]] = field(default_factory=dict)
     hours: dict[str, float] = field(default_factory=dict)
@@ -77,6 +78,7 @@ def read_facts(paths: Iterable[str], people: Iterable[str], codes: Iterable[str]
             if len(keys & shifts.keys()) > len(keys & names):
                 _add_shifts(facts, table, shifts)
             elif keys & names:
+                facts.people += [name for [name] in table.row_labels if name]
                 for k, [title] in enumerate(table.column_labels):
                     if title and not is_note(title):
                         rows = (line for line in table.lines[1:] if line[k + 1])

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from conacq import limits
 from conacq.errors import InputError
 from conacq.files.domains import UNFILLED, is_error
@@ -103,16 +105,37 @@ def read_periods(path: FilePath, team: Team, *, draft: bool = False) -> list[Per
         return None
     shifts, leave = _codes(charts, hints)
     codes = tuple(dict.fromkeys([OFF, *team.shifts, *leave, *shifts]))
-    known: Attributes = {}
-    for name, own in team.staff.items():
-        for title, value in own.items():
-            known.setdefault(title, {})[fold(name)] = value
     times = team.times | times_of(charts, shifts)
     length, longest = "" if draft else team.layout.period, max(_LONGEST_WHOLE, len(team.days) + 3)
     people = _people(charts, list(team.staff))
     parts = _periods(charts, people, codes, length, longest, team.shifts if draft else None)
-    attributes = attributes_of(charts, known, learning=False)
+    attributes = attributes_of(charts, _known(team), learning=False)
     return [_described(part, attributes[k], times) for k, own in enumerate(parts) for part in own]
+
+
+def with_data(team: Team, data: FilePath | Iterable[FilePath]) -> Team:
+    """The team whose staff are those in some tables of data. What the tables leave out of them stays."""
+    paths = path_list(data)
+    facts, known = read_facts(paths, team.staff, team.shifts), _known(team)
+    if not (facts.times.items() <= team.times.items() and facts.hours.items() <= team.hours.items()):
+        raise InputError(f"{', '.join(paths)}: the rules were learned with other hours; learn them again")
+    for title, usual in spellings(facts.attributes, known).items():
+        column = known.setdefault(usual, {})
+        values = spellings(facts.attributes[title].values(), column.values())
+        column |= {name: values[value] for name, value in facts.attributes[title].items()}
+    staff = {
+        name: {title: column.get(fold(name), "") for title, column in known.items()}
+        for name in spellings(facts.people, team.staff).values()
+    }
+    return msgspec.structs.replace(team, staff=staff or team.staff)
+
+
+def _known(team: Team) -> Attributes:
+    known: Attributes = {}
+    for name, own in team.staff.items():
+        for title, value in own.items():
+            known.setdefault(title, {})[fold(name)] = value
+    return known
 
 
 def team_hints(team: Team) -> Hints:

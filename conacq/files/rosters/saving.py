@@ -45,10 +45,11 @@ def _lines(sheet: Sheet, changes: Mapping[Place, str]) -> list[list[str]]:
     return lines
 
 
-def save_roster(chart: Chart, changes: Mapping[Place, str], output: FilePath) -> None:
-    sheet, suffix = chart.table.sheet, Path(output).suffix.lower()
+def save_roster(charts: Sequence[Chart], changes: Mapping[Place, str], output: FilePath) -> None:
+    """The `changes` are to the sheet of the first of a file's charts."""
+    sheet, suffix = charts[0].table.sheet, Path(output).suffix.lower()
     if suffix == ".xlsx":
-        _save(_workbook([chart], changes), output)
+        _save(_workbook(charts, changes), output)
     elif suffix in (".xls", ".xlsm", ".ods", ".json"):
         raise InputError(f"{output}: a roster is written as .csv, .tsv or .xlsx")
     else:
@@ -83,7 +84,7 @@ def save_marked(charts: Sequence[Chart], comments: Mapping[tuple[str, Place], st
 
 
 def _workbook(charts: Sequence[Chart], changes: Mapping[Place, str]) -> Workbook:
-    """The workbook that the charts came from, or else a new one. The `changes` are to the first's sheet."""
+    """The workbook that the charts came from, or else a new one."""
     sheet = charts[0].table.sheet
     if not sheet.name:
         return _new_workbook(charts, _lines(sheet, changes))

@@ -25,15 +25,15 @@ def write_filled(draft: FilePath | None, team: Team, period: Period, output: Fil
     `output` is a CSV, TSV or xlsx file, by its suffix. Without it, the CSV text is returned.
     """
     if draft is None:
-        chart = template(team, period)
+        charts = [template(team, period)]
     else:
-        charts = [chart for chart in _charts(draft, team) if tuple(chart.days) == period.days]
-        if not charts:
-            raise InputError(f"{draft}: it has no table with the days of {period.source}")
-        chart = next((chart for chart in charts if chart.source == period.source), charts[0])
+        charts = sorted(_charts(draft, team), key=lambda chart: chart.source != period.source)
+    chart = charts[0]
+    if tuple(chart.days) != period.days:
+        raise InputError(f"{draft}: it has no table with the days of {period.source}")
     if output is None:
         return as_delimited(chart.table.sheet, changes(chart, team, period), chart.table.sheet.delimiter)
-    save_roster(chart, changes(chart, team, period), output)
+    save_roster(charts, changes(chart, team, period), output)
     return None
 
 
