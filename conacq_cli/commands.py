@@ -322,9 +322,8 @@ def solve(
     is_table = instance is None or instance.suffix.lower() not in (".json", ".jsonl", ".toml")
     try:
         if isinstance(loaded, RosterModel) and is_table and are_for_rosters(reading):
-            return Solving(adapted(loaded, reading), loaded.team, instance, after, repair, output, table).run(
-                options
-            )
+            current = adapted(loaded, reading)
+            return Solving(current, loaded.team, instance, after, repair, output, table).run(options)
         _only_for_rosters(after=after, repair=repair)
         return solve_instance(Model.of(loaded), model, instance, reading, options, table, output)
     except TimeoutError as error:

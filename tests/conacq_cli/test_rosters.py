@@ -230,7 +230,7 @@ def test_a_draft_may_follow_its_history_in_one_file(conacq):
 
 def test_a_table_of_data_names_the_staff_where_the_roster_does_not(conacq):
     conacq("learn two-names.csv -o model.json")
-    Path("staff.csv").write_text("Name,Grade\nada,RN\nBen,RN\nCleo,RN\nDev,RN\nFay,HCA\n")
+    Path("staff.csv").write_text("Name,Grade,FTE\nada,RN,1\nBen,RN\nCleo,RN\nDev,RN\nFay,HCA\n")
     done = conacq("solve model.json --data staff.csv --after two-names.csv")
     assert "learned: Fay.\nNo longer on the roster: Eli." in done.err
     assert "Fay" in done.out and "Ada" in done.out and "Eli" not in done.out

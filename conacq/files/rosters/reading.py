@@ -119,7 +119,7 @@ def with_data(team: Team, data: FilePath | Iterable[FilePath]) -> Team:
     facts, known = read_facts(paths, team.staff, team.shifts), _known(team)
     if not (facts.times.items() <= team.times.items() and facts.hours.items() <= team.hours.items()):
         raise InputError(f"{', '.join(paths)}: the rules were learned with other hours; learn them again")
-    for title, usual in spellings(facts.attributes, known).items():
+    for title, usual in spellings(list(facts.attributes), known).items():
         column = known.setdefault(usual, {})
         values = spellings(facts.attributes[title].values(), column.values())
         column |= {name: values[value] for name, value in facts.attributes[title].items()}
