@@ -86,9 +86,10 @@ def _by_weekday(history: Timeline, template: Cover, side: int, cost: float) -> I
         for bound in {end.bound for end in chosen.values()} - {greatest if side == UPPER else 0}:
             days = [day for day, end in chosen.items() if end.bound == bound]
             if bound != loosest and days not in _USUAL:
-                weak = [day for day in days if chosen[day].nats < PARAMETERS.own_evidence]
-                yield from (proposal([day], bound, chosen[day].nats, chosen[day].exceptions) for day in weak)
-                days = [day for day in days if day not in weak]
+                for part in _parts(days):
+                    if (nats := sum(chosen[day].nats for day in part)) < PARAMETERS.own_evidence:
+                        yield proposal(part, bound, nats, sum(chosen[day].exceptions for day in part))
+                        days = [day for day in days if day not in part]
             values = counts[np.isin(weekdays, days)]
             inside = values[side * values <= side * bound]
             if days:
@@ -98,3 +99,9 @@ def _by_weekday(history: Timeline, template: Cover, side: int, cost: float) -> I
                     surprise(inside, bound),
                     len(values) - len(inside),
                 )
+
+
+def _parts(days: list[int]) -> list[list[int]]:
+    """The working week and the weekend pool their evidence, even if another day shares their bound."""
+    usual = [each for each in _USUAL if set(each) <= set(days)]
+    return usual + [[day] for day in days if not any(day in each for each in usual)]

@@ -95,3 +95,12 @@ def test_periods_that_were_planned_apart_are_learned_from_apart(learn):
     model = learn(drawn(20, freely, lambda row: row[(len(row) - 1) // 7 * 7 :][-2:] != ["N", "E"]))
     assert rules_of(model) == {Succession(steps=(("N",), ("E",)))}
     assert not model.team.joined
+
+
+def test_a_bound_on_weekdays_is_kept_if_a_sunday_shares_it_by_chance(learn):
+    def day_of(rng, day):
+        count = 4 if day % 7 < 5 else 5 if day == 5 else 3 + (day // 7 % 4 == 0)
+        return rng.sample(["E"] * count + [""] * (8 - count), 8)
+
+    weekdays = ("Mon", "Tue", "Wed", "Thu", "Fri")
+    assert Cover(codes=("E",), at_least=4, at_most=4, weekdays=weekdays) in rules_of(learn(drawn(20, day_of)))
