@@ -10,6 +10,7 @@ import msgspec
 from conacq.problems.expression import Bools
 
 OFF = "off"  # the code of a day without a shift or leave, however the user spells it
+Cells = Literal["codes", "names", "flags", "list"]
 Weekday = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 WEEKDAYS: tuple[Weekday, ...] = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
@@ -38,7 +39,7 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         What stands between two names or codes in one cell, or "" if no cell has two.
     """
 
-    cells: Literal["codes", "names", "flags", "list"]
+    cells: Cells
     days_across: bool = True
     titles: tuple[str, ...] = ()
     off: str = OFF
@@ -71,8 +72,6 @@ class Period:
         Whether the file lists its staff. If not, `people` also has those known from elsewhere.
     whole
         False if it is only a part of a period, or if the periods of a long table are not known.
-    times
-        The start and the end of each shift that has them, in minutes from the start of its day.
     """
 
     source: str
@@ -86,7 +85,6 @@ class Period:
     attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     listed: bool = True
     whole: bool = True
-    times: Mapping[str, tuple[int, int]] = field(default_factory=dict)
 
     def day_name(self, place: int) -> str:
         """Such as "Mon 6 Jan 2025", or the heading of a day that has no date."""

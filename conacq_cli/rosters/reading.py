@@ -32,8 +32,8 @@ def adapted(model: RosterModel, reading: Mapping[str, Any]) -> RosterModel:
     return msgspec.structs.replace(model, team=team)
 
 
-def periods_in(path: Path, team: Team, draft: bool = False) -> list[Period]:
-    if periods := read_periods(path, team, draft=draft):
+def periods_in(path: Path, team: Team, draft: bool = False, uncut: bool = False) -> list[Period]:
+    if periods := read_periods(path, team, draft=draft, uncut=uncut):
         return periods
     raise InputError(f"{path}: it is not a roster: it has no row or column of dates or weekdays")
 

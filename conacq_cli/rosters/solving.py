@@ -17,6 +17,8 @@ from conacq.rosters.drafts import empty_period, next_period
 from conacq.rosters.faults import faults, unknown_codes
 from conacq.rosters.filling import fill
 from conacq.rosters.grid import Grid
+from conacq.rosters.kinds import Total, Weekends
+from conacq.rosters.kinds.totals import ALIKE
 from conacq.rosters.model import RosterModel
 from conacq.rosters.period import Period
 from conacq.rosters.repair import repair, without_work
@@ -56,6 +58,7 @@ class Solving:
         if self.output and self.output.suffix.lower() not in _SUFFIXES:
             raise InputError(f"{self.output}: a roster is written as {words.joined(_SUFFIXES, 'or')}")
         period, history = self._period(periods_in(self.after, model.team) if self.after else [])
+        self._check_length(period)
         given = timeline_of(model, [period], history)
         for fault in unknown_codes(given):
             raise InputError(
@@ -90,7 +93,7 @@ class Solving:
                 return empty_period(team, team.staff, team.days), []
             last = history[-1] if history else None
             return next_period(team, last, same_staff=team.staff == self.learned.staff), history
-        periods = periods_in(self.draft, team, draft=not self.repairing)
+        periods = periods_in(self.draft, team, draft=not self.repairing, uncut=True)
         if len(periods) == 1:
             return periods[0], history
         period = next(filter(self.model.workload.is_unfilled, periods), None)
@@ -100,6 +103,13 @@ class Solving:
         remark(f"Filling in {period.source}.")
         own = [] if history else periods_in(self.draft, team)
         return period, own if team.joined and any(follows(team, each, period) for each in own) else history
+
+    def _check_length(self, period: Period) -> None:
+        """`check` would cut a long table into periods, and hold each to bounds that are only scaled here."""
+        team, rules = self.model.team, (each.rule for each in self.model.rules)
+        bounded = any(isinstance(r, Weekends) or (isinstance(r, Total) and r.per == "period") for r in rules)
+        if bounded and team.layout.period and len(period.days) > ALIKE * max(team.lengths, default=np.inf):
+            raise InputError(f"{period.source}: it is longer than a {team.period_name}; give one at a time")
 
     @property
     def _as_json(self) -> bool:

@@ -248,3 +248,11 @@ def test_a_forgotten_day_off_and_mistyped_leave_are_pointed_out(conacq):
     Path("week.csv").write_text("Name,Mon,Tue,Wed\nAda,X,E,X\nBen,E,X,A/L\n")
     remarks = conacq("learn week.csv --leave AL").err
     assert "nowhere in the rosters: AL." in remarks and "add --empty X." in remarks
+
+
+def test_a_table_of_several_weeks_is_mended_unless_a_rule_needs_it_cut(conacq):
+    conacq("learn one-long-sheet.csv --period week -o model.json")
+    assert "Changed 0 cells." in conacq("solve model.json one-long-sheet.csv --repair").err
+    added = [{"rule": {"kind": "total", "codes": ["N"], "per": "period", "at_most": 3}}]
+    Path("model.json").write_text(json.dumps(json.loads(Path("model.json").read_text()) | {"rules": added}))
+    assert "longer than a week; give one at a time" in conacq("solve model.json one-long-sheet.csv").err

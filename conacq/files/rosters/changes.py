@@ -17,6 +17,7 @@ from conacq.rosters.team import Team
 
 Key = tuple[str, int, str]  # a folded name, the index of a day, and a folded code
 Held = Mapping[Key, tuple[str, str]]  # the name and the code as they are spelled
+Typed = Mapping[tuple[int, int], Mapping[Key, str]]  # the duties in each cell, with the name as typed
 Changes = Iterator[tuple[Place, str]]
 
 
@@ -39,14 +40,7 @@ def changes(chart: Chart, team: Team, period: Period) -> dict[Place, str]:
             raise InputError(f"{chart.source}: it has no heading for {code}; add one")
     if chart.cells == "list":
         return dict(_list(chart, team, period, held, typed))
-    if chart.cells == "names":
-        return dict(_names(chart, team, held, typed))
-    return dict(
-        _flags(chart, team, held, typed) if chart.cells == "flags" else _codes(chart, team, held, typed)
-    )
-
-
-Typed = Mapping[tuple[int, int], Mapping[Key, str]]  # the duties in each cell, with the name as typed
+    return dict({"codes": _codes, "flags": _flags, "names": _names}[chart.cells](chart, team, held, typed))
 
 
 def _codes(chart: Chart, team: Team, held: Held, typed: Typed) -> Changes:
@@ -109,12 +103,11 @@ def _list(chart: Chart, team: Team, period: Period, held: Held, typed: Typed) ->
                 number = table.rows[1 + free[key[1]].pop(0)]
             else:
                 number = end = end + 1
-            texts = _row(chart, period, {**team.times, **period.times}, key[1], name, code)
+            texts = _row(chart, period, {**team.times, **chart.times}, key[1], name, code)
             yield from (((number, k), text) for k, text in zip(table.columns, texts, strict=True))
     # A row that is left over keeps its date, which may be what gives the period its length.
-    dated = chart.heads.index("date" if "date" in chart.heads else "start")
     for row in (row for rows in free.values() for row in rows):
-        yield from ((table.place(row, k), "") for k in range(len(chart.heads)) if k != dated)
+        yield from ((table.place(row, k), "") for k in range(len(chart.heads)) if k != chart.date_column)
 
 
 def _row(

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from conacq.files.labelled import Table
 from conacq.files.rosters.words import OFF_WORDS
 from conacq.files.spelling import fold
+from conacq.rosters.period import Cells
 from conacq.rosters.team import Team
-
-Cells = Literal["codes", "names", "flags", "list"]
 
 
 @dataclass(frozen=True)
@@ -85,6 +84,11 @@ class Chart:
     @property
     def listed(self) -> bool:
         return self.cells in ("codes", "flags")
+
+    @property
+    def date_column(self) -> int:
+        """That of a list."""
+        return self.heads.index("date" if "date" in self.heads else "start")
 
     @property
     def people(self) -> Sequence[str]:

@@ -10,10 +10,11 @@ from conacq.files.asides import is_note, is_summary
 from conacq.files.dates import days_of, readings, spelled_out
 from conacq.files.domains import is_error
 from conacq.files.labelled import Table
-from conacq.files.rosters.charts import Cells, Chart, Duty, Hints
+from conacq.files.rosters.charts import Chart, Duty, Hints
 from conacq.files.rosters.words import SEPARATOR, likeness_to_shifts, role
 from conacq.files.spelling import fold, is_number, label
 from conacq.files.storage import at
+from conacq.rosters.period import Cells
 
 _NUMBERED = re.compile(r"(.*\D) [#(]?\d\d?\)?")
 _NO_COMMA = re.compile(r" ?[/;+&] ?")

@@ -81,14 +81,13 @@ def cut(period: Period, length: str) -> list[Period]:
     for own, group in groupby(range(len(days)), lambda k: key(days[k])):
         places = list(group)
         part = slice(places[0], places[-1] + 1)
-        labels = period.labels[part]
         source = part_name(period.source, days[part.start], part.start, period.dated)
         parts.append(
             replace(
                 period,
                 source=period.source if len(places) == len(days) else source,
                 days=days[part],
-                labels=labels,
+                labels=period.labels[part],
                 sure=period.sure[:, part],
                 maybe=period.maybe[:, part],
                 whole=own not in (key(before), key(after)),
@@ -109,7 +108,9 @@ def with_present_staff(periods: Sequence[Period]) -> list[Period]:
     for period in periods:
         rows = np.flatnonzero(present[:, start : start + len(period.days)].any(axis=1))
         people = tuple(period.people[k] for k in rows)
-        kept.append(replace(period, people=people, sure=period.sure[rows], maybe=period.maybe[rows]))
+        columns = {title: tuple(own[k] for k in rows) for title, own in period.attributes.items()}
+        sure, maybe = period.sure[rows], period.maybe[rows]
+        kept.append(replace(period, people=people, sure=sure, maybe=maybe, attributes=columns))
         start += len(period.days)
     return kept
 

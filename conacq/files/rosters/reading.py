@@ -77,12 +77,9 @@ def read_history(
     facts = read_facts(path_list(data), people, [*shifts, *leave])
     times = times_of(charts, shifts) | {code: facts.times[code] for code in shifts if code in facts.times}
     attributes = attributes_of(charts, facts.attributes, learning=True)
-    parts = _periods(charts, people, (OFF, *shifts, *leave), length, _LONGEST_WHOLE, None)
-    periods = [part for own in parts for part in own]
+    periods = _periods(charts, people, attributes, (OFF, *shifts, *leave), length, _LONGEST_WHOLE, None)
     if not any(chart.listed for chart in charts):
         periods = with_present_staff(periods)
-    owners = [attributes[k] for k, own in enumerate(parts) for _ in own]
-    periods = [_described(each, own, times) for each, own in zip(periods, owners, strict=True)]
     last = periods[-1]
     staff = {
         name: {title: column[k] for title, column in last.attributes.items()}
@@ -94,10 +91,13 @@ def read_history(
     return Team(layout, tuple(shifts), staff, last.days, last.labels, times, hours), periods
 
 
-def read_periods(path: FilePath, team: Team, *, draft: bool = False) -> list[Period] | None:
+def read_periods(
+    path: FilePath, team: Team, *, draft: bool = False, uncut: bool = False
+) -> list[Period] | None:
     """Read a roster of any staff, dates and layout in a team's words. Return None if the file is no roster.
 
     In a `draft`, the empty cells are still to be filled. A code that the team does not know comes last.
+    A table is cut into periods as the team's history was, unless it is a draft or wanted `uncut`.
     """
     hints = team_hints(team)
     charts = read_charts([os.fspath(path)], hints)
@@ -105,12 +105,12 @@ def read_periods(path: FilePath, team: Team, *, draft: bool = False) -> list[Per
         return None
     shifts, leave = _codes(charts, hints)
     codes = tuple(dict.fromkeys([OFF, *team.shifts, *leave, *shifts]))
-    times = team.times | times_of(charts, shifts)
-    length, longest = "" if draft else team.layout.period, max(_LONGEST_WHOLE, len(team.days) + 3)
-    people = _people(charts, list(team.staff))
-    parts = _periods(charts, people, codes, length, longest, team.shifts if draft else None)
-    attributes = attributes_of(charts, _known(team), learning=False)
-    return [_described(part, attributes[k], times) for k, own in enumerate(parts) for part in own]
+    length, longest = "" if draft or uncut else team.layout.period, max(_LONGEST_WHOLE, len(team.days) + 3)
+    people, attributes = (
+        _people(charts, list(team.staff)),
+        attributes_of(charts, _known(team), learning=False),
+    )
+    return _periods(charts, people, attributes, codes, length, longest, team.shifts if draft else None)
 
 
 def with_data(team: Team, data: FilePath | Iterable[FilePath]) -> Team:
@@ -151,7 +151,7 @@ def read_charts(paths: Sequence[str], hints: Hints) -> list[Chart]:
             return []
         others = []
         for sheet in sheets:
-            charts += (own := sheet_charts(sheet, hints, charts[-1] if charts else None))
+            charts += (own := _sheet_charts(sheet, hints, charts[-1] if charts else None))
             others += [] if own else [sheet]
         if len(charts) == count:
             for sheet in sheets:
@@ -162,7 +162,7 @@ def read_charts(paths: Sequence[str], hints: Hints) -> list[Chart]:
     return sorted(charts, key=lambda c: c.days[0]) if all(chart.date_format for chart in charts) else charts
 
 
-def sheet_charts(sheet: Sheet, hints: Hints, last: Chart | None = None) -> list[Chart]:
+def _sheet_charts(sheet: Sheet, hints: Hints, last: Chart | None) -> list[Chart]:
     """The tables of one sheet. Dates without a year are taken to be near those of the `last` table."""
     title = f"{sheet.name} {Path(sheet.file).stem}"
     near = hints.team.days[-1] if hints.team and hints.date_format else 0
@@ -225,12 +225,13 @@ def _people(charts: Sequence[Chart], known: Sequence[str]) -> list[str]:
 def _periods(
     charts: Sequence[Chart],
     people: Sequence[str],
+    attributes: Sequence[Attributes],
     codes: Sequence[str],
     length: str,
     longest: int,
     open_codes: Sequence[str] | None,
-) -> list[list[Period]]:
-    """The periods of each chart. One that does not list its staff has all the `people`."""
+) -> list[Period]:
+    """A chart that does not list its staff has all the `people`. Each has its own `attributes`."""
     usual = {fold(name): name for name in people}
     staff = [[usual[fold(name)] for name in chart.heads] if chart.listed else people for chart in charts]
     size = len(codes) * sum(len(own) * len(chart.days) for own, chart in zip(staff, charts, strict=True))
@@ -240,21 +241,16 @@ def _periods(
             f"{limits.ROSTER_SIZE:,}; use fewer periods"
         )
     parts = []
-    for chart, own in zip(charts, staff, strict=True):
-        period = period_of(chart, own, codes, open_codes)
+    for chart, own, facts in zip(charts, staff, attributes, strict=True):
+        columns = {title: tuple(each.get(fold(name), "") for name in own) for title, each in facts.items()}
+        period = replace(period_of(chart, own, codes, open_codes), attributes=columns)
         if length and (period.dated or length not in ("month", "quarter")):
-            parts.append(cut(period, length))
+            parts += cut(period, length)
         elif length and len(chart.days) > longest:
             raise InputError(f"{chart.source}: it has no dates to cut into a {length}; give a number of days")
         else:
-            parts.append([replace(period, whole=len(charts) > 1 or len(chart.days) <= longest)])
+            parts.append(replace(period, whole=len(charts) > 1 or len(chart.days) <= longest))
     return parts
-
-
-def _described(period: Period, attributes: Attributes, times: dict[str, tuple[int, int]]) -> Period:
-    keys = list(map(fold, period.people))
-    columns = {title: tuple(column.get(key, "") for key in keys) for title, column in attributes.items()}
-    return replace(period, attributes=columns, times=times)
 
 
 def _layout(

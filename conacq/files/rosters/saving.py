@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
@@ -19,6 +19,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from conacq.errors import InputError
 from conacq.files.dates import readings
 from conacq.files.delimited import delimited_text
+from conacq.files.labelled import Table
 from conacq.files.rosters.charts import Chart
 from conacq.files.sheets import Place, Sheet
 from conacq.files.spelling import printable, tidy
@@ -30,11 +31,7 @@ _WIDEST = 40
 _LAST_COLUMN = 16_384
 
 
-def as_delimited(sheet: Sheet, changes: Mapping[Place, str], delimiter: str) -> str:
-    return delimited_text(_lines(sheet, changes), delimiter)
-
-
-def _lines(sheet: Sheet, changes: Mapping[Place, str]) -> list[list[str]]:
+def changed_lines(sheet: Sheet, changes: Mapping[Place, str]) -> list[list[str]]:
     last = max([sheet.rows[-1].number, *(row for row, _ in changes)])
     lines: list[list[str]] = [[] for _ in range(last)]
     for number, cells in sheet.rows:
@@ -54,16 +51,20 @@ def save_roster(charts: Sequence[Chart], changes: Mapping[Place, str], output: F
         raise InputError(f"{output}: a roster is written as .csv, .tsv or .xlsx")
     else:
         delimiter = "\t" if suffix == ".tsv" else "," if sheet.delimiter == "\t" else sheet.delimiter
-        text = as_delimited(sheet, changes, delimiter)
+        text = delimited_text(changed_lines(sheet, changes), delimiter)
         replace_text(output, text if text.isascii() else "\ufeff" + text)  # by which Excel knows UTF-8
 
 
 def save_rows(rows: Sequence[Sequence[object]], output: FilePath) -> None:
+    _save(_plain_workbook(map(str, row) for row in rows), output)
+
+
+def _plain_workbook(lines: Iterable[Iterable[str]]) -> Workbook:
     book = Workbook()
-    for row, line in enumerate(rows, 1):
-        for column, value in enumerate(line, 1):
-            _put(_cell(book.worksheets[0], (row, column)), str(value))
-    _save(book, output)
+    for row, line in enumerate(lines, 1):
+        for column, text in enumerate(line, 1):
+            _put(_cell(book.worksheets[0], (row, column)), text)
+    return book
 
 
 def save_marked(charts: Sequence[Chart], comments: Mapping[tuple[str, Place], str], output: FilePath) -> None:
@@ -87,7 +88,7 @@ def _workbook(charts: Sequence[Chart], changes: Mapping[Place, str]) -> Workbook
     """The workbook that the charts came from, or else a new one."""
     sheet = charts[0].table.sheet
     if not sheet.name:
-        return _new_workbook(charts, _lines(sheet, changes))
+        return _new_workbook(charts, changed_lines(sheet, changes))
     try:
         with warnings.catch_warnings(action="ignore"):
             book = load_workbook(io.BytesIO(read_bytes(sheet.file)), rich_text=True)
@@ -96,12 +97,11 @@ def _workbook(charts: Sequence[Chart], changes: Mapping[Place, str]) -> Workbook
     for chart in charts:
         # A saved formula loses its value, without which the roster could not be read back.
         page, table = _page(book, chart.table.sheet.name), chart.table
-        for row, line in enumerate(table.lines, -table.top):
-            for column, text in enumerate(line, -table.left):
-                cell = page.cell(*table.place(row, column))
-                total = column < 0 and table.columns[table.left + column] > table.columns[table.left]
-                if isinstance(cell, Cell) and cell.data_type == "f" and not total:
-                    _put(cell, text)
+        for row, column, text in _texts(table):
+            cell = page.cell(*table.place(row, column))
+            total = column < 0 and table.columns[table.left + column] > table.columns[table.left]
+            if isinstance(cell, Cell) and cell.data_type == "f" and not total:
+                _put(cell, text)
     page = _page(book, sheet.name)
     texts = {row.number: row.cells for row in sheet.rows}
     for merged in list(page.merged_cells.ranges):
@@ -146,12 +146,9 @@ def _put(cell: Cell, text: str) -> None:
 def _new_workbook(charts: Sequence[Chart], lines: Sequence[Sequence[str]]) -> Workbook:
     if max(map(len, lines)) > _LAST_COLUMN:
         raise InputError(f"{charts[0].source}: it is too wide for a workbook; write it as CSV")
-    book = Workbook()
+    book = _plain_workbook(map(tidy, line) for line in lines)
     page = book.worksheets[0]
     page.title = "Roster"
-    for row, line in enumerate(lines, 1):
-        for column, text in enumerate(line, 1):
-            _put(_cell(page, (row, column)), tidy(text))
     for chart in charts:
         _style(page, chart)
     table = charts[0].table
@@ -176,7 +173,7 @@ def _width(value: object, form: str) -> int:
 def _style(page: Worksheet, chart: Chart) -> None:
     table, bold = chart.table, Font(name="Calibri", size=11, bold=True)
     centred = Alignment(horizontal="center")
-    for row, column in _places(chart):
+    for row, column, text in _texts(table):
         cell = _cell(page, table.place(row, column))
         if row < 0 or column < 0:
             cell.font = bold
@@ -187,19 +184,17 @@ def _style(page: Worksheet, chart: Chart) -> None:
         cell.alignment = centred
         if day.weekday() > 4 and len({each % 7 for each in chart.days[:2]}) > 1:
             cell.fill = _WEEKEND
-        text = table.lines[table.top + row][table.left + column]
         if row < 0 and chart.date_format and any(reading.month for reading in readings(text)):
             cell.value, cell.number_format = day, "ddd dd mmm yyyy" if table.flipped else "ddd d mmm"
             if not table.flipped:
                 # A date cannot wrap, so it stands on end to keep its column narrow.
                 cell.alignment = Alignment(horizontal="center", text_rotation=90)
-                page.row_dimensions[cell.row].height = 72
+                page.row_dimensions[cell.row].height = 80
 
 
-def _places(chart: Chart) -> Iterator[tuple[int, int]]:
-    table = chart.table
-    for row in range(-table.top, len(table.values)):
-        yield from ((row, column) for column in range(-table.left, len(table.column_labels)))
+def _texts(table: Table) -> Iterator[tuple[int, int, str]]:
+    for row, line in enumerate(table.lines, -table.top):
+        yield from ((row, column, text) for column, text in enumerate(line, -table.left))
 
 
 def _save(book: Workbook, output: FilePath) -> None:

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable, Sequence
 
 from conacq.errors import InputError
+from conacq.files.delimited import delimited_text
 from conacq.files.rosters.changes import changes
 from conacq.files.rosters.charts import Chart
 from conacq.files.rosters.periods import part_name
 from conacq.files.rosters.reading import read_charts, team_hints
-from conacq.files.rosters.saving import as_delimited, save_marked, save_roster
+from conacq.files.rosters.saving import changed_lines, save_marked, save_roster
 from conacq.files.rosters.templates import template
 from conacq.files.sheets import Place
 from conacq.files.spelling import fold
@@ -28,12 +29,12 @@ def write_filled(draft: FilePath | None, team: Team, period: Period, output: Fil
         charts = [template(team, period)]
     else:
         charts = sorted(_charts(draft, team), key=lambda chart: chart.source != period.source)
-    chart = charts[0]
-    if tuple(chart.days) != period.days:
+    if tuple(charts[0].days) != period.days:
         raise InputError(f"{draft}: it has no table with the days of {period.source}")
+    sheet, changed = charts[0].table.sheet, changes(charts[0], team, period)
     if output is None:
-        return as_delimited(chart.table.sheet, changes(chart, team, period), chart.table.sheet.delimiter)
-    save_roster(charts, changes(chart, team, period), output)
+        return delimited_text(changed_lines(sheet, changed), sheet.delimiter)
+    save_roster(charts, changed, output)
     return None
 
 
@@ -81,6 +82,5 @@ def _places(chart: Chart, person: str | None, day: int, codes: Sequence[str]) ->
         if chart.listed and fold(person) in (people := list(map(fold, chart.heads))):
             return [table.place(people.index(fold(person)), column) for column in lines]
     if chart.cells == "list":
-        column = chart.heads.index("date" if "date" in chart.heads else "start")
-        return [table.place(lines[0] if lines else -1, column)]
+        return [table.place(lines[0] if lines else -1, chart.date_column)]
     return [table.place(-table.top, lines[0])]
