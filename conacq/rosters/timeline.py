@@ -121,8 +121,13 @@ class Timeline:
 
     @cached_property
     def groups(self) -> list[str]:
-        """The labels of the grades, contracts and the like that only some people have."""
-        labels = (label for label in self._labelled if label not in self.people)
+        """The labels of the grades, contracts and the like that only some people have.
+
+        A column in which no two people are alike, as of staff numbers, makes no groups.
+        """
+        columns = {label: label.partition(": ")[0] for label in self._labelled if label not in self.people}
+        shared = {column for label, column in columns.items() if len(dict(self._labelled[label])) > 1}
+        labels = (label for label, column in columns.items() if column in shared)
         return [label for label in labels if (self.members((label,)) != self.present).any()]
 
     def members(self, who: Sequence[str] = (), but: Sequence[str] = ()) -> Bools:

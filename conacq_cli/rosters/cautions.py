@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from conacq.rosters.model import RosterModel
 from conacq.rosters.period import OFF, Period
@@ -27,6 +28,10 @@ def about_history(history: Timeline) -> Iterator[str]:
     if team.layout.cells == "codes" and not history.holding((OFF,))[0].any():
         usual = max(shifts, key=shifts.__getitem__)
         yield f"Nobody is ever off. If a code such as {usual} means a day off, add --empty {usual}."
+    for earlier, later in pairwise(history.periods):
+        if later.dated and earlier.days == later.days and earlier.people == later.people:
+            yield f"{later.source}: it repeats the dates of {earlier.source}. If it is a copy, leave it out."
+            break
     for period in filter(workload.is_unfilled, history.periods):
         yield f"{period.source}: it has few shifts. If it is a draft, leave it out, or hide its sheet."
 

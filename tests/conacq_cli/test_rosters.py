@@ -256,3 +256,11 @@ def test_a_table_of_several_weeks_is_mended_unless_a_rule_needs_it_cut(conacq):
     added = [{"rule": {"kind": "total", "codes": ["N"], "per": "period", "at_most": 3}}]
     Path("model.json").write_text(json.dumps(json.loads(Path("model.json").read_text()) | {"rules": added}))
     assert "longer than a week; give one at a time" in conacq("solve model.json one-long-sheet.csv").err
+
+
+def test_staff_numbers_make_no_groups_and_a_copied_period_is_pointed_out(conacq):
+    Path("week.csv").write_text("Name,Id,Grade,6.1.25,7.1.25\nAda,a1,RN,E,\nBen,b2,RN,,E\nCy,c3,HCA,,E\n")
+    shutil.copy("week.csv", "copy.csv")
+    remarks = conacq("learn week.csv copy.csv").err
+    assert "Groups: Grade: RN, Grade: HCA\n" in remarks
+    assert "copy.csv: it repeats the dates of week.csv" in remarks

@@ -9,6 +9,7 @@ from conacq.errors import InputError
 from conacq.files.asides import is_footnote, is_note_sheet, is_summary
 from conacq.files.dates import are_day_numbers, day_places, month_in, readings
 from conacq.files.labelled import Table, by_days
+from conacq.files.rosters.words import role
 from conacq.files.sheets import Row, Sheet
 from conacq.files.spelling import fold, is_number, letters
 
@@ -116,7 +117,11 @@ def _down(sheet: Sheet, rows: Sequence[Row]) -> Iterator[tuple[Table, str]]:
         )
         wide = any(head[side + 1 :]) and not is_summary(next(filter(None, head)))
         if wide and (not groups or alike or head[side]):
-            groups.append((between[:-1], [between[-1]]))
+            # Rows such as Grade may stand between the names and the first day.
+            least = max(sum(map(bool, head[side:])), 2)
+            named = (n for n, row in enumerate(between) if sum(map(bool, row.cells[side:])) >= least)
+            top = next((n for n in named if role(between[n].cells[side]) == "person"), -1)
+            groups.append((between[:top], list(between[top:])))
         elif wide:
             raise InputError(f"{sheet.place}, row {between[-1].number}: it has no day; give every row one")
         if groups:

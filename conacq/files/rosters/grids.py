@@ -93,8 +93,12 @@ def _without_notes(table: Table) -> Table:
     ]
     before = table.left > 1 and table.columns[1] < table.columns[table.left]
     sections = before and all(described) and 2 * len(described) > len(sparse) and any(map(all, table.values))
+    # In a draft a new hire's row is as bare, so there a heading must name a group, as "Nurses" does.
+    groups = {fold(text).removesuffix("s") for own in table.row_labels for text in own[1:] if text}
     return table.with_rows(
-        k for k, own in enumerate(table.row_labels) if not is_note(own[0]) and not (sections and sparse[k])
+        k
+        for k, (first, *_) in enumerate(table.row_labels)
+        if not is_note(first) and not (sparse[k] and (sections or fold(first).removesuffix("s") in groups))
     )
 
 

@@ -13,7 +13,7 @@ SEPARATOR = re.compile(r" ?[/,;+&] ?")
 _HEADINGS = {
     "person": "name names person people staff employee employees worker nurse doctor who member agent "
     "engineer assignee user resource fullname staffname employeename staffmember teammember assignedto "
-    "employeeid staffid",
+    "employeeid staffid firstname forename lastname surname",
     "shift": "shift shifts role duty code post task slot station assignment shiftcode shifttype shiftname",
     "date": "date day shiftdate workdate dutydate week weekstarting weekcommencing weekof weekbeginning",
     "start": "start from begin begins starts starttime startdate shiftstart",

@@ -256,3 +256,15 @@ def test_one_name_may_have_its_surname_first(read, write):
     assert list(team.staff) == ["Ada", "Cy", "Roe, Jo"]
     [period] = read_periods(write("b.csv", 'Day,Early,Late\nMon,"Roe, Jo",\nTue,,Ada\n'), team)
     assert held(period)["Roe, Jo"] == ["Early", "off"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name:,Ward 3\nName,Ada,Ben\nRole,Nurse,Carer\nMon,E,\nTue,,N\nWed,N,E\n",
+        "First name,Role,Mon,Tue,Wed\nAda,Nurse,E,,N\nBen,Carer,,N,E\n",
+        "Name,Role,Mon,Tue,Wed\nNurses\nAda,Nurse,E,,N\nCarers\nBen,Carer,,N,E\n",
+    ],
+)
+def test_a_role_describes_a_person_wherever_it_stands(read, text):
+    assert read(text)[0].staff == {"Ada": {"Role": "Nurse"}, "Ben": {"Role": "Carer"}}
