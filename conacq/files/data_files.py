@@ -1,6 +1,7 @@
 """Read files of data: a JSON object of names, or tables of lists and arrays."""
 
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -36,11 +37,58 @@ def with_data(record: ProblemRecord, paths: Sequence[str], variables: Sequence[V
     for path in paths:
         for place, found in _read_file(path, _axes(variables)):
             with at(place):
-                for name, value in checked_data(found, [each.name for each in variables]).items():
+                found = checked_data(found, [each.name for each in variables])
+                for name, value in in_order(found, variables).items():
                     if name in data:
                         raise InputError(f"{name} is given twice, here and in {places[name]}; rename one")
                     data[name], places[name] = value, place
     return replace(record, data=data)
+
+
+def in_order(data: dict[str, Any], variables: Sequence[Variable]) -> dict[str, Any]:
+    """Records, and lists of one length, in the order of the headings or names that some of their texts are.
+
+    Lists stay as they are, with a warning, if others of that length could run along something else.
+    """
+    axes = _axes(variables)
+    data = {name: _records_in_order(value, axes) for name, value in data.items()}
+    lists = {name: value for name, value in data.items() if isinstance(value, list) and value}
+    firsts = {len(value): name for name, value in reversed(lists.items()) if _are_texts(value)}
+    for length, key in firsts.items():
+        order = _permutation(lists[key], axes)
+        if not order or order == sorted(order):
+            continue
+        alike = {name: value for name, value in lists.items() if len(value) == length}
+        own = {fold(text) for text in lists[key]}
+        others = [
+            headings is None or set(map(fold, headings)) != own
+            for each in variables
+            for headings, size in zip(each.headings, each.shape, strict=True)
+            if size == length
+        ]
+        if any(others) or any(
+            isinstance(each[0], list) and len(each[0]) == length for each in lists.values()
+        ):
+            expected = ", ".join(lists[key][k] for k in order)[:80]
+            warnings.warn(
+                f"The data's lists go by place, but {key} is not in the variables' order, which is "
+                f"{expected}. Give records or a table to have them matched by name.",
+                stacklevel=2,
+            )
+        else:
+            data |= {name: [value[k] for k in order] for name, value in alike.items()}
+    return data
+
+
+def _records_in_order(value: Any, axes: Axes) -> Any:
+    if not (isinstance(value, list) and value and all(isinstance(item, dict) for item in value)):
+        return value
+    key = next(filter(_are_texts, ([item.get(field) for item in value] for field in value[0])), [])
+    return [value[k] for k in _permutation(key, axes) or range(len(value))]
+
+
+def _are_texts(items: list[Any]) -> bool:
+    return all(isinstance(item, str) for item in items)
 
 
 def repeat_a_name(paths: Sequence[str]) -> bool:
@@ -184,14 +232,21 @@ def _values(sheet: Sheet, rows: Sequence[Row], columns: dict[int, str]) -> list[
     return values
 
 
-def _order(own: Sequence[str], axes: Axes) -> Sequence[int] | None:
+def _permutation(own: Sequence[str], axes: Axes) -> list[int] | None:
     """The places of these headings in the order of the first axis that has the same, if one has."""
-    places = heading_places(own)
-    alike = [heading_places(axis) for axis in axes if len(axis) == len(own) == len(places)]
-    for keys in alike:
-        if keys.keys() == places.keys():
+    for axis in (axis for axis in axes if len(axis) == len(own)):
+        places, keys = heading_places(own), heading_places(axis)
+        if len(places) == len(own) and keys.keys() == places.keys():
             return [places[key] for key in keys]
-    for keys in alike:
+    return None
+
+
+def _order(own: Sequence[str], axes: Axes) -> Sequence[int] | None:
+    """As `_permutation`, but headings that are nearly those of an axis are refused."""
+    if order := _permutation(own, axes):
+        return order
+    places = heading_places(own)
+    for keys in (heading_places(axis) for axis in axes if len(axis) == len(own) == len(places)):
         strays = [own[k] for key, k in places.items() if key not in keys]
         if strays and 2 * len(strays) < len(own) and not all(map(is_number, own)):
             missing = next(key for key in keys if key not in places)

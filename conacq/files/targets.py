@@ -12,7 +12,7 @@ from conacq.errors import InputError
 from conacq.files import schema
 from conacq.files.alignment import align
 from conacq.files.batches import Array, show_shape, unique
-from conacq.files.data_files import with_data
+from conacq.files.data_files import in_order, with_data
 from conacq.files.examples import Reader, listed_files, with_templates
 from conacq.files.parts import Part, read_parts, stated_data
 from conacq.files.problem_file import read_problem_file
@@ -20,6 +20,7 @@ from conacq.files.storage import FilePath, at
 from conacq.problems.instance import Assignment, Instance
 from conacq.problems.places import listed
 from conacq.problems.sizes import Sizes, sizes_of
+from conacq.problems.tables import tables
 from conacq.problems.variables import Value, Variable
 from conacq.rules.problem import Problem
 from conacq.rules.resizing import carried_domain, defining_terms, lasting_data, warn_of_misfits, with_ranges
@@ -54,7 +55,7 @@ class TargetReader:
         self._functions, self._problem_file = defining_terms(formulas, problem), problem_file
         self._record = schema.ProblemRecord() if problem_file is None else read_problem_file(problem_file)
         self._data_files = [path for path, _ in listed_files(data)]
-        self._reading = reading
+        self._formulas, self._reading = formulas, reading
         self._options = Reader.of(problem, **reading).options
 
     def stated(self) -> Target:
@@ -143,16 +144,14 @@ class TargetReader:
                 raise InputError(f"{stray[0][:40]!r} is not a variable of the model, which has {names}")
             arrays = self._arrays(part)
             shaped = [
-                _shaped(each, stated.get(each.name), arrays.get(each.name)) for each in source.variables
+                _shaped(each, stated.get(each.name), record.domain, arrays.get(each.name))
+                for each in source.variables
             ]
         given = with_data(record, self._data_files, shaped).data
-        if self._data_files and given.keys().isdisjoint(source.data):
-            names = ", ".join(source.data) or "none"
-            _warn(
-                f"The model's rules use none of the data in {listed(self._data_files)}; its own is: {names}."
-            )
+        self._warn_of_unused(given)
         given = {name: v for name, v in stated_data([part], shaped).items() if name in source.data} | given
         kept = {k: v for k, v in lasting_data(source, self._seen, shaped).items() if k not in given}
+        kept = in_order(kept, shaped)
         if kept and any(new.shape != old.shape for new, old in zip(shaped, source.variables, strict=True)):
             _warn(f"The model's own data is kept at this size: {listed(kept)}. --data gives other data.")
         with at(self._problem_file or part.path):
@@ -161,11 +160,10 @@ class TargetReader:
             variables, defined = [], {}
             for each in shaped:
                 domain: Sequence[Value] = each.domain
-                if text := stated.get(each.name, schema.VariableRecord()).domain or record.domain:
-                    domain = schema.read_domain(text)
-                elif each.name not in self._functions:
+                is_open = not (stated.get(each.name, schema.VariableRecord()).domain or record.domain)
+                if is_open and each.name not in self._functions:
                     domain = carried_domain(each.name, source, self._seen, sizes)
-                elif sizes != sizes_of(source) or data != source.data:
+                elif is_open and (sizes != sizes_of(source) or data != source.data):
                     defined[each.name] = self._functions[each.name]
                 variables.append(Variable(each.name, domain, each.shape, each.headings, each.format))
             variables = with_ranges(variables, data, defined)
@@ -180,10 +178,26 @@ class TargetReader:
         warn_of_misfits(source, self._seen, target)
         return target
 
+    def _warn_of_unused(self, given: dict[str, Any]) -> None:
+        own, used = self._source.data, " ".join(self._formulas)
+        if self._data_files and given.keys().isdisjoint(own):
+            files, names = listed(self._data_files), ", ".join(own) or "none"
+            _warn(f"The model's rules use none of the data in {files}; its own is: {names}.")
+        changed = (name for name, value in given.items() if own.get(name, value) != value)
+        numeric = (name for name in changed if any(each.numeric for each in tables({name: [given[name]]})))
+        if unused := [name for name in numeric if name not in used]:
+            _warn(f"No rule uses {listed(unused)}, so the new values change nothing.")
 
-def _shaped(variable: Variable, stated: schema.VariableRecord | None, array: Array | None) -> Variable:
-    """A model's variable in a new shape. An axis keeps its headings if it keeps its length."""
+
+def _shaped(
+    variable: Variable,
+    stated: schema.VariableRecord | None,
+    common: schema.Domain | None,
+    array: Array | None,
+) -> Variable:
+    """A model's variable with a new shape or domain. An axis keeps its headings if it keeps its length."""
     stated = stated or schema.VariableRecord()
+    domain = schema.read_domain(text) if (text := stated.domain or common) else variable.domain
     shape = stated.axes
     if shape is None:
         shape = variable.shape if array is None else array.shape
@@ -193,10 +207,11 @@ def _shaped(variable: Variable, stated: schema.VariableRecord | None, array: Arr
         )
     if stated.headings:
         record = replace(stated, domain=None, shape=list(shape), format=variable.format)
-        return schema.read_variable(variable.name, record, [0])
+        headed = schema.read_variable(variable.name, record, [0])
+        return Variable(variable.name, domain, shape, headed.headings, variable.format)
     found = [array.along(k) if array and array.shape == shape else None for k in range(len(shape))]
     headings = [variable.headings[k] if n == variable.shape[k] else found[k] for k, n in enumerate(shape)]
-    return Variable(variable.name, variable.domain, shape, headings, variable.format)
+    return Variable(variable.name, domain, shape, headings, variable.format)
 
 
 def _key(part: Part) -> str:

@@ -52,6 +52,9 @@ class Notation(Interpreter):
     def __init__(self, instance: Instance) -> None:
         self.instance = instance
         self._arrays = {first.variable.name: first for first in instance.arrays}
+        self._headings: dict[int, list[Sequence[str]]] = {}
+        for axis in dict.fromkeys(axis for each in instance.variables for axis in each.headings if axis):
+            self._headings.setdefault(len(axis), []).append(axis)
         slots = np.fromiter(map(slot, range(len(instance.cells))), dtype=object)
         nested = {
             name: slots[first.grid].tolist() if first.indices else slots[first.index]
@@ -60,8 +63,15 @@ class Notation(Interpreter):
         super().__init__(instance.codes, {**instance.data, **nested})
 
     def headings(self, name: str, axis: int) -> Sequence[str]:
-        axes = self._arrays[name].variable.headings if name in self._arrays else ()
-        return (axes[axis] or ()) if axis < len(axes) else ()
+        """An axis of the data has the headings of the variables' axes of its length, if they agree."""
+        if name in self._arrays:
+            axes = self._arrays[name].variable.headings
+            return (axes[axis] or ()) if axis < len(axes) else ()
+        value = self.instance.data.get(name)
+        for _ in range(axis):
+            value = value[0] if isinstance(value, list) and value else None
+        alike = self._headings.get(len(value), []) if isinstance(value, list) else []
+        return alike[0] if len(alike) == 1 else ()
 
     def check_index(self, index: Expr, length: int, name: str) -> None:
         low, high = interval(index, lambda cell: self.instance.cells[cell].ends)

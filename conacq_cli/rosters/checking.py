@@ -8,6 +8,7 @@ from conacq.files.domains import UNFILLED
 from conacq.files.rosters import read_periods, write_marked
 from conacq.rosters import words
 from conacq.rosters.faults import Fault, faults, unknown_codes
+from conacq.rosters.kinds import Cover
 from conacq.rosters.model import RosterModel
 from conacq.rosters.period import Period
 from conacq.rosters.team import Team
@@ -41,6 +42,7 @@ def check_rosters(
         timeline = timeline_of(model, periods, history)
         found = [*unknown_codes(timeline), *faults((each.rule for each in model.rules), timeline)]
         unusual = faults((each.rule for each in model.habits), timeline, "is against the habit")
+        unusual += faults(_least_covers(model), timeline, "is below the least staffing of the past,")
         for number, period in enumerate(periods, bool(history)):
             own, habits = (
                 [each for each in kind if each.period(timeline) == number] for kind in (found, unusual)
@@ -52,6 +54,12 @@ def check_rosters(
             _mark(path, timeline, found, output)
         all_valid &= not found
     return all_valid
+
+
+def _least_covers(model: RosterModel) -> list[Cover]:
+    """Those with too little evidence to be rules. A planner still wants to hear of a thinner day."""
+    kept = (each.rule for each in model.undecided if not each.exceptions)
+    return [rule for rule in kept if isinstance(rule, Cover) and rule.is_least]
 
 
 def _verdict(timeline: Timeline, period: Period, found: Sequence[Fault], habits: Sequence[Fault]) -> str:

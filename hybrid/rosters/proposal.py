@@ -27,9 +27,7 @@ class Proposal(NamedTuple):
 
     @property
     def is_least_cover(self) -> bool:
-        """Whether it is the least number of people on one shift, which nearly every team has a rule for."""
-        rule = self.rule
-        return isinstance(rule, Cover) and len(rule.codes) == 1 and not rule.who and rule.at_most is None
+        return isinstance(self.rule, Cover) and self.rule.is_least
 
     @property
     def promise(self) -> float:

@@ -20,6 +20,11 @@ class Cover(Bounded, frozen=True, kw_only=True):
 
     personal = False
 
+    @property
+    def is_least(self) -> bool:
+        """Whether it is the least number of people on one shift, which nearly every team has a rule for."""
+        return len(self.codes) == 1 and not self.who and self.at_most is None
+
     def tallies(self, timeline: Timeline) -> Iterator[Tallies]:
         days, members = np.flatnonzero(on_days(timeline, self.weekdays)), self.members(timeline)
         cells = timeline.cells(np.arange(len(members)), np.where(members[:, days], days, -1).T)
