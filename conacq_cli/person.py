@@ -12,6 +12,7 @@ from conacq.problems.expression import EMPTY
 from conacq.problems.instance import Assignment
 from conacq.problems.places import one_line
 from conacq.rules.rule import Rule
+from conacq.rules.verdict import Answer
 from conacq_cli import grids
 from conacq_cli.keys import STOP, read_key, single_keys
 from conacq_cli.signals import undisturbed, until
@@ -20,7 +21,6 @@ from conacq_cli.wording import counted
 
 RULES_SHOWN = 5
 MOST_MARKED = 4
-
 
 KEYS = {
     "y": "yes, they break a rule",
@@ -69,7 +69,7 @@ def _repeated_rule(
 
 def _tell(interview: hybrid.Interview, rule: Rule | None, key: str) -> None:
     if rule:
-        interview.tell_rule(rule, key == "y")
+        interview.tell_rule(rule, {"y": Answer.RULE, "n": Answer.NO}.get(key, Answer.UNKNOWN))
     elif key == "?":
         interview.skip()
     else:

@@ -10,9 +10,10 @@ from conacq.rosters.team import Team
 _ORDER = [Cover, OneShift, Succession, Rest, Run, Total, Hours, Weekends, Ban]
 
 
-def restated(rules: Sequence[AnyRule], team: Team) -> list[AnyRule]:
-    """Rules with the same meaning for the present staff."""
-    found = joined([_on_remaining_days(rule, rules, team) for rule in rules], team)
+def restated(rules: Sequence[AnyRule], team: Team, exactly: bool = False) -> list[AnyRule]:
+    """Rules with the same meaning for the present staff and, with `exactly`, for a new hire too."""
+    found = joined([_on_remaining_days(rule, rules, team) for rule in rules])
+    found = found if exactly else by_the_able(found, team)
     codes = [*team.shifts, *team.rest]
 
     def place(rule: AnyRule) -> tuple[object, ...]:
@@ -23,10 +24,10 @@ def restated(rules: Sequence[AnyRule], team: Team) -> list[AnyRule]:
     return sorted(found, key=place)
 
 
-def joined(rules: Sequence[AnyRule], team: Team, bounds: bool = True) -> list[AnyRule]:
+def joined(rules: Sequence[AnyRule], bounds: bool = True) -> list[AnyRule]:
     """Join the rules that differ only in their weekdays, their people or, with `bounds`, their side."""
     found = _joined(list(rules), _with_both_bounds) if bounds else list(rules)
-    return [_by_the_able(rule, team) for rule in _joined(_joined(found, _on_both_days), _for_both)]
+    return _joined(_joined(found, _on_both_days), _for_both)
 
 
 def _joined(rules: list[AnyRule], join: Callable[[AnyRule, AnyRule], AnyRule | None]) -> list[AnyRule]:
@@ -95,11 +96,15 @@ def _on_both_days(first: AnyRule, second: AnyRule) -> AnyRule | None:
 
 def _for_both(first: AnyRule, second: AnyRule) -> AnyRule | None:
     is_alike = first.personal and first.who and second.who and first.changed(who=second.who) == second
-    return first.changed(who=first.who + second.who) if is_alike else None
+    return first.changed(who=tuple(dict.fromkeys(first.who + second.who))) if is_alike else None
+
+
+def by_the_able(rules: Sequence[AnyRule], team: Team) -> list[AnyRule]:
+    """A shift that most people never work is stated by the few who do, and so is closed to a new hire."""
+    return [_by_the_able(rule, team) for rule in rules]
 
 
 def _by_the_able(rule: AnyRule, team: Team) -> AnyRule:
-    """A shift that most people never work is stated by the few who do, and so is closed to a new hire."""
     able = tuple(name for name in team.staff if name not in rule.who)
     is_few = (
         isinstance(rule, Ban) and not rule.weekdays and not rule.but and 0 < 2 * len(able) < len(team.staff)

@@ -1,5 +1,6 @@
 """The questions of a review, and the solution that ends it."""
 
+import calendar
 import math
 import re
 import time
@@ -24,6 +25,7 @@ from hybrid.review.subject import R
 _ANSWERS = {"y": Answer.RULE, "h": Answer.HABIT, "n": Answer.NO, "?": Answer.UNKNOWN}
 _VERDICTS = {"y": "yes, it is a rule", "h": "only a habit", "n": "no, just chance"}
 _ALWAYS = {"?": "don't know", "u": "undo", STOP: "stop for now"}
+_WEEKDAYS = {f"{day.lower()}{end}": day[:3].lower() for day in calendar.day_name for end in ("", "s")}
 _NAMED, _CHOICES_NAMED = 3, 40
 GUESSES = 4  # rules that are offered for some marked cells or typed words
 
@@ -61,14 +63,24 @@ class Dialogue(Generic[R]):
         """Tell whether the person came to the end."""
         try:
             while True:
-                if self._review.questions >= self._budget or time.monotonic() >= (self._deadline or math.inf):
-                    return False
+                self._check_limits()
                 if (rule := self._review.ask()) is not None:
                     self._ask(rule)
                 elif self._show_solution():
                     return True
         except Stop:
             return False
+
+    def _check_limits(self) -> None:
+        if self._review.questions >= self._budget:
+            self._say("The limit on questions was reached.")
+            raise Stop
+        if time.monotonic() >= (self._deadline or math.inf):
+            self._say("The time limit was reached.")
+            raise Stop
+
+    def _say(self, text: str) -> None:
+        self._console.print(one_line(text), end="\n\n")
 
     def _key(
         self, title: str, shown: Iterable[RenderableType], question: str, meanings: Mapping[str, str]
@@ -116,7 +128,7 @@ class Dialogue(Generic[R]):
                 if self._apply(rule, key):
                     return key
             except InputError as error:
-                self._console.print(f"That does not fit: {one_line(str(error))}.", end="\n\n")
+                self._say(f"That does not fit: {error}.")
 
     def _apply(self, rule: R, key: str) -> bool:
         """Act on a key, and tell whether it has settled the question."""
@@ -131,18 +143,19 @@ class Dialogue(Generic[R]):
             if meant != rule:
                 return False
             answer = Answer.HABIT
+            self._say("Noted as a habit.")
         with undisturbed():
-            self._review.tell(rule, answer) if meant == rule else self._review.tell(rule, Answer.NO, meant)
-        if meant != rule:
-            self._console.print(f"Noted as a rule: {one_line(self._subject.sentence(meant))}", end="\n\n")
+            if meant != rule:
+                self._review.tell(rule, Answer.NO, meant)
+                self._say(f"Noted as a rule: {self._subject.sentence(meant)}")
+            else:
+                self._review.tell(rule, answer)
         return True
 
     def _undo(self) -> None:
         with undisturbed():
             done = self._review.undo()
-        self._console.print(
-            "Your last answer is taken back." if done else "Nothing to take back.", end="\n\n"
-        )
+        self._say("Your last answer is taken back." if done else "Nothing to take back.")
 
     def _corrected(self, rule: R, key: str) -> R | None:
         subject = self._subject
@@ -183,42 +196,50 @@ class Dialogue(Generic[R]):
             "u": _ALWAYS["u"],
             STOP: _ALWAYS[STOP],
         }
-        shown, before = list(display.solution()), self._review.questions
-        while self._review.questions == before:
-            key = self._key(
-                f"A {display.solution_name} that keeps the rules", shown, "Would it be allowed?", keys
-            )
-            shown = []
+        solution, shown_after = list(display.solution()), None
+        while True:
+            # The solution is drawn again only if questions have come between.
+            title, shown = f"A {display.solution_name} that keeps the rules", solution
+            if shown_after == self._review.questions:
+                title, shown = "", []
+            shown_after = self._review.questions
+            key = self._key(title, shown, "Would it be allowed?", keys)
             if key == "y":
                 return True
             if key == "a":
                 self._review.thorough = True
-                break
+                return False
+            if key == "u":
+                self._undo()
+                return False
             try:
-                if key == "u":
-                    self._undo()
-                elif text := self._line(display.marking if key == "m" else display.typing):
-                    self._offer(
-                        self._review.new(display.explaining(text)) if key == "m" else self._meant(text)
-                    )
+                if self._amend(key):
+                    return False
             except InputError as error:
-                self._console.print(f"That does not fit: {one_line(str(error))}.", end="\n\n")
-        return False
+                self._say(f"That does not fit: {error}.")
 
-    def _meant(self, text: str) -> Iterable[R]:
-        """The rules that a text may mean. A person may type one that they refused before."""
-        guesses = self._display.typed(text)
-        if guesses and self._review.is_entailed(guesses[0]):
-            said = one_line(self._subject.sentence(guesses[0]))
-            self._console.print(f"Your rules say this already: {said}", end="\n\n")
-        return (rule for rule in guesses if not self._review.is_entailed(rule))
+    def _amend(self, key: str) -> bool:
+        """Read marked cells or a typed rule, and tell whether that has changed the rules."""
+        review, display = self._review, self._display
+        if not (text := self._line(display.marking if key == "m" else display.typing)):
+            return False
+        if key == "m":
+            return self._offer(review.new(display.explaining(text)))
+        guesses = display.typed(text)
+        if guesses and review.is_entailed(guesses[0]):
+            self._say(f"Your rules say this already: {self._subject.sentence(guesses[0])}")
+            return False
+        # A person may type a rule that they refused before.
+        return self._offer(rule for rule in guesses if not review.is_entailed(rule))
 
-    def _offer(self, guesses: Iterable[R]) -> None:
-        """Ask about the likeliest few, until one is a rule."""
+    def _offer(self, guesses: Iterable[R]) -> bool:
+        """Ask about the likeliest few, until an answer changes the rules. Tell whether one did."""
         for rule in islice(guesses, GUESSES):
+            self._check_limits()
             if self._ask(rule) not in ("n", "?"):
-                return
-        self._console.print("I know no other rule that fits. Try other cells or other words.", end="\n\n")
+                return True
+        self._say("I know no other rule that fits. Try other cells or other words.")
+        return False
 
 
 def _some(places: list[str]) -> list[str]:
@@ -227,20 +248,23 @@ def _some(places: list[str]) -> list[str]:
 
 
 def _chosen(text: str, choices: list[str]) -> list[str]:
-    """The choices in a list. A group such as "Grade: senior" may be named by its value alone."""
-    names = {
-        name.casefold(): choice
-        for part in (2, 0)
-        for choice in choices
-        for name in [choice.partition(": ")[2] if part else choice]
-    }
-    typed = (
-        [text]
-        if text.casefold() in names
-        else [part.strip() for part in re.split(r",| and ", text) if part.strip()]
-    )
-    if unknown := [part for part in typed if part.casefold() not in names]:
-        raise InputError(f"{unknown[0]} is none of the choices")
+    """The choices in a list. A name may itself hold a comma."""
+    is_one = text.casefold() in map(str.casefold, choices)
+    typed = [text] if is_one else [part.strip() for part in re.split(r",| and ", text) if part.strip()]
     if not typed:
         raise InputError("it names nothing")
-    return list(dict.fromkeys(names[part.casefold()] for part in typed))
+    return list(dict.fromkeys(_choice(part, choices) for part in typed))
+
+
+def _choice(text: str, choices: list[str]) -> str:
+    """A choice by its name or else, if no other fits, by a word of it, such as "seniors" or "Monday"."""
+    typed = text.casefold()
+    stems = {typed, re.sub(r"(?<=[a-z]{3})(s|[ -]?timers?| staff)$", "", typed), _WEEKDAYS.get(typed, typed)}
+    found = [each for each in choices if each.casefold() == typed] or [
+        each
+        for each in choices
+        if stems & {*re.split(r": | ", each.casefold()), each.casefold().split(": ")[-1]}
+    ]
+    if len(found) != 1:
+        raise InputError(f"{text} is {'more than one' if found else 'none'} of the choices")
+    return found[0]

@@ -68,8 +68,11 @@ class GeneralDisplay:
         names = list(map(cell_formula, cells))
         yield from (f" {op} ".join(names) for op in ("!=", "<", ">", "<=", ">=", "==") if len(cells) == 2)
         yield f"AllDifferent({', '.join(names)})"
+        past = self._subject.solutions[:, [cell.index for cell in cells]].sum(axis=1)
+        if len(past):
+            yield from (f"{' + '.join(names)} {bound}" for bound in (f"<= {past.max()}", f">= {past.min()}"))
         yield " or ".join(
-            f"{name} != {self._problem.value(cell, values[cell.index])!r}"
+            f"{name} != {self._problem.value(cell, int(values[cell.index]))!r}"
             for name, cell in zip(names, cells, strict=True)
         )
 

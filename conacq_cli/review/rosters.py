@@ -103,9 +103,8 @@ class RosterDisplay:
         if self.roster is None:
             raise InputError("there is no roster to mark")
         subject, unsettled = self._subject, self._review.answered(Answer.HABIT, Answer.UNKNOWN)
-        return explaining(
-            self.roster, marked, [*unsettled, *subject.doubtful, *subject.unlikely, *subject.likely]
-        )
+        candidates = [*unsettled, *subject.doubtful, *subject.unlikely, *subject.likely]
+        return explaining(self.roster, marked, candidates, subject.history)
 
     def _cells(self, text: str) -> Iterator[Cell]:
         people = self._draft.people

@@ -22,7 +22,7 @@ from conacq.solving.cpsat import OutOfTime, deadline
 from conacq.version_space.bias import Bias, Proposal
 from hybrid.examples_alone import suggested_rules, with_suggestions
 from hybrid.interview import options, progress, repeats
-from hybrid.interview.confirmed import journalled, with_confirmed, with_known
+from hybrid.interview.confirmed import journalled, with_known, with_verdicts
 from hybrid.interview.evidence import Evidence
 from hybrid.interview.result import Result, build_result
 from hybrid.interview.screening import screen
@@ -34,8 +34,8 @@ Assignments = Iterable[Mapping[str, Any]] | Mapping[str, Mapping[str, Any]]
 class Interview:
     """Learning as ask and tell. `acquire` is a loop over this.
 
-    It takes the options of `acquire`, except `review`. `confirmed` has rules that a person said are true.
-    They count as known constraints, and so do those that the journal confirms.
+    It takes the options of `acquire`, except `review`. `verdicts` has a person's answers on whole rules,
+    besides those in the journal. The confirmed rules count as known constraints.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class Interview:
         journal: FilePath | None = None,
         method: str | Method = "hybrid",
         audit: int | None = None,
-        confirmed: Iterable[Rule] = (),
+        verdicts: Iterable[tuple[Rule, Answer]] = (),
     ) -> None:
         options.check(max_queries, time_limit, max_cells, tolerance, seed, audit)
         options.check_flags(partial=partial, exhaustive=exhaustive, careful=careful)
@@ -69,7 +69,7 @@ class Interview:
         self._stop: str | None = None
         self._journal = None if journal is None else Journal(journal, problem)
         try:
-            self._verdicts = [*((rule, True) for rule in confirmed), *journalled(self._journal, problem)]
+            self._verdicts = [*verdicts, *journalled(self._journal, problem)]
             self._bias = self._bias_with_verdicts()
             self._examples, self._outliers, self._hints = screen(
                 self._bias, given, tolerance, options.parameters(self._method), seed
@@ -149,29 +149,32 @@ class Interview:
             conclusion = with_suggestions(conclusion, self._base, self._suggested)
         history = [*self._history[: self.queries], self.open_candidates]
         result = build_result(self._evidence, conclusion, history, self._outliers)
-        return with_confirmed(result, self._problem) if self._bias.problem is not self._problem else result
+        refused = self._answered(Answer.NO, Answer.HABIT)
+        return with_verdicts(result, self._problem, refused) if self._verdicts else result
 
     def has_verdict(self, rule: Rule) -> bool:
         return any(set(rule.constraints) == set(each.constraints) for each, _ in self._verdicts)
 
-    def tell_rule(self, rule: Rule, is_true: bool) -> None:
+    def tell_rule(self, rule: Rule, answer: Answer) -> None:
         """Say whether a whole rule is true. If it is, nothing that it decides is asked again."""
         if self._journal:
-            answer = Answer.RULE if is_true else Answer.UNKNOWN
             self._journal.append_verdict(Verdict(rule.formula, answer, comment=str(rule)))
-        self._verdicts.append((rule, is_true))
-        if is_true:
+        self._verdicts.append((rule, answer))
+        if answer is Answer.RULE:
             self._start_over()
 
     def undo_rule(self) -> None:
         """Take back the last `tell_rule`."""
         if self._journal:
             self._journal.undo_verdict()
-        if self._verdicts.pop()[1]:
+        if self._verdicts.pop()[1] is Answer.RULE:
             self._start_over()
 
+    def _answered(self, *answers: Answer) -> list[Rule]:
+        return [rule for rule, answer in dict(self._verdicts).items() if answer in answers]
+
     def _bias_with_verdicts(self) -> Bias:
-        confirmed = [rule for rule, is_true in self._verdicts if is_true]
+        confirmed = self._answered(Answer.RULE)
         return Bias(with_known(self._problem, confirmed) if confirmed else self._problem)
 
     def _start_over(self) -> None:
@@ -203,7 +206,7 @@ class Interview:
 
     def _restart(self, answers: Iterable[tuple[Ints, bool | None]]) -> None:
         # An entailed rule need not be stated, so an oracle may have accepted a few cells that break it.
-        confirmed = grounding(rule for rule, is_true in self._verdicts if is_true)
+        confirmed = grounding(self._answered(Answer.RULE))
         answers = [
             (
                 values,

@@ -70,12 +70,8 @@ class GeneralReview(Review[Rule]):
         budget = (
             {} if self._budget == math.inf else {"max_queries": max(int(self._budget) - self.questions, 0)}
         )
-        return (
-            self._arguments
-            | self._time_left()
-            | budget
-            | {"solutions": solutions, "confirmed": self.answered(Answer.RULE)}
-        )
+        verdicts = [(rule, said.answer) for rule, said in self.verdicts.items()]
+        return self._arguments | self._time_left() | budget | {"solutions": solutions, "verdicts": verdicts}
 
     def model(self) -> Model:
         return Model(self._problem, [*self._problem.stated, *self.answered(Answer.RULE), *self.standing()])

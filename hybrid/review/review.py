@@ -104,8 +104,12 @@ class Review(Generic[R]):
                 refusals = 0 if said.confirmed else refusals + 1
                 earned = min(earned + _LEAST_PATIENCE, _MOST_PATIENCE) if said.confirmed else earned
             if said is None or said.answer is Answer.NO or said.answer is Answer.HABIT:
-                weaker = [(part, source, loosenings) for part in subject.parts(rule)]
-                if loosenings and not (said and said.instead):
+                parts, instead = subject.parts(rule), said.instead if said else None
+                # A correction that keeps some of the parts has thereby refused the others.
+                if instead and any(subject.includes(instead, part) for part in parts):
+                    continue
+                weaker = [(part, source, loosenings) for part in parts]
+                if loosenings and not instead:
                     weaker[:0] = [(each, source, loosenings - 1) for each in subject.looser(rule)]
                 stack += reversed(weaker)
 

@@ -21,10 +21,13 @@ _SYNONYMS = {
     "least": r"min\w*|no fewer|no less",
     "never": r"no|not|nobody|cannot|can.t",
 }
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SHIFT_NAMES = r"\b(earl(?:y|ies)|lates?|nights?|mornings?|afternoons?|evenings?)\b"
 
 
-def explaining(roster: Timeline, cells: Sequence[Cell], candidates: Sequence[AnyRule]) -> list[AnyRule]:
+def explaining(
+    roster: Timeline, cells: Sequence[Cell], candidates: Sequence[AnyRule], history: Timeline
+) -> list[AnyRule]:
     """The candidates that some marked cells break, and the plainest rules against just those cells.
 
     A candidate comes before the plainest rules if its fault is mostly the marked cells.
@@ -47,9 +50,23 @@ def explaining(roster: Timeline, cells: Sequence[Cell], candidates: Sequence[Any
     broken = sorted(filter(shares.__getitem__, shares), key=lambda rule: -shares[rule])
     return [
         *(rule for rule in broken if shares[rule] > 0.5),
-        *(_against(roster, own_cells) if own_cells else ()),
+        *(_against(roster, own_cells) if own_cells else _covers(roster, min(days), history)),
         *(rule for rule in broken if shares[rule] <= 0.5),
     ]
+
+
+def _covers(roster: Timeline, day: int, history: Timeline) -> Iterator[AnyRule]:
+    """The staffing of the past that a day falls outside: that of every day first, and of its weekday last."""
+    team, weekday = roster.team, WEEKDAYS[roster.weekday[day]]
+    alike = WEEKDAYS[:5] if weekday in WEEKDAYS[:5] else WEEKDAYS[5:]
+    for weekdays, shift in product([()] if team.weekly else [(), alike, (weekday,)], team.shifts):
+        count = int(roster.holding((shift,))[0][:, day].sum())
+        same = Cover(codes=(shift,), weekdays=weekdays, at_least=count)
+        past = same.observed(history).tolist() or [count]
+        if count < min(past):
+            yield same.changed(at_least=min(past))
+        if count > max(past):
+            yield same.changed(at_least=None, at_most=max(past))
 
 
 def _against(roster: Timeline, cells: Sequence[tuple[int, int]]) -> Iterator[AnyRule]:
@@ -97,6 +114,9 @@ def resembling(text: str, history: Timeline) -> list[AnyRule]:
         flags=re.IGNORECASE,
     )
 
+    for number, word in enumerate(_NUMBERS, 1):
+        text = re.sub(rf"(?<!no )\b{word}\b", str(number), text, flags=re.IGNORECASE)
+
     def place(name: str) -> int:
         found = re.search(rf"(?<!\w){re.escape(name)}s?(?!\w)", text, re.IGNORECASE if len(name) > 1 else 0)
         return found.start() if found else -1
@@ -105,31 +125,38 @@ def resembling(text: str, history: Timeline) -> list[AnyRule]:
         label: (label, words.people(label, team), label.partition(": ")[2])
         for label in [*history.groups, *team.staff]
     }
-    who = tuple(
-        label
+    places = {
+        label: max((place(name) for name in names if name and not name.isdecimal()), default=-1)
         for label, names in labels.items()
-        if any(place(name) >= 0 for name in names if name and not name.isdecimal())
-    )
+    }
+    split = min((found for found in map(place, ("except", "but")) if found >= 0), default=len(text))
+    who = tuple(label for label, found in places.items() if 0 <= found < split)
+    but = tuple(label for label, found in places.items() if found > split)
     shifts = tuple(sorted((shift for shift in team.shifts if place(shift) >= 0), key=place))
     numbers = [int(digits) for digits in re.findall(r"(?<![\w:])\d{1,4}(?![\w:])", text)]
-    rules = dict.fromkeys(_rules(team, who, shifts, _weekdays(text), _bounds(numbers, _words(text))))
+    found = _rules(team, who, shifts, _weekdays(text), _bounds(numbers, _words(text)))
+    rules = dict.fromkeys(rule.changed(but=rule.but + but) for rule in found)
+    rules.pop(Ban(codes=team.shifts), None)  # Nobody means that nobody works.
     return sorted(
         rules, key=lambda rule: -SequenceMatcher(None, _words(text), _words(rule.sentence(team))).ratio()
     )
 
 
 def _weekdays(text: str) -> tuple[Weekday, ...]:
-    named = [
-        k
+    places = {
+        k: found.start()
         for k in range(7)
-        if re.search(rf"\b({WEEKDAYS[k]}|{calendar.day_name[k]}s?)\b", text, re.IGNORECASE)
-    ]
+        if (found := re.search(rf"\b({WEEKDAYS[k]}|{calendar.day_name[k]}s?)\b", text, re.IGNORECASE))
+    }
+    named = list(places)
     if len(named) == 2 and re.search(r"\w(-| to )(mon|tue|wed|thu|fri|sat|sun)", text, re.IGNORECASE):
-        return WEEKDAYS[named[0] : named[1] + 1]
-    parts = {"at weekends": WEEKDAYS[5:], "on weekends": WEEKDAYS[5:], "weekdays": WEEKDAYS[:5]}
-    return next(
-        (days for phrase, days in parts.items() if phrase in text.lower()), tuple(WEEKDAYS[k] for k in named)
-    )
+        first, last = sorted(named, key=places.__getitem__)
+        named = [k for k in range(7) if (k - first) % 7 <= (last - first) % 7]
+    elif re.search(r"\b(at|on|the|works?|do) weekend", text, re.IGNORECASE):
+        named = [5, 6]
+    elif "weekday" in text.lower():
+        named = list(range(5))
+    return tuple(WEEKDAYS[k] for k in named)
 
 
 def _bounds(numbers: Sequence[int], said: Sequence[str]) -> list[dict[str, int]]:
@@ -149,15 +176,12 @@ def _rules(
 ) -> Iterator[AnyRule]:
     codes = tuple(shift for shift in team.shifts if shift in shifts) or team.shifts
     if not bounds:
-        yield from (Ban(codes=codes, weekdays=weekdays, who=who), OneShift(who=who))
-        yield from [Ban(codes=codes, weekdays=weekdays, but=who)] if who else []
-        for first, last in (
-            [(shifts[-1:], shifts[:-1]), (shifts[:1], shifts[1:]), (codes, team.rest), (team.rest, codes)]
-            if shifts
-            else ()
-        ):
-            for steps in ((first, last), (first, team.rest, last or team.shifts)):
-                yield from [Succession(steps=steps, who=who)] if all(steps) else []
+        yield Ban(codes=codes, weekdays=weekdays, who=who)
+        if who:
+            yield Ban(codes=codes, weekdays=weekdays, but=who)
+        yield from (Succession(steps=steps, who=who) for steps in _steps(team, shifts))
+    if not shifts and {number for ends in bounds for number in ends.values()} & {1, 2}:
+        yield OneShift(who=who)
     forms: list[tuple[Any, dict[str, Any]]]
     forms = [(Cover, {"weekdays": weekdays}), (Run, {}), (Run, {"codes": team.rest}), (Weekends, {})]
     forms += [
@@ -166,6 +190,16 @@ def _rules(
     for (kind, fields), ends in product([*forms, (Rest, {})] if team.times else forms, bounds):
         with suppress(ValueError):  # A kind refuses the bounds that mean nothing for it.
             yield kind(**{"codes": codes, "who": who, **fields, **ends})
+
+
+def _steps(team: Team, shifts: Codes) -> Iterator[tuple[Codes, ...]]:
+    """The successions of some shifts, which are in the order in which they were named."""
+    halves = [(shifts[:cut], shifts[cut:]) for cut in range(1, len(shifts))]
+    for first, last in halves or ([(shifts, team.shifts), (shifts, team.rest)] if shifts else []):
+        first, last = (tuple(sorted(half, key=[*team.shifts, *team.rest].index)) for half in (first, last))
+        yield from ((first, last), (last, first))
+        if last != team.rest:
+            yield from ((first, team.rest, last), (last, team.rest, first))
 
 
 def _words(text: str) -> list[str]:

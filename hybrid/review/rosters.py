@@ -13,7 +13,7 @@ from conacq.rosters.kinds import AnyRule, Ban, Cover, Succession
 from conacq.rosters.model import Finding, RosterModel
 from conacq.rosters.period import WEEKDAYS
 from conacq.rosters.rule import Bounded
-from conacq.rosters.stating import joined, restated
+from conacq.rosters.stating import by_the_able, joined, restated
 from conacq.rules.account import Standing
 from conacq.rules.verdict import Answer
 from hybrid.review.review import Review
@@ -28,7 +28,7 @@ class RosterSubject:
     def __init__(self, learner: RosterLearner, model: RosterModel) -> None:
         self._learner, self.model, self.history, self.team = learner, model, learner.history, model.team
         self.likely = sorted(
-            joined(learner.rules, self.team),
+            by_the_able(joined(learner.rules), self.team),
             key=lambda rule: (
                 bool(rule.who or rule.but),
                 bool(set(rule.who or rule.but) - set(self.history.groups)),
@@ -42,9 +42,9 @@ class RosterSubject:
         ]
         unlikely = [each.rule for each in undecided if each.rule not in doubtful]
         self.doubtful, self.unlikely = (
-            joined(each, self.team, bounds=False) for each in (doubtful, unlikely)
+            by_the_able(joined(each, bounds=False), self.team) for each in (doubtful, unlikely)
         )
-        self.exceptions = cache(self._exceptions)
+        self.exceptions, self._staff = cache(self._exceptions), cache(self._members)
 
     def _strengthens_a_learned_rule(self, rule: AnyRule) -> bool:
         """Such a rule would explain the other's evidence too."""
@@ -71,12 +71,18 @@ class RosterSubject:
         if isinstance(rule, Bounded) and None not in rule.bounds:
             return [rule.changed(at_most=None), rule.changed(at_least=None)]
         if isinstance(rule, Ban) and rule.but and not rule.who:
-            return [rule.changed(who=tuple(name for name in self.team.staff if name not in rule.but), but=())]
+            return [rule.changed(who=names, but=())] if (names := self._staff((), rule.but)) else []
         if len(rule.who) > 1 and rule.personal:
             return [rule.changed(who=(label,)) for label in rule.who]
         if isinstance(rule, Cover | Ban) and len(rule.weekdays) > 1:
             return [rule.changed(weekdays=(day,)) for day in rule.weekdays]
         return self._split(rule) if isinstance(rule, Succession) else []
+
+    def _members(self, who: tuple[str, ...], but: tuple[str, ...]) -> tuple[str, ...]:
+        """The present staff who have a label in `who`, if it has any, and none in `but`."""
+        history = self.history
+        inside = history.members(who, but)[:, history.period == history.period[-1]].any(axis=1)
+        return tuple(name for name, is_inside in zip(history.people, inside, strict=True) if is_inside)
 
     def _split(self, rule: Succession) -> list[AnyRule]:
         """One succession for each state of its first day that has several."""
@@ -114,16 +120,15 @@ class RosterSubject:
 
     def choices(self, rule: AnyRule) -> list[str]:
         if isinstance(rule, Cover):
-            return [] if self.team.weekly else [WEEKDAYS[day] for day in self.team.weekdays]
-        return [*self.history.groups, *self.team.staff]
+            days = [*rule.weekdays] or [WEEKDAYS[day] for day in self.team.weekdays]
+            return days if len(days) > 1 else []
+        inside = set(self._staff(rule.who, rule.but))
+        labels = [*self.history.groups, *self.team.staff]
+        return [label for label in labels if set() < set(self._staff((label,), ())) < inside]
 
     def narrowed(self, rule: AnyRule, chosen: Sequence[str], excepted: bool) -> AnyRule:
         if isinstance(rule, Cover):
-            days = tuple(
-                day
-                for day in WEEKDAYS
-                if (day in chosen) != excepted and (not excepted or day in (rule.weekdays or WEEKDAYS))
-            )
+            days = tuple(day for day in self.choices(rule) if (day in chosen) != excepted)
             if not days:
                 raise InputError("that leaves no day")
             return rule.changed(weekdays=days)
@@ -174,13 +179,12 @@ class RosterSubject:
     def reviewed(self, review: Review[AnyRule]) -> RosterModel:
         """The model with the verdicts applied."""
         finding, confirmed = self._learner.finding, review.answered(Answer.RULE)
-        needed = [
-            rule
-            for rule in confirmed
-            if not any(self.includes(other, rule) for other in confirmed if other != rule)
-        ]
-        rules = [finding(rule, Standing.CONFIRMED) for rule in restated(needed, self.team)]
-        rules += map(finding, restated(review.standing(), self.team))
+        needed = list(confirmed)
+        for rule in confirmed:
+            if any(self.includes(other, rule) for other in needed if other != rule):
+                needed.remove(rule)
+        rules = [finding(rule, Standing.CONFIRMED) for rule in restated(needed, self.team, exactly=True)]
+        rules += map(finding, restated(review.standing(), self.team, exactly=True))
         refused = review.answered(Answer.NO, Answer.HABIT)
         undecided = [
             each

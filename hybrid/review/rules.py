@@ -14,6 +14,7 @@ from conacq.rules.problem import grounding
 from conacq.rules.rule import Rule
 from conacq.solving.cpsat import Failure, Search
 from hybrid.across.observed import breaking
+from hybrid.interview.confirmed import includes
 from hybrid.interview.evidence import Given
 from hybrid.interview.result import Result
 from hybrid.review.formulas import Formula
@@ -28,7 +29,7 @@ class GeneralSubject:
     def __init__(self, result: Result, solutions: Sequence[Given], nearly: Iterable[Rule] = ()) -> None:
         self.problem = problem = result.model.problem
         self._sources = np.array([each.source for each in solutions], dtype=object)
-        self._solutions = np.array([each.values for each in solutions], dtype=np.int64).reshape(
+        self.solutions = np.array([each.values for each in solutions], dtype=np.int64).reshape(
             -1, len(problem.cells)
         )
         self._exceptions: dict[Rule, list[str]] = {}
@@ -55,7 +56,7 @@ class GeneralSubject:
         return search.solve(effort=2 * _EFFORT, quick=_EFFORT) is Failure.INFEASIBLE
 
     def includes(self, rule: Rule, other: Rule) -> bool:
-        return set(parts(other.constraints)) <= set(parts(rule.constraints))
+        return includes(rule, other)
 
     def _rules(self, formulas: Iterable[str]) -> list[Rule]:
         """Those that mean something here. Names have no order, for instance."""
@@ -103,7 +104,7 @@ class GeneralSubject:
         return str(rule)
 
     def evidence(self, rule: Rule) -> str:
-        count, broken = len(self._solutions), len(self.exceptions(rule))
+        count, broken = len(self.solutions), len(self.exceptions(rule))
         if broken:
             return f"held in {count - broken:,} of {count:,} solutions"
         few = ["no solution was given", "held in the one solution", "held in both solutions"]
@@ -111,7 +112,7 @@ class GeneralSubject:
 
     def exceptions(self, rule: Rule) -> list[str]:
         if rule not in self._exceptions:
-            self._exceptions[rule] = self._sources[breaking(rule.constraints, self._solutions)].tolist()
+            self._exceptions[rule] = self._sources[breaking(rule.constraints, self.solutions)].tolist()
         return self._exceptions[rule]
 
     def record(self, rule: Rule) -> Record:
@@ -129,9 +130,7 @@ class GeneralSubject:
         constraint = next(parts(rule.constraints))
         search = Search(self.problem.cells, (), [cell.index for cell in constraint.cells])
         search.model.add_bool_or([~search.truth(constraint)])
-        if isinstance(
-            values := search.solve(effort=_EFFORT, near=next(iter(self._solutions), None)), Failure
-        ):
+        if isinstance(values := search.solve(effort=_EFFORT, near=next(iter(self.solutions), None)), Failure):
             return None
         for cell in reversed(constraint.cells):
             fewer = np.where(np.arange(len(values)) == cell.index, EMPTY, values)
