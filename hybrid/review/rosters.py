@@ -35,7 +35,8 @@ class RosterSubject:
             ),
         )
         undecided = sorted(learner.undecided, key=lambda each: (not each.exceptions, -each.promise))
-        doubtful = [
+        # An implied rule may be true although the rule that implies it is refused.
+        doubtful = learner.implied + [
             each.rule
             for each in undecided
             if each.exceptions or each.promise > 0 or self._strengthens_a_learned_rule(each.rule)

@@ -15,7 +15,7 @@ class Subject(Protocol[R]):
     likely
         The rules that were learned, the general before the particular.
     doubtful
-        Those that nearly hold, and those for which the examples give some evidence but too little.
+        Those that the likely ones imply, those that nearly hold, and those with some evidence but too little.
     unlikely
         The other rules that the examples keep. In both lists the likeliest come first.
     """

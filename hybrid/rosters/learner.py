@@ -56,6 +56,7 @@ def exceptions(rule: AnyRule, history: Timeline) -> list[str]:
 class RosterLearner:
     """`kept` has the rules so far, and `undecided` what was proposed with less evidence or with exceptions.
 
+    `implied` has the rules that were left out only because the kept ones entail them.
     Up to `tolerance` periods may be faulty. Their numbers are `set_aside`.
     """
 
@@ -63,6 +64,7 @@ class RosterLearner:
         self.history, self._tolerance, self._workload = history, tolerance, Workload.of(history)
         self.kept: list[Proposal] = []
         self.undecided: list[Proposal] = []
+        self.implied: list[AnyRule] = []
         self.set_aside: set[int] = set()
         self._seen: set[AnyRule] = set()
 
@@ -90,6 +92,7 @@ class RosterLearner:
         for proposal in sorted(self.kept, key=lambda each: -each.cost):
             if self._follows(proposal.rule, [rule for rule in self.rules if rule != proposal.rule]):
                 self.kept.remove(proposal)
+                self.implied.append(proposal.rule)
 
     @property
     def rules(self) -> list[AnyRule]:
@@ -105,7 +108,9 @@ class RosterLearner:
                 continue
             if proposal.is_significant and self._is_tolerated(proposal):
                 self.undecided = [each for each in self.undecided if each.rule != proposal.rule]
-                if not self._follows(proposal.rule, self.rules):
+                if self._follows(proposal.rule, self.rules):
+                    self.implied.append(proposal.rule)
+                else:
                     self.kept.append(proposal)
             elif proposal.rule not in self._seen and self._is_notable(proposal):
                 self.undecided.append(proposal)
