@@ -216,7 +216,7 @@ def learn(
             review=review,
             oracle=oracle,
             ask=ask,
-            journal=journal,
+            journal=None if review else journal,
             method=method != "hybrid",
             set=settings or None,
         )

@@ -117,6 +117,8 @@ class Dialogue(Generic[R]):
         ]
         if exceptions := subject.exceptions(rule):
             shown += ["It is broken in:", *_some(exceptions)]
+            if rule in self._review.answered(Answer.RULE):
+                shown.append("You said earlier that it is a rule.")
         elif rule in subject.doubtful or rule in subject.unlikely:
             shown.append("That may well be chance.")
         shown += self._display.forbidden(rule)
@@ -177,11 +179,7 @@ class Dialogue(Generic[R]):
         """Whether a rule is right, even if some examples break it."""
         if not (exceptions := self._subject.exceptions(rule)):
             return True
-        keys = {
-            "r": "the rule: those were mistakes, or it is new",
-            "x": "the examples: it need not always hold",
-            STOP: _ALWAYS[STOP],
-        }
+        keys = {"r": "the rule, from now on", "x": "the examples", STOP: _ALWAYS[STOP]}
         shown = [f'"{self._subject.sentence(rule)}" is broken in:', *_some(exceptions)]
         return self._key("", shown, "Which is right?", keys) == "r"
 

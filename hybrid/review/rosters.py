@@ -82,8 +82,8 @@ class RosterSubject:
     def _members(self, who: tuple[str, ...], but: tuple[str, ...]) -> tuple[str, ...]:
         """The present staff who have a label in `who`, if it has any, and none in `but`."""
         history = self.history
-        inside = history.members(who, but)[:, history.period == history.period[-1]].any(axis=1)
-        return tuple(name for name, is_inside in zip(history.people, inside, strict=True) if is_inside)
+        inside = history.members(who, but)[:, history.period == history.period[-1]]
+        return tuple(name for name, days in zip(history.people, inside, strict=True) if days.any())
 
     def _split(self, rule: Succession) -> list[AnyRule]:
         """One succession for each state of its first day that has several."""
@@ -121,8 +121,8 @@ class RosterSubject:
 
     def choices(self, rule: AnyRule) -> list[str]:
         if isinstance(rule, Cover):
-            days = [*rule.weekdays] or [WEEKDAYS[day] for day in self.team.weekdays]
-            return days if len(days) > 1 else []
+            days = rule.weekdays or [WEEKDAYS[day] for day in self.team.weekdays]
+            return [*days] if len(days) > 1 else []
         inside = set(self._staff(rule.who, rule.but))
         labels = [*self.history.groups, *self.team.staff]
         return [label for label in labels if set() < set(self._staff((label,), ())) < inside]

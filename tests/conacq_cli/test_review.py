@@ -88,6 +88,11 @@ def test_a_rule_may_hold_for_some_only(with_input, conacq, key, names):
     assert faults == ["Ada, Mon to Tue"]
 
 
+def test_a_weekday_may_be_spelled_out(with_input):
+    with_input(REVIEW, ["e", "Saturday and sundays", "q"])
+    assert saved()["Exactly 1 person on E from Monday to Friday"] == "confirmed"
+
+
 @pytest.mark.parametrize("who_is_right", ["r", "x"])
 def test_a_rule_that_examples_break_names_them_and_asks_which_is_right(with_input, who_is_right):
     run = with_input(REVIEW, [*LEARNED[1:], "c", "1", who_is_right, "q"])
@@ -110,6 +115,14 @@ def test_marked_cells_are_explained_by_a_rule_that_the_next_roster_keeps(with_in
     run = with_input(REVIEW, ["m", f"{name} {row.index('L') + 1}", "y", "r", "q"])
     assert asked(run)[0] == f"{name} never works L"
     assert "L" not in re.findall(rf"^  {name}((?: +[ELN·]){{7}})$", run.err, re.M)[-1]
+
+
+def test_a_solution_stays_until_the_rules_change(with_input):
+    Path("x.json").write_text(json.dumps([{"x": [k, k, k]} for k in range(9)]))
+    answers = [*"n" * 20, "m", "x", "n", "n", "n", "n", "q"]
+    shown = with_input("learn x.json --review", answers).err.split("A solution that keeps the rules")[1:]
+    assert len(shown) == 2 and len({each.split("Would it be allowed?")[0] for each in shown}) == 1
+    assert re.search(r"x\[0\] != \d or", shown[0])
 
 
 def test_less_likely_rules_are_asked_about_on_request(with_input):
