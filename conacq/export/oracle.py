@@ -21,7 +21,8 @@ def cpmpy_oracle(
     Increasing, Decreasing and their strict forms are judged on the terms that are filled. Any other global
     constraint is broken once no values of its empty cells satisfy it, and the rest wait until their cells are
     all filled. The model's other variables are auxiliary, and may take any values that satisfy those
-    constraints. An objective is ignored.
+    constraints. A ``DirectConstraint`` counts as a global, and must be one of OR-Tools. An objective is
+    ignored.
 
     Parameters
     ----------
@@ -56,20 +57,24 @@ class _Oracle:
                 self._pairwise.append((type(constraint), [(term, _names(term)) for term in constraint.args]))
             else:
                 self._whole.append((constraint, _names(constraint)))
-        self._globals = [(each, names) for each, names in self._whole if isinstance(each, GlobalConstraint)]
+        self._direct = cp.DirectConstraint
+        self._globals = [pair for pair in self._whole if isinstance(pair[0], GlobalConstraint | self._direct)]
+        for constraint, _ in self._globals:
+            if isinstance(constraint, self._direct):
+                _check_direct(constraint)
 
     def __call__(self, assignment: Mapping[str, Any]) -> bool:
         filled = list(self._filled(assignment))
         if not all(cell.lb <= value <= cell.ub for cell, value in filled):
             return False
         empty = self._cells - {cell.name for cell, _ in filled}
-        plain, with_auxiliaries = [], []
+        plain, for_solver = [], []
         for constraint, names in self._complete(empty):
-            if names <= self._cells:
+            if names <= self._cells and not isinstance(constraint, self._direct):
                 plain.append(constraint)
             else:
-                with_auxiliaries.append(constraint)
-        if not _hold(plain, filled) or (with_auxiliaries and not _satisfiable(with_auxiliaries, filled)):
+                for_solver.append(constraint)
+        if not _hold(plain, filled) or (for_solver and not _satisfiable(for_solver, filled)):
             return False
         # Each is solved apart, or the answer would reject what several constraints only imply together.
         return all(
@@ -108,6 +113,19 @@ def _names(expression: Any) -> set[str]:
     from cpmpy.transformations.get_variables import get_variables
 
     return {variable.name for variable in get_variables([expression])}
+
+
+def _check_direct(constraint: Any) -> None:
+    """Only its own solver can judge a DirectConstraint, and the oracle's solver is OR-Tools."""
+    import cpmpy as cp
+
+    try:
+        cp.SolverLookup.get("ortools", cp.Model(constraint))
+    except Exception as error:  # The call is the user's own, so it may raise anything.
+        raise InputError(
+            f"OR-Tools does not take the DirectConstraint {constraint.name}; "
+            "state it with CPMpy's own constraints"
+        ) from error
 
 
 def _hold(constraints: list[Any], filled: list[tuple[Any, int]]) -> bool:

@@ -71,6 +71,16 @@ def test_a_value_outside_the_cpmpy_domain_is_invalid():
     assert not over_three(cp.AllDifferent)(5, None, None)
 
 
+def test_a_direct_constraint_is_judged_by_its_solver():
+    judge = over_three(lambda v: cp.DirectConstraint("add_allowed_assignments", (v, [(1, 2, 3)]), novar=[1]))
+    assert [judge(1, 2, 3), judge(1, 2, 4), judge(1, None, 3), judge(2, None, None)] == 2 * [True, False]
+
+
+def test_a_direct_constraint_of_another_solver_is_refused():
+    with pytest.raises(InputError, match="OR-Tools does not take the DirectConstraint addGenConstrMax"):
+        over_three(lambda v: cp.DirectConstraint("addGenConstrMax", (v[0], v[1:])))
+
+
 def test_a_division_by_zero_is_invalid():
     judge = over_three(lambda v: v[0] // (v[1] - 1) == 1)
     assert [judge(1, 1, None), judge(1, 2, None)] == [False, True]
