@@ -61,6 +61,6 @@ def rescue(problem: Problem, answers: Sequence[tuple[Assignment, bool]]) -> str:
 
 
 def _same(first: Path, second: Path) -> bool:
-    if first.exists() and second.exists():
+    if os.path.exists(first) and os.path.exists(second):
         return first.samefile(second)
     return os.path.realpath(first) == os.path.realpath(second)

@@ -3,7 +3,7 @@
 import errno
 import os
 import secrets
-import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,7 +82,18 @@ def replace_bytes(path: FilePath, data: bytes) -> None:
 
 def _is_stream(path: FilePath) -> bool:
     """Whether the path is something like /dev/stdout, which is written to and never replaced."""
-    return Path(path).is_char_device() or Path(path).is_fifo()
+    return stat.S_IFMT(_mode(path)) in (stat.S_IFCHR, stat.S_IFIFO)
+
+
+def _mode(path: FilePath) -> int:
+    """A file's type and permissions, or 0 if there is no file yet.
+
+    From Python 3.14 on, pathlib's checks take any error for a missing file, even a name that is too long.
+    """
+    try:
+        return os.stat(path).st_mode
+    except FileNotFoundError:
+        return 0
 
 
 @contextmanager
@@ -98,15 +109,16 @@ def writing(path: FilePath) -> Iterator[None]:
 def _draft(path: FilePath) -> Iterator[tuple[Path, Path]]:
     """A new empty file, and the file beside it that it is to replace."""
     target = Path(os.path.realpath(path))
-    if target.is_dir() or os.fspath(path).endswith(os.sep):
+    mode = _mode(target)
+    if stat.S_ISDIR(mode) or os.fspath(path).endswith(os.sep):
         raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
-    if target.exists() and not os.access(target, os.W_OK):
+    if mode and not os.access(target, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     draft = target.with_name(f".conacq-{secrets.token_hex(8)}.tmp")
     draft.touch(exist_ok=False)
     try:
-        if target.exists():
-            shutil.copymode(target, draft)
+        if mode:
+            draft.chmod(stat.S_IMODE(mode))
         yield draft, target
     finally:
         draft.unlink(missing_ok=True)
