@@ -1,7 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LEAST := build/least
+# Between them, these tests call on each dependency.
+LEAST_TESTS := tests/test_first_release.py tests/backbone tests/conacq/files/test_workbooks.py \
+	tests/conacq/files/test_storage.py tests/conacq/files/test_writing_rosters.py \
+	tests/conacq/export/test_cpmpy_oracle.py tests/conacq/rosters/test_solving.py \
+	tests/conacq_cli/test_commands.py tests/conacq_cli/test_grids.py \
+	tests/hybrid/test_default_language.py::test_a_limit_on_hidden_weights_is_exact_or_not_claimed
 
-.PHONY: demo test lint
+.PHONY: demo test test-least lint
 
 demo: .venv/installed
 	mkdir -p build
@@ -11,6 +18,17 @@ demo: .venv/installed
 
 test: .venv/installed-test
 	$(BIN)/pytest -n auto
+
+# The tests run away from the sources, so that they find only what the wheel holds.
+test-least:
+	rm -rf $(LEAST) build/lib
+	$(PYTHON) -m venv $(LEAST)/venv
+	grep -o '"[a-z-]\{1,\}>=[^"]*"' pyproject.toml | tr -d '"' | sed 's/>=/==/' > $(LEAST)/versions.txt
+	$(LEAST)/venv/bin/pip wheel --quiet --no-deps --wheel-dir $(LEAST) .
+	cp -R pyproject.toml examples tests $(LEAST)
+	cd $(LEAST) && unset PYTHONPATH && \
+		venv/bin/pip install --quiet --constraint versions.txt "$$(echo *.whl)[test]" && \
+		venv/bin/pytest --quiet $(LEAST_TESTS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -55,11 +56,11 @@ def solve_instance(
     return 0
 
 
-def searching(limit: float | None) -> Progress:
+def searching(limit: float | None) -> AbstractContextManager[object]:
     """A spinner and a clock on a terminal, and nothing elsewhere."""
     console = screen()
     text = "Searching" if limit is None else f"Searching for at most {limit:g} s"
     columns = SpinnerColumn(), text, TimeElapsedColumn()
-    display = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    display = Progress(*columns, console=console, transient=True)
     display.add_task(text, total=None)
-    return display
+    return display if console.is_terminal else nullcontext()
