@@ -8,7 +8,7 @@ import hybrid
 from conacq import catalog
 from examples import study_runs
 
-GRAPHS, NOISY_RUNS, SLIPS = 200, 20, 0.02
+GRAPHS, AUDITED_GRAPHS, NOISY_RUNS, SLIPS = 400, 20, 20, 0.02
 
 
 def outcome(benchmark, oracle, **options):
@@ -16,9 +16,9 @@ def outcome(benchmark, oracle, **options):
     return result.queries, result.status, benchmark.equivalent(result.model)
 
 
-def graph(seed):
+def graph(seed, **options):
     benchmark = catalog.random_graph(seed=seed)
-    return outcome(benchmark, benchmark.oracle, seed=seed)
+    return outcome(benchmark, benchmark.oracle, seed=seed, **options)
 
 
 def sudoku(seed, slips, careful):
@@ -44,7 +44,10 @@ def row(name, outcomes):
 
 if __name__ == "__main__":
     argparse.ArgumentParser(description=__doc__).parse_args()
-    rows = [row("Random graphs", [graph(seed) for seed in range(GRAPHS)])]
+    rows = [
+        row("Random graphs", [graph(seed) for seed in range(GRAPHS)]),
+        row("Random graphs, `audit=100`", [graph(seed, audit=100) for seed in range(AUDITED_GRAPHS)]),
+    ]
     for slips, careful in (0, False), (SLIPS, False), (SLIPS, True):
         name = f"Sudoku, {slips:.0%} of answers flipped" + ", `careful`" * careful
         rows.append(row(name, [sudoku(seed, slips, careful) for seed in range(NOISY_RUNS)]))

@@ -48,7 +48,7 @@ class Parameters:
         A family needs more probes until the chance that they all pass by luck is below this.
     small_space, few_open
         Where proofs are cheap, nothing is trusted: in a problem of at most `small_space` assignments, and in
-        a family with at most `few_open` open constraints.
+        a family or rule that `few_open` more partial questions would test in full.
     stall, guesses, patience
         After so many answers in a row that decide nothing, the learner starts to trust single constraints,
         stops looking for a first solution, and stops in any case.
@@ -101,7 +101,7 @@ class Parameters:
     single_probes: int = 5
     risk: float = 1e-4
     small_space: int = 5_000
-    few_open: int = 5
+    few_open: int = 50
     stall: int = 40
     guesses: int = 200
     patience: int = 1_000

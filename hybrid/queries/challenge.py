@@ -70,12 +70,18 @@ class Challenger:
                 yield Question(values, f"to challenge {_name(context, rule)}")
 
     def _by_one_step(self, context: Context, rule: Proposal, evidence: Suspects) -> Ints | None:
-        """Break a member that has no rejection of its own just past the bound, until enough have one."""
+        """Break a member that has no rejection of its own just past the bound, until enough have one.
+
+        Where a few more partial questions would leave none untested, only all are enough.
+        """
         alone = np.bincount(evidence.examples)[evidence.examples] == 1
         tested = np.unique(evidence.literals[alone & (evidence.levels == rule.bound + 1)])
         key, members = rule_key(context, rule), context.hypothesis.members(rule)
+        enough = context.parameters.members
+        if context.settings.partial and len(members) <= enough + context.parameters.few_open:
+            enough = len(members)
         for literal in context.rng.permutation(np.setdiff1d(members, tested)).tolist():
-            if len(self._stepped[key].union(tested.tolist())) >= context.parameters.members:
+            if len(self._stepped[key].union(tested.tolist())) >= enough:
                 break
             if literal not in self._stepped[key]:
                 self._stepped[key].add(literal)

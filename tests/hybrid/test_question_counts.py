@@ -29,10 +29,12 @@ def test_a_benchmark_is_learned_within_its_questions(name):
     assert not (result.trusted and "exhaustive" in options)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_dense_graph_is_not_taken_for_an_all_different(seed):
-    graph = catalog.random_graph(density=0.8, seed=seed)
-    assert graph.equivalent(hybrid.acquire(graph.problem, graph.oracle, partial=True, seed=seed).model)
+@pytest.mark.parametrize(("seed", "audit"), [(118, None), (260, None), (294, None), (260, 100)])
+def test_a_dense_graph_is_not_taken_for_an_all_different(seed, audit):
+    """In these graphs, a false AllDifferent passes a sample of questions."""
+    graph = catalog.random_graph(seed=seed)
+    result = hybrid.acquire(graph.problem, graph.oracle, partial=True, seed=seed, audit=audit)
+    assert graph.equivalent(result.model)
 
 
 def test_small_questions_give_the_same_model():
