@@ -10,6 +10,7 @@ EXPRESSION_LENGTH = 2_000
 EXPRESSION_DEPTH = 30
 FORMULA_LENGTH = 200_000  # a formula may list thousands of cells
 FORMULA_STEPS = 5_000_000  # to ground one formula, with each turn of a loop counted
+FORMULA_CONSTRAINTS = 500_000  # one for each turn of the loops at its end
 EXPRESSION_NODES = 20_000  # after a chained comparison or a division has been written out for a solver
 DATA_ITEMS = 1_000_000
 ROSTER_SIZE = 100_000_000  # person-days times codes, in all the periods that are read at once

@@ -14,13 +14,13 @@ from conacq.files.blocks import Block, rectangle, usual_width
 from conacq.files.domains import fault, literal
 from conacq.files.json_text import json_values
 from conacq.files.labelled import Table, headings_of, labelled
-from conacq.files.opening import open_file
+from conacq.files.opening import blocks_of, open_sheets
 from conacq.files.options import Options
 from conacq.files.schema import ProblemRecord
 from conacq.files.sheets import Row, Sheet
 from conacq.files.spelling import counts_up, fold, is_number
 from conacq.files.storage import at
-from conacq.problems.data import checked_data
+from conacq.problems.data import check_items, checked_data
 from conacq.problems.variables import Variable
 
 _NO_OPTIONS = Options({}, None, None, None, None, None)
@@ -60,7 +60,7 @@ def _axes(variables: Sequence[Variable]) -> Axes:
 
 def _read_file(path: str, axes: Axes) -> Iterator[tuple[str, dict[str, Any]]]:
     """The place and the data of a JSON file, or of each sheet of any other."""
-    content = open_file(path, _NO_OPTIONS)
+    content = open_sheets(path)
     if isinstance(content, str):
         with at(path):
             values = [value for _, value in json_values(content)]
@@ -68,7 +68,9 @@ def _read_file(path: str, axes: Axes) -> Iterator[tuple[str, dict[str, Any]]]:
                 raise InputError('data must be one object of names, such as {"duration": [3, 2, 4]}')
         yield path, values[0]
     else:
-        for blocks in content:
+        with at(path):
+            check_items(sum(len(row.cells) - row.cells.count("") for sheet in content for row in sheet.rows))
+        for blocks in blocks_of(path, content, _NO_OPTIONS):
             yield blocks[0].sheet.place, _read_table(blocks, axes)
 
 

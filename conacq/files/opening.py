@@ -33,8 +33,11 @@ def open_sheets(path: str) -> str | list[Sheet]:
 def open_file(path: str, options: Options) -> str | list[list[Block]]:
     """The text of a JSON file, or the blocks of each sheet of any other."""
     sheets = open_sheets(path)
-    if isinstance(sheets, str):
-        return sheets
+    return sheets if isinstance(sheets, str) else blocks_of(path, sheets, options)
+
+
+def blocks_of(path: str, sheets: list[Sheet], options: Options) -> list[list[Block]]:
+    """The blocks of each sheet that has any."""
     for sheet in sheets:
         sheet.refuse_faults(sheet.faults)
     with at(path):

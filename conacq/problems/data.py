@@ -9,6 +9,13 @@ from conacq import limits
 from conacq.errors import InputError
 
 
+def check_items(count: int) -> None:
+    if count > limits.DATA_ITEMS:
+        raise InputError(
+            f"the data is past the limit of {limits.DATA_ITEMS:,} items; leave out what no rule uses"
+        )
+
+
 def checked_data(data: Mapping[str, Any] | None, variables: Collection[str]) -> dict[str, Any]:
     """A copy made of plain lists, dicts, whole numbers and texts."""
     if data is None:
@@ -25,10 +32,7 @@ def checked_data(data: Mapping[str, Any] | None, variables: Collection[str]) -> 
     def plain(value: Any, place: str, depth: int) -> Any:
         nonlocal counted
         counted += 1
-        if counted > limits.DATA_ITEMS:
-            raise InputError(
-                f"the data is past the limit of {limits.DATA_ITEMS:,} items; leave out what no rule uses"
-            )
+        check_items(counted + _least_items(value))
         if depth > limits.AXES:
             raise InputError(f"data {place[:60]} is nested deeper than the limit of {limits.AXES}")
         if isinstance(value, np.ndarray | np.generic):
@@ -41,6 +45,13 @@ def checked_data(data: Mapping[str, Any] | None, variables: Collection[str]) -> 
         return value if isinstance(value, str) else _whole(value, place)
 
     return {name: plain(value, name, 0) for name, value in data.items()}
+
+
+def _least_items(value: object) -> int:
+    """How many items a value is known to hold before any of them is copied."""
+    if isinstance(value, np.ndarray):
+        return value.size
+    return len(value[: limits.DATA_ITEMS]) if isinstance(value, list | tuple | range) else 0
 
 
 def _whole(value: object, place: str) -> int:

@@ -176,7 +176,8 @@ class Interpreter:
         if type(op) in OPERATORS:
             return self._truth(self.apply(OPERATORS[type(op)], left, right))
         compare, joint = ("==", "or") if isinstance(op, ast.In) else ("!=", "and")
-        return join(joint, (self.apply(compare, left, item) for item in _list(right, "`in`")))
+        self._spend(len(_list(right, "`in`")))
+        return join(joint, (self.apply(compare, left, item) for item in right))
 
     def _subscript(self, array: ast.expr, parts: list[ast.expr], scope: Scope) -> Any:
         match array:
@@ -305,7 +306,8 @@ def _item(value: Any, key: Any, name: str) -> Any:
     if not isinstance(value, list | dict):
         raise InputError(f"{name} has fewer axes than indices")
     if isinstance(value, dict) or not isinstance(key, int):
-        raise InputError(f"{str(key)[:40]} is not an index or a heading of {name}")
+        shown = key if isinstance(key, str) and key.isidentifier() else repr(key)
+        raise InputError(f"{shown[:40]} is not an index or a heading of {name}")
     if not -len(value) <= key < len(value):
         raise InputError(f"index {key} is outside {name}, whose axis runs from 0 to {len(value) - 1}")
     return value[key]

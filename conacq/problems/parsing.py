@@ -11,6 +11,8 @@ from conacq.errors import InputError
 from conacq.problems.expression import POSITIONS, SLOTS, Expr, arity, is_condition, slot, walk
 from conacq.problems.interpreter import Interpreter
 
+_TOO_DEEP = f"it is nested deeper than the limit of {limits.EXPRESSION_DEPTH}; split it"
+
 
 @contextmanager
 def about(subject: str, text: object) -> Iterator[None]:
@@ -31,13 +33,15 @@ def syntax(text: str, longest: int = limits.FORMULA_LENGTH) -> ast.expr:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(f"({text}\n)", mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+    except (RecursionError, MemoryError):  # Python's parser ends in these on very deep nesting.
+        raise InputError(_TOO_DEEP) from None
+    except (SyntaxError, ValueError) as error:
         raise InputError(f"it is not an expression ({getattr(error, 'msg', error)})") from None
     level: list[ast.AST] = [tree]
     for _ in range(limits.EXPRESSION_DEPTH + 1):
         level = [part for each in level for part in ast.iter_child_nodes(each)]
     if level:
-        raise InputError(f"it is nested deeper than the limit of {limits.EXPRESSION_DEPTH}; split it")
+        raise InputError(_TOO_DEEP)
     return tree
 
 

@@ -2,11 +2,12 @@
 
 import ast
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 
+from conacq import limits
 from conacq.errors import InputError
 from conacq.kinds import GLOBALS
 from conacq.kinds.all_different import AllDifferent
@@ -73,6 +74,7 @@ class Notation(Interpreter):
     def call(self, name: str, arguments: list[Any]) -> Any:
         """A global inside a larger condition stands for its definition."""
         if name == "AllDifferent":
+            self._spend(len(self._with_variables(arguments)) ** 2)  # It is written out pair by pair.
             return self._all_different(arguments).expr
         if name == "domain" and (cells := self._cells(arguments)):
             self._spend(len(cells[0].codes))
@@ -110,7 +112,14 @@ class Notation(Interpreter):
         with about("constraint", formula):
             self.steps = 0
             statement, loops = split(syntax(formula))
-            found = (self._constraint(statement, scope) for scope in self.turns(loops, {}))
+            # Turns cost far less than constraints, so too many are found before any is grounded.
+            turns = list(islice(self.turns(loops, {}), limits.FORMULA_CONSTRAINTS + 1))
+            if len(turns) > limits.FORMULA_CONSTRAINTS:
+                raise InputError(
+                    f"it passes the limit of {limits.FORMULA_CONSTRAINTS:,} constraints; "
+                    "use AllDifferent or another global"
+                )
+            found = (self._constraint(statement, scope) for scope in turns)
             return tuple(dict.fromkeys(filter(None, found)))
 
     def constraint(self, formula: str) -> Constraint:

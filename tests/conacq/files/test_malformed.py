@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import random
 import re
 import zipfile
@@ -11,11 +12,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from conacq import InputError, Model, Problem, Variable, read_examples
+from conacq import InputError, Model, Problem, Variable, limits, read_examples
 from conacq.files.journal import Journal
 from conacq.files.rosters import read_history, read_periods, write_filled
 
 ROUNDS = 150
+MORE = int(os.environ.get("MALFORMED_TIMES", 1))  # A longer search multiplies the rounds by this.
 PIECES = [
     *',;\t\n" []{}:=.-#01\0é',
     *["\n\n", "null", "true", "1.5", "-1", "9" * 30, "1e999", "NaN", '""', "[]", "{}", "Ann", "valid"],
@@ -41,11 +43,11 @@ OPTIONS = {
 }
 
 
-def mutated(text, rng):
+def mutated(text, rng, pieces=PIECES):
     tokens = re.findall(r'"[^"\n]*"|\w+|\W', text)
     for _ in range(rng.randint(1, 3)):
         start = rng.randrange(len(tokens) + 1)
-        new = rng.choice([[], [rng.choice(PIECES)], rng.sample(tokens, min(1, len(tokens)))])
+        new = rng.choice([[], [rng.choice(pieces)], rng.sample(tokens, min(1, len(tokens)))])
         tokens[start : start + rng.choice([0, 1, 1, 1, 4, 1000])] = new
     return "".join(tokens)
 
@@ -61,15 +63,15 @@ def rebuilt(data, rng):
     return rng.choice([None, True, -1, 0, 5, 10**30, 1.5, "", "x", "x + y + z", "Ann", [], [[]], [0], {}])
 
 
-def outcomes(attempt, rounds=ROUNDS):
-    """Whether each seeded attempt was read or refused."""
+def outcomes(attempt, rounds=ROUNDS, start=""):
+    """Whether each seeded attempt was read or refused. A refusal names its file or formula at the `start`."""
     found = set()
-    for seed in range(rounds):
+    for seed in range(rounds * MORE):
         try:
             attempt(random.Random(seed))
             found.add("read")
         except InputError as error:
-            assert len(str(error).splitlines()) == 1, seed
+            assert len(str(error).splitlines()) == 1 and re.match(start, str(error)), seed
             found.add("refused")
     return found
 
@@ -198,7 +200,7 @@ def test_rosters_and_drafts(write, layout):
             assert draft.maybe.any(axis=2).all() and not (draft.sure & ~draft.maybe).any()
             write_filled(path, team, replace(draft, sure=draft.maybe), "next.csv")
 
-    assert "read" in outcomes(attempt, 60)
+    assert "read" in outcomes(attempt, 60, r"a\.csv\b.*: \S")
 
 
 @pytest.mark.parametrize(
@@ -210,3 +212,161 @@ def test_a_rosters_data(write, text):
         "read",
         "refused",
     }
+
+
+DATA = {
+    "d.json": '{"capacity": 9, "duration": [3, 2, 4], "edges": [{"a": 0, "b": "cut"}]}',
+    "lists.csv": "Tasks\ntask,duration,weight\nweld,2,10\ncut,3,25\nTotal,5,35\n",
+    "grid.csv": ",Mon,Tue\nweld,4,1\ncut,3,2\n",
+    "numbers.txt": "3 2 1\n4 1 0\n",
+}
+
+
+@pytest.mark.parametrize("name", DATA)
+def test_data_files(write, name):
+    text, problem = DATA[name], Problem([Variable("x", range(3), (2, 2), [["cut", "weld"], ["Mon", "Tue"]])])
+
+    def attempt(rng):
+        parses = name.endswith(".json") and rng.random() < 0.5
+        write(name, json.dumps(rebuilt(json.loads(text), rng)) if parses else mutated(text, rng))
+        data = read_examples(problem=problem, data=name).problem.data
+        assert json.loads(json.dumps(data)) == data
+
+    assert outcomes(attempt, 60, rf"{name}\b.*: \S") == {"read", "refused"}
+
+
+FORMULAS = [
+    "AllDifferent(v[i] + i for i in range(3)) or n == 1",
+    "1 <= Count(g[:, d], ['E', 'N']) <= size[d] for d in range(2) if d % 2 == 0",
+    "v[e.a] != v[e['b']] for e in edges",
+    "abs(x - y) // n >= min(size) for x, y in combinations(v, 2)",
+    "v[v[i]] == (i if i in size else n ** 2) for i, s in enumerate(distinct(size))",
+    "Makespan(v, size) <= n and g['Ann', 0] not in ('E', 'N')",
+    "PeakLoad(v, size, size) <= 4",
+    "Cost(g[0], [2, 3], ['E', 'N']) > sum(flat(v[::2])) - len(domain(n))",
+    "NoOverlap(v, size)",
+    "Circuit(v, range(3))",
+    "GroupsHolding(g, 2, 'N') <= 1",
+]
+WORDS = [
+    *"()[],:.+-*%<=_0",
+    *[
+        "**",
+        "//",
+        "-1",
+        "9" * 15,
+        "1.5",
+        "None",
+        "True",
+        "[]",
+        "''",
+        "'E'",
+        "'v'",
+        " v ",
+        " g ",
+        " n ",
+        "\0",
+        "\n",
+    ],
+    *[
+        " size ",
+        " edges ",
+        " not ",
+        " in ",
+        " or ",
+        " for i in ",
+        " lambda: ",
+        "Sum",
+        "LongestRun",
+        "LexLess",
+    ],
+]
+
+
+@pytest.fixture
+def formula():
+    """Reads a formula as a known constraint."""
+    variables = [
+        Variable("v", range(3), 3),
+        Variable("g", ["E", "N", "off"], (2, 2), [["Ann", "Bob"], None]),
+        Variable("n", range(4)),
+    ]
+    data = {"size": [1, 2, 2], "edges": [{"a": 0, "b": 1}]}
+    return lambda text: Problem(variables, ["x != y"], known=[text], data=data)
+
+
+@pytest.mark.parametrize("text", FORMULAS)
+def test_formulas(formula, text):
+    parts = re.compile(r"'\w+'|\b(?:[a-z]|size|\d)\b")
+    values = [*parts.findall("".join(FORMULAS)), "[]", "-1", "9" * 15, "edges", "edges[0]", "v[0]", "g[0, 0]"]
+
+    def attempt(rng):
+        swapped = parts.sub(lambda part: rng.choice(values) if rng.random() < 0.15 else part[0], text)
+        problem = formula(rng.choice([swapped, mutated(text, rng, WORDS)]))
+        model, first = Model(problem, problem.stated), [cell.codes[0] for cell in problem.cells]
+        assert set(model.broken(problem.decode(np.array(first)))) <= set(model.constraints)
+
+    assert outcomes(attempt, 30, r"constraint .*: \S") == {"read", "refused"}
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "open('ran', 'w')",
+        "__import__('pathlib').Path('ran').touch()",
+        "eval(\"open('ran', 'w')\")",
+        "(lambda: open('ran', 'w'))()",
+        "f\"{open('ran', 'w')}\"",
+        "[open('ran', 'w') for i in size][0]",
+        "size.append(1)",
+        "edges[0].__class__",
+        "(size := 1)",
+    ],
+)
+def test_reading_a_formula_runs_no_code(write, formula, code):
+    for text in f"n != {code}", f"n != i for i in [{code}]", f"Count(v, {code}) <= 1":
+        with pytest.raises(InputError, match=r"not allowed|not an index"):
+            formula(text)
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("n > 0" + " " * 200_000, "200,000 characters"),
+        ("-" * 31 + "n > 0", "deeper than the limit of 30"),
+        ("-" * 10_000 + "n > 0", "deeper than the limit of 30"),
+        ("n + " * 10_000 + "1 > 0", "deeper than the limit of 30"),
+        ("n != i + j for i in range(40) for j in range(40)", "1,000 constraints"),
+        ("n != i for i in range(1000000000)", "50,000 steps"),
+        ("i in all for all in [range(900)] for i in all", "50,000 steps"),
+        ("AllDifferent(n + i for i in range(300)) or n > 0", "50,000 steps"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_formula_past_a_limit_is_refused(formula, monkeypatch, text, limit):
+    monkeypatch.setattr(limits, "FORMULA_STEPS", 50_000)
+    monkeypatch.setattr(limits, "FORMULA_CONSTRAINTS", 1_000)
+    with pytest.raises(InputError, match=limit):
+        formula(text)
+
+
+@pytest.mark.parametrize("items", [range(10**30), np.broadcast_to(0, (10**6, 10**6))], ids=["range", "array"])
+def test_too_much_data_is_refused_before_it_is_copied(items):
+    with pytest.raises(InputError, match="past the limit of 1,000,000 items"):
+        Problem([Variable("x", range(3))], data={"items": items})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "limit"),
+    [
+        ("d.csv", "a,b\n" + "1,2\n" * 50, "limit of 100 items"),
+        ("d.json", json.dumps({"a": [[1] * 60] * 2}), "limit of 100 items"),
+        ("d.json", '{"a": [[[[[[[1]]]]]]]}', "deeper than the limit of 6"),
+    ],
+    ids=["table", "JSON", "depth"],
+)
+def test_a_data_file_past_a_limit_is_refused(write, monkeypatch, name, text, limit):
+    monkeypatch.setattr(limits, "DATA_ITEMS", 100)
+    with pytest.raises(InputError, match=f"^{name}: .*{limit}"):
+        read_examples(problem=Problem([Variable("x", range(3))]), data=write(name, text))
