@@ -18,7 +18,7 @@ from conacq.files.opening import blocks_of, open_sheets
 from conacq.files.options import Options
 from conacq.files.schema import ProblemRecord
 from conacq.files.sheets import Row, Sheet
-from conacq.files.spelling import counts_up, fold, is_number
+from conacq.files.spelling import counts_up, fold, is_number, tidy
 from conacq.files.storage import at
 from conacq.problems.data import check_items, checked_data
 from conacq.problems.variables import Variable
@@ -32,11 +32,11 @@ Axes = Sequence[Sequence[str]]  # the orders that a table may be put in
 def with_data(record: ProblemRecord, paths: Sequence[str], variables: Sequence[Variable]) -> ProblemRecord:
     """Add the data in some files to a record's own. Tables are put in the order of the `variables`."""
     data = dict(record.data)
-    places = dict.fromkeys(data, "the problem")
+    places, names = dict.fromkeys(data, "the problem"), [each.name for each in variables]
     for path in paths:
         for place, found in _read_file(path, _axes(variables)):
             with at(place):
-                for name, value in checked_data(found, [each.name for each in variables]).items():
+                for name, value in checked_data(found, names, lambda text: literal(tidy(text))).items():
                     if name in data:
                         raise InputError(f"{name} is given twice, here and in {places[name]}; rename one")
                     data[name], places[name] = value, place

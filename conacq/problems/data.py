@@ -1,6 +1,6 @@
 """An instance's data: numbers and texts, in lists and records."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,10 @@ def check_items(count: int) -> None:
         )
 
 
-def checked_data(data: Mapping[str, Any] | None, variables: Collection[str]) -> dict[str, Any]:
-    """A copy made of plain lists, dicts, whole numbers and texts."""
+def checked_data(
+    data: Mapping[str, Any] | None, variables: Collection[str], read: Callable[[str], object] = str
+) -> dict[str, Any]:
+    """A copy made of plain lists, dicts, whole numbers and texts. `read` gives what a text stands for."""
     if data is None:
         return {}
     if not isinstance(data, Mapping):
@@ -42,6 +44,7 @@ def checked_data(data: Mapping[str, Any] | None, variables: Collection[str]) -> 
         if isinstance(value, list | tuple | range | set | frozenset):
             items = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
             return [plain(item, f"{place}[{index}]", depth + 1) for index, item in enumerate(items)]
+        value = read(value) if isinstance(value, str) else value
         return value if isinstance(value, str) else _whole(value, place)
 
     return {name: plain(value, name, 0) for name, value in data.items()}
@@ -55,6 +58,8 @@ def _least_items(value: object) -> int:
 
 
 def _whole(value: object, place: str) -> int:
+    if value is None:
+        raise InputError(f"data {place} has no value; give one, or leave it out")
     if not (isinstance(value, int) or (isinstance(value, float) and value.is_integer())):
         raise InputError(
             f"data {place} is {repr(value)[:40]}, which is neither a whole number nor a text; scale fractions"

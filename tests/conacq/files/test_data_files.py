@@ -59,6 +59,7 @@ def test_each_sheet_is_a_table(workbook):
         ("d.csv", "task,n\nweld,1\ncut,2\npiant,3\n", "has 'piant' and lacks 'paint'"),
         ("d.csv", "start\n1\n", "both a variable and data"),
         ("d.json", '{"a": [1, 0.5]}', r"data a\[1\] is 0.5"),
+        ("d.json", '{"a": [1, null]}', r"data a\[1\] has no value"),
         ("d.json", '{"a": 1, "a": 2}', "the key 'a' twice"),
         ("d.json", "[1, 2]", "one object of names"),
     ],
@@ -66,6 +67,11 @@ def test_each_sheet_is_a_table(workbook):
 def test_faulty_data_is_refused_with_its_place_and_cause(write, name, text, message):
     with pytest.raises(InputError, match=f"^{name}.*{message}"):
         data_of(write(name, text))
+
+
+def test_a_text_in_json_is_read_as_in_a_table(write):
+    text = '{"size": ["3", "2.0"], "who": [{"name": " Zoe\\u0308 "}]}'
+    assert data_of(write("d.json", text)) == {"size": [3, 2], "who": [{"name": "Zoë"}]}
 
 
 def test_a_name_may_be_given_once(write, samples):
