@@ -318,6 +318,15 @@ def test_the_commands_on_a_model(conacq):
     assert "v[0] &lt; v[1]" in Path("report.html").read_text()
 
 
+def test_a_workbook_of_grids_gives_a_model_of_one_grid(conacq):
+    examples = Path(shutil.copytree(SAMPLES.parents[1] / "examples", "examples"))
+    conacq("learn examples/rosters.xlsx -o roster.json")
+    assert conacq("check roster.json examples/draft.csv", 1).startswith("invalid examples/draft.csv: breaks")
+    past, model = read_examples(examples / "rosters.xlsx"), Model.load("roster.json")
+    assert model.problem.variables == past.problem.variables
+    assert all(map(model.accepts, [*past.solutions.values(), json.loads(conacq("solve roster.json"))]))
+
+
 def test_a_model_file_of_version_1(conacq):
     model = Model.load(shutil.copy(SAMPLES / "model-v1.json", "old.json"))
     valid = {"roster": [["Ann", "Bob"], ["Bob", "Zoë"]], "q": [1, 2, 3], "total cost": 4}

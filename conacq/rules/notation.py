@@ -14,7 +14,7 @@ from conacq.kinds.all_different import AllDifferent
 from conacq.kinds.bound import Bound, Global, Predicate
 from conacq.kinds.constraint import Constraint
 from conacq.kinds.relation import MIRRORED, Atom
-from conacq.problems.expression import Expr, abstract, holds, node, slot
+from conacq.problems.expression import Expr, abstract, holds, node, slot, walk
 from conacq.problems.instance import Instance
 from conacq.problems.interpreter import OPERATORS, Interpreter, Scope
 from conacq.problems.parsing import about, syntax
@@ -85,7 +85,9 @@ class Notation(Interpreter):
             )
         if not GLOBALS[name].definition:
             raise InputError(f"compare {name} with numbers alone, by <, <=, ==, >= or >")
-        return self._bound(GLOBALS[name], arguments, None, None).defined(GLOBALS[name].definition)
+        value = self._bound(GLOBALS[name], arguments, None, None).defined(GLOBALS[name].definition)
+        self._spend(sum(1 for _ in walk(self.term(value))))
+        return value
 
     def cells(self, texts: str | Sequence[str | Cell]) -> tuple[Cell, ...]:
         """The cells of ``"grid[0, :]"``, ``"a, b"`` or a list of such texts, each once."""

@@ -340,6 +340,7 @@ def test_reading_a_formula_runs_no_code(write, formula, code):
         ("n != i + j for i in range(40) for j in range(40)", "1,000 constraints"),
         ("n != i for i in range(1000000000)", "50,000 steps"),
         ("i in all for all in [range(900)] for i in all", "50,000 steps"),
+        ("all(Cost(v, size, range(3)) > n for i in range(2000))", "50,000 steps"),
         ("AllDifferent(n + i for i in range(300)) or n > 0", "50,000 steps"),
     ],
     ids=lambda text: text[:30],

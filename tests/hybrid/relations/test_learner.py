@@ -23,9 +23,9 @@ def random_grid(seed):
 
 @pytest.mark.parametrize(("seed", "partial"), [(0, True), (1, True), (2, True), (3, False), (4, False)])
 def test_random_targets_are_learned_with_trust(seed, partial):
-    grid = random_grid(seed)
+    grid, method = random_grid(seed), Hybrid(few_open=5)  # By default, families this small are proved.
     result = hybrid.acquire(
-        grid.problem, grid.oracle, solutions=grid.solutions(2), partial=partial, seed=seed
+        grid.problem, grid.oracle, solutions=grid.solutions(2), partial=partial, seed=seed, method=method
     )
     assert result.status == "confident" and result.trusted and grid.equivalent(result.model)
 

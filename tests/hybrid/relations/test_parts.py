@@ -99,7 +99,7 @@ def test_a_strategy_changes_no_belief(parts):
 
 
 def test_a_family_is_trusted_after_its_probes_and_falls_to_one_yes(parts):
-    case = parts(8, 8, language=["x != y"], probes=4)
+    case = parts(8, 8, language=["x != y"], probes=4, few_open=5)
     trust, pairs = case.state.trust, list(combinations(range(8), 2))
 
     def answer(pair, valid):
