@@ -15,13 +15,13 @@ from conacq.files.blocks import Block, rectangle, usual_width
 from conacq.files.domains import fault, literal
 from conacq.files.json_text import json_values
 from conacq.files.labelled import Table, headings_of, labelled
-from conacq.files.opening import open_file
+from conacq.files.opening import blocks_of, open_sheets
 from conacq.files.options import Options
 from conacq.files.schema import ProblemRecord
 from conacq.files.sheets import Row, Sheet
-from conacq.files.spelling import counts_up, fold, is_number
+from conacq.files.spelling import counts_up, fold, is_number, tidy
 from conacq.files.storage import at
-from conacq.problems.data import checked_data
+from conacq.problems.data import check_items, checked_data
 from conacq.problems.variables import Variable
 
 _NO_OPTIONS = Options({}, None, None, None, None, None)
@@ -33,11 +33,11 @@ Axes = Sequence[Sequence[str]]  # the orders that a table may be put in
 def with_data(record: ProblemRecord, paths: Sequence[str], variables: Sequence[Variable]) -> ProblemRecord:
     """Add the data in some files to a record's own. Tables are put in the order of the `variables`."""
     data = dict(record.data)
-    places = dict.fromkeys(data, "the problem")
+    places, names = dict.fromkeys(data, "the problem"), [each.name for each in variables]
     for path in paths:
         for place, found in _read_file(path, _axes(variables)):
             with at(place):
-                found = checked_data(found, [each.name for each in variables])
+                found = checked_data(found, names, lambda text: literal(tidy(text)))
                 for name, value in in_order(found, variables).items():
                     if name in data:
                         raise InputError(f"{name} is given twice, here and in {places[name]}; rename one")
@@ -108,7 +108,7 @@ def _axes(variables: Sequence[Variable]) -> Axes:
 
 def _read_file(path: str, axes: Axes) -> Iterator[tuple[str, dict[str, Any]]]:
     """The place and the data of a JSON file, or of each sheet of any other."""
-    content = open_file(path, _NO_OPTIONS)
+    content = open_sheets(path)
     if isinstance(content, str):
         with at(path):
             values = [value for _, value in json_values(content)]
@@ -116,7 +116,9 @@ def _read_file(path: str, axes: Axes) -> Iterator[tuple[str, dict[str, Any]]]:
                 raise InputError('data must be one object of names, such as {"duration": [3, 2, 4]}')
         yield path, values[0]
     else:
-        for blocks in content:
+        with at(path):
+            check_items(sum(len(row.cells) - row.cells.count("") for sheet in content for row in sheet.rows))
+        for blocks in blocks_of(path, content, _NO_OPTIONS):
             yield blocks[0].sheet.place, _read_table(blocks, axes)
 
 

@@ -2,18 +2,19 @@
 
 import ast
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 
+from conacq import limits
 from conacq.errors import InputError
 from conacq.kinds import GLOBALS
 from conacq.kinds.all_different import AllDifferent
 from conacq.kinds.bound import Bound, Global, Predicate
 from conacq.kinds.constraint import Constraint
 from conacq.kinds.relation import MIRRORED, Atom
-from conacq.problems.expression import Expr, abstract, holds, node, slot
+from conacq.problems.expression import Expr, abstract, holds, node, slot, walk
 from conacq.problems.instance import Instance
 from conacq.problems.interpreter import OPERATORS, Interpreter, Scope
 from conacq.problems.parsing import about, syntax
@@ -83,6 +84,7 @@ class Notation(Interpreter):
     def call(self, name: str, arguments: list[Any]) -> Any:
         """A global inside a larger condition stands for its definition."""
         if name == "AllDifferent":
+            self._spend(len(self._with_variables(arguments)) ** 2)  # It is written out pair by pair.
             return self._all_different(arguments).expr
         if name == "domain" and (cells := self._cells(arguments)):
             self._spend(len(cells[0].codes))
@@ -93,7 +95,9 @@ class Notation(Interpreter):
             )
         if not GLOBALS[name].definition:
             raise InputError(f"compare {name} with numbers alone, by <, <=, ==, >= or >")
-        return self._bound(GLOBALS[name], arguments, None, None).defined(GLOBALS[name].definition)
+        value = self._bound(GLOBALS[name], arguments, None, None).defined(GLOBALS[name].definition)
+        self._spend(sum(1 for _ in walk(self.term(value))))
+        return value
 
     def cells(self, texts: str | Sequence[str | Cell]) -> tuple[Cell, ...]:
         """The cells of ``"grid[0, :]"``, ``"a, b"`` or a list of such texts, each once."""
@@ -120,7 +124,14 @@ class Notation(Interpreter):
         with about("constraint", formula):
             self.steps = 0
             statement, loops = split(syntax(formula))
-            found = (self._constraint(statement, scope) for scope in self.turns(loops, {}))
+            # Turns cost far less than constraints, so too many are found before any is grounded.
+            turns = list(islice(self.turns(loops, {}), limits.FORMULA_CONSTRAINTS + 1))
+            if len(turns) > limits.FORMULA_CONSTRAINTS:
+                raise InputError(
+                    f"it passes the limit of {limits.FORMULA_CONSTRAINTS:,} constraints; "
+                    "use AllDifferent or another global"
+                )
+            found = (self._constraint(statement, scope) for scope in turns)
             return tuple(dict.fromkeys(filter(None, found)))
 
     def constraint(self, formula: str) -> Constraint:
