@@ -69,6 +69,14 @@ class Passive:
         )
 
 
+class Unstarted:
+    """It stands in for a method that the time limit did not let start."""
+
+    def start(self, base: ClauseBase, settings: Settings) -> Learner:
+        nothing = np.zeros(base.bias.size, dtype=bool)
+        return _Silent(Conclusion(nothing, nothing, nothing, False))
+
+
 def _labels_everything(base: ClauseBase) -> bool:
     size = space(base.bias.problem)
     return size <= len(base.examples) and size == len(

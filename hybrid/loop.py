@@ -78,10 +78,8 @@ class RuleLearner:
 
     def _fit_again(self) -> bool:
         """Whether every rejection then has an explanation."""
-        try:
-            self._selector.fit_again()
-        finally:  # the bias may have changed before the time ran out
-            self._prover, self._open = Prover(self._base.bias), OpenCandidates(self._base, self._selector)
+        self._selector.fit_again()
+        self._prover, self._open = Prover(self._base.bias), OpenCandidates(self._base, self._selector)
         return not self._base.unexplained
 
     def conclusion(self) -> Conclusion:
@@ -89,10 +87,12 @@ class RuleLearner:
         rules = self._selector.hypothesis.rules if self._finished else self._general()
         model, nothing = Hypothesis(base.bias, rules), np.zeros(base.bias.size, dtype=bool)
         audited = self._problem.broad or not self._closed or self._settings.audit is not None
+        # A stop may come between a fit and the new prover for it.
+        implied = self._prover.implied if self._prover.bias is base.bias else nothing
         return Conclusion(
             proved=model.flags if self._proved else nothing,
             assumed=model.flags if self._finished else nothing,
-            implied=~model.flags if self._proved else self._prover.implied,
+            implied=~model.flags if self._proved else implied,
             finished=self._finished,
             refuted=tuple(self._refuted),
             notes=tuple(self._notes),
@@ -120,6 +120,10 @@ class RuleLearner:
         rules = explanation.general(
             np.where(few, max(self._evidence, self._parameters.rejection_cost), self._evidence)
         )
+        if (
+            self._selector.hypothesis.bias is not base.bias
+        ):  # A stop came just after a fit changed the numbers.
+            rules = [rule for rule in rules if rule.literals[0] < base.bias.listed]
         return [rule for rule in rules if base.specific[rule.literals].max() <= rule.bound]
 
     def _misfits(self) -> Ints:

@@ -51,6 +51,12 @@ def over_group(term: Expr, size: int, lag: int | str = ALL_PAIRS) -> str:
     )
 
 
+def has_repeat(terms: Ints) -> Bools:
+    """Whether two filled places along the last axis are equal."""
+    ordered = np.sort(terms)
+    return np.asarray(((ordered[..., 1:] == ordered[..., :-1]) & (ordered[..., 1:] != EMPTY)).any(axis=-1))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class AllDifferent(Constraint):
     """Each term takes a different value on its scope. One `term` may serve all the scopes."""
@@ -114,8 +120,7 @@ class AllDifferent(Constraint):
                 terms[..., place] = np.where(filled, evaluate(expr, np.moveaxis(values, -1, 0)), EMPTY)
         else:
             return np.asarray(np.any([atom.broken_by(values) for atom in self.atoms()], axis=0))
-        ordered = np.sort(terms)
-        return np.asarray(((np.diff(ordered) == 0) & (ordered[..., 1:] != EMPTY)).any(axis=-1))
+        return has_repeat(terms)
 
     def checked(self) -> "AllDifferent":
         if len(self.scopes) < 2 or any(not 0 < len(scope) == arity(term) for term, scope in self._terms):

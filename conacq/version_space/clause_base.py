@@ -79,11 +79,13 @@ class ClauseBase:
 
     def refit(self, bias: Bias) -> None:
         """Go on with a bias that differs in its fitted literals alone."""
-        first, self.bias = self.update().bias.listed, bias
-        self.specific = np.append(self.specific[:first], _tightest(bias)[first:])
-        self.refuted_by = np.append(self.refuted_by[:first], np.full(bias.size - first, NONE, dtype=np.int32))
-        self.suspects = self.suspects.where(self.suspects.literals < first)
-        self._learn(np.arange(len(self.examples)), first)
+        first, twin = self.update().bias.listed, copy(self)
+        twin.bias = bias
+        twin.specific = np.append(self.specific[:first], _tightest(bias)[first:])
+        twin.refuted_by = np.append(self.refuted_by[:first], np.full(bias.size - first, NONE, dtype=np.int32))
+        twin.suspects = self.suspects.where(self.suspects.literals < first)
+        twin._learn(np.arange(len(self.examples)), first)
+        self.__dict__ = vars(twin)  # It changes in one step, so that a stop cannot leave it half changed.
 
     def _learn(self, numbers: Ints, first: int) -> None:
         """Take in what some examples say about the literals from `first` on."""

@@ -17,6 +17,7 @@ from conacq.problems.sizes import Fit, Sizes, Terms, number_cost
 from conacq.rules import naming
 from conacq.rules.lifting import DOUBT
 from conacq.rules.writing import write
+from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias import Pattern
 from hybrid.across.study import Study
 
@@ -86,6 +87,7 @@ def candidates(studies: Sequence[Study]) -> list[Candidate]:
     shared.sort(key=lambda sides: next(iter(next(iter(sides.values())).values())).cost)
     unique: dict[Hashable, Candidate] = {}
     for candidate in sorted((each for sides in shared for each in found.of(sides)), key=lambda c: c.cost):
+        check_deadline()
         key = tuple((k, _meaning(studies[k], part)) for k, part in candidate.parts.items())
         unique.setdefault(key, candidate)
     return list(unique.values())
@@ -106,6 +108,7 @@ def _matches(studies: Sequence[Study]) -> Iterator[dict[int, Places]]:
     matches: dict[Hashable, dict[int, Places]] = defaultdict(lambda: defaultdict(dict))
     for number, study in enumerate(studies):
         for pattern in (each for each in study.bias.patterns if each.selection.arguments):
+            check_deadline()
             text = _skeleton(pattern)
             keys = {text, *(_renamed(text, names[number]) for names in renamings)}
             for fixing, place in _places(study, pattern):
@@ -189,6 +192,7 @@ class _Bounds:
         return (fits[0], [fits[0].value(sizes) for sizes in self._terms.seen]) if fits else None
 
     def of(self, sides: Mapping[int, Places]) -> Iterator[Candidate]:
+        check_deadline()
         tightest = {
             side: {
                 k: int(self._studies[k].base.specific[place.literals].max()) for k, place in places.items()

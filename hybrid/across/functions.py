@@ -128,6 +128,7 @@ def _shortest_sum(terms: dict[str, Ints], values: Ints) -> str | None:
     last = {own.tobytes(): text for text, own in reversed(signed)}
     for size in range(3):
         for chosen in combinations_with_replacement(signed, size):
+            check_deadline()
             rest = values - sum(own for _, own in chosen)
             if text := last.get(rest.tobytes()):
                 whole = "".join([*(each for each, _ in chosen), text])

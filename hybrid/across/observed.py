@@ -11,6 +11,7 @@ from conacq.problems.expression import EMPTY, Bools, Ints
 from conacq.problems.sizes import Sizes, sizes_of
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
+from conacq.solving.cpsat import check_deadline
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class Observed:
 
     def rule(self, formula: str) -> Rule:
         if formula not in self._rules:
+            check_deadline()
             self._rules[formula] = Rule.read(formula, self.problem.notation)
         return self._rules[formula]
 

@@ -5,10 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from conacq.kinds.all_different import has_repeat
 from conacq.kinds.constraint import Constraint
 from conacq.problems.expression import Bools, Ints
 from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.phrasing import for_solver
+
+_BATCH = 500_000  # assignments times literals, that are judged at once
 
 
 class Hypothesis:
@@ -38,10 +41,33 @@ class Hypothesis:
 
     def broken(self, assignments: Ints) -> Bools:
         """For each assignment, which of `literals` it breaks."""
-        return self.bias.levels(assignments, self.literals) > self.bounds[self.literals]
+        return self._broken(assignments, self.literals)
+
+    def _broken(self, assignments: Ints, literals: Ints) -> Bools:
+        bounds, step = self.bounds[literals], _BATCH // (len(literals) + 1) + 1
+        if assignments.ndim == 1 or len(assignments) <= step:
+            return self.bias.levels(assignments, literals) > bounds
+        starts = range(0, len(assignments), step)
+        return np.concatenate(
+            [self.bias.levels(assignments[k : k + step], literals) > bounds for k in starts]
+        )
 
     def accepts(self, assignments: Ints) -> Bools:
-        return np.asarray(~self.broken(assignments).any(axis=-1))
+        groups, rest = self._shortened
+        broken = self._broken(assignments, rest).any(axis=-1)
+        for alike in groups:
+            broken |= has_repeat(assignments.take(alike, axis=-1)).any(axis=-1)
+        return np.asarray(~broken)
+
+    @cached_property
+    def _shortened(self) -> tuple[list[Ints], Ints]:
+        """The groups of its plain AllDifferents, which are quicker to sort, and its other literals."""
+        groups, rest = [], self.flags.copy()
+        for rule in self.rules:
+            if (cliques := rule.cliques) is not None:
+                groups += cliques
+                rest[rule.literals] = False
+        return groups, np.flatnonzero(rest)
 
     @cached_property
     def constraints(self) -> list[Constraint]:

@@ -20,15 +20,15 @@ from conacq.rules.lifting import lift
 from conacq.rules.problem import Problem
 from conacq.rules.resizing import defining_terms, with_ranges
 from conacq.rules.rule import Rule
-from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
-from conacq.version_space.space import VersionSpace, space_over
+from conacq.solving.cpsat import OutOfTime, deadline
 from hybrid.across.candidates import Candidate, candidates
 from hybrid.across.functions import Function, functions
 from hybrid.across.observed import Observed, breaking
 from hybrid.across.selection import PooledSelection
 from hybrid.across.study import Study
 from hybrid.interview import options
-from hybrid.interview.result import Result, Status
+from hybrid.interview.evidence import Given
+from hybrid.interview.result import Result, Status, space_of
 from hybrid.parameters import Parameters
 
 _MOST_STUDIES, _MOST_STUDIED_CELLS = 6, 600
@@ -68,7 +68,6 @@ def acquire_across(
         with deadline(math.inf if time_limit is None else time.monotonic() + time_limit):
             found = [each for each in functions(solved) if _holds(observed, each.formula)]
             for each in _to_study(solved):
-                check_deadline()
                 studies.append(Study(each, found, rng))
             selection = PooledSelection(
                 studies, candidates(studies), lambda each: bool(general(each)), Parameters()
@@ -81,7 +80,12 @@ def acquire_across(
     formulas = [*filter(None, map(general, kept)), *(each.formula for each in found)]
     model = _model(observed, formulas, notes)
     assert model.account
-    space = VersionSpace(observed[0].problem) if not studies else _space(studies[0])
+    first = studies[0] if studies else solved[0]
+    space = partial(
+        space_of,
+        first.problem,
+        [Given(values, True, f"solution {k}") for k, values in enumerate(first.solutions, 1)],
+    )
     undecided = tuple(filter(None, map(general, selection.undecided if selection else ())))
     return Result(Status.INCOMPLETE, model, 0, (), undecided, (), (), (), model.account.notes, space)
 
@@ -124,10 +128,6 @@ def _general(observed: Sequence[Observed], studies: Sequence[Study], candidate: 
     terms = Terms([study.observed.sizes for study in own])
     lifted = lift(list(map(candidate.formula, candidate.parts)), [study.problem for study in own], terms)
     return lifted.formula if lifted and _holds(observed, lifted.formula) else None
-
-
-def _space(study: Study) -> VersionSpace:
-    return space_over(study.base, [f"solution {k + 1}" for k in range(len(study.solutions))])
 
 
 def _unnamed(kept: Sequence[Candidate]) -> Iterator[str]:

@@ -18,13 +18,13 @@ from conacq.problems.instance import Assignment
 from conacq.rules.problem import Problem, grounding
 from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer, Verdict
-from conacq.solving.cpsat import OutOfTime, deadline
+from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from conacq.version_space.bias import Bias, Proposal
-from hybrid.examples_alone import suggested_rules, with_suggestions
+from hybrid.examples_alone import Unstarted, suggested_rules, with_suggestions
 from hybrid.interview import options, progress, repeats
 from hybrid.interview.confirmed import journalled, with_confirmed, with_known
-from hybrid.interview.evidence import Evidence
-from hybrid.interview.result import Result, build_result
+from hybrid.interview.evidence import Evidence, Given
+from hybrid.interview.result import Result, build_result, unstarted_result
 from hybrid.interview.screening import screen
 from hybrid.method import Method, Settings
 
@@ -70,17 +70,28 @@ class Interview:
         self._journal = None if journal is None else Journal(journal, problem)
         try:
             self._verdicts = [*((rule, True) for rule in confirmed), *journalled(self._journal, problem)]
-            self._bias = self._bias_with_verdicts()
-            self._examples, self._outliers, self._hints = screen(
-                self._bias, given, tolerance, options.parameters(self._method), seed
-            )
-            self._settings = Settings(partial, exhaustive, max_cells, seed, len(self._examples), audit)
-            self._restart(self._journal.entries if self._journal else ())
+            self._begin(given, tolerance, Settings(partial, exhaustive, max_cells, seed, audit=audit))
         except BaseException:
             self.close()
             raise
         self._budget = self.queries + (math.inf if max_queries is None else max_queries)
         self._history = progress.replayed_history(self._evidence, self.open_candidates)
+
+    def _begin(self, given: list[Given], tolerance: float, settings: Settings) -> None:
+        """List the candidates and start the method or, if the time runs out, just hold the evidence."""
+        answers, parameters = self._journal.entries if self._journal else (), options.parameters(self._method)
+        try:
+            with deadline(self._deadline):
+                self._bias = Bias(self._with_verdicts())
+                self._examples, self._outliers, self._hints = screen(
+                    self._bias, given, tolerance, parameters, settings.seed
+                )
+                self._settings = replace(settings, examples=len(self._examples))
+                self._restart(answers)
+        except OutOfTime:
+            self._bias, self._method = Bias(Problem(self._problem.variables, language=())), Unstarted()
+            self._examples, self._settings = given, settings
+            self._restart(answers)
 
     @property
     def queries(self) -> int:
@@ -139,6 +150,14 @@ class Interview:
 
     def result(self) -> Result:
         """The model so far. It can be read at any moment, which changes no later question."""
+        problem = self._bias.problem
+        if isinstance(self._method, Unstarted):
+            result = unstarted_result(problem := self._with_verdicts(), self._evidence)
+        else:
+            result = self._result()
+        return result if problem is self._problem else with_confirmed(result, self._problem)
+
+    def _result(self) -> Result:
         conclusion = self._learner.conclusion()
         conclusion = replace(
             conclusion,
@@ -148,8 +167,7 @@ class Interview:
         if conclusion.takes_suggestions and not conclusion.finished:
             conclusion = with_suggestions(conclusion, self._base, self._suggested)
         history = [*self._history[: self.queries], self.open_candidates]
-        result = build_result(self._evidence, conclusion, history, self._outliers)
-        return with_confirmed(result, self._problem) if self._bias.problem is not self._problem else result
+        return build_result(self._evidence, conclusion, history, self._outliers)
 
     def has_verdict(self, rule: Rule) -> bool:
         return any(set(rule.constraints) == set(each.constraints) for each, _ in self._verdicts)
@@ -170,12 +188,12 @@ class Interview:
         if self._verdicts.pop()[1]:
             self._start_over()
 
-    def _bias_with_verdicts(self) -> Bias:
+    def _with_verdicts(self) -> Problem:
         confirmed = [rule for rule, is_true in self._verdicts if is_true]
-        return Bias(with_known(self._problem, confirmed) if confirmed else self._problem)
+        return with_known(self._problem, confirmed) if confirmed else self._problem
 
     def _start_over(self) -> None:
-        self._bias = self._bias_with_verdicts()
+        self._bias = Bias(self._with_verdicts())
         vars(self).pop("_suggested", None)
         self._restart(self._evidence.answers)
 
@@ -211,15 +229,14 @@ class Interview:
             )
             for values, valid in answers
         ]
-        self._evidence = Evidence(self._bias, self._examples, answers)
+        self._start_learner(Evidence(self._bias, self._examples, answers))
         self._question = self._stop = None
         self._over = False
-        self._start_learner()
 
-    def _start_learner(self) -> None:
-        self._base = self._evidence.base.update()
-        with deadline(self._deadline):
-            self._learner = self._method.start(self._base, self._settings)
+    def _start_learner(self, evidence: Evidence) -> None:
+        """If the start is cut short, the earlier learner stays, together with its evidence."""
+        learner = self._method.start(evidence.base.update(), self._settings)
+        self._evidence, self._base, self._learner = evidence, evidence.base, learner
         self._questions = self._learner.questions()
         self._awaited: Ints | None = None
         self._interrupted = False
@@ -232,11 +249,10 @@ class Interview:
         self._evidence.record(self._question, answer)
         self._question = None
         if self._evidence.base.update() is not self._base:
-            self._start_learner()
+            self._start_learner(self._evidence)
 
     def _next(self) -> Ints | None:
-        if time.monotonic() >= self._deadline:
-            raise OutOfTime
+        check_deadline()
         if self._interrupted:
             self._restart(self._evidence.answers)
         self._interrupted = True

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import partial
+from functools import cached_property, partial
 from html import escape
 from itertools import islice
 
@@ -13,6 +13,7 @@ from conacq.kinds.constraint import Constraint
 from conacq.model import Model
 from conacq.problems.expression import EMPTY, Bools
 from conacq.rules.account import Account, Audit, Refutation, Standing, Support
+from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
 from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.clause_base import ClauseBase
@@ -53,8 +54,6 @@ class Result:
         If the result is inconsistent, a minimal set of examples and answers that no model fits.
     outliers
         The given examples that the tolerance or the oracle set aside as faulty.
-    space
-        The version space of all the evidence. It takes nothing on trust.
     """
 
     status: Status
@@ -66,8 +65,13 @@ class Result:
     conflict: tuple[Example, ...]
     outliers: tuple[Example, ...]
     notes: tuple[str, ...]
-    space: VersionSpace = field(repr=False, compare=False)
+    _space: Callable[[], VersionSpace] = field(repr=False, compare=False)
     runners_up: Callable[[], list[Rule]] = field(default=list, repr=False, compare=False)
+
+    @cached_property
+    def space(self) -> VersionSpace:
+        """The version space of all the evidence. It takes nothing on trust."""
+        return self._space()
 
     @property
     def audit(self) -> Audit | None:
@@ -138,7 +142,7 @@ def build_result(
         notes,
         conclusion.audit,
     )
-    space = space_over(base.copy(), evidence.sources.copy())
+    space = partial(space_over, base.copy(), evidence.sources.copy())
     return Result(
         status,
         model.with_account(account),
@@ -150,7 +154,7 @@ def build_result(
         ),
         undecided,
         refuted,
-        () if conclusion.misfit else space.conflict,
+        () if conclusion.misfit else space().conflict,
         tuple(
             Example(problem.decode(values), valid, source)
             for values, valid, source in [*outliers, *evidence.overruled()]
@@ -159,6 +163,22 @@ def build_result(
         space,
         partial(_rules_of, bias, conclusion.runners_up),
     )
+
+
+def unstarted_result(problem: Problem, evidence: Evidence) -> Result:
+    """The known constraints alone, for a run whose time ended before its candidates were ready."""
+    base, notes = evidence.base, ("The time limit was reached before any rule was tried.",)
+    model, solutions = Model(problem, problem.stated), sum(example.valid for example in evidence.examples)
+    counts = solutions, len(evidence.examples) - solutions, evidence.queries
+    support = (Support(Standing.GIVEN, 0),) * len(model.constraints)
+    model = model.with_account(Account(Status.INCOMPLETE.value, *counts, support, notes=notes))
+    space = partial(space_of, problem, list(map(Given, base.examples, base.labels, evidence.sources)))
+    return Result(Status.INCOMPLETE, model, evidence.queries, (), (), (), (), (), notes, space)
+
+
+def space_of(problem: Problem, examples: Sequence[Given]) -> VersionSpace:
+    evidence = Evidence(Bias(problem), examples)
+    return space_over(evidence.base, evidence.sources)
 
 
 def _rules_of(bias: Bias, proposals: Sequence[Sequence[Proposal]]) -> list[Rule]:
@@ -211,14 +231,11 @@ def _standings(
     bias: Bias, constraints: Sequence[Constraint], doubts: dict[Standing, Bools]
 ) -> list[Standing]:
     """A constraint is no surer than the least sure literal that the model has within its cells."""
-    known, doubted = (
-        set(bias.problem.known),
-        {standing: np.flatnonzero(flags) for standing, flags in doubts.items()},
-    )
-    found = []
-    for constraint in constraints:
-        cells = np.array([cell.index for cell in constraint.cells])
-        weak = (standing for standing, literals in doubted.items() if len(bias.within(cells, literals)))
+    known, found = set(bias.problem.known), []
+    groups = [np.array([cell.index for cell in constraint.cells]) for constraint in constraints]
+    doubted = {standing: bias.any_within(groups, np.flatnonzero(flags)) for standing, flags in doubts.items()}
+    for place, constraint in enumerate(constraints):
+        weak = (standing for standing, own in doubted.items() if own[place])
         found.append(Standing.GIVEN if constraint in known else next(weak, Standing.PROVED))
     return found
 

@@ -45,7 +45,7 @@ class Prover:
     """
 
     def __init__(self, bias: Bias) -> None:
-        self._problem = bias.problem
+        self.bias, self._problem = bias, bias.problem
         self.implied, self.entailed, self.stuck = np.zeros((3, bias.size), dtype=bool)
 
     @cached_property

@@ -40,8 +40,8 @@ def propose(
         singly[literals] = -count * np.log1p(
             -batched_levels(bias, draws, literals).sum(axis=0) / (len(draws) + 1)
         )
-        proposals = Proposals(bias)
-        bounds, sets = proposals.bounds(np.where(standing, 0, 1)), np.arange(bias.size, proposals.size)
+        proposals = Proposals(bias, specific := np.where(standing, 0, 1))
+        bounds, sets = proposals.bounds(specific), np.arange(bias.size, proposals.size)
         nats = surprises(proposals, bounds, literals, draws, count)
         sets = sets[nats[sets] > proposals.costs(sets, bounds) + margin]
         suggested = [proposals.proposal(number, 0) for number in sets[np.argsort(-nats[sets])].tolist()]

@@ -91,19 +91,28 @@ def surprises(proposals: Proposals, bounds: Ints, literals: Ints, samples: Ints,
     """For each proposal, the surprise that no solution breaks it, given how the samples break it on
     `literals`.
     """
-    hits, totals, squares = np.zeros((3, proposals.size))
-    numbers, places = proposals.containing(literals)
-    wanted = bounds[numbers]
-    for batch in proposals.bias.batches(len(samples), len(literals)):
-        for levels in proposals.bias.levels(samples[batch], literals):
-            counts = np.bincount(numbers[levels[places] > wanted], minlength=proposals.size)
+    bias, own = proposals.bias, bounds[literals]
+    alone = np.zeros(len(literals), dtype=np.int64)
+    hits, totals, squares = np.zeros((3, proposals.size - bias.size), dtype=np.int64)
+    for batch in bias.batches(len(samples), len(literals)):
+        for levels in bias.levels(samples[batch], literals):
+            # No set has a tighter bound than one of its literals, so only the broken literals can break it.
+            broken = np.flatnonzero(levels > own)
+            numbers, places = proposals.sets_containing(literals[broken])
+            counts = np.bincount(
+                numbers[levels[broken][places] > bounds[numbers]] - bias.size, minlength=len(hits)
+            )
+            alone[broken] += 1
             hits += counts > 0
             totals += counts
             squares += counts**2
-    return surprise(hits.astype(np.int64), totals, squares, len(samples), solutions)
+    nats, each = np.zeros(proposals.size), np.arange(len(samples) + 1)
+    nats[literals] = surprise(each, each, each, len(samples), solutions)[alone]
+    nats[bias.size :] = surprise(hits, totals, squares, len(samples), solutions)
+    return nats
 
 
-def surprise(hits: Ints, totals: Floats, squares: Floats, samples: int, solutions: int) -> Floats:
+def surprise(hits: Ints, totals: Ints, squares: Ints, samples: int, solutions: int) -> Floats:
     """Fisher's exact test that a rule is broken by `hits` of the samples, and by none of the solutions.
 
     Where every sample breaks the rule, the test says less than the samples show. Then the distance from zero

@@ -25,7 +25,6 @@ def refit(base: ClauseBase, hypothesis: Hypothesis, rejected: Ints, rng: np.rand
     accepted = np.flatnonzero(base.labels)
     examples = Examples(base.stack(accepted[-_MOST_EXAMPLES:]), base.stack(rejected[-_MOST_EXAMPLES:]), rng)
     for measure in (measure for kind in problem.kinds for measure in KINDS[kind]):
-        if len(rejected):  # the fit to the solutions alone is quick, and part of setting up
-            check_deadline()
+        check_deadline()
         families += measure.fitted(problem, examples)
     base.refit(bias.with_fitted(families))

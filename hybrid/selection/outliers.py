@@ -81,7 +81,7 @@ def _near_rules(
     if not 0 < most < len(complete):
         return
     highest, robust = _order_statistics(bias, solutions, most)
-    proposals = Proposals(bias)
+    proposals = Proposals(bias, robust)
     bounds, tightest = proposals.bounds(robust), proposals.greatest(highest)
     frequencies = Frequencies(bias, Mutations(bias.problem, rng), evenly(complete))
     literals = np.flatnonzero(robust < bias.top)

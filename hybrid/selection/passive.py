@@ -32,7 +32,7 @@ class Generaliser:
         if base.bias.problem.scopes is None:
             refit(base.update(), Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
         self._base, self._bias, self._parameters = base.update(), base.bias, parameters
-        self._proposals = Proposals(base.bias)
+        self._proposals = Proposals(base.bias, base.specific)
         self._bounds = self._proposals.bounds(base.specific)
         self._costs = self._proposals.costs(np.arange(self._proposals.size), self._bounds)
         self._solutions, self._count = given_solutions(base, len(base.examples))
@@ -70,9 +70,7 @@ class Generaliser:
         """The best proposal and, if it is a single literal, the other surprising ones of its block."""
         base, proposals, hypothesis = self._base, self._proposals, Hypothesis(self._bias, self.rules)
         literals = np.flatnonzero(hypothesis.lacks(base.specific))
-        samples = self._sampler.sample(
-            hypothesis, int(np.clip(_WORK // (len(literals) + 1), _FEWEST_SAMPLES, _SAMPLES))
-        )
+        samples = self._sample(hypothesis, literals)
         nats = surprises(proposals, self._bounds, literals, samples, self._count)
         costs = self._costs
         numbers = np.flatnonzero((nats > costs + self._parameters.margin) & ~tried & (self._count > 1))
@@ -90,6 +88,11 @@ class Generaliser:
             alike = (numbers >= block.start) & (numbers < block.stop)
             return np.asarray(numbers[alike & (nats[numbers] > nats[numbers[0]] / 2)])
         return numbers[:1]
+
+    def _sample(self, hypothesis: Hypothesis, judged: Ints) -> Ints:
+        """The more literals the samples are judged on, the fewer they are."""
+        count = np.clip(_WORK // (len(judged) + 1), _FEWEST_SAMPLES, _SAMPLES)
+        return self._sampler.sample(hypothesis, int(count))
 
     def _sides(self, number: int) -> tuple[Proposal, ...]:
         numbers = np.array([number])
@@ -118,8 +121,9 @@ class Generaliser:
     def _is_needed(self, sides: tuple[Proposal, ...], cost: float) -> bool:
         """Whether a rule is still surprising, given all the others."""
         others = Hypothesis(self._bias, [rule for rule in self.rules if rule not in sides])
-        samples = self._sampler.sample(others, _SAMPLES)
-        counts = Hypothesis(self._bias, sides).broken(samples).sum(axis=1)
+        own = Hypothesis(self._bias, sides)
+        samples = self._sample(others, own.literals)
+        counts = own.broken(samples).sum(axis=1)
         nats = surprise(
             np.array(np.count_nonzero(counts)), counts.sum(), (counts**2).sum(), len(samples), self._count
         )

@@ -3,7 +3,8 @@
 import math
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import combinations
 from operator import itemgetter
 
@@ -11,11 +12,13 @@ import numpy as np
 
 from conacq.kinds.measure import Family
 from conacq.problems.expression import Bools, Floats, Ints
+from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias import Bias, Pattern, Proposal
 from conacq.version_space.bias.patterns import relation_cost
 
 NONE = -1
 LIKE_ANOTHER = 1.5  # nats, to say that a rule is like one that is already stated
+_SHIFT = 32  # bits, so that a literal and the number of a set sort as one integer
 
 
 class Proposals:
@@ -32,17 +35,14 @@ class Proposals:
         The proposal that bounds the same measures from the other side, or `NONE`.
     """
 
-    def __init__(self, bias: Bias, earlier: "Proposals | None" = None) -> None:
-        """The sets of the listed patterns are taken over from `earlier` proposals, if the bias is
-        refitted.
+    def __init__(self, bias: Bias, specific: Ints, earlier: "Proposals | None" = None) -> None:
+        """The sets that restrict nothing at the `specific` bounds are forgotten from the start.
+
+        The sets of the listed patterns are taken over from `earlier` proposals, if the bias is refitted.
         """
-        self.bias, patterns = bias, bias.patterns
-        self._listed: _Sets = (
-            earlier._listed
-            if earlier
-            else _Sets([each for each in patterns if each.literals[0] < bias.listed], 0, bias.listed)
-        )
-        fitted = _Sets([each for each in patterns if each.literals[0] >= bias.listed], bias.listed, bias.size)
+        self.bias = bias
+        self._listed: _Sets = earlier._listed if earlier else _Sets(bias, specific, 0, bias.listed)
+        fitted = _Sets(bias, specific, bias.listed, bias.size)
         self._parts = [(bias.size, self._listed), (bias.size + len(self._listed.costs), fitted)]
         parts = [part for _, part in self._parts]
         single = np.concatenate([part.single_costs for part in parts])
@@ -62,7 +62,8 @@ class Proposals:
         )
         self.size, self.members = len(self._costs), np.concatenate([part.members for part in parts])
         self.owners = np.concatenate([start + part.owners for start, part in self._parts])
-        self.top, self._bottom = self.greatest(bias.top), -self.greatest(-bias.bottom)
+        self.top = np.concatenate([bias.top, *(part.top for part in parts)])
+        self._bottom = np.concatenate([bias.bottom, *(part.bottom for part in parts)])
 
     def greatest(self, values: Ints) -> Ints:
         """For each proposal, the greatest of its literals' values."""
@@ -79,6 +80,7 @@ class Proposals:
         alive = (bounds < self.top)[self.owners]
         if not alive.all():
             self.members, self.owners = self.members[alive], self.owners[alive]
+            vars(self).pop("_starts", None)
         return bounds
 
     def costs(self, numbers: Ints, bounds: Ints) -> Floats:
@@ -108,11 +110,20 @@ class Proposals:
 
     def containing(self, literals: Ints) -> tuple[Ints, Ints]:
         """Each proposal that holds one of some literals, and the place of that literal among them."""
-        counts = np.bincount(self.members, minlength=self.bias.size)
-        own = counts[literals]
+        numbers, places = self.sets_containing(literals)
+        return np.append(literals, numbers), np.append(np.arange(len(literals)), places)
+
+    def sets_containing(self, literals: Ints) -> tuple[Ints, Ints]:
+        """The same without the single literals."""
+        stops = self._starts[literals + 1]
+        own = stops - self._starts[literals]
         places = np.repeat(np.arange(len(literals)), own)
-        entries = np.arange(len(places)) + np.repeat(counts.cumsum()[literals] - own.cumsum(), own)
-        return np.append(literals, self.owners[entries]), np.append(np.arange(len(literals)), places)
+        return self.owners[np.arange(len(places)) + np.repeat(stops - own.cumsum(), own)], places
+
+    @cached_property
+    def _starts(self) -> Ints:
+        """Where the entries of each literal start in `members`, and where the last ones end."""
+        return np.append(0, np.bincount(self.members, minlength=self.bias.size).cumsum())
 
     def _origin(self, literal: int) -> tuple[Pattern, int] | None:
         """The pattern that describes a single literal most briefly, and the literal's group in it."""
@@ -154,28 +165,34 @@ class Proposals:
 
 
 class _Sets:
-    """The sets that some patterns make of the literals from `start` to `stop`, numbered from 0."""
+    """The sets that the patterns make of the literals from `start` to `stop`, numbered from 0."""
 
-    def __init__(self, patterns: Sequence[Pattern], start: int, stop: int) -> None:
+    def __init__(self, bias: Bias, specific: Ints, start: int, stop: int) -> None:
+        patterns = [each for each in bias.patterns if start <= each.literals[0] < stop]
         self._patterns, self._start = patterns, start
         self.single_costs = np.full(stop - start, math.inf)
-        self._origins, self._rows = np.full((2, stop - start), NONE)
-        members, owners, costs, count = [self._rows[:0]], [self._rows[:0]], [np.zeros(0)], 0
+        self._origins, self._rows = np.full((2, stop - start), NONE, dtype=np.int32)
+        none = np.zeros(0, dtype=np.int64)
+        entries, tops, bottoms, costs, count = [none], [none], [none], [np.zeros(0)], 0
         self._fixed: list[tuple[int, Pattern, tuple[int, ...], Ints]] = []
         fixings: dict[tuple[int, bytes], list[tuple[tuple[int, ...], Ints, Ints]]] = {}
         firsts: dict[tuple[object, tuple[int, ...]], int] = {}
         pairs = []
         for number, pattern in enumerate(patterns):
+            check_deadline()
             cost = pattern.cost + math.log(len(pattern.literals))
             better = np.flatnonzero(cost < self.single_costs[pattern.literals - start])
             own = pattern.literals[better] - start
             self.single_costs[own], self._origins[own], self._rows[own] = cost, number, pattern.rows[better]
             if (key := (id(pattern.selection), pattern.rows.tobytes())) not in fixings:
                 fixings[key] = list(_fixings(pattern))
+            highest, lowest, tightest = (each[pattern.literals] for each in (bias.top, bias.bottom, specific))
             for columns, sets, leaders in fixings[key]:
                 self._fixed.append((count, pattern, columns, pattern.rows[leaders]))
-                members.append(pattern.literals)
-                owners.append(count + sets)
+                tops.append(_greatest(highest, sets, leaders))
+                bottoms.append(-_greatest(-lowest, sets, leaders))
+                alive = (_greatest(tightest, sets, leaders) < tops[-1])[sets]
+                entries.append((pattern.literals[alive] << _SHIFT) + count + sets[alive])
                 costs.append(np.full(len(leaders), pattern.cost + math.log(len(leaders))))
                 twin = firsts.setdefault((pattern.source, columns), count)
                 if twin != count and isinstance(pattern.source, Family):
@@ -185,8 +202,10 @@ class _Sets:
         for first, second, length in pairs:
             self.twins[first : first + length] = np.arange(second, second + length)
             self.twins[second : second + length] = np.arange(first, first + length)
-        order = np.argsort(np.concatenate(members), kind="stable")
-        self.members, self.owners = np.concatenate(members)[order], np.concatenate(owners)[order]
+        self.top, self.bottom = np.concatenate(tops), np.concatenate(bottoms)
+        ordered = np.concatenate(entries)
+        ordered.sort()
+        self.members, self.owners = (ordered >> _SHIFT).astype(np.int32), ordered.astype(np.int32)
 
     def origin(self, literal: int) -> tuple[Pattern, int]:
         return self._patterns[self._origins[literal - self._start]], int(self._rows[literal - self._start])
@@ -201,17 +220,31 @@ class _Sets:
         return Proposal(literals, bound, pattern, fixed)
 
 
+def _greatest(values: Ints, sets: Ints, leaders: Ints) -> Ints:
+    """For each set, the greatest value of its literals."""
+    greatest = values[leaders]
+    if values.min() < values.max():
+        np.maximum.at(greatest, sets, values)
+    return greatest
+
+
 def _fixings(pattern: Pattern) -> Iterator[tuple[tuple[int, ...], Ints, Ints]]:
     """For some loops to fix: the set that each literal falls in, and a first literal's place for each set."""
     selection = pattern.selection
     if not selection.arguments or len(pattern.literals) < 2:
         return
-    yield (), np.zeros(len(pattern.literals), dtype=np.int64), np.zeros(1, dtype=np.int64)
-    indices = selection.indices[pattern.rows] - selection.indices.min(axis=0)
+    yield (), np.zeros(len(pattern.literals), dtype=np.int32), np.zeros(1, dtype=np.int64)
+    # Literals with the same values of all the loops come in runs, and one stands for each run.
+    changes = np.zeros(len(pattern.rows), dtype=bool)
+    for column in selection.indices.T:
+        changes[1:] |= np.diff(column[pattern.rows]) != 0
+    starts = np.append(0, np.flatnonzero(changes))
+    lengths = np.diff(starts, append=len(changes))
+    indices = selection.indices[pattern.rows[starts]] - selection.indices.min(axis=0)
     for size in range(1, len(selection.loops) + 1):
         for columns in filter(selection.can_fix, combinations(range(len(selection.loops)), size)):
             keys = indices[:, columns] @ np.cumprod([1, *indices.max(axis=0)[list(columns[:-1])] + 1])
-            _, leaders, sets = np.unique(keys, return_index=True, return_inverse=True)
+            _, firsts, sets = np.unique(keys, return_index=True, return_inverse=True)
             # A set of two literals says hardly more than one of them.
-            if 1 < len(leaders) <= len(keys) / 3:
-                yield columns, sets, leaders
+            if 1 < len(firsts) <= len(pattern.literals) / 3:
+                yield columns, np.repeat(sets.astype(np.int32), lengths), starts[firsts]

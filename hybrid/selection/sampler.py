@@ -1,5 +1,7 @@
 """What chance would give: solutions of a hypothesis, with values as frequent as in the user's solutions."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from conacq.problems.expression import Ints
@@ -11,6 +13,7 @@ from hybrid.hypotheses.sampling import solve, walk
 from hybrid.selection.chance import Frequencies
 
 _FEWEST_STEPS, _MOST_STEPS = 54, 108
+_MOST_SOLVED_LITERALS = 50_000  # with more, CP-SAT takes many seconds to load a search that it then gives up
 
 
 class Sampler:
@@ -22,6 +25,16 @@ class Sampler:
         self._frequencies = Frequencies(bias, self._mutations, solutions)
         self._solved = 0  # so far; they are slow, so a long run takes fewer at a time
 
+    def _solved_near(self, hypothesis: Hypothesis, hints: Ints) -> Iterator[Ints]:
+        if not len(hints) or len(hypothesis.literals) > _MOST_SOLVED_LITERALS:
+            return
+        search = Search(self._bias.problem.cells, hypothesis.constraints)
+        for near in hints:
+            if isinstance(found := solve(search, self._mutations.rng, near), Failure):
+                return
+            self._solved += 1
+            yield found
+
     def sample(self, hypothesis: Hypothesis, count: int) -> Ints:
         """At most `count` solutions. Those that it walks to are none of the user's."""
         check_deadline()
@@ -30,16 +43,11 @@ class Sampler:
         if len(samples) == count:
             return samples
         # Walks from the user's solutions alone would keep the rules that are still missing.
-        starts, search = samples, Search(self._bias.problem.cells, hypothesis.constraints)
-        for near in draws[len(samples) : max(2, self._most_solved - self._solved // self._most_solved)]:
-            if isinstance(found := solve(search, rng, near), Failure):
-                break
-            starts, self._solved = np.vstack([starts, found]), self._solved + 1
+        hints = draws[len(samples) : max(2, self._most_solved - self._solved // self._most_solved)]
+        starts = np.vstack([samples, *self._solved_near(hypothesis, hints)])
         steps = int(np.clip(3 * self._mutations.size, _FEWEST_STEPS, _MOST_STEPS))
         given = rng.choice(self._solutions, count - len(samples))
         starts = np.concatenate([given[::2], rng.choice(starts, len(given) // 2)]) if len(starts) else given
         ends = walk(hypothesis, self._mutations, starts, steps, self._frequencies.log_ratio)
-        moved = np.unique(ends, axis=0)
-        return np.concatenate(
-            [samples, moved[~(moved[:, None] == self._solutions[: 2 * count]).all(axis=2).any(axis=1)]]
-        )
+        seen = {each.tobytes() for each in self._solutions[: 2 * count]}
+        return np.vstack([samples, *(each for each in np.unique(ends, axis=0) if each.tobytes() not in seen)])

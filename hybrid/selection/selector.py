@@ -26,7 +26,7 @@ class Selector:
         self._fits = base.bias.problem.scopes is None  # a fit could reach outside those
         if self._fits:
             refit(base, self.hypothesis, np.zeros(0, dtype=np.int64), rng)
-        self.proposals = Proposals(base.bias)
+        self.proposals = Proposals(base.bias, base.specific)
         self.explain()
 
     def cost(self, rule: Proposal) -> float:
@@ -67,7 +67,7 @@ class Selector:
     def _refit(self, pressing: int) -> None:
         doubtful = self._doubtful()
         refit(self._base, self.hypothesis, np.append(doubtful[doubtful != pressing], pressing), self._rng)
-        self.proposals = Proposals(self._base.bias, self.proposals)
+        self.proposals = Proposals(self._base.bias, self._base.specific, self.proposals)
         self.explain()
 
     def explain(self) -> None:

@@ -17,6 +17,7 @@ from conacq.kinds.relation import Atom
 from conacq.problems.expression import SLOTS, Bools, Expr, Ints, arity
 from conacq.rules.notation import never
 from conacq.rules.problem import Problem
+from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias.block import Block
 from conacq.version_space.bias.bounds import BoundBlock, bound_blocks, family_of, language_families
 from conacq.version_space.bias.language import Language
@@ -71,6 +72,7 @@ class Bias:
         self.stated = np.zeros(0, dtype=np.int64)
         self._add_bounds([*families, *(family_of(each) for each in problem.known if isinstance(each, Bound))])
         for constraint in problem.known:
+            check_deadline()
             for literal, bound in (self.bounds_of(constraint) or {}).items():
                 if bound < self.bottom[literal]:
                     raise InputError(f"the known constraint {constraint} can never hold")
@@ -117,6 +119,7 @@ class Bias:
     def _add_known_relations(self) -> None:
         missing: dict[tuple[Expr, bool], list[list[int]]] = defaultdict(list)
         for atom in (atom for constraint in self.problem.known for atom in _atoms(constraint)):
+            check_deadline()
             if self._relation_literals(atom) is None:
                 missing[atom.relation, atom.cells[0].named].append([cell.index for cell in atom.cells])
         for (relation, _), scopes in missing.items():
@@ -144,6 +147,7 @@ class Bias:
 
         A half-filled Sum or Count has the level that every completion reaches, unless `filled_only`.
         """
+        check_deadline()  # Every long computation over the candidates comes by here.
         parts = [block.levels(values, rows, filled_only) for block, rows in self.split(literals, self.blocks)]
         return np.concatenate(parts, axis=-1) if parts else np.zeros((*values.shape[:-1], 0), dtype=np.int64)
 
@@ -177,6 +181,19 @@ class Bias:
             for b, rows in self.split(literals, self.blocks)
         ]
         return np.concatenate([literals[:0], *parts])
+
+    def any_within(self, groups: Sequence[Ints], literals: Ints) -> Bools:
+        """For each of some groups of cells, whether one of some sorted literals has no cell outside it."""
+        firsts = np.concatenate(
+            [literals[:0], *(b.scopes[rows, 0] for b, rows in self.split(literals, self.blocks))]
+        )
+        order = np.argsort(firsts)
+        by_cell = np.split(literals[order], firsts[order].searchsorted(np.arange(1, len(self.positions))))
+        near = (np.sort(np.concatenate([literals[:0], *(by_cell[k] for k in cells)])) for cells in groups)
+        return np.array(
+            [len(own) and len(self.within(cells, own)) for cells, own in zip(groups, near, strict=True)],
+            dtype=bool,
+        )
 
     def touched(self, cells: Ints, literals: Ints) -> Ints:
         """Those of some sorted literals that could be broken when only `cells` are filled."""
@@ -244,7 +261,8 @@ class Bias:
         """R ∪ L: what follows on one scope, or across a third cell."""
         parts = list(self.subsumption.parts)
         for sort in self._language.sorts:
-            if lattice := self.lattices.get((sort.named, 2)):
+            # The rules along paths take a table of all pairs, which a narrowed language leaves nearly empty.
+            if (lattice := self.lattices.get((sort.named, 2))) and not self._language.narrows(sort.cells):
                 domains: dict[int, list[int]] = {}
                 for index in sort.cells.tolist():
                     domains.setdefault(id(self.problem.cells[index].codes), []).append(index)

@@ -14,6 +14,7 @@ from conacq.problems.expression import EMPTY, Ints
 from conacq.problems.tables import MOST_TABLES
 from conacq.problems.tuples import LONGEST_PAIRED_LINE, MOST_ARRAYS, listed_tuples
 from conacq.rules.problem import Problem
+from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias.block import Block
 
 # A measure's families are taken in turn while judging one assignment by them reads no more cells than this.
@@ -31,12 +32,12 @@ class BoundBlock(Block):
         self, problem: Problem, measure: Measure, groups: Ints, parameters: Sequence[Ints], start: int
     ) -> None:
         self._problem, self.measure, self.start = problem, measure, start
-        self.groups, self.parameters = groups, parameters
         self._columns, self._group_of = np.ascontiguousarray(groups.T), np.tile(np.arange(len(groups)), 2)
+        self.groups, self.parameters = self._columns.T, parameters
         self._ends = np.array([cell.ends for cell in problem.cells]).T
         low, high = (_gathered(end, self._columns) for end in self._ends)
         least, most = measure.reach(low, high, parameters)
-        self.scopes = np.concatenate([groups, groups])
+        self.scopes = np.concatenate([groups, groups], dtype=np.int32)
         self.bottom, self.top = np.concatenate([least, -most]), np.concatenate([most, -least])
         self._signs = np.repeat([UPPER, LOWER], len(groups))
         self.learned = np.isin(self._signs, measure.sides)
@@ -150,6 +151,7 @@ def language_families(problem: Problem) -> tuple[list[Family], dict[str, bool]]:
     for measure in (measure for name in problem.kinds for measure in KINDS[name]):
         read = 0
         for family in measure.candidates(problem):
+            check_deadline()
             if isinstance(family, str):
                 lacking[family].append(measure.name)
                 continue
@@ -216,6 +218,7 @@ def bound_blocks(
         {side: np.full(len(each.selection.groups), -1) for side in each.measure.sides} for each in families
     ]
     for parts in alike.values():
+        check_deadline()
         columns = [np.concatenate(column) for column in zip(*(columns for *_, columns in parts), strict=True)]
         rows = np.ascontiguousarray(np.hstack(columns))
         _, first, members = np.unique(

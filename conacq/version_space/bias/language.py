@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -14,11 +15,13 @@ from conacq.problems.parsing import about, parse_relation
 from conacq.problems.portable import interval, portable
 from conacq.problems.tuples import subsets
 from conacq.rules.problem import COMPARISONS, Problem
+from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias.relations import all_scopes, can_fail, canonical, count_scopes
 from conacq.version_space.bias.tables import Order, basis, symmetries
 
 # The default language leaves a family out, or narrows it, past these sizes.
 MOST_CELLS_FOR_ALL_PAIRS = 700
+MOST_CELLS_IN_A_GROUP, MOST_PAIRS_IN_BLOCKS = 100, 300_000
 MOST_CELLS_FOR_NEIGHBOURS = 30
 MOST_VALUES_TO_EXCLUDE = 32
 MOST_DIFFERENCES = 10_000
@@ -46,15 +49,13 @@ class Language:
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
         self._named = np.array([cell.named for cell in problem.cells])
-        self._lines = [
-            line
-            for first in problem.arrays
-            if first.indices
-            for line in first.grid.reshape(-1, first.grid.shape[-1])
-        ]
+        # A line along an array's last axis is known by its first cell.
+        self._lines = np.array(
+            [cell.index - cell.indices[-1] if cell.indices else -1 for cell in problem.cells]
+        )
         self._within = None
         if problem.scopes is not None:
-            self._within = [np.sort([cell.index for cell in scope]) for scope in problem.scopes]
+            self._within = [np.unique([cell.index for cell in scope]) for scope in problem.scopes]
         self.left_out: list[str] = []
         self.sorts = [self._sort(named) for named in (False, True) if named in self._named]
         plans = [
@@ -92,7 +93,7 @@ class Language:
 
     def _default(self, sort: Sort) -> list[Expr]:
         relations = self._parse(COMPARISONS)
-        if len(sort.cells) > MOST_CELLS_FOR_ALL_PAIRS and self._within is None:
+        if self.narrows(sort.cells) and self._within is None:
             self.left_out.append("relations between cells that share no row, column or block")
         if len(sort.cells) <= MOST_CELLS_FOR_NEIGHBOURS and len(sort.values) <= 256:
             relations += self._parse(NEIGHBOURS)
@@ -108,16 +109,41 @@ class Language:
 
     def _pools(self, relation: Expr, cells: Ints) -> list[Ints]:
         """Sets of cells, such that each scope of the relation lies within one of them."""
-        pools = [cells]
-        if self._within is not None:
-            pools = [np.intersect1d(cells, scope) for scope in self._within]
-        elif self._problem.broad and len(cells) > MOST_CELLS_FOR_ALL_PAIRS and arity(relation) > 1:
-            near = [each for each in self._problem.selections if each.shape in ("given", "slice", "block")]
-            groups = [group for selection in near for group in selection.groups if len(group) <= 100]
-            pools = [np.intersect1d(cells, group) for group in groups]
-        if is_positional(relation):
-            pools = [np.intersect1d(pool, line) for pool in pools for line in self._lines]
-        return pools
+        near = self._within is None and self.narrows(cells) and arity(relation) > 1
+        pools = self._parts(cells, self._near if near else self._within)
+        return self._along_lines(pools) if is_positional(relation) else pools
+
+    def _parts(self, cells: Ints, groups: Sequence[Ints] | None) -> list[Ints]:
+        inside = np.isin(np.arange(len(self._lines)), cells)
+        return [cells] if groups is None else [group[inside[group]] for group in groups]
+
+    def _along_lines(self, pools: Sequence[Ints]) -> list[Ints]:
+        """What each pool has of each line, once."""
+        parts: dict[bytes, Ints] = {}
+        for pool in (pool[self._lines[pool] >= 0] for pool in pools):
+            for part in np.split(pool, np.flatnonzero(np.diff(self._lines[pool])) + 1):
+                parts[part.tobytes()] = part
+        return list(parts.values())
+
+    def narrows(self, cells: Ints) -> bool:
+        """Whether some cells are too many for the default language to relate each to every other."""
+        return self._problem.broad and len(cells) > MOST_CELLS_FOR_ALL_PAIRS
+
+    @cached_property
+    def _near(self) -> list[Ints]:
+        """The user's groups, the slices, and as many shapes of block as fit, the squarest first."""
+        groups, room = [], MOST_PAIRS_IN_BLOCKS
+        for selection in self._problem.selections:
+            if selection.shape not in ("given", "slice", "block"):
+                continue
+            own = [np.unique(group) for group in selection.groups if len(group) <= MOST_CELLS_IN_A_GROUP]
+            if selection.shape == "block":
+                room -= sum(math.comb(len(group), 2) for group in own)
+            if room < 0:
+                self.left_out.append(f"relations within {selection.phrase} and less usual blocks")
+                break
+            groups += own
+        return groups
 
     def _plan(self, relation: Expr, cells: Ints, values: Ints) -> tuple[Expr, tuple[Order, ...], list[Ints]]:
         def ranges(_: int) -> tuple[int, int]:
@@ -131,7 +157,7 @@ class Language:
         """Differences along each line of numbers: between any two pairs or, if many, two pairs of one lag."""
         relations = self._parse(DIFFERENCES)
         parts = []
-        for line in self._pools(self._parse(DIAGONALS)[0], sort.cells):
+        for line in self._along_lines(self._parts(sort.cells, self._within)):
             if not len(line) or len(self._problem.cells[line[0]].indices) > 1:
                 continue
             if math.comb(math.comb(len(line), 2), 2) <= MOST_DIFFERENCES // 5:
@@ -159,7 +185,11 @@ def _mixtures(relation: Expr) -> list[tuple[bool, ...]]:
 
 
 def _scopes(relation: Expr, same: tuple[Order, ...], pools: Sequence[Ints]) -> Ints:
-    parts = [all_scopes(relation, same, pool) for pool in pools]
+    parts = []
+    for size in sorted(set(map(len, pools))):
+        check_deadline()
+        alike = np.array([pool for pool in pools if len(pool) == size])
+        parts.append(alike[:, all_scopes(relation, same, np.arange(size))].reshape(-1, arity(relation)))
     return canonical(np.concatenate([np.empty((0, arity(relation)), dtype=np.int64), *parts]), same)
 
 

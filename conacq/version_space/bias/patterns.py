@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from conacq.kinds.all_different import ALL_PAIRS, over_group
+from conacq.kinds.all_different import ALL_PAIRS, PLAIN, over_group
 from conacq.kinds.constraint import Constraint
 from conacq.kinds.measure import LOWER, UPPER, Family
 from conacq.kinds.relation import template
@@ -18,6 +18,7 @@ from conacq.problems.tuples import each_cell, lagged_pairs, line_pairs, reordere
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
 from conacq.rules.writing import write
+from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias.bounds import BoundBlock
 from conacq.version_space.bias.relations import RelationBlock
 
@@ -109,6 +110,18 @@ class Proposal:
             self.pattern.rows[order[self.pattern.literals.searchsorted(self.literals, sorter=order)]]
         )
 
+    @cached_property
+    def cliques(self) -> list[Ints] | None:
+        """If it says that the cells of some groups all differ, an array of those groups for each size."""
+        if self.pattern is None or self.bound or self.pattern.texts != (over_group(PLAIN, 0),):
+            return None
+        selection = self.pattern.selection
+        columns = [place for place, loop in enumerate(selection.loops) if loop.name in self.fixed]
+        own = (selection.indices[:, columns] == [self.fixed[selection.loops[k].name] for k in columns]).all(
+            axis=1
+        )
+        return [groups[own[numbers]] for numbers, groups in selection.by_size]
+
     def broken_by(self, values: Ints) -> list[Constraint]:
         """Its constraints that an assignment breaks, if it is more than one literal."""
         if self.pattern is None:
@@ -142,22 +155,24 @@ def relation_cost(relation: Expr) -> float:
 
 
 def relation_patterns(problem: Problem, blocks: Sequence[RelationBlock]) -> Iterator[Pattern]:
-    """Each relation on each selection where it has literals."""
+    """Each relation on each selection where it has literals.
+
+    A scope lacks its literal if the relation cannot fail there, or is left out there.
+    """
     lagged = lagged_pairs(problem)
     for block in (block for block in blocks if block.arity <= 4):
         cost = relation_cost(block.relation)
         for selection, statement, rows, scopes in _placements(problem, block, lagged):
+            check_deadline()
             literals = block.find(scopes)
             order = np.argsort(rows, kind="stable")
             order = order[literals[order] >= 0]
-            # A scope lacks its literal if the relation cannot fail there, or is left out there.
-            absent = scopes[literals < 0]
-            if len(order) and not block.can_fail(absent).any():
+            if len(order) and not block.can_fail(scopes[literals < 0]).any():
                 yield Pattern(
                     problem,
                     selection,
                     literals[order],
-                    rows[order],
+                    rows[order].astype(np.int32),
                     cost + selection.cost,
                     block,
                     (statement,),
@@ -173,6 +188,8 @@ def _placements(
     usable = [lines(first, len(first.indices) - 1) for first in arrays] if positional else problem.selections
     size = block.arity // 2 if block.term and block.arity == 4 else block.arity
     usable = [each for each in usable if math.comb(max(map(len, each.groups)), size) <= 2 * len(block.scopes)]
+    if block.arity == 2:
+        usable = [each for each in usable if _may_cover(block, each)]
     tuples = [*map(each_cell, arrays)] if block.arity == 1 else [*lagged] if block.arity == 2 else []
     if block.term is not None:
         for selection in usable:
@@ -188,6 +205,16 @@ def _placements(
             np.arange(len(selection.groups)),
             np.asarray(selection.groups),
         )
+
+
+def _may_cover(block: RelationBlock, selection: Selection) -> bool:
+    """A look at one cell's pairs in one group, which saves listing all the pairs of most large selections."""
+    first, *others = selection.groups[len(selection.groups) // 2]
+    scopes = np.column_stack([np.full(len(others), first), np.array(others, dtype=np.int64)])
+    return any(
+        not block.can_fail(own[block.find(own) < 0]).any()
+        for own in (scopes[:, order] for order in block.distinct_orders())
+    )
 
 
 def _all_differents(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import cast
 
 import numpy as np
@@ -32,7 +32,7 @@ class RelationBlock(Block):
             np.array([cell.position for cell in cells] if is_positional(relation) else []),
         )
         self.relation, self.symmetries, self.scopes, self.start = relation, symmetries, scopes, start
-        self.bottom, self.top = np.zeros(len(scopes), dtype=np.int64), np.ones(len(scopes), dtype=np.int64)
+        self.bottom, self.top = np.broadcast_to(0, len(scopes)), np.broadcast_to(1, len(scopes))
         self.learned = np.ones(len(scopes), dtype=bool)
 
     def levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
@@ -68,7 +68,7 @@ class RelationBlock(Block):
 
     @cached_property
     def _keys(self) -> Ints:
-        return _keys(self.scopes)
+        return _keys(self.scopes, range(self.arity))
 
     def find(self, scopes: Ints) -> Ints:
         """The literal on each scope, or -1. The last axis runs along a scope."""
@@ -80,15 +80,16 @@ class RelationBlock(Block):
         return _distinct_orders(self.symmetries)
 
 
-def _keys(scopes: Ints) -> Ints:
-    keys = scopes[..., 0].astype(np.int64)
-    for column in range(1, scopes.shape[-1]):
-        keys = keys * limits.CELLS + scopes[..., column]
+def _keys(scopes: Ints, order: Sequence[int]) -> Ints:
+    keys = scopes[..., order[0]].astype(np.int64)
+    for column in order[1:]:
+        keys *= limits.CELLS
+        keys += scopes[..., column]
     return keys
 
 
 def _smallest_keys(scopes: Ints, symmetries: Sequence[Order]) -> Ints:
-    return np.asarray(np.minimum.reduce([_keys(scopes[..., order]) for order in symmetries]))
+    return reduce(np.minimum, (_keys(scopes, order) for order in symmetries))
 
 
 def _distinct_orders(symmetries: Sequence[Order]) -> list[Order]:
@@ -100,10 +101,9 @@ def _distinct_orders(symmetries: Sequence[Order]) -> list[Order]:
 
 def canonical(scopes: Ints, symmetries: Sequence[Order]) -> Ints:
     """The scopes as a `RelationBlock` lists them."""
-    variants = np.stack([scopes[:, order] for order in symmetries])
-    keys = _keys(variants)
-    _, rows = np.unique(keys.min(axis=0), return_index=True)
-    return np.asfortranarray(variants[keys.argmin(axis=0)[rows], rows])
+    keys = np.sort(_smallest_keys(scopes, symmetries))
+    distinct = keys[np.diff(keys, prepend=-1) > 0]
+    return np.array(np.unravel_index(distinct, (limits.CELLS,) * scopes.shape[1])).T
 
 
 def can_fail(cells: Sequence[Cell], relation: Expr, scopes: Ints) -> Bools:
