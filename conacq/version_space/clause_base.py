@@ -1,5 +1,6 @@
 """K: what the examples say about the literals of a bias, before any inference."""
 
+from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
 from typing import NamedTuple
@@ -7,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from conacq.problems.expression import Bools, Ints
+from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias import Bias
 
 NONE = -1
+_STACKED, _READ = 1_000_000, 150_000  # cells of examples that are held at once, and that a block reads at once
 
 
 class Suspects(NamedTuple):
@@ -91,29 +94,41 @@ class ClauseBase:
         """Take in what some examples say about the literals from `first` on."""
         valid = np.array([self.labels[number] for number in numbers.tolist()], dtype=bool)
         accepted, rejected = numbers[valid], numbers[~valid]
-        while len(accepted):
-            live = self._live(first)
-            batch = next(self.bias.batches(len(accepted), len(live)))
-            levels = self.bias.levels(self.stack(accepted[batch]), live, filled_only=True)
+        for own, literals, levels in self._judged(accepted, first, filled_only=True):
             highest = levels.max(axis=0)
-            loosened = np.flatnonzero(highest > self.specific[live])
-            self.specific[live[loosened]] = highest[loosened]
-            self.refuted_by[live[loosened]] = accepted[levels[:, loosened].argmax(axis=0)]
-            accepted = accepted[batch.stop :]
-        parts = [self.suspects]
-        if valid.any():
-            parts = [self.suspects.where(self.suspects.levels > self.specific[self.suspects.literals])]
-        live = self._live(first) if len(rejected) else rejected
-        for batch in self.bias.batches(len(rejected), len(live)):
-            levels = self.bias.levels(self.stack(rejected[batch]), live)
-            rows, columns = np.nonzero(levels > self.specific[live])
-            parts.append(Suspects(rejected[batch][rows], live[columns], levels[rows, columns]))
-        self.suspects = Suspects(*map(np.concatenate, zip(*parts, strict=True)))
+            if len(loosened := np.flatnonzero(highest > self.specific[literals])):
+                self.refuted_by[literals[loosened]] = own[levels[:, loosened].argmax(axis=0)]
+                self.specific[literals[loosened]] = highest[loosened]
+        earlier = self.suspects
+        if len(accepted):
+            earlier = earlier.where(earlier.levels > self.specific[earlier.literals])
+        parts = [earlier.where(numbers[:0])]
+        for own, literals, levels in self._judged(rejected, first, filled_only=False):
+            rows, columns = np.nonzero(levels > self.specific[literals])
+            parts.append(Suspects(own[rows], literals[columns], levels[rows, columns]))
+        new = _joined(parts)
+        self.suspects = _joined([earlier, new.where(np.argsort(new.examples, kind="stable"))])
         self._read = len(self.examples)
         self._derive()
 
-    def _live(self, first: int) -> Ints:
-        return first + np.flatnonzero(self.specific[first:] < self.bias.top[first:])
+    def _judged(self, numbers: Ints, first: int, filled_only: bool) -> Iterator[tuple[Ints, Ints, Ints]]:
+        """Piece by piece: some of the examples, some possible literals from `first` on, and the levels.
+
+        One block judges many examples at once, which is several times quicker than all blocks judging one.
+        """
+        bias, cells = self.bias, len(self.bias.problem.cells)
+        for start in range(0, len(numbers), _STACKED // cells):
+            own = numbers[start : start + _STACKED // cells]
+            values, live = self.stack(own), first + np.flatnonzero(self.specific[first:] < bias.top[first:])
+            for block, rows in bias.split(live, bias.blocks):
+                batch = slice(0, 0)
+                while batch.stop < len(own) and len(rows):
+                    check_deadline()
+                    count = _READ // (len(rows) * block.scopes.shape[1] + cells) + 1
+                    batch, literals = slice(batch.stop, batch.stop + count), block.start + rows
+                    yield own[batch], literals, block.levels(values[batch], rows, filled_only)
+                    if batch.stop < len(own):
+                        rows = rows[self.specific[literals] < bias.top[literals]]
 
     def _derive(self) -> None:
         examples, literals, levels = self.suspects
@@ -200,3 +215,7 @@ class ClauseBase:
 
 def _tightest(bias: Bias) -> Ints:
     return np.where(bias.learned, bias.bottom, bias.stated)
+
+
+def _joined(parts: Sequence[Suspects]) -> Suspects:
+    return Suspects(*map(np.concatenate, zip(*parts, strict=True)))

@@ -147,7 +147,7 @@ class Bias:
 
         A half-filled Sum or Count has the level that every completion reaches, unless `filled_only`.
         """
-        check_deadline()  # Every long computation over the candidates comes by here.
+        check_deadline()
         parts = [block.levels(values, rows, filled_only) for block, rows in self.split(literals, self.blocks)]
         return np.concatenate(parts, axis=-1) if parts else np.zeros((*values.shape[:-1], 0), dtype=np.int64)
 
