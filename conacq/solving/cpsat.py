@@ -26,6 +26,8 @@ UNPREPARED = {
     "cp_model_probing_level": 0,
     "symmetry_level": 0,
     "linearization_level": 0,
+    # Without presolve, OR-Tools 9.15 can misload a reified x == y by value, and then aborts the process.
+    "max_domain_size_when_encoding_eq_neq_constraints": 0,
 }
 _deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
 

@@ -89,7 +89,7 @@ def test_valid_assignments_far_past_a_bound_are_found():
 def test_a_time_limit_may_end_during_the_setup():
     problem = Problem([Variable("v", range(5), 4)])
     result = hybrid.acquire(problem, lambda _: True, solutions=[{"v": [0, 1, 2, 3]}], time_limit=1e-6)
-    assert result.status == "incomplete" and "The time limit was reached." in result.notes
+    assert result.status == "incomplete" and result.notes[0].startswith("The time limit was reached")
 
 
 def test_a_resumed_run_fits_its_weights_again(tmp_path):
