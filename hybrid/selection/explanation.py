@@ -131,9 +131,9 @@ class _Cover:
         twice = np.bitwise_or.reduce(own[1:] & np.bitwise_or.accumulate(own)[:-1], axis=0)
         return np.asarray(own & ~twice)
 
-    def pruned(self, chosen: list[int]) -> list[int]:
-        """Without the rules that the others make needless, the dearest going first."""
-        while len(needless := np.flatnonzero(~self._alone(chosen).any(axis=1))):
+    def pruned(self, chosen: list[int], keeping: int = 0) -> list[int]:
+        """Without the rules that the others make needless, the dearest going first. The first few stay."""
+        while len(needless := keeping + np.flatnonzero(~self._alone(chosen)[keeping:].any(axis=1))):
             dearest = needless[self._costs[chosen][needless].argmax()]
             chosen = [row for place, row in enumerate(chosen) if place != dearest]
         return chosen
@@ -149,7 +149,7 @@ class _Cover:
             savings[chosen] = 0
             for row in np.argsort(-savings)[:3].tolist():
                 if savings[row] > 1e-6:
-                    trial = self.pruned([*chosen, row])
+                    trial = self.pruned([row, *chosen], keeping=1)
                     if (priced := self._priced(trial))[0].sum() < prices.sum() - 1e-6:
                         chosen, (prices, costs) = trial, priced
                         break
