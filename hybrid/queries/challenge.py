@@ -154,8 +154,8 @@ def violation(
     hypothesis, mutations, bias, rng = context.hypothesis, context.mutations, context.base.bias, context.rng
     cells, violations = bias.cells(literal), context.violations
     # Near a rejection the level is easier to reach, but the true cause of that rejection is likely to remain.
-    witnesses = violations.examples[violations.literals == literal][-_NEAREST:]
-    drafts = _drafts(context, context.base.stack(witnesses[:0] if rivalled else witnesses), cells)
+    witnesses = violations.examples[violations.literals == literal]
+    drafts = _drafts(context, context.base.stack(witnesses[:0] if rivalled else witnesses[-_NEAREST:]), cells)
     if not least_step and len(drafts):
         anew = drafts[: _DRAFTS // 3].copy()
         anew[:, cells] = mutations.at_random(len(anew))[:, cells]
@@ -166,7 +166,8 @@ def violation(
     within = (reached > levels[0]) & (reached <= levels[1])
     drafts, steps = drafts[within], reached[within] - np.float64(levels[0])
     broken, own = hypothesis.broken(drafts), context.both_sides(rule)
-    merit = rng.random(len(drafts)) - broken.sum(axis=1) - (np.log(steps) * 2 if least_step else 0)
+    merit = _novelty(context, drafts, witnesses)
+    merit -= broken.sum(axis=1) + (np.log(steps) * 2 if least_step else 0)
     merit[broken[:, ~own[hypothesis.literals]].any(axis=1)] = -np.inf
     if not least_step and (usable := np.isfinite(merit)).any():
         wanted = rng.uniform(0, 1.1) * steps[usable].max()
@@ -191,6 +192,16 @@ def violation(
                 return found
             search.exclude(found)
     return None
+
+
+def _novelty(context: Context, drafts: Ints, rejections: Ints) -> Floats:
+    """From 0 to 1, the higher for a draft that repeats fewer pairs of values from some rejections.
+
+    If those had another cause than the rule, such a draft is the likeliest to lack it.
+    """
+    shared = (drafts[:, None] == context.base.stack(rejections[-_COMPARED:])).sum(axis=2)
+    repeated = (shared**2).sum(axis=1) + context.rng.random(len(drafts))
+    return np.argsort(np.argsort(-repeated)) / max(len(drafts), 1)
 
 
 def _drafts(context: Context, rejected: Ints, cells: Ints) -> Ints:
