@@ -169,6 +169,7 @@ def learn(
         raise BadParameter("give a file of examples, or --problem")
     from conacq.files import read_instances
     from conacq_cli import choices, learning, outputs, progress
+    from conacq_cli.carrying import warnings_as_remarks
     from conacq_cli.rosters import learning as rosters
 
     inputs = [*(examples or []), *(non_solutions or []), *([problem] if problem else [])]
@@ -204,9 +205,14 @@ def learn(
     if found_rosters := rosters.history(examples or [], data or [], about_rosters, general):
         outputs.check_outputs([*inputs, *(data or [])], output, journal)
         return rosters.learn(*found_rosters, options, output, journal)
-    instances = read_instances(
-        examples or [], non_solutions=non_solutions or [], problem_file=problem, data=data or [], **reading
-    )
+    with warnings_as_remarks():
+        instances = read_instances(
+            examples or [],
+            non_solutions=non_solutions or [],
+            problem_file=problem,
+            data=data or [],
+            **reading,
+        )
     if language:
         instances = [choices.with_language(each, language) for each in instances]
     found, *others = instances

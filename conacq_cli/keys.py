@@ -10,14 +10,19 @@ from contextlib import contextmanager, suppress
 from rich.console import Console
 
 _WORDS = {"yes": "y", "no": "n", "undo": "u", "quit": "q", "habit": "h"}
+_WIDEST = 76  # columns for a line of keys
 STOP = "q"
 
 
-def read_key(console: Console, meanings: Mapping[str, str], per_line: int = 3) -> str:
+def read_key(console: Console, meanings: Mapping[str, str]) -> str:
     """Show what the keys mean, and read one. The end of the input means stop."""
-    entries = [f"{key} = {meaning}" for key, meaning in meanings.items()]
-    for end in reversed(range(len(entries), 0, -per_line)):
-        console.print("  " + "    ".join(entries[max(end - per_line, 0) : end]))
+    lines = [""]
+    for key, meaning in meanings.items():
+        entry = f"  {key} = {meaning}  "
+        if lines[-1] and len(lines[-1] + entry) > min(console.width, _WIDEST):
+            lines.append("")
+        lines[-1] += entry
+    console.print("\n".join(line.rstrip() for line in lines))
     console.print("> ", end="")
     while (typed := _typed()) is not None:
         if (key := _WORDS.get(typed.lower(), typed.lower())) in meanings:

@@ -110,11 +110,13 @@ class Run:
 
     @undisturbed()
     def _conclude(self, interview: hybrid.Interview, cut_short: bool = False) -> int:
-        result = _cut_short(interview.result()) if cut_short else interview.result()
+        finished = False
         try:
+            result = _cut_short(interview.result()) if cut_short else interview.result()
+            finished = result.status is not hybrid.Status.INCOMPLETE
             return _deliver(self.review.after(result) if self.review else result, self.output)
         finally:
-            if result.status is hybrid.Status.INCOMPLETE:
+            if not finished:
                 self._offer_to_resume()
 
     def _arguments(self) -> dict[str, Any]:

@@ -54,5 +54,5 @@ def derives(problem: Problem, premises: Sequence[Constraint], claims: Sequence[C
 
 
 def _counterexample(search: Search, claim: Constraint, effort: float) -> Ints | Failure:
-    search.model.add_bool_or([~search.truth(claim)])
+    search.violate([claim])
     return search.solve(effort=effort)

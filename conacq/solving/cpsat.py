@@ -126,6 +126,10 @@ class Search:
         check_deadline()
         constraint.post(self)
 
+    def violate(self, constraints: Iterable[Solvable]) -> None:
+        """Require that at least one of some constraints is broken."""
+        self.model.add_bool_or([~self.truth(constraint) for constraint in constraints])
+
     def truth(self, constraint: Solvable) -> Any:
         """A Boolean variable that is true exactly where the constraint holds."""
         return constraint.truth(self)

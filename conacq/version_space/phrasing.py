@@ -234,7 +234,7 @@ def _without_local_consequences(
         proofs += 1
         search = Search(bias.problem.cells, inner, [cell.index for cell in constraint.cells])
         if not isinstance(search.solve(effort=_LOCAL_EFFORT), Failure):
-            search.model.add_bool_or([~search.truth(constraint)])
+            search.violate([constraint])
             if search.solve(effort=_LOCAL_EFFORT) is Failure.INFEASIBLE:
                 del kept[constraint]
     return [constraint for constraint in kept if constraint not in fixed]

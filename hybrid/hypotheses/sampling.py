@@ -66,7 +66,7 @@ def breaking(
         hypothesis.constraints if same else for_solver(bias, flags, hypothesis.bounds)
     )
     search = Search(bias.problem.cells, constraints, cells)
-    search.model.add_bool_or([~search.truth(bias.constraint(literal, levels[0]))])
+    search.violate([bias.constraint(literal, levels[0])])
     if (most := min(levels[1], int(bias.stated[literal]))) < bias.top[literal]:
         search.require(bias.constraint(literal, most))
     return search

@@ -84,7 +84,7 @@ class ActiveLearner:
         """A random assignment that breaks the literal, over the cells that still have candidates."""
         scopes = [block.scopes[rows].ravel() for block, rows in self._bias.split(left, self._bias.relations)]
         search = self._search(np.unique(np.concatenate(scopes)))
-        search.model.add_bool_or([~search.truth(self._bias.constraint(literal))])
+        search.violate([self._bias.constraint(literal)])
         return search.solve(int(self._rng.integers(2**31)), self._effort)
 
     def _learn_from(self, example: Ints) -> Questions:

@@ -52,7 +52,7 @@ class GeneralSubject:
 
     def _follow(self, stated: Sequence[Constraint], claims: Sequence[Constraint]) -> bool:
         search = Search(self.problem.cells, stated)
-        search.model.add_bool_or([~search.truth(claim) for claim in claims])
+        search.violate(claims)
         return search.solve(effort=2 * _EFFORT, quick=_EFFORT) is Failure.INFEASIBLE
 
     def includes(self, rule: Rule, other: Rule) -> bool:
@@ -129,7 +129,7 @@ class GeneralSubject:
         """As few filled cells as break a rule, if a short search finds any."""
         constraint = next(parts(rule.constraints))
         search = Search(self.problem.cells, (), [cell.index for cell in constraint.cells])
-        search.model.add_bool_or([~search.truth(constraint)])
+        search.violate([constraint])
         if isinstance(values := search.solve(effort=_EFFORT, near=next(iter(self.solutions), None)), Failure):
             return None
         for cell in reversed(constraint.cells):

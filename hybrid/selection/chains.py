@@ -21,5 +21,5 @@ def as_chain(bias: Bias, rule: Proposal) -> Proposal:
     chain = Proposal(np.unique(pattern.literals), rule.bound, pattern)
     search = Search(bias.problem.cells, Hypothesis(bias, [chain]).constraints)
     others = np.setdiff1d(rule.literals, chain.literals).tolist()
-    search.model.add_bool_or([~search.truth(bias.constraint(each, rule.bound)) for each in others])
+    search.violate(bias.constraint(each, rule.bound) for each in others)
     return chain if search.solve(effort=_EFFORT) is Failure.INFEASIBLE else rule

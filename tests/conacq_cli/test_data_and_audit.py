@@ -78,3 +78,17 @@ def test_a_person_gets_a_short_audit(conacq, monkeypatch, option, audit):
     monkeypatch.setattr(learning.Run, "with_person", lambda run: runs.append(run))
     conacq(f"{LEARN} --ask {option}")
     assert runs[0].options["audit"] == audit
+
+
+def test_lists_that_may_be_out_of_order_are_pointed_out(conacq):
+    Path("s.csv").write_text("start[cut],start[weld],room[0],room[1]\n0,3,1,2\n")
+    Path("d.json").write_text('{"task": ["weld", "cut"], "duration": [2, 3]}')
+    run = conacq("learn s.csv --data d.json")
+    assert "The data's lists go by place, but task is not in the variables' order" in run.err
+    assert "UserWarning" not in run.err
+
+
+def test_new_values_that_no_rule_uses_are_pointed_out(conacq):
+    conacq(LEARN)
+    Path("cap.json").write_text('{"cap": 10}')
+    assert "No rule uses cap" in conacq("solve m.json --data cap.json").err

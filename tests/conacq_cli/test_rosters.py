@@ -102,6 +102,16 @@ def test_rosters_of_other_staff_are_judged(conacq):
     ]
 
 
+def test_a_day_below_the_least_staffing_of_the_past_is_mentioned(conacq):
+    data = json.loads(Path(MODEL).read_text())
+    data["undecided"].append(data["rules"].pop(0))
+    del data["undecided"][-1]["rule"]["at_most"]
+    Path(MODEL).write_text(json.dumps(data))
+    edit("draft-leaver.csv", "Ada,E,E", "Ada,,E")
+    done = conacq(f"check {MODEL} draft-leaver.csv")
+    assert done.status == 0 and "is below the least staffing of the past" in done.out
+
+
 def test_every_fault_is_listed_and_marked(conacq):
     _, *lines = conacq(f"check {MODEL} draft-many.csv --all -o marked.xlsx").out.splitlines()
     assert len(lines) == 14

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from conacq import InputError, Model, Problem, Variable, read_examples
@@ -89,3 +91,10 @@ def test_known_rules_use_a_data_file_and_a_saved_model_keeps_it(write):
     model = Model.load("model.json")
     assert model.problem.data == {"edges": [{"b": "Zoë", "a": 1}], "n": 2, "cap": [1, 2]}
     assert [model.accepts({"x": x}) for x in ([1, 2], [2, 2])] == [True, False]
+
+
+def test_records_and_lists_are_matched_to_the_headings_by_name(write):
+    lists = {name: values[::-1] for name, values in TASKS.items()}
+    assert data_of(write("lists.json", json.dumps(lists))) == TASKS
+    records = [dict(zip(TASKS, row, strict=True)) for row in zip(*TASKS.values(), strict=True)]
+    assert data_of(write("records.json", json.dumps({"tasks": records[::-1]}))) == {"tasks": records}
