@@ -70,7 +70,8 @@ def _offers(instance: Instance, alike: Mapping[str, Stated]) -> list[tuple[str, 
 def _selections(instance: Instance, stated: Stated) -> Iterator[Selection]:
     first = next(iter(stated.values()))
     if not isinstance(first, Atom):
-        yield from instance.selections
+        parts = first.measure.parts if isinstance(first, Bound) else 1
+        yield from (each for each in instance.selections if len(each.arguments) >= parts)
     elif len(stated) > 1:
         yield from _stencils(instance, list(stated))
         for array in instance.arrays if len(next(iter(stated))) == 2 else ():

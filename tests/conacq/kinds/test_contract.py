@@ -144,6 +144,13 @@ def test_a_rule_grounds_to_its_literals_and_reads_back(kind):
 
 
 @each_kind
+def test_loose_constraints_are_joined_in_rules_that_ground_to_them(kind):
+    for case, _, _, rule in samples(kind):
+        joined = Model(case.problem, rule.constraints).rules
+        assert {each for own in joined for each in own.constraints} == set(rule.constraints)
+
+
+@each_kind
 def test_cpsat_states_a_constraint_and_its_negation(kind):
     for case, _, _, constraints in list(members(kind))[::MOST_PATTERNS]:
         for constraint in constraints:
