@@ -206,8 +206,15 @@ class RuleLearner:
         if named and narrow and settings.audit is None:
             failure = yield from self._audit(context, parameters.checks, 0)
         else:
-            failure = yield from self._audit(context, math.ceil(self._audit_size / 2), self._audit_size // 2)
+            failure = yield from self._audit(context, math.ceil(self._audit_size / 2), self._near_misses())
         self._end(failure, narrow, exact)
+
+    def _near_misses(self) -> int:
+        """How many the audit needs. A complete one may break an unknown rule too, which hides a false one."""
+        half, rules = self._audit_size // 2, self._selector.hypothesis.rules
+        if self._settings.partial or self._settings.audit is not None:
+            return half
+        return min(max(half, self._parameters.near_misses * len(rules)), 2 * self._audit_size)
 
     def _end(self, failure: Failure | None, narrow: bool, exact: bool) -> None:
         if failure is Failure.INFEASIBLE and not len(self._solutions):

@@ -16,7 +16,7 @@ _RANGES: list[tuple[str, Callable[[float], bool], str]] = [
     (
         "a whole number from 0",
         lambda n: isinstance(n, int) and n >= 0,
-        "small_space few_open few_solutions audit first_solutions discriminations narrow",
+        "small_space few_open few_solutions audit near_misses first_solutions discriminations narrow",
     ),
     (
         "above 0",
@@ -74,6 +74,8 @@ class Parameters:
     audit, first_solutions
         How many answers in a row a model must predict by default, and how many of its solutions are asked
         about before its rules are challenged in full.
+    near_misses
+        With complete questions, the default audit has so many for each rule, up to twice `audit` in all.
     discriminations, doubt
         A rule gets so many questions to tell it from its rivals, while these have a chance above `doubt`.
     challenges, members
@@ -133,6 +135,7 @@ class Parameters:
     least_prior: float = 0.002
     first_solutions: int = 12
     equality_share: float = 0.5
+    near_misses: int = 16
 
     def __post_init__(self) -> None:
         check_inference(self.inference)
