@@ -81,7 +81,8 @@ class RelationBlock(Block):
 
 
 def _keys(scopes: Ints, order: Sequence[int]) -> Ints:
-    keys = scopes[..., order[0]].astype(np.int64)
+    """Each scope as one number. Those of a wide scope pass 64 bits, so they are Python's integers."""
+    keys = scopes[..., order[0]].astype(np.int64 if limits.CELLS ** len(order) < 2**63 else object)
     for column in order[1:]:
         keys *= limits.CELLS
         keys += scopes[..., column]
@@ -103,7 +104,8 @@ def canonical(scopes: Ints, symmetries: Sequence[Order]) -> Ints:
     """The scopes as a `RelationBlock` lists them."""
     keys = np.sort(_smallest_keys(scopes, symmetries))
     distinct = keys[np.diff(keys, prepend=-1) > 0]
-    return np.array(np.unravel_index(distinct, (limits.CELLS,) * scopes.shape[1])).T
+    powers = [limits.CELLS**place for place in reversed(range(scopes.shape[1]))]
+    return np.array([distinct // power % limits.CELLS for power in powers], dtype=np.int64).T
 
 
 def can_fail(cells: Sequence[Cell], relation: Expr, scopes: Ints) -> Bools:
