@@ -15,6 +15,7 @@ from hybrid.selection.sampler import Sampler
 
 _MOST_SOLUTIONS = _MOST_REJECTIONS = 200
 _SOLVED_SAMPLES = 4
+_AROUND = 3  # cells on either side
 
 
 class Study:
@@ -47,9 +48,11 @@ class Study:
 
         A solver's solutions often differ in a few cells only. So each counts by the share of the cells in
         which it differs from the nearest earlier one. One or two cells have too few values to show that,
-        so all the cells stand in for them.
+        so the cells around them count too: a solver leaves a whole stretch of cells as it is.
         """
-        cells = cells if len(cells) > 2 else np.arange(self.solutions.shape[1])
+        if len(cells) <= 2:
+            around = cells[:, None] + np.arange(-_AROUND, _AROUND + 1)
+            cells = np.unique(around.clip(0, self.solutions.shape[1] - 1))
         if (key := cells.tobytes()) not in self._variety:
             own = self.solutions[:, cells]
             distances = (own[:, None] != own).mean(axis=-1)

@@ -135,7 +135,6 @@ def test_asking_after_each_example_gives_the_same_size_as_asking_once(seed):
 @pytest.mark.parametrize("width", [6, 30])
 def test_known_relations_over_many_cells_stay_apart(width):
     known = [f"v[i] * sum(v[k] for k in range(2, {width + 1})) != 1 for i in range(2)"]
-    problem = Problem([Variable("v", range(2), width + 1)], COMPARISONS, known=known)
-    model = VersionSpace(problem).most_general()
-    for first, second in itertools.product(range(2), repeat=2):
-        assert model.accepts({"v": [first, second, 1] + [0] * (width - 2)}) == (first + second == 0)
+    space = VersionSpace(Problem([Variable("v", range(2), width + 1)], ["x <= y + 1"], known=known))
+    for start in itertools.product(range(2), repeat=2):
+        assert space.most_specific().accepts({"v": [*start, 1] + [0] * (width - 2)}) == (start == (0, 0))
