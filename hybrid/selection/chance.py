@@ -30,7 +30,7 @@ def given_solutions(base: ClauseBase, examples: int) -> tuple[Ints, int]:
 def batched_levels(bias: Bias, assignments: Ints, literals: Ints) -> Ints:
     parts = [
         bias.levels(assignments[batch], literals, True)
-        for batch in bias.batches(len(assignments), len(literals))
+        for batch in bias.batches(len(assignments), literals)
     ]
     return np.concatenate([np.zeros((0, len(literals)), dtype=np.int64), *parts])
 
@@ -94,7 +94,7 @@ def surprises(proposals: Proposals, bounds: Ints, literals: Ints, samples: Ints,
     bias, own = proposals.bias, bounds[literals]
     alone = np.zeros(len(literals), dtype=np.int64)
     hits, totals, squares = np.zeros((3, proposals.size - bias.size), dtype=np.int64)
-    for batch in bias.batches(len(samples), len(literals)):
+    for batch in bias.batches(len(samples), literals):
         for levels in bias.levels(samples[batch], literals):
             # No set has a tighter bound than one of its literals, so only the broken literals can break it.
             broken = np.flatnonzero(levels > own)

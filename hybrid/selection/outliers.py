@@ -7,6 +7,7 @@ import numpy as np
 
 from conacq.model import Model
 from conacq.problems.expression import Ints
+from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.clause_base import ClauseBase
 from conacq.version_space.phrasing import phrase
@@ -20,6 +21,8 @@ from hybrid.selection.proposals import Proposals
 _FEWEST_DRAWS, _MOST_DRAWS, _WORK = 50, 400, 4_000_000
 _MOST_TRIED = 60  # proposals, the cheapest first
 _MOST_HINTS, _MOST_NAMED = 3, 5
+_FEWEST_AT_ONCE = 16  # solutions that a block judges together
+_HELD = 2_000_000  # cells that it reads for them
 
 
 def outliers(
@@ -110,11 +113,17 @@ def _near_rules(
 
 def _order_statistics(bias: Bias, solutions: Ints, most: int) -> tuple[Ints, Ints]:
     """For each literal, the highest level among the solutions, and the highest once `most` are left out."""
-    best = np.tile(np.where(bias.learned, bias.bottom, bias.top), (most + 1, 1))
-    while len(solutions):
-        live = np.flatnonzero(best[0] < bias.top)
-        count = max(next(bias.batches(len(solutions), len(live))).stop, most)
-        levels = np.concatenate([best[:, live], batched_levels(bias, solutions[:count], live)])
-        best[:, live] = np.sort(levels, axis=0)[-most - 1 :]
-        solutions = solutions[count:]
-    return best[-1], best[0]
+    found = np.tile(np.where(bias.learned, bias.bottom, bias.top), (2, 1))
+    step = max(most, _FEWEST_AT_ONCE)
+    for block, rows in bias.split(np.flatnonzero(bias.learned), bias.blocks):
+        size = _HELD // (step * block.scopes.shape[1]) + 1
+        for own in np.split(rows, range(size, len(rows), size)):
+            best = np.tile(block.bottom[own], (most + 1, 1))
+            for start in range(0, len(solutions), step):
+                check_deadline()
+                if not len(live := np.flatnonzero(best[0] < block.top[own])):
+                    break
+                levels = block.levels(solutions[start : start + step], own[live], True)
+                best[:, live] = np.sort(np.concatenate([best[:, live], levels]), axis=0)[-most - 1 :]
+            found[:, block.start + own] = best[[-1, 0]]
+    return found[0], found[1]

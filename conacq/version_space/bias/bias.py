@@ -157,11 +157,10 @@ class Bias:
         # The levels of relations alone come as flags.
         return cast(Bools, levels) if levels.dtype == bool else levels > self.bottom[literals]
 
-    def batches(self, count: int, literals: int) -> Iterator[slice]:
-        """Cut `count` assignments into runs that `levels` can judge on so many literals in little memory."""
-        step = max(
-            1, 500_000 // (literals + sum(block.groups.size for block in self.bounds) + len(self.positions))
-        )
+    def batches(self, count: int, literals: Ints) -> Iterator[slice]:
+        """Cut `count` assignments into runs that `levels` can judge on some literals in little memory."""
+        gathered = sum(block.groups.size for block, _ in self.split(literals, self.bounds))
+        step = max(1, 500_000 // (len(literals) + gathered + len(self.positions)))
         return (slice(start, start + step) for start in range(0, count, step))
 
     def block_of(self, literal: int) -> Block:

@@ -43,7 +43,7 @@ class Scorer:
             rows[-1, focus] = weight[focus]
         cells = np.flatnonzero((queries != EMPTY).any(axis=0))
         literals = self._bias.within(cells, np.flatnonzero(rows.any(axis=0)))
-        batches = self._bias.batches(len(queries), len(literals))
+        batches = self._bias.batches(len(queries), literals)
         totals = [rows[:, literals] @ self._bias.broken(queries[batch], literals).T for batch in batches]
         known, tested, broken, in_focus = np.hstack(totals)
         yes = np.exp(-broken)
