@@ -26,7 +26,7 @@ from conacq.kinds.weighted_sums import MOST_FITTED_CELLS
 from conacq.problems.expression import Ints
 from conacq.problems.instance import Instance
 from conacq.problems.selections import Selection, escaped
-from conacq.problems.tables import Table
+from conacq.problems.tables import columns_named
 from conacq.problems.variables import Cell
 
 
@@ -122,28 +122,34 @@ class Cost(Global):
         return least.sum(axis=-1), most.sum(axis=-1)
 
     def sentence(self, wording: Wording) -> str:
-        return f"in {wording.place}, the {wording.parameters[0]} of the values total {amount(wording)}"
+        return f"the values in {wording.place}, priced by {wording.parameters[0]}, total {amount(wording)}"
 
     def candidates(self, instance: Instance) -> Iterator[Family | str]:
         yield from too_many_values(instance, MOST_VALUES)
         for selection in (each for each in usual_selections(instance) if each.subscripts):
             cell = instance.cells[selection.groups[0][0]]
-            values = domain_parameter(instance, cell)
-            for table in (
-                table for table in instance.tables if table.numeric and len(cell.codes) <= MOST_VALUES
-            ):
-                for costs in _lookups(table, selection, len(cell.codes)):
+            if len(cell.codes) <= MOST_VALUES:
+                values = domain_parameter(instance, cell)
+                for costs in _lookups(instance, selection, cell):
                     yield Family(self, selection, (costs, values), math.log(2), names_data=True)
 
 
-def _lookups(table: Table, selection: Selection, values: int) -> Iterator[Parameter]:
-    cells = {len(group) for group in selection.groups}
-    if table.values.shape == (values,) or (table.values.shape == (max(cells), values) and len(cells) == 1):
-        yield Parameter(table.values.reshape(1, -1), table.at([":"]))
-    if table.values.shape == (values, max(cells)) and len(cells) == 1:
-        yield Parameter(
-            table.values.T.reshape(1, -1), f"[{table.at([':', '$p'])} for $p in range({max(cells)})]"
-        )
+def _lookups(instance: Instance, selection: Selection, cell: Cell) -> Iterator[Parameter]:
+    """The tables with a number for each value, or for each value and each cell of a group."""
+    numeric, values = [table for table in instance.tables if table.numeric], len(cell.codes)
+    cells, *other_lengths = {len(group) for group in selection.groups}
+    for table in numeric:
+        if table.values.shape == (values,) or (table.values.shape == (cells, values) and not other_lengths):
+            yield Parameter(table.values.reshape(1, -1), table.at([":"]))
+        if table.values.shape == (values, cells) and not other_lengths:
+            yield Parameter(
+                table.values.T.reshape(1, -1), f"[{table.at([':', '$p'])} for $p in range({cells})]"
+            )
+    for columns in () if other_lengths else columns_named(numeric, cell.variable.domain):
+        if all(column.values.shape == (cells,) for column in columns):
+            row = ", ".join(column.at(["$p"]) for column in columns)
+            costs = np.stack([column.values for column in columns], axis=1).reshape(1, -1)
+            yield Parameter(costs, f"[[{row}] for $p in range({cells})]")
 
 
 def domain_parameter(instance: Instance, cell: Cell) -> Parameter:

@@ -44,6 +44,18 @@ def tables(data: Mapping[str, Any]) -> list[Table]:
     return list(islice(found, MOST_TABLES))
 
 
+def columns_named(found: Sequence[Table], names: Sequence[Any]) -> Iterator[list[Table]]:
+    """Tables with these names, in their order: lists of the data itself, or the fields of some records."""
+    if len(names) > len(found):
+        return
+    by_place = {(table.source, table.field): table for table in found}
+    sources = dict.fromkeys(table.source for table in found)
+    lists = [(escaped(name_formula(str(name))), "") for name in names]
+    for places in (lists, *([(source, _field(str(name))) for name in names] for source in sources)):
+        if by_place.keys() >= set(places):
+            yield [by_place[place] for place in places]
+
+
 def _field(key: str) -> str:
     return f".{key}" if name_formula(key) == key else escaped(f"[{key!r}]")
 

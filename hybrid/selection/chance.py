@@ -29,8 +29,7 @@ def given_solutions(base: ClauseBase, examples: int) -> tuple[Ints, int]:
 
 def batched_levels(bias: Bias, assignments: Ints, literals: Ints) -> Ints:
     parts = [
-        bias.levels(assignments[batch], literals, True)
-        for batch in bias.batches(len(assignments), literals)
+        bias.levels(assignments[batch], literals, True) for batch in bias.batches(len(assignments), literals)
     ]
     return np.concatenate([np.zeros((0, len(literals)), dtype=np.int64), *parts])
 

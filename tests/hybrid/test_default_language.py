@@ -108,3 +108,17 @@ def test_an_order_of_tasks_is_stated_for_consecutive_ones():
     target = Model(problem, Problem(variables, [], known=chain, data=data).known)
     model = hybrid.acquire(problem, target.accepts, solutions=[{"start": [0, 3, 7, 9]}]).model
     assert [rule.formula for rule in model.rules] == chain
+
+
+@pytest.mark.parametrize("as_records", [True, False])
+def test_costs_may_stand_in_a_column_for_each_value(as_records):
+    columns = {"rail": [4, 9, 2, 7, 5], "air": [8, 3, 9, 1, 6], "sea": [1, 6, 5, 9, 2]}
+    records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    problem = Problem([Variable("by", sorted(columns), 5)], data={"fare": records} if as_records else columns)
+
+    def valid(a):
+        return sum(columns[way][k] for k, way in enumerate(a["by"])) <= 24
+
+    everything = [{"by": list(ways)} for ways in product(columns, repeat=5)]
+    model = hybrid.acquire(problem, valid, solutions=list(filter(valid, everything))[::20]).model
+    assert len(model.rules) == 1 and all(model.accepts(a) == valid(a) for a in everything)
