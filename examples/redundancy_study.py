@@ -52,7 +52,7 @@ def representative(network, rng):
 
     def breaking(literal, constraints):
         search = Search(cells, constraints)
-        search.model.add_bool_or([~search.truth(bias.constraint(literal))])
+        search.violate([bias.constraint(literal)])
         return search
 
     def near_miss(literal):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -161,8 +162,10 @@ class ClauseBase:
     @cached_property
     def clauses(self) -> dict[int, Ints]:
         """By example, the literals of each of those clauses."""
-        numbers, starts = np.unique(self.open_suspects.examples, return_index=True)
-        return dict(zip(numbers.tolist(), np.split(self.open_suspects.literals, starts[1:]), strict=False))
+        examples, literals, _ = self.open_suspects
+        starts = np.flatnonzero(np.diff(examples, prepend=NONE))
+        parts = (literals[start:stop] for start, stop in pairwise([*starts.tolist(), len(literals)]))
+        return dict(zip(examples[starts].tolist(), parts, strict=True))
 
     @property
     def consistent(self) -> bool:

@@ -40,8 +40,9 @@ class Inference:
         call to the next the clauses may only grow in number or get shorter.
         """
         found = np.zeros_like(known)
-        clauses = {number: clause for number, clause in clauses.items() if not known[clause].any()}
-        if not self._uses_clauses or not clauses:
+        if not self._uses_clauses:
+            return found
+        if not (clauses := {number: each for number, each in clauses.items() if not known[each].any()}):
             return found
         if not np.array_equal(known, self._known):
             self._restart(known)
