@@ -31,6 +31,7 @@ class ActiveLearner:
         self._cells = base.bias.problem.cells
         self._rng = np.random.default_rng(seed)
         self._settled, self._assumed, self._implied, self._skipped = np.zeros((4, base.bias.size), dtype=bool)
+        self._closed = np.zeros(0, dtype=bool), np.zeros(0, dtype=bool)
         self._finished = False
 
     def assume(self, groups: Iterable[Ints]) -> None:
@@ -60,15 +61,21 @@ class ActiveLearner:
     def conclusion(self) -> Conclusion:
         learned = self._learned()
         proved = self._base.confirmed | self._settled
-        implied = (self._bias.rules.closure(learned) | self._implied) & ~learned
+        implied = (self._closure(learned) | self._implied) & ~learned
         return Conclusion(proved, learned & ~proved, implied, self._finished)
 
     def _learned(self) -> Bools:
         base = self._base.update()
         return base.confirmed | self._settled | (self._assumed & base.possible)
 
+    def _closure(self, learned: Bools) -> Bools:
+        """It is dear among ordered cells, and most answers leave it as it is."""
+        if not np.array_equal(learned, self._closed[0]):
+            self._closed = learned, self._bias.rules.closure(learned)
+        return self._closed[1]
+
     def _open(self) -> Bools:
-        return ~self._bias.rules.closure(self._learned()) & ~self._implied & self._base.possible
+        return ~self._closure(self._learned()) & ~self._implied & self._base.possible
 
     def _has_solution(self) -> bool:
         answers = zip(self._base.examples, self._base.labels, strict=True)
