@@ -94,14 +94,14 @@ FAMILIES = {
 
 
 def candidates(variables, rules, rng):
-    """The stated groups, then unstated ones: regular layouts, perturbed groups and random sets of cells."""
+    """The stated groups, then unstated ones: regular selections, perturbed groups and random sets of cells."""
     problem = Problem(variables, known=rules)
     solutions = Benchmark("instance", problem, Model(problem, problem.known)).solutions(SOLUTIONS)
     rows = np.array([problem.encode(solution) for solution in solutions])
     stated = [
         tuple(cell.index for cell in rule.cells) for rule in problem.known if isinstance(rule, AllDifferent)
     ]
-    regular = [group for layout in problem.layouts for group in layout.groups]
+    regular = [group for selection in problem.selections for group in selection.groups]
     unstated = {}
     while len(unstated) < NEGATIVES:
         model = stated[rng.integers(len(stated))]

@@ -67,3 +67,9 @@ def test_the_shipped_training_table_holds_the_nine_families_and_no_sudoku_side()
     table = rows(ROOT / "hybrid" / "published" / "prior.csv")
     assert len({row["family"] for row in table}) == 9 and 450 <= len(table) <= 550
     assert not any(row["n"] in ("4", "9") for row in table if row["family"] == "latin_square")
+
+
+def test_the_table_of_the_prior_can_be_drawn_again(script):
+    assert "10-fold accuracy" in script("make_prior_table.py", "prior.csv")
+    drawn, kept = rows("prior.csv"), rows(ROOT / "hybrid" / "published" / "prior.csv")
+    assert [row for row in drawn if row["stated"] == "1"] == [row for row in kept if row["stated"] == "1"]
