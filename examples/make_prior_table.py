@@ -94,7 +94,7 @@ FAMILIES = {
 
 
 def candidates(variables, rules, rng):
-    """The stated groups, then unstated ones: regular selections, perturbed groups and random sets of cells."""
+    """The stated groups, then unstated ones: selections, perturbed groups and random sets of cells."""
     problem = Problem(variables, known=rules)
     solutions = Benchmark("instance", problem, Model(problem, problem.known)).solutions(SOLUTIONS)
     rows = np.array([problem.encode(solution) for solution in solutions])

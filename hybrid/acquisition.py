@@ -74,8 +74,8 @@ def acquire(
     method
         A name in `METHODS`, or an instance of one of its classes.
     audit
-        How many answers in a row the model must predict before it is claimed. Under the default language,
-        that is at least 100.
+        How many answers in a row the model must predict before it is claimed. If it is not given, the
+        default language takes at least 100.
     """
     for name, function in (("oracle", oracle), ("review", review)):
         if function is not None and not callable(function):

@@ -75,7 +75,7 @@ class Parameters:
         How many answers in a row a model must predict by default, and how many of its solutions are asked
         about before its rules are challenged in full.
     near_misses
-        With complete questions, the default audit has so many for each rule, up to twice `audit` in all.
+        With complete questions, the default audit has so many for each rule, up to twice `audit` of them.
     discriminations, doubt
         A rule gets so many questions to tell it from its rivals, while these have a chance above `doubt`.
     challenges, members
