@@ -1,9 +1,7 @@
 """The commands and their options. Each imports what it needs when it runs, so that --help is quick."""
 
-import functools
 import os
 import re
-from collections.abc import Callable
 from contextlib import nullcontext
 from importlib import metadata
 from pathlib import Path
@@ -229,17 +227,11 @@ def learn(
         outputs.check_outputs([*inputs, *(data or [])], output)
         return learning.across(instances, flags | options, output)
     if ask:
-        options = learning.FOR_A_PERSON | options
-        if found.problem.broad:
-            options.setdefault("audit", learning.PERSONS_AUDIT)
+        options = learning.for_a_person(found.problem) | options
         journal = journal or outputs.default_journal(found.problem, examples or inputs)
     outputs.check_outputs([*inputs, *(data or [])], output, journal)
-    run = learning.Run(found, options, journal, output)
     with progress.reasons() if verbose else nullcontext():
-        questions: Callable[[learning.Run], int] | None = learning.Run.with_person if ask else None
-        if oracle is not None:
-            questions = functools.partial(learning.Run.with_program, command=oracle, timeout=oracle_timeout)
-        return run.with_review(questions) if review else (questions or learning.Run.alone)(run)
+        return learning.Run(found, options, journal, output).start(review, ask, oracle, oracle_timeout)
 
 
 @app.command()

@@ -4,11 +4,12 @@ import gc
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import hybrid
-from conacq import InputError, OracleError
+from conacq import InputError, OracleError, Problem
 from conacq.files import Examples
 from conacq.problems.instance import Assignment
 from conacq_cli.oracle import Oracle
@@ -23,12 +24,18 @@ from conacq_cli.terminal import remark, say
 from conacq_cli.wording import MOST_NAMES, amounts, counted, data_shapes, ranges, rare_names, some, variables
 from hybrid.review.general import GeneralReview
 
-FOR_A_PERSON, PERSONS_AUDIT = {"partial": True, "max_cells": 8}, 20
+PERSONS_CELLS, PERSONS_AUDIT = 8, 20
 RARE_NAMED = 5
 ACROSS_OPTIONS = ("seed", "time_limit")
 
 # It puts the interview's questions to an oracle, and waits for no answer past the deadline.
 Conversation = Callable[[hybrid.Interview, float | None], None]
+
+
+def for_a_person(problem: Problem) -> dict[str, Any]:
+    """The defaults of ``--ask``: small questions and, under the default language, a short audit."""
+    options = {"partial": True, "max_cells": PERSONS_CELLS}
+    return options | {"audit": PERSONS_AUDIT} if problem.broad else options
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,13 @@ class Run:
     output: Path | None
     review: GeneralReview | None = None
     _answers: list[tuple[Assignment, bool]] = field(default_factory=list, init=False)
+
+    def start(self, review: bool, ask: bool, command: str | None, timeout: float) -> int:
+        """First the review, if one is wanted, and then the questions to a person or to a program."""
+        questions: Callable[[Run], int] | None = Run.with_person if ask else None
+        if command is not None:
+            questions = partial(Run.with_program, command=command, timeout=timeout)
+        return self.with_review(questions) if review else (questions or Run.alone)(self)
 
     def alone(self) -> int:
         with progress():

@@ -123,9 +123,8 @@ class RuleLearner:
         rules = explanation.general(
             np.where(few, max(self._evidence, self._parameters.rejection_cost), self._evidence)
         )
-        if (
-            self._selector.hypothesis.bias is not base.bias
-        ):  # A stop came just after a fit changed the numbers.
+        # A stop may come just after a fit has changed the numbers of the literals.
+        if self._selector.hypothesis.bias is not base.bias:
             rules = [rule for rule in rules if rule.literals[0] < base.bias.listed]
         return [rule for rule in rules if base.specific[rule.literals].max() <= rule.bound]
 
