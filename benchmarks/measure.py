@@ -10,7 +10,7 @@ from multiprocessing import get_context
 import numpy as np
 
 import hybrid
-from conacq.problems.expression import EMPTY
+from conacq.formulas.term import EMPTY
 
 NOTICED = 0.05  # seconds of waiting
 

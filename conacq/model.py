@@ -1,10 +1,9 @@
-"""A constraint model: it accepts, solves, saves and loads."""
+"""A constraint model: it accepts, solves, repairs, saves and exports."""
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 from typing import Any
@@ -12,111 +11,143 @@ from typing import Any
 from ortools.sat.python.cp_model import CpModel
 
 from conacq import export
+from conacq.completion.clashes import clash
+from conacq.completion.drafts import Draft
+from conacq.completion.faults import Fault, faults
+from conacq.completion.filling import fill
+from conacq.completion.repair import changeable, repair
 from conacq.errors import InputError
 from conacq.files import model_file
 from conacq.files.storage import FilePath
-from conacq.kinds.constraint import Constraint
-from conacq.problems.expression import Ints
+from conacq.problems.constraint import Constraint
 from conacq.problems.instance import Assignment
-from conacq.problems.sizes import Terms, sizes_of
+from conacq.problems.sizes import Sizes, sizes_of
 from conacq.problems.variables import at_least
-from conacq.rosters.model import RosterModel
+from conacq.rosters.period import Period
 from conacq.rules.account import Account, Standing, Support
-from conacq.rules.carrying import carry, general_form
+from conacq.rules.carrying import carry
 from conacq.rules.generalise import generalise
-from conacq.rules.problem import Problem, grounding
-from conacq.rules.rule import Rule
-from conacq.solving.cpsat import Failure, OutOfTime, Search, time_limited
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule, grounded
+from conacq.solving.cpsat import time_limited
 
 NO_RULES = "no rules: every assignment is a solution"
-_HABIT_EFFORT = 3  # deterministic seconds
 CARRIED = "carried"  # the status of a model on an instance that it was not learned on
 
 
-@dataclass(frozen=True, init=False)
 class Model:
     """Rules over a problem's variables, with the account of how they were learned, if they were.
 
-    `constraints` may hold whole rules too. The single constraints are joined into rules where they can be.
+    `constraints` may hold whole rules, soft ones too. The single constraints are joined into rules where they
+    can be. `support` has the evidence for the constraints of the rules that bring none of their own.
     """
 
-    problem: Problem
-    constraints: tuple[Constraint, ...]
-    account: Account | None = field(default=None, compare=False, repr=False)
-
     def __init__(
-        self, problem: Problem, constraints: Iterable[Rule | Constraint], account: Account | None = None
+        self,
+        problem: Problem,
+        constraints: Iterable[Rule | Constraint],
+        account: Account | None = None,
+        support: Mapping[Constraint, Support] = {},
     ) -> None:
-        parts = tuple(constraints)
-        vars(self).update(problem=problem, constraints=grounding(parts), account=account, _parts=parts)
+        self.problem, self.account, self._support = problem, account, support
+        self._parts = [
+            replace(part, space=problem) if isinstance(part, Rule) and part.space != problem else part
+            for part in constraints
+        ]
+        self._hard = [part for part in self._parts if isinstance(part, Constraint) or not part.weight]
+
+    @cached_property
+    def constraints(self) -> tuple[Constraint, ...]:
+        """The constraints of the rules, one by one."""
+        return grounded(self._hard)
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
-        """The rules, in the order of the constraints. Every constraint is in at least one."""
-        whole = [part for part in vars(self)["_parts"] if isinstance(part, Rule)]
-        said = set(grounding(whole))
-        joined = generalise(self.problem.notation, [each for each in self.constraints if each not in said])
+        """What a solution must keep. Every constraint is in at least one rule."""
+        rules = list(dict.fromkeys(part for part in self._hard if isinstance(part, Rule)))
+        if any(isinstance(part, Constraint) for part in self._hard):
+            said, places = set(grounded(rules)), {each: place for place, each in enumerate(self.constraints)}
+            rules += generalise(self.problem, [each for each in self.constraints if each not in said])
+            rules.sort(key=lambda rule: min(map(places.__getitem__, rule.constraints), default=0))
+        if not self._support:
+            return tuple(rules)
         return tuple(
-            sorted(
-                [*whole, *joined],
-                key=lambda rule: min(map(self._places.__getitem__, rule.constraints), default=0),
-            )
+            each if each.support else each.with_support(*map(self._support.__getitem__, each.constraints))
+            for each in rules
         )
 
-    @cached_property
-    def _places(self) -> dict[Constraint, int]:
-        return {constraint: place for place, constraint in enumerate(self.constraints)}
+    @property
+    def soft(self) -> tuple[Rule, ...]:
+        """The rules with a weight, which `solve` keeps where it can."""
+        return tuple(part for part in self._parts if isinstance(part, Rule) and part.weight)
 
-    @cached_property
+    @property
     def habits(self) -> tuple[Rule, ...]:
-        """What a person said is usual, and no rule. One that no longer fits the problem is left out."""
-        found = []
-        for formula in self.account.habits if self.account else ():
-            with suppress(InputError):
-                found.append(Rule.read(formula, self.problem.notation))
-        return tuple(found)
+        """The soft rules that are known to be usual."""
+        return tuple(rule for rule in self.soft if rule.standing is not Standing.UNDECIDED)
 
-    def support(self, rule: Rule) -> list[Support]:
-        """The evidence for each constraint of a rule, if the model has an account."""
-        return [self.account.support[self._places[each]] for each in rule.constraints] if self.account else []
+    @property
+    def undecided(self) -> tuple[Rule, ...]:
+        """The soft rules that the examples keep, or nearly keep, perhaps by chance."""
+        return tuple(rule for rule in self.soft if rule.standing is Standing.UNDECIDED)
 
-    def with_account(self, account: Account) -> "Model":
-        return Model(self.problem, vars(self)["_parts"], account)
+    @property
+    def sizes(self) -> Sequence[Sizes]:
+        """Those of each instance that the rules were learned on."""
+        return (self.account and self.account.sizes) or [sizes_of(self.problem)]
+
+    def with_account(self, account: Account, more: Iterable[Rule] = ()) -> "Model":
+        """The same rules and perhaps `more`, with another record of their run."""
+        return Model(self.problem, [*self._parts, *more], account, self._support)
 
     def at(self, problem: Problem) -> "Model":
-        """The same rules for other sizes and data, after the known constraints of `problem`.
+        """The same rules for other sizes and data, after the known constraints of `problem`, or for another period.
 
         A rule that cannot be carried raises `InputError`. Where the sizes seen leave the meaning of a number
         open, a `UserWarning` says so.
         """
         if not isinstance(problem, Problem):
             raise InputError(f"the problem must be a Problem, not a {type(problem).__name__}")
-        if problem == self.problem:
+        if problem is self.problem or (problem == self.problem and not isinstance(problem, Period)):
             return self
-        account = self.account or Account(CARRIED, 0, 0, 0, ())
-        seen = account.sizes or (sizes_of(self.problem),)
-        rules, notes = carry(self.rules, self.problem, seen, problem)
+        if isinstance(self.problem, Period):
+            period = self.problem.like(problem)
+            return Model(
+                period, [*period.unknown, *map(period.carried, (*self.rules, *self.soft))], self.account
+            )
+        rules, notes = carry([*self.rules, *self.soft], self.problem, self.sizes, problem)
         for note in notes:
             warnings.warn(note, stacklevel=2)
-        model = Model(problem, [*problem.stated, *rules])
-        known = set(problem.known)
-        support = tuple(
-            Support(Standing.GIVEN if c in known else Standing.CARRIED, 0) for c in model.constraints
+        own = self.account or Account(CARRIED, 0, 0, 0)
+        account = Account(
+            CARRIED,
+            own.solutions,
+            own.non_solutions,
+            own.queries,
+            notes=tuple(notes),
+            sizes=tuple(self.sizes),
         )
-        counts = account.solutions, account.non_solutions, account.queries
-        habits = tuple(general_form(each, Terms(seen)).formula for each in self.habits)
-        return model.with_account(
-            Account(CARRIED, *counts, support, notes=tuple(notes), sizes=seen, habits=habits)
+        return Model(
+            problem, [*problem.stated, *rules], account, dict.fromkeys(problem.known, Support(Standing.GIVEN))
         )
+
+    def accepts(self, assignment: Mapping[str, Any]) -> bool:
+        """Whether the filled cells break no constraint."""
+        values = self.problem.encode(assignment)
+        return not any(rule.broken_by(values) for rule in self.rules)
 
     def broken(self, assignment: Mapping[str, Any]) -> list[Constraint]:
         """The constraints that the filled cells of an assignment break."""
         values = self.problem.encode(assignment)
-        return [constraint for constraint in self.constraints if constraint.broken_by(values)]
+        return [
+            each
+            for each in grounded(rule for rule in self.rules if rule.broken_by(values))
+            if each.broken_by(values)
+        ]
 
-    def accepts(self, assignment: Mapping[str, Any]) -> bool:
-        """Whether the filled cells break no constraint."""
-        return not self.broken(assignment)
+    def faults(self, assignment: Mapping[str, Any], rules: Iterable[Rule] | None = None) -> list[Fault]:
+        """Where the filled cells break the rules, or some other `rules` such as the habits."""
+        return faults(self.rules if rules is None else rules, Draft.of(self.problem, assignment).values)
 
     def solve(
         self,
@@ -127,58 +158,47 @@ class Model:
     ) -> Assignment | None:
         """A solution, or None if there is none. Different seeds tend to give different solutions.
 
-        It keeps the filled cells of `given`, and the habits where a short search can. If
-        neither a solution nor a proof is found in `time_limit`
-        seconds, it raises `TimeoutError`. More `workers` search side by side, and may give another solution
-        on each run.
+        It keeps the filled cells of `given`, where a set of values leaves a cell the choice between them, and
+        the soft rules where it can. If neither a solution nor a proof is found in `time_limit` seconds, it
+        raises `TimeoutError`. More `workers` search side by side, and may give another solution on each run.
         """
         at_least(0, seed=seed)
         at_least(1, workers=workers)
         with time_limited(time_limit):
-            search = Search(self.problem.cells, self.constraints)
-            if given is not None:
-                search.fix(
-                    self.problem.encode(dict.fromkeys(v.name for v in self.problem.variables) | dict(given))
-                )
-            found = search.solve(seed, workers=workers)
-            if found is Failure.UNKNOWN and time_limit is not None:
-                raise OutOfTime  # CP-SAT stops early if its next step might pass the limit.
-            if not isinstance(found, Failure):
-                found = self._following_habits(search, found, seed)
-        if found is Failure.UNKNOWN:
-            raise RuntimeError("CP-SAT stopped without a solution or a proof that there is none")
-        return None if isinstance(found, Failure) else self.problem.decode(found)
+            found = fill(Draft.of(self.problem, given), self._wanted, seed, workers)
+        return None if found is None else self.problem.decode(found)
 
-    def _following_habits(self, search: Search, solution: Ints, seed: int) -> Ints:
-        kept = [search.truth(each) for each in grounding(self.habits)]
-        search.model.maximize(sum(kept))
-        with suppress(OutOfTime):
-            if kept and not isinstance(
-                better := search.solve(seed, _HABIT_EFFORT, solution, quick=0), Failure
-            ):
-                return better
-        return solution
+    def repair(
+        self, assignment: Mapping[str, Any], seed: int = 0, time_limit: float | None = None, workers: int = 1
+    ) -> Assignment | None:
+        """The solution that differs from an assignment in the fewest cells, or None if there is no solution.
+
+        A roster's leave stays as it is. The other arguments are those of `solve`.
+        """
+        at_least(0, seed=seed)
+        at_least(1, workers=workers)
+        with time_limited(time_limit):
+            found = repair(self.problem, self.problem.encode(assignment), self._wanted, seed, workers)
+        return None if found is None else self.problem.decode(found)
+
+    def clash(self, given: Mapping[str, Any] | None = None, repairing: bool = False) -> list[str]:
+        """Where `solve`, or `repair`, finds nothing: a minimal set of rules and cells that cannot all hold, in words."""
+        draft = Draft.of(self.problem, given)
+        return clash(changeable(self.problem, draft.values) if repairing else draft, self.rules)
+
+    @cached_property
+    def _wanted(self) -> list[Rule]:
+        rules = [*self.rules, *self.soft]
+        return [*rules, *self.problem.goals(rules)]
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON. If that fails, a file that was there is left as it was."""
-        if rosters := vars(self).get("_rosters"):
-            model_file.save_rosters(path, rosters)
-        else:
-            model_file.save(path, self.problem, self.rules, self.constraints, self.account)
+        model_file.save(path, self.problem, [*self.rules, *self.soft], self.account)
 
     @classmethod
     def load(cls, path: FilePath) -> "Model":
         """Read a model that `save` wrote. The file is data: loading it runs no code."""
-        return cls.of(model_file.load(path))
-
-    @classmethod
-    def of(cls, loaded: model_file.Loaded | RosterModel) -> "Model":
-        """The model in a file. One of rosters is grounded on its team's last period."""
-        if not isinstance(loaded, RosterModel):
-            return cls(*loaded)
-        model = cls(*loaded.grounded())
-        vars(model)["_rosters"] = loaded
-        return model
+        return cls(*model_file.load(path))
 
     def export(self, to: str, parameters: bool = False) -> str:
         """The model as the text of a "minizinc", "cpmpy", "ortools" or "xcsp3" file.
@@ -187,23 +207,34 @@ class Model:
         data file of this instance for such a MiniZinc model. A rule that has no form for every size then
         raises `InputError`.
         """
-        seen = self.account.sizes if self.account else ()
-        return export.write(self.problem, self.rules, to, parameters, seen or (sizes_of(self.problem),))
+        return export.write(self.problem, self.rules, to, parameters, self.sizes)
 
     def to_cpmpy(self) -> tuple[Any, dict[str, Any]]:
         """A new ``cpmpy.Model``, and its variables by name. `problem.codes` gives each name's number."""
-        return export.to_cpmpy(self.problem, self.constraints)
+        return export.to_cpmpy(self.problem, self.rules)
 
     def to_cpsat(self) -> tuple[CpModel, dict[str, Any]]:
         """A new CP-SAT model, and its variables by name. `problem.codes` gives each name's number."""
-        return export.to_cpsat(self.problem, self.constraints)
+        return export.to_cpsat(self.problem, self.rules)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and (self.problem, set(self.constraints)) == (
+            other.problem,
+            set(other.constraints),
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.problem)
+
+    def __repr__(self) -> str:
+        return f"Model({self.problem!r}, {list(self.rules)!r})"
 
     def __str__(self) -> str:
         return "\n".join(dict.fromkeys(map(str, self.rules))) or NO_RULES
 
     def _repr_html_(self) -> str:
         items = [
-            f"<li><code>{escape(str(rule))}</code> <small>{standing(self.support(rule))}</small></li>"
+            f"<li><code>{escape(str(rule))}</code> <small>{standing(rule.support)}</small></li>"
             for rule in self.rules
         ]
         return f"<ul>{''.join(items)}</ul>" if items else f"<p>{NO_RULES}</p>"

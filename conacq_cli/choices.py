@@ -10,8 +10,8 @@ import hybrid
 from conacq import COMPARISONS, InputError
 from conacq.files import Examples, schema
 from conacq.files.storage import at
+from conacq.formulas.term import SLOTS
 from conacq.kinds import KINDS
-from conacq.problems.expression import SLOTS
 from conacq.rules.problem import DEFAULT
 
 TYPES = {int: "a whole number", bool: "true or false"}

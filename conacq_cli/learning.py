@@ -1,35 +1,35 @@
 """A run of ``conacq learn``. However it ends, the model so far is saved and shown."""
 
 import gc
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import hybrid
 from conacq import InputError, OracleError, Problem
+from conacq.descriptions import introduction
 from conacq.files import Examples
+from conacq.files.journal import Journal
 from conacq.problems.instance import Assignment
-from conacq_cli.oracle import Oracle
+from conacq.problems.places import counted
+from conacq.rosters.period import Period
+from conacq.solving.cpsat import OutOfTime
+from conacq_cli.dialogue import Dialogue
+from conacq_cli.oracle import Program
 from conacq_cli.outputs import rescue
 from conacq_cli.person import ask_person
 from conacq_cli.progress import progress
-from conacq_cli.review.general import GeneralDisplay
-from conacq_cli.review.runs import converse, deadline_of, verdicts_in
-from conacq_cli.signals import Interrupted, OutOfTime, undisturbed, until
+from conacq_cli.signals import Interrupted, undisturbed, until
 from conacq_cli.summary import summary
 from conacq_cli.terminal import remark, say
-from conacq_cli.wording import MOST_NAMES, amounts, counted, data_shapes, ranges, rare_names, some, variables
-from hybrid.review.general import GeneralReview
+from hybrid.acquisition import learn, observed_in
+from hybrid.from_examples import is_single
+from hybrid.options import Options
+from hybrid.review.by_oracle import tested
+from hybrid.review.review import Review
 
 PERSONS_CELLS, PERSONS_AUDIT = 8, 20
-RARE_NAMED = 5
-ACROSS_OPTIONS = ("seed", "time_limit")
-
-# It puts the interview's questions to an oracle, and waits for no answer past the deadline.
-Conversation = Callable[[hybrid.Interview, float | None], None]
 
 
 def for_a_person(problem: Problem) -> dict[str, Any]:
@@ -38,81 +38,122 @@ def for_a_person(problem: Problem) -> dict[str, Any]:
     return options | {"audit": PERSONS_AUDIT} if problem.broad else options
 
 
-@dataclass(frozen=True)
-class Run:
-    """`options` are those of `hybrid.Interview`. The public methods return the exit status."""
+def check_options(instances: Sequence[Examples], names: Sequence[str], has_language: bool) -> None:
+    """Refuse the options that are for the questions about one instance, where there is more than that."""
+    flags = [f"--{name.replace('_', '-')}" for name in names]
+    if isinstance(instances[0].problem, Period) and (flags := flags + ["--language"] * has_language):
+        raise InputError(f"{flags[0]} is not for past rosters; --review and --oracle test their rules")
+    if flags and len(instances) > 1:
+        first, second = (next(iter(each.rows), ["a file with no example"])[0] for each in instances[:2])
+        raise InputError(
+            f"{', '.join(flags)} can be used on one instance only, but {first} and {second} differ in size or "
+            "data. Learn from one small instance instead: its model carries over by itself, in `conacq check` "
+            "and `conacq solve`"
+        )
 
-    examples: Examples
-    options: Mapping[str, Any]
-    journal: Path | None
-    output: Path | None
-    review: GeneralReview | None = None
-    _answers: list[tuple[Assignment, bool]] = field(default_factory=list, init=False)
+
+class Run:
+    """`options` are those of `hybrid.acquire`. The public methods return the exit status."""
+
+    def __init__(
+        self,
+        examples: Sequence[Examples],
+        options: Mapping[str, Any],
+        journal: Path | None,
+        output: Path | None,
+    ) -> None:
+        self._examples, self._options, self._journal, self._output = (
+            examples,
+            Options(**options),
+            journal,
+            output,
+        )
+        self._instances = observed_in(examples)
+        self._review: Review | None = None
+        self._answers: list[tuple[Assignment, bool]] = []
 
     def start(self, review: bool, ask: bool, command: str | None, timeout: float) -> int:
         """First the review, if one is wanted, and then the questions to a person or to a program."""
-        questions: Callable[[Run], int] | None = Run.with_person if ask else None
+        for line in introduction(self._examples):
+            remark(line)
+        if review and not self._reviewed():
+            return 0
         if command is not None:
-            questions = partial(Run.with_program, command=command, timeout=timeout)
-        return self.with_review(questions) if review else (questions or Run.alone)(self)
-
-    def alone(self) -> int:
+            return self._with_program(command, timeout)
+        if ask:
+            problem, deadline = self._instances[0].problem, self._options.deadline
+            return self._interview(lambda interview: ask_person(interview, problem, deadline))
         with progress():
-            result = hybrid.acquire(self.examples.problem, **self._arguments())
-        self._introduce()
-        status = _deliver(result, self.output)
-        if result.status is hybrid.Status.INCOMPLETE:
+            result = (
+                self._review.result()
+                if self._review
+                else learn(self._instances, self._options, self._journal)
+            )
+        status = self._deliver(result)
+        if result.status is hybrid.Status.INCOMPLETE and is_single(self._instances) and not review:
             remark("To test these rules and settle the undecided ones, add --review, --ask or --oracle.")
         return status
 
-    def with_review(self, then: Callable[["Run"], int] | None) -> int:
-        """Review the rules that the examples suggest, and `then` go on with an oracle if there is one."""
-        assert self.journal
-        problem, deadline = self.examples.problem, deadline_of(self.options)
-        self._introduce()
-        with verdicts_in(self.journal, problem) as journal:
+    def _reviewed(self) -> bool:
+        """Tell whether the person came to the end. If not, the model so far is delivered."""
+        assert self._journal
+        with closing(Journal(self._journal, self._instances[-1].problem, rules_only=True)) as journal:
+            self._announce(len(journal.verdicts))
             with progress():
-                review = GeneralReview(problem, self._arguments() | {"journal": None}, journal)
-            if not converse(
-                review,
-                GeneralDisplay(review),
-                self.options,
-                deadline,
-                lambda: _deliver(review.result(), self.output),
-            ):
-                return 0
-        if then is None:
-            return _deliver(review.result(), self.output)
-        return then(replace(self, options=review.remaining(), review=review))
+                self._review = Review(self._instances, self._options, journal)
+            finished = False
+            try:
+                finished = Dialogue(self._review, self._options.deadline).run()
+            except OutOfTime:
+                remark("The time limit passed during a question.")
+            finally:
+                if not finished:
+                    with undisturbed():
+                        self._deliver(self._review.result())
+                    remark("To go on with the review, run the same command again.")
+        return finished
 
-    def with_person(self) -> int:
-        problem = self.examples.problem
-        return self._interview(lambda interview, deadline: ask_person(interview, problem, deadline))
+    def _announce(self, answers: int) -> None:
+        if self._journal:
+            remark(
+                f"Answers are kept in {self._journal}{f', which holds {answers:,} already' if answers else ''}."
+            )
 
-    def with_program(self, command: str, timeout: float) -> int:
-        def ask_program(interview: hybrid.Interview, deadline: float | None) -> None:
-            with Oracle(command, timeout) as oracle, progress() as show:
+    def _with_program(self, command: str, timeout: float) -> int:
+        def ask_program(interview: hybrid.Interview) -> None:
+            with Program(command, timeout) as oracle, progress() as show:
                 while (question := interview.ask()) is not None:
-                    with until(deadline):
+                    with until(self._options.deadline):
                         answer = oracle(question)
                     with undisturbed():
                         self._answers.append((question, answer))
                         interview.tell(answer)
                     show(interview)
 
-        return self._interview(ask_program)
+        if is_single(self._instances):
+            return self._interview(ask_program)
+        with Program(command, timeout) as oracle, progress():
+            result = tested(
+                self._instances,
+                lambda problem, assignment: oracle(
+                    {"data": dict(problem.data), **assignment} if problem.data else assignment
+                ),
+                self._options,
+                self._review,
+            )
+        return self._deliver(result)
 
-    def _interview(self, conversation: Conversation) -> int:
-        gc.freeze()  # or a full collection walks every imported module between two questions
-        deadline = deadline_of(self.options)
-        with hybrid.Interview(self.examples.problem, **self._arguments()) as interview:
-            if not self.review:
-                self._introduce()
-            if self.journal:
-                resumed = f", which holds {interview.queries:,} already" if interview.queries else ""
-                remark(f"Answers are kept in {self.journal}{resumed}.")
+    def _interview(self, conversation: Callable[[hybrid.Interview], None]) -> int:
+        gc.freeze()  # Otherwise a full collection walks every imported module between two questions.
+        review, journal = self._review, self._journal
+        with (
+            review.interview(journal)
+            if review
+            else hybrid.Interview.on(self._instances[0], self._options, journal) as interview
+        ):
+            self._announce(interview.queries)
             try:
-                conversation(interview, deadline)
+                conversation(interview)
             except OutOfTime:
                 remark("The time limit passed during a question.")
             except (Interrupted, OracleError, InputError, OSError) as error:
@@ -124,78 +165,30 @@ class Run:
 
     @undisturbed()
     def _conclude(self, interview: hybrid.Interview, cut_short: bool = False) -> int:
+        """A run that a signal or a failure ended is incomplete, even if that came after its last answer."""
         finished = False
         try:
-            result = _cut_short(interview.result()) if cut_short else interview.result()
+            result = (
+                interview.result().with_account(status=hybrid.Status.INCOMPLETE)
+                if cut_short
+                else interview.result()
+            )
             finished = result.status is not hybrid.Status.INCOMPLETE
-            return _deliver(self.review.after(result) if self.review else result, self.output)
+            return self._deliver(self._review.after(result) if self._review else result)
         finally:
-            if not finished:
-                self._offer_to_resume()
+            if not finished and self._journal:
+                remark(f"To resume from {self._journal}, run the same command again.")
+            elif not finished and self._answers:
+                path = rescue(self._instances[0].problem, self._answers)
+                remark(f"To resume after {counted(len(self._answers), 'answer')}, add --journal {path}")
 
-    def _arguments(self) -> dict[str, Any]:
-        examples = {"solutions": self.examples.solutions, "non_solutions": self.examples.non_solutions}
-        return {**examples, **self.options, "journal": self.journal}
-
-    def _introduce(self) -> None:
-        examples = self.examples
-        remark(f"Read {_amount([examples])}. Variables:")
-        for line in variables(examples.problem):
-            remark(f"  {line}")
-        if examples.problem.data:
-            remark("Data:")
-            for line in data_shapes(examples.problem):
-                remark(f"  {line}")
-        if rare := rare_names(examples):
-            remark(f"In one example only, so perhaps mistyped: {some(rare, RARE_NAMED)}.")
-
-    def _offer_to_resume(self) -> None:
-        if self.journal:
-            remark(f"To resume from {self.journal}, run the same command again.")
-        elif self._answers:
-            path = rescue(self.examples.problem, self._answers)
-            remark(f"To resume after {counted(len(self._answers), 'answer')}, add --journal {path}")
-
-
-def across(instances: Sequence[Examples], options: Mapping[str, Any], output: Path | None) -> int:
-    """Learn one model from several instances, and return the exit status. `options` are the flags given."""
-    if refused := [f"--{name.replace('_', '-')}" for name in options if name not in ACROSS_OPTIONS]:
-        first, second = (next(iter(each.rows), ["a file with no example"])[0] for each in instances[:2])
-        raise InputError(
-            f"{some(refused, len(refused))} can be used on one instance only, but {first} and {second} "
-            "differ in size or data. Learn from one small instance instead: a model that was learned with a "
-            "checker on one size carries over by itself, in `conacq check` and `conacq solve`"
-        )
-    remark(f"Read {len(instances):,} instances, with {_amount(instances)}. Variables:")
-    for line in ranges([each.problem for each in instances]):
-        remark(f"  {line}")
-    if names := list(dict.fromkeys(name for each in instances for name in each.problem.data)):
-        remark(f"Data: {some(names, MOST_NAMES)}")
-    with progress():
-        result = hybrid.acquire_across(instances, **options)
-    return _deliver(result, output)
-
-
-def _amount(instances: Sequence[Examples]) -> str:
-    labels = Counter(label for each in instances for _, _, label in each.rows)
-    read = amounts({"solution": labels[True], "non-solution": labels[False]})
-    return f"{read}; {counted(labels[None], 'unlabelled example')} left out" if labels[None] else read
-
-
-def _deliver(result: hybrid.Result, output: Path | None) -> int:
-    try:
-        if output:
-            result.model.save(output)
-    finally:
-        for line in summary(result):
-            say(line)
-    if output:
-        remark(f"Saved the model in {output}")
-    return int(result.status is hybrid.Status.INCONSISTENT)
-
-
-def _cut_short(result: hybrid.Result) -> hybrid.Result:
-    """A run that a signal or a failure ended is incomplete, even if that came after its last answer."""
-    assert result.model.account
-    account = replace(result.model.account, status=hybrid.Status.INCOMPLETE)
-    return replace(result, status=hybrid.Status.INCOMPLETE, model=result.model.with_account(account))
+    def _deliver(self, result: hybrid.Result) -> int:
+        try:
+            if self._output:
+                result.model.save(self._output)
+        finally:
+            for line in summary(result):
+                say(line)
+        if self._output:
+            remark(f"Saved the model in {self._output}")
+        return int(result.status is hybrid.Status.INCONSISTENT)

@@ -16,7 +16,7 @@ FAREWELL = 1.0  # seconds for the program to exit by itself after the last quest
 TAIL_LINES = 3
 
 
-class Oracle:
+class Program:
     """Puts questions to a shell command. Leaving the ``with`` block ends every process that it started.
 
     Parameters

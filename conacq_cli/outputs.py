@@ -15,8 +15,8 @@ from conacq.files import ensure_writable
 from conacq.files.journal import Journal
 from conacq.files.schema import problem_record
 from conacq.problems.instance import Assignment
+from conacq.problems.places import some
 from conacq_cli.terminal import remark
-from conacq_cli.wording import some
 
 
 def check_outputs(inputs: Sequence[Path], *outputs: Path | None) -> None:

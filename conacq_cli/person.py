@@ -8,16 +8,15 @@ from rich.padding import Padding
 
 import hybrid
 from conacq import Problem
-from conacq.problems.expression import EMPTY
+from conacq.formulas.term import EMPTY
 from conacq.problems.instance import Assignment
-from conacq.problems.places import one_line
+from conacq.problems.places import counted, one_line
 from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer
 from conacq_cli import grids
 from conacq_cli.keys import STOP, read_key, single_keys
 from conacq_cli.signals import undisturbed, until
 from conacq_cli.terminal import screen
-from conacq_cli.wording import counted
 
 RULES_SHOWN = 5
 MOST_MARKED = 4
@@ -33,7 +32,7 @@ RULE_KEYS = KEYS | {"y": "yes, it is a rule", "n": "no, not always"}
 REPEATS = 2  # questions that one rule explains, after which the rule itself is offered
 
 
-def ask_person(interview: hybrid.Interview, problem: Problem, deadline: float | None) -> None:
+def ask_person(interview: hybrid.Interview, problem: Problem, deadline: float) -> None:
     """Put questions until none is left or the person stops."""
     console = screen()
     answered: list[tuple[Assignment | None, str]] = []  # None stands for a question about a rule.

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import hybrid
+from conacq.problems.places import counted
 from conacq_cli.terminal import remark, screen
-from conacq_cli.wording import counted
 
 SPINNER_SECONDS = 0.1
 LOG_SECONDS = 5

@@ -1,5 +1,6 @@
 """Turn the signals that end a run into exceptions, so that the run can save its model and stop its oracle."""
 
+import math
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -15,10 +16,6 @@ class Interrupted(KeyboardInterrupt):
 
     def __init__(self, number: int) -> None:
         self.exit_status = 128 + number
-
-
-class OutOfTime(Exception):
-    """The run's time limit passed while it waited for an answer."""
 
 
 @contextmanager
@@ -40,13 +37,14 @@ def interruptible() -> Iterator[None]:
 
 
 @contextmanager
-def until(deadline: float | None) -> Iterator[None]:
+def until(deadline: float) -> Iterator[None]:
     """Raise `OutOfTime` in the block when `time.monotonic()` reaches the deadline."""
+    from conacq.solving.cpsat import OutOfTime  # The library is slow to import, and --help needs none of it.
 
     def expire(_number: int, _: FrameType | None) -> None:
         raise OutOfTime
 
-    if deadline is None:
+    if deadline == math.inf:
         yield
         return
     with _handling([signal.SIGALRM], expire):

@@ -1,59 +1,104 @@
 """A run of ``conacq solve``."""
 
-import json
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
 from conacq import InputError, Model
-from conacq.files.storage import at, replace_text
-from conacq.problems.expression import EMPTY
-from conacq_cli.carrying import carried, one_target, warnings_as_remarks
-from conacq_cli.tables import as_csv, save_table
-from conacq_cli.terminal import remark, screen
+from conacq.completion.drafts import Draft
+from conacq.files.solutions import SUFFIXES, write_solution
+from conacq.files.storage import FilePath, at
+from conacq.formulas.term import EMPTY
+from conacq.problems.instance import Assignment
+from conacq.problems.places import counted, listed
+from conacq.rosters.history import spread
+from conacq.rosters.period import Period
+from conacq.solving.cpsat import OutOfTime, deadline
+from conacq_cli.instances import carried, one_target
+from conacq_cli.terminal import remark, screen, warnings_as_remarks
 
 NO_SOLUTION, NONE_FOUND_YET = 1, 3
+_HABITS_NAMED = 3
+_CLASH_SECONDS = 60
 
 
 def solve_instance(
-    model: Model,
     path: Path,
     instance: Path | None,
     reading: Mapping[str, Any],
     options: Mapping[str, Any],
+    repairing: bool,
     table: bool,
     output: Path | None,
 ) -> int:
     """Write a solution of the model in `path`, and return the exit status. `options` go to `Model.solve`."""
+    model = Model.load(path)
+    is_roster = isinstance(model.problem, Period)
+    if is_roster and output and output.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{output}: a roster is written as {listed(SUFFIXES, 'or')}")
+    draft = instance if instance and instance.suffix.lower() not in (".json", ".jsonl", ".toml") else None
+    table = (
+        output.suffix.lower() != ".json"
+        if output
+        else table or (is_roster and bool(draft or "after" in reading))
+    )
     with warnings_as_remarks():
-        target = one_target(model, instance, reading)
-        if len(target.assignments) > 1:
+        target = one_target(model, instance, reading, full=repairing, following=table)
+        if len(target.assignments) > 1 or (repairing and not target.assignments):
+            wanted = "mend" if repairing else "fill in"
             raise InputError(
-                f"{instance}: it holds {len(target.assignments):,} assignments; give one to fill in"
+                f"{instance}: it holds {len(target.assignments):,} assignments; give one to {wanted}"
             )
-        given, model = None, carried(model, target)
-        for source, draft in target.assignments.items():
-            with at(source):
-                given = draft if (model.problem.encode(draft) != EMPTY).any() else None
-    with searching(options.get("time_limit")):
-        solution = model.solve(given=given, **options)
+        model, (source, given) = carried(model, target), next(iter(target.assignments.items()), ("", {}))
+    with warnings_as_remarks(), searching(options.get("time_limit")), at(source) if source else nullcontext():
+        solution = model.repair(given, **options) if repairing else model.solve(given=given, **options)
     if solution is None:
-        where = f" that keeps the filled cells of {instance}" if given else f" for {target.path}"
-        remark(f"{path} has no solution{where if target.path else ''}")
+        _explain(model, given, repairing, target.path or path)
         return NO_SOLUTION
-    if output and output.suffix.lower() != ".json":
-        save_table(model.problem, solution, output)
-    elif output:
-        replace_text(output, json.dumps(solution, ensure_ascii=False) + "\n")
-    else:
-        print(
-            as_csv(model.problem, solution) if table else json.dumps(solution, ensure_ascii=False) + "\n",
-            end="",
-        )
+    print(write_solution(target.problem, solution, output, table, draft), end="")
+    for line in _description(model, given if repairing else None, solution):
+        remark(line)
+    if output and is_roster:
+        remark(f"Wrote {output}")
     return 0
+
+
+def _explain(model: Model, given: Assignment, repairing: bool, source: FilePath) -> None:
+    noun, lines = "roster" if isinstance(model.problem, Period) else "solution", []
+    with suppress(OutOfTime), deadline(time.monotonic() + _CLASH_SECONDS), searching(None):
+        lines = model.clash(given, repairing)
+    remark(f"There is no {noun} for {source}.{' These cannot all hold:' if lines else ''}")
+    for line in lines:
+        remark(f"  {line}")
+    if not repairing and not Draft.of(model.problem, given).open.any():
+        remark("It has no empty cell. To let filled ones change, add --repair.")
+
+
+def _description(model: Model, repaired: Assignment | None, solution: Assignment) -> Iterator[str]:
+    """What a repair has changed, how a roster shares out the work, and where habits are not kept."""
+    problem, values = model.problem, model.problem.encode(solution)
+    if repaired:
+        before = problem.encode(repaired)
+        changed = np.flatnonzero((before != values) & (before != EMPTY)).tolist()
+        yield f"Changed {counted(len(changed), 'cell')}{':' if changed else '.'}"
+        for index in changed:
+            cell = problem.cells[index]
+            old, new = (
+                cell.variable.written(problem.value(cell, int(own[index]))) for own in (before, values)
+            )
+            yield f"  {problem.place([index])}: {old} becomes {new}"
+    if isinstance(problem, Period):
+        table = spread(problem, values, [*model.rules, *model.soft])
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        yield "The least and the most that one person has:"
+        yield from ("  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+    for fault in model.faults(solution, model.habits)[:_HABITS_NAMED]:
+        yield f"{fault.place}: is against the habit {fault.explanation}"
 
 
 def searching(limit: float | None) -> AbstractContextManager[object]:

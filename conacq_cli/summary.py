@@ -5,53 +5,46 @@ from collections.abc import Iterator, Sequence
 
 import hybrid
 from conacq import Problem
-from conacq.problems.expression import EMPTY
-from conacq.rules.account import Account, Standing, Support
-from conacq_cli.wording import audit_sentence, cases, counted, meaning
+from conacq.descriptions import audit_sentence, evidence, meaning
+from conacq.formulas.term import EMPTY
+from conacq.problems.places import counted
+from conacq.rosters.period import Period
 
 MOST_CELLS_NAMED = 24
-LISTED = 5
+LISTED, NEARLY_LISTED = 5, 3
 
 
 def summary(result: hybrid.Result) -> Iterator[str]:
     """The rules with their evidence, the status, and whatever needs the user's attention."""
-    model = result.model
-    assert model.account
-    rules = model.rules
-    yield f"Rules ({counted(len(model.constraints), 'constraint')}):" if rules else "Rules: none"
-    for rule in rules:
-        yield f"  {rule}  ({_evidence(model.account, model.support(rule))})"
-        if model.account.sizes and rule.formula != str(rule):
+    model, account = result.model, result.account
+    is_roster = isinstance(model.problem, Period)
+    count = "" if is_roster else f" ({counted(len(model.constraints), 'constraint')})"
+    yield f"Rules{count}:" if model.rules else "Rules: none"
+    for rule in model.rules:
+        yield f"  {rule}  ({evidence(account, rule)})"
+        if account.sizes and rule.formula != str(rule):
             yield f"    {rule.formula}"
     yield from section("Habits", list(map(str, model.habits)))
     yield ""
-    yield f"Status: {result.status}. {meaning(model.account)}"
-    if audit := audit_sentence(model.account):
+    yield f"Status: {result.status}. {meaning(model)}"
+    if audit := audit_sentence(account):
         yield audit
-    yield f"Questions: {result.queries}"
-    if result.trusted:
+    if result.queries or not is_roster:
+        yield f"Questions: {result.queries}"
+    if account.open_candidates and result.trusted:
         yield (
             f"Trusted: {counted(len(result.trusted), 'constraint')}, accepted on a sample of probes; "
             "--exhaustive takes none on trust."
         )
+    nearly = [(rule, own) for rule in model.undecided for own in rule.support if own.exceptions]
+    lines = [f"{rule}  ({own.summary}; not in {own.exceptions[0]})" for rule, own in nearly]
+    yield from section("Nearly always", lines, NEARLY_LISTED)
+    if weaker := len(model.undecided) - len(nearly):
+        yield f"Undecided: {counted(weaker, 'weaker pattern')}. `solve` follows them, and `report` lists them."
     yield from section("Undecided", result.undecided, LISTED)
     yield from section("Notes", result.notes)
     yield from section("These cannot all be right", [_example(model.problem, e) for e in result.conflict])
-    yield from section("Set aside as faulty", [example.source for example in result.outliers])
-
-
-def _evidence(account: Account, supports: Sequence[Support]) -> str:
-    """The standings of a rule's constraints, and the support that the weakest of them has."""
-    standings = {support.standing for support in supports}
-    words = " or ".join(standing for standing in Standing if standing in standings)
-    solutions = min((support.solutions for support in supports), default=0)
-    rejections = {source for support in supports for source in support.rejections}
-    parts = [words]
-    if solutions:
-        parts.append(f"holds in {cases(account, solutions)}")
-    if rejections:
-        parts.append(f"explains {counted(len(rejections), 'rejection')}")
-    return ", ".join(parts)
+    yield from section("Set aside as faulty", account.set_aside)
 
 
 def _example(problem: Problem, example: hybrid.Example) -> str:
@@ -68,6 +61,7 @@ def _example(problem: Problem, example: hybrid.Example) -> str:
 
 
 def section(title: str, lines: Sequence[str], most: int | None = None) -> Iterator[str]:
+    """A title and the first lines under it, if there are any."""
     if lines:
         yield f"{title}:"
         yield from (f"  {line}" for line in lines[:most])

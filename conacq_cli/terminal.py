@@ -1,7 +1,9 @@
 """Write lines that hold users' text, which must never act as markup or as a control sequence."""
 
 import sys
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from rich.console import Console
 
@@ -23,3 +25,13 @@ def remark(line: str) -> None:
 def screen() -> Console:
     """Standard error, for drawing on."""
     return Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+
+@contextmanager
+def warnings_as_remarks() -> Iterator[None]:
+    """Write each of the library's warnings once, when the block has ended well."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    for message in dict.fromkeys(str(each.message) for each in caught):
+        remark(message)

@@ -14,7 +14,6 @@ from sklearn.model_selection import LeaveOneGroupOut, StratifiedKFold, cross_val
 
 from conacq import Model, Problem, Variable
 from conacq.catalog import Benchmark
-from conacq.kinds.all_different import AllDifferent
 from hybrid.published.prior import FEATURES, features, forest
 
 SOLUTIONS = 2
@@ -99,7 +98,9 @@ def candidates(variables, rules, rng):
     solutions = Benchmark("instance", problem, Model(problem, problem.known)).solutions(SOLUTIONS)
     rows = np.array([problem.encode(solution) for solution in solutions])
     stated = [
-        tuple(cell.index for cell in rule.cells) for rule in problem.known if isinstance(rule, AllDifferent)
+        tuple(cell.index for cell in rule.cells)
+        for rule in problem.known
+        if rule.relation.op == "AllDifferent"
     ]
     regular = [group for selection in problem.selections for group in selection.groups]
     unstated = {}

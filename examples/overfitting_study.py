@@ -13,8 +13,7 @@ import study_runs
 
 import hybrid
 from conacq import Model, catalog
-from conacq.kinds.all_different import PLAIN, AllDifferent
-from conacq.kinds.relation import violations
+from conacq.problems.constraint import violations
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.published import Balafas
@@ -119,7 +118,7 @@ def refine(benchmark, solutions, seed, **likelihoods):
         "FalseC": sum(
             g not in target and not benchmark.equivalent(Model(problem, (*target, g))) for g in kept
         ),
-        "CT": sum(isinstance(each, AllDifferent) and each.term == PLAIN for each in target),
+        "CT": sum(each.relation.op == "AllDifferent" for each in target),
         "Bias": int(np.logical_not(broken).sum()),
         "ViolQ": result.queries,
         "VT": seconds,

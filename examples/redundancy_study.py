@@ -13,7 +13,8 @@ import numpy as np
 import study_runs
 
 from conacq import VersionSpace, catalog
-from conacq.solving.cpsat import Failure, Search
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 from conacq.version_space.bias import Bias
 
 LEVELS = {"standard": "none", "rules": "rules", "backbone": "backbone"}

@@ -1,23 +1,35 @@
-"""`acquire`: learn from examples, from a person's verdicts on rules, and from an oracle's answers."""
+"""`acquire` and `acquire_across`: learn from examples, from verdicts on rules, and from an oracle's answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from conacq.errors import OracleError
+from conacq.errors import InputError, OracleError
+from conacq.files import Examples
 from conacq.files.journal import Journal
 from conacq.files.storage import FilePath
-from conacq.problems.instance import Assignment
+from conacq.problems.instance import Assignment, listed
+from conacq.rosters.period import Period
+from conacq.rules.carrying import check_variables
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer
-from hybrid.interview import options
-from hybrid.interview.interview import Assignments, Interview
-from hybrid.interview.result import Result
+from hybrid.default import Hybrid
+from hybrid.from_examples import from_examples, is_single
+from hybrid.interview.interview import Interview
 from hybrid.method import Method
-from hybrid.review.general import GeneralReview
+from hybrid.observed import Assignments, Observed
+from hybrid.options import Options
+from hybrid.passive import Passive
+from hybrid.result import Result
+from hybrid.review.by_oracle import Oracle, tested
+from hybrid.review.review import Review
+from hybrid.rosters.learner import with_own_past
+
+Reviewer = Callable[[Rule], bool | None]
 
 
 def acquire(
@@ -26,7 +38,7 @@ def acquire(
     *,
     solutions: Assignments = (),
     non_solutions: Assignments = (),
-    review: Callable[[Rule], bool | None] | None = None,
+    review: Reviewer | None = None,
     partial: bool = False,
     exhaustive: bool = False,
     careful: bool = False,
@@ -77,34 +89,100 @@ def acquire(
         How many answers in a row the model must predict before it is claimed. If it is not given, the
         default language takes at least 100.
     """
-    for name, function in (("oracle", oracle), ("review", review)):
+    _check_functions(oracle=oracle, review=review)
+    options = Options(
+        partial, exhaustive, careful, max_queries, time_limit, max_cells, tolerance, seed, method, audit
+    )
+    instances = [Observed.of(problem, solutions, non_solutions)]
+    return learn(
+        instances, options, journal, None if oracle is None else lambda _, each: oracle(each), review
+    )
+
+
+def acquire_across(
+    instances: Iterable[Examples | tuple[Any, ...]],
+    *,
+    oracle: Oracle | None = None,
+    review: Reviewer | None = None,
+    tolerance: float | None = None,
+    seed: int = 0,
+    time_limit: float | None = None,
+    max_queries: int | None = None,
+    journal: FilePath | None = None,
+) -> Result:
+    """Learn one model from the examples of several sizes, of different data, or of a roster's periods.
+
+    A rule stands if it holds in every instance. The model is on the largest instance, or on the last period,
+    and `Model.at` carries it to any other. The options that are not listed here are those of `acquire`.
+
+    Parameters
+    ----------
+    instances
+        For each, the `Examples` that `conacq.read_instances` gives, or a tuple of its problem, its solutions
+        and, if there are any, its non-solutions.
+    oracle
+        It gets the problem of one of the instances and a full assignment, and returns whether that is valid.
+    journal
+        A file that keeps the review's answers.
+    """
+    _check_functions(oracle=oracle, review=review)
+    options = Options(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance or 0, seed=seed)
+    return learn(observed_in(instances), options, journal, oracle, review)
+
+
+def observed_in(instances: Iterable[Examples | tuple[Any, ...]]) -> list[Observed]:
+    """Some instances of one problem, the smallest first. Periods stay in their order."""
+    found = []
+    for each in listed("instances", instances):
+        match (each.problem, each.solutions, each.non_solutions) if isinstance(each, Examples) else each:
+            case (Problem() as problem, *examples) if len(examples) in (1, 2):
+                found.append(Observed.of(problem, *examples))
+            case _:
+                raise InputError(
+                    "an instance is Examples, (problem, solutions) or (problem, solutions, non_solutions)"
+                )
+    periods = [each for each in found if isinstance(each.problem, Period)]
+    if not found:
+        raise InputError("no instance has a complete solution to learn from")
+    if periods and len(periods) < len(found):
+        raise InputError("some of the instances are periods of a roster, and some are not")
+    for each in found[len(periods) :]:
+        check_variables(found[0].problem, each.problem)
+    return with_own_past(periods) if periods else sorted(found, key=lambda each: each.problem.size)
+
+
+def _check_functions(**functions: object) -> None:
+    for name, function in functions.items():
         if function is not None and not callable(function):
             raise OracleError(f"the {name} must be a function, not a {type(function).__name__}")
-    arguments: dict[str, Any] = {
-        **{"solutions": solutions, "non_solutions": non_solutions, "tolerance": tolerance, "seed": seed},
-        **{"partial": partial, "exhaustive": exhaustive, "careful": careful, "max_cells": max_cells},
-        **{"max_queries": max_queries, "time_limit": time_limit, "method": method, "audit": audit},
-    }
-    if review is None:
-        return _interview(problem, oracle, arguments | {"journal": journal})
-    with closing(Journal(journal, problem, rules_only=True)) if journal else nullcontext() as opened:
-        session = GeneralReview(problem, arguments, opened)
-        while (rule := session.ask()) is not None:
-            session.tell(rule, _answer(review(rule)))
-    if oracle is None:
-        return session.result()
-    return session.after(_interview(problem, oracle, session.remaining() | {"journal": journal}))
 
 
-def _interview(
-    problem: Problem, oracle: Callable[[Assignment], bool] | None, arguments: dict[str, Any]
+def learn(
+    instances: Sequence[Observed],
+    options: Options,
+    journal: FilePath | None,
+    oracle: Oracle | None = None,
+    reviewer: Reviewer | None = None,
 ) -> Result:
+    """First the review, if there is one, and then the questions to the oracle."""
+    if oracle is None and reviewer is None and not isinstance(options.chosen, Hybrid):
+        raise InputError("this method needs an oracle; only the default method learns from examples alone")
+    review = None
+    if reviewer or (journal and not is_single(instances)):
+        with closing(Journal(journal, instances[-1].problem, True)) if journal else nullcontext() as opened:
+            review = Review(instances, options, opened)
+            while reviewer and (rule := review.ask()) is not None:
+                review.tell(rule, _answer(reviewer(rule)))
+        if oracle is None:
+            return review.result()
+    if not is_single(instances):
+        return tested(instances, oracle, options, review) if oracle else from_examples(instances, options)
     if oracle is None:
-        arguments = arguments | {"method": options.passive(arguments["method"])}
-    with Interview(problem, **arguments) as interview:
-        while (question := interview.ask()) is not None and oracle is not None:
-            interview.tell(oracle(question))
-        return interview.result()
+        options = replace(options, method=Passive(options.parameters))
+    with review.interview(journal) if review else Interview.on(instances[0], options, journal) as interview:
+        while (question := interview.ask()) is not None and oracle:
+            interview.tell(oracle(instances[0].problem, question))
+        return review.after(interview.result()) if review else interview.result()
 
 
 def _answer(reply: object) -> Answer:

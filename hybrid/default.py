@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.loop import RuleLearner
 from hybrid.method import Learner, Settings
@@ -17,6 +19,6 @@ class Hybrid(Parameters):
         if not base.bias.problem.broad and base.bias.only_relations and settings.audit is None:
             return RelationLearner(base, settings, self)
         # With gaps in a domain, an oracle may see that a half-filled sum cannot be met, which no bound says.
-        if any(cell.has_holes and not cell.named for cell in base.bias.problem.arrays):
+        if any(not each.named and np.ptp(each.codes) >= len(each.codes) for each in base.bias.problem.arrays):
             settings = replace(settings, partial=False)
         return RuleLearner(base, settings, self)

@@ -4,8 +4,8 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from conacq.kinds.constraint import Constraint
-from conacq.problems.expression import Bools, Ints
+from conacq.formulas.term import Bools, Ints
+from conacq.problems.constraint import Constraint
 from conacq.rules.account import Audit
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
@@ -63,7 +63,7 @@ class Conclusion:
     finished: bool
     refuted: tuple[tuple[Constraint, int], ...] = ()
     notes: tuple[str, ...] = ()
-    likely: Bools | None = None
+    likely: Bools | bool = False
     takes_suggestions: bool = False
     rules: tuple[Proposal, ...] = ()
     audit: Audit | None = None

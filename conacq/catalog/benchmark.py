@@ -9,19 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from conacq.catalog.entailment import derives, entails, parts
+from conacq.catalog.entailment import derives, entails
 from conacq.errors import InputError
-from conacq.kinds.all_different import AllDifferent
-from conacq.kinds.bound import Bound
-from conacq.kinds.constraint import Constraint
-from conacq.kinds.relation import Atom, violations
+from conacq.formulas.term import Ints, Term, arity
 from conacq.model import Model
-from conacq.problems.expression import Expr, Ints, arity
+from conacq.problems.constraint import Constraint, parts, violations
 from conacq.problems.instance import Assignment
-from conacq.problems.parsing import parse_relation
 from conacq.problems.variables import Variable, at_least
 from conacq.rules.problem import COMPARISONS, Problem
-from conacq.solving.cpsat import Failure, Search
+from conacq.rules.relations import parse_relation, parse_term
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 
 Language = Iterable[str] | EllipsisType | None  # ``...`` is the benchmark's own language
 
@@ -42,7 +40,7 @@ class Benchmark:
         return not any(
             violations(relation, scopes, self._positions, values).any()
             for relation, scopes in self._scopes.items()
-        ) and not any(each.broken_by(values) for each in self.target.constraints if isinstance(each, Bound))
+        ) and not any(each.broken_by(values) for each in self.target.constraints if _is_global(each))
 
     def solutions(self, count: int, seed: int = 0) -> list[Assignment]:
         """Different solutions, each searched from a random start. A smaller count gives the first of them."""
@@ -82,15 +80,19 @@ class Benchmark:
         return np.array([cell.position for cell in self.problem.cells])
 
     @cached_property
-    def _scopes(self) -> dict[Expr, Ints]:
+    def _scopes(self) -> dict[Term, Ints]:
         scopes = defaultdict(list)
         for part in parts(self.target.constraints):
-            if isinstance(part, Atom):
+            if part.is_relation:
                 scopes[part.relation].append([cell.index for cell in part.cells])
         return {relation: np.array(rows) for relation, rows in scopes.items()}
 
 
-class Draft:
+def _is_global(constraint: Constraint) -> bool:
+    return not constraint.is_relation and constraint.relation.op != "AllDifferent"
+
+
+class Builder:
     """A benchmark in the making. `uses` is what its target needs besides the comparisons."""
 
     def __init__(self, variables: Sequence[Variable], language: Language, uses: Sequence[str] = ()) -> None:
@@ -98,20 +100,20 @@ class Draft:
         self._constraints: list[Constraint] = []
 
     def state(self, *texts: str) -> None:
-        self._constraints += map(self._problem.notation.constraint, texts)
+        self._constraints += map(self._problem.constraint, texts)
 
     def relate(self, relation: str, scope: Iterable[int]) -> None:
         cells = tuple(self._problem.cells[index] for index in scope)
-        self._constraints.append(Atom(parse_relation(relation, self._problem.codes), cells))
+        self._constraints.append(Constraint(parse_relation(relation, self._problem.codes), cells))
 
     def all_different(self, groups: Iterable[Ints], term: str = "x") -> None:
         """For each array of cell indices, the term differs on its cells, or on its pairs if it takes two."""
-        parsed = parse_relation(f"{term} != 0", self._problem.codes).args[0]
+        parsed = parse_term(term, self._problem.codes)
         for group in groups:
             items = group.reshape(-1, arity(parsed)).tolist()
             if len(items) > 1:
                 scopes = tuple(tuple(self._problem.cells[index] for index in item) for item in items)
-                self._constraints.append(AllDifferent(scopes, parsed))
+                self._constraints.append(Constraint.all_different(scopes, parsed))
 
     def finish(self, name: str) -> Benchmark:
         return Benchmark(name, self._problem, Model(self._problem, tuple(dict.fromkeys(self._constraints))))

@@ -1,25 +1,19 @@
 """Decide whether some constraints follow from others."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from conacq.kinds.all_different import AllDifferent
-from conacq.kinds.constraint import Constraint
-from conacq.problems.expression import Ints
+from conacq.formulas.term import Ints
+from conacq.problems.constraint import Constraint, parts
 from conacq.problems.variables import Cell
 from conacq.rules.problem import Problem
-from conacq.solving.cpsat import Failure, Search
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 from conacq.version_space.bias import Bias
 
 EFFORT = 60.0  # deterministic seconds for each proof
 _LOCAL_EFFORT = 0.05
-
-
-def parts(constraints: Iterable[Constraint]) -> Iterator[Constraint]:
-    """The constraints, with each AllDifferent stated pair by pair."""
-    for constraint in constraints:
-        yield from constraint.atoms() if isinstance(constraint, AllDifferent) else [constraint]
 
 
 def entails(cells: Sequence[Cell], premises: Sequence[Constraint], claims: Sequence[Constraint]) -> bool:

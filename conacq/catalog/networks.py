@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from conacq.catalog.benchmark import Benchmark, Draft, Language
+from conacq.catalog.benchmark import Benchmark, Builder, Language
 from conacq.errors import InputError
 from conacq.files.storage import FilePath, at, decode, read_bytes
-from conacq.problems.expression import COMPARE, SLOTS, Ints
+from conacq.formulas.term import COMPARE, SLOTS, Ints
 from conacq.problems.variables import Variable, at_least
 from conacq.version_space.bias.language import DIAGONALS
 
@@ -51,8 +51,8 @@ def random_network(
         raise InputError(f"along must be one of {', '.join(_PATHS)}, not {along!r}")
     if path > variables or (along in ("<", ">") and path > values):
         raise InputError(f"a path of {path} variables along {along} does not fit the network")
-    draft, rng = (
-        Draft([Variable("v", range(1, values + 1), shape=variables)], language),
+    builder, rng = (
+        Builder([Variable("v", range(1, values + 1), shape=variables)], language),
         np.random.default_rng(seed),
     )
     links = list(pairwise(range(path)))
@@ -63,12 +63,12 @@ def random_network(
         )
     hidden = np.append(_chain(rng, values, path, along), rng.integers(values, size=variables - path))
     for link in links:
-        draft.relate(f"x {along} y", link)
+        builder.relate(f"x {along} y", link)
     for index in np.sort(rng.permutation(len(others))[: constraints - len(links)]):
         first, second = others[index]
         true = [op for op, compare in COMPARE.items() if compare(hidden[first], hidden[second])]
-        draft.relate(f"x {rng.choice(true)} y", (first, second))
-    return draft.finish(f"Random network {seed}")
+        builder.relate(f"x {rng.choice(true)} y", (first, second))
+    return builder.finish(f"Random network {seed}")
 
 
 def _chain(rng: np.random.Generator, values: int, length: int, along: str) -> Ints:
@@ -89,8 +89,8 @@ def random_graph(
     """``!=`` on each pair with probability `density`, which is drawn from 0.4 to 0.8 if left out."""
     at_least(1, variables=variables, values=values)
     at_least(0, seed=seed)
-    draft, rng = (
-        Draft([Variable("v", range(1, values + 1), shape=variables)], language),
+    builder, rng = (
+        Builder([Variable("v", range(1, values + 1), shape=variables)], language),
         np.random.default_rng(seed),
     )
     density = rng.uniform(0.4, 0.8) if density is None else density
@@ -98,8 +98,8 @@ def random_graph(
         raise InputError(f"density must be from 0 to 1, not {density!r}")
     for pair in combinations(range(variables), 2):
         if rng.random() < density:
-            draft.relate("x != y", pair)
-    return draft.finish(f"Random graph {seed}")
+            builder.relate("x != y", pair)
+    return builder.finish(f"Random graph {seed}")
 
 
 def read_target(
@@ -121,10 +121,10 @@ def read_target(
             with at(f"{path}, line {number}"):
                 stated.append(_lirmm_constraint(name, words, cells))
     unusual = sorted({relation for relation, _ in stated} - {f"x {op} y" for op in COMPARE})
-    draft = Draft([variable], language, unusual)
+    builder = Builder([variable], language, unusual)
     for relation, scope in stated:
-        draft.relate(relation, scope)
-    return draft.finish(Path(path).stem)
+        builder.relate(relation, scope)
+    return builder.finish(Path(path).stem)
 
 
 def _lirmm_constraint(name: str, words: Sequence[str], cells: Mapping[str, int]) -> tuple[str, list[int]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conacq.catalog.benchmark import Benchmark, Draft, Language
+from conacq.catalog.benchmark import Benchmark, Builder, Language
 from conacq.problems.variables import Variable, at_least
 
 _STAFF = ("Ann", "Bob", "Cy", "Dee", "Eve", "Fay")
@@ -17,15 +17,15 @@ def exams(
     `slots` is the number of slots in a day, so slot ``x`` is on day ``x // slots``.
     """
     at_least(1, semesters=semesters, courses=courses, days=days, slots=slots)
-    draft = Draft(
+    builder = Builder(
         [Variable("exam", range(days * slots), shape=(semesters, courses))],
         language,
         [f"x // {slots} {op} y // {slots}" for op in ("!=", "==")],
     )
     grid = np.arange(semesters * courses).reshape(semesters, courses)
-    draft.all_different([grid])
-    draft.all_different(grid, f"x // {slots}")
-    return draft.finish(f"Exams {semesters}×{courses}, {days} days of {slots} slots")
+    builder.all_different([grid])
+    builder.all_different(grid, f"x // {slots}")
+    return builder.finish(f"Exams {semesters}×{courses}, {days} days of {slots} slots")
 
 
 def nurses(
@@ -34,10 +34,10 @@ def nurses(
     """Nobody works twice in a day, or in a day's last shift and the next day's first."""
     at_least(1, days=days, shifts=shifts, per_shift=per_shift, staff=staff)
     shape = (days, shifts, per_shift)
-    draft = Draft([Variable("nurse", range(1, staff + 1), shape=shape)], language)
+    builder = Builder([Variable("nurse", range(1, staff + 1), shape=shape)], language)
     grid = np.arange(days * shifts * per_shift).reshape(shape)
-    draft.all_different([*grid, *np.hstack([grid[:-1, -1], grid[1:, 0]])])
-    return draft.finish(f"Nurses {days}×{shifts}×{per_shift}, {staff} staff")
+    builder.all_different([*grid, *np.hstack([grid[:-1, -1], grid[1:, 0]])])
+    return builder.finish(f"Nurses {days}×{shifts}×{per_shift}, {staff} staff")
 
 
 def roster(*, language: Language = ...) -> Benchmark:
@@ -48,8 +48,8 @@ def roster(*, language: Language = ...) -> Benchmark:
     """
     shifts = ["early", "late", "night", "off"]
     variable = Variable("shift", shifts, shape=(len(_STAFF), len(_DAYS)), headings=[_STAFF, _DAYS])
-    draft = Draft([variable], language, ["Count"])
+    builder = Builder([variable], language, ["Count"])
     for shift, cover in (("early", ">= 2"), ("late", ">= 1"), ("night", "== 1")):
-        draft.state(*(f"Count(shift[:, {day}], '{shift}') {cover}" for day in _DAYS))
-    draft.state(*(f"Count(shift[{person}, :], 'night') <= 3" for person in _STAFF))
-    return draft.finish("Two-week roster")
+        builder.state(*(f"Count(shift[:, {day}], '{shift}') {cover}" for day in _DAYS))
+    builder.state(*(f"Count(shift[{person}, :], 'night') <= 3" for person in _STAFF))
+    return builder.finish("Two-week roster")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from conacq.catalog.benchmark import Benchmark, Draft, Language
+from conacq.catalog.benchmark import Benchmark, Builder, Language
 from conacq.errors import InputError
-from conacq.problems.expression import Ints
+from conacq.formulas.term import Ints
 from conacq.problems.variables import Variable, at_least
 
 _JIGSAW = (
@@ -32,7 +32,7 @@ def greater_than_sudoku(
     """Sudoku with ``>`` between some neighbouring cells. The signs are read off a solution."""
     at_least(2, box=box)
     at_least(0, signs=signs, seed=seed)
-    draft, size, rng = _grid(_boxes(box), language), box**2, np.random.default_rng(seed)
+    builder, size, rng = _grid(_boxes(box), language), box**2, np.random.default_rng(seed)
     row, column = np.indices((size, size))
     solution = rng.permutation(size)[(row * box + row // box + column) % size].ravel()
     grid = row * size + column
@@ -40,8 +40,8 @@ def greater_than_sudoku(
     if signs > len(pairs):
         raise InputError(f"the grid has room for {len(pairs)} signs, not {signs}")
     for pair in rng.permutation(pairs)[:signs]:
-        draft.relate("x > y", pair[np.argsort(-solution[pair])])
-    return draft.finish(f"Greater-Than Sudoku {size}×{size}")
+        builder.relate("x > y", pair[np.argsort(-solution[pair])])
+    return builder.finish(f"Greater-Than Sudoku {size}×{size}")
 
 
 def jigsaw_sudoku(*, language: Language = ...) -> Benchmark:
@@ -54,9 +54,9 @@ def _boxes(box: int) -> Ints:
     return band[:, None] * box + band
 
 
-def _grid(regions: Ints, language: Language) -> Draft:
+def _grid(regions: Ints, language: Language) -> Builder:
     size = len(regions)
-    draft = Draft([Variable("grid", range(1, size + 1), shape=(size, size))], language)
+    builder = Builder([Variable("grid", range(1, size + 1), shape=(size, size))], language)
     grid = np.arange(size**2).reshape(size, size)
-    draft.all_different([*grid, *grid.T, *(grid[regions == region] for region in np.unique(regions))])
-    return draft
+    builder.all_different([*grid, *grid.T, *(grid[regions == region] for region in np.unique(regions))])
+    return builder

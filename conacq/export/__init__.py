@@ -1,33 +1,46 @@
 """Rules in the languages of other solvers, with the same solutions."""
 
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from ortools.sat.python.cp_model import CpModel
 
 from conacq.errors import InputError
 from conacq.export import minizinc, python, xcsp3
-from conacq.export.live import to_cpmpy as to_cpmpy
-from conacq.export.live import to_cpsat as to_cpsat
-from conacq.export.parameters import Parameters
+from conacq.export.program import Program
 from conacq.problems.sizes import Sizes
-from conacq.rules.problem import Problem
-from conacq.rules.rule import Rule
+from conacq.problems.space import Space
+from conacq.rules.rule import Rule, grounded
+from conacq.solving.search import Search
 
-_WRITERS = {"minizinc": minizinc.write, "cpmpy": python.cpmpy, "ortools": python.ortools}
-FORMATS = (*_WRITERS, "xcsp3", "dzn")
+FORMATS = ("minizinc", "cpmpy", "ortools", "xcsp3", "dzn")
 
 
-def write(problem: Problem, rules: Sequence[Rule], to: str, parameters: bool, seen: Sequence[Sizes]) -> str:
-    """`seen` has the sizes that the rules were learned on."""
+def write(problem: Space, rules: Sequence[Rule], to: str, parameters: bool, seen: Sequence[Sizes]) -> str:
+    """The text of a file in one of the `FORMATS`. `seen` has the sizes that the rules were learned on."""
     if to not in FORMATS:
         raise InputError(f"cannot export to {to!r}; choose one of {', '.join(FORMATS)}")
+    if to == "xcsp3" and parameters:
+        raise InputError("XCSP3 has no parameters; export each instance, or choose minizinc, cpmpy, ortools")
     if to == "xcsp3":
-        if parameters:
-            raise InputError(
-                f"XCSP3 has no parameters; export each instance, or choose {', '.join(_WRITERS)}"
-            )
-        return xcsp3.write(problem, rules)
+        return xcsp3.write(xcsp3.XmlProgram(problem, rules, xcsp3.FORMS))
     if to == "dzn":
-        return minizinc.data_file(Parameters(problem, rules, seen))
-    if not parameters:
-        return _WRITERS[to](problem, rules, None)
-    left_open = Parameters(problem, rules, seen)
-    return _WRITERS[to](left_open.sample, rules, left_open)
+        return minizinc.data_file(Program(problem, rules, minizinc.FORMS, seen))
+    forms = {"minizinc": minizinc.FORMS, "cpmpy": python.CPMPY, "ortools": python.ORTOOLS}[to]
+    program = Program(problem, rules, forms, seen if parameters else ())
+    return minizinc.write(program) if to == "minizinc" else python.write(program)
+
+
+def to_cpmpy(problem: Space, rules: Sequence[Rule]) -> tuple[Any, dict[str, Any]]:
+    """The model that the CPMpy script makes, and its variables by name."""
+    script: dict[str, Any] = {}
+    exec(python.write(Program(problem, rules, python.CPMPY)), script)
+    return script["model"], script["variables"]
+
+
+def to_cpsat(problem: Space, rules: Sequence[Rule]) -> tuple[CpModel, dict[str, Any]]:
+    """The model that the project's own search makes, and its variables by name."""
+    search = Search(problem.cells, grounded(rules))
+    cells = np.frompyfunc(search.cell, 1, 1)
+    return search.model, {array.name: cells(array.grid) for array in problem.arrays}

@@ -1,78 +1,113 @@
-"""Rules as the sections of a program, with the parameters and the functions that they use."""
+"""Rules as the sections of a program. One that a target cannot state with its loops is written out."""
 
-import ast
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from conacq.errors import InputError
-from conacq.export.ground import statements
-from conacq.export.parameters import General, naming
-from conacq.export.spelling import Spelling
-from conacq.export.statements import Translator
-from conacq.export.terms import NoTurnsError, Preamble
-from conacq.problems.expression import Expr, render
-from conacq.problems.parsing import syntax
-from conacq.problems.places import cell_formula, one_line
-from conacq.rules.notation import split
-from conacq.rules.rule import Rule
+from conacq.export.calls import GlobalLowering
+from conacq.export.spelling import Spelling, need
+from conacq.export.translation import Translator
+from conacq.formulas.algebra import folded
+from conacq.formulas.arrays import cells_of, unrolled
+from conacq.formulas.definitions import by_windows, expanded
+from conacq.formulas.portable import rewrite_divisions
+from conacq.formulas.printing import printed
+from conacq.formulas.term import CONSTANTS, Term, constant, joined, node, rewrite, split
+from conacq.problems.constraint import Constraint
+from conacq.problems.places import one_line
+from conacq.problems.sizes import Expressions, Sizes
+from conacq.problems.space import Space
+from conacq.rules.carrying import doubts, general_form
+from conacq.rules.lifting import Lifted
+from conacq.rules.rule import Rule, never
 
 
-class Program:
-    """A formula that the `forms` of a target cannot state is written out, one constraint at a time.
+class Program(Translator):
+    """With the sizes `seen`, the rules take their general form, and none can be written out.
 
-    With parameters that is impossible, and it raises `InputError`.
+    `sections` has the comments and the lines of each rule, and `mentioned` the cells that are surely in them.
     """
 
-    def __init__(self, spelling: Spelling, forms: Mapping[str, str]) -> None:
-        self.preamble, self._problem, self._forms = Preamble(), spelling.problem, forms
-        self._translator = Translator(spelling, forms, self.preamble, [{}])
-        self._parameters = spelling.parameters
-        self._cells = list(map(cell_formula, self._problem.cells))
+    def __init__(
+        self, problem: Space, rules: Sequence[Rule], forms: Mapping[str, str], seen: Sequence[Sizes] = ()
+    ) -> None:
+        lifted = {rule: general_form(rule, Expressions(seen)) for rule in rules if seen}
+        formulas = [problem.meaning(general.term) for general in lifted.values()]
+        super().__init__(Spelling(problem, forms, formulas if seen else None))
+        self.mentioned: set[int] = set()
+        sections = (self._general(k, lifted[k], seen) if seen else ([str(k)], self._rule(k)) for k in rules)
+        self.sections = [(comments, lines) for comments, lines in sections if lines]
 
-    def sections(self, rules: Sequence[Rule]) -> list[str]:
-        if self._parameters:
-            return [line for each in self._parameters.rules for line in self.general(each)]
-        lines = []
-        for rule in (rule for rule in rules if rule.constraints):
-            written_out = (
-                line
-                for each in rule.constraints
-                for line in self._attempt(each.formula) or self.ground(statements(self._problem, [each]))
-            )
-            lines += ["", self._forms["comment"].format(rule), *(self._attempt(rule.formula) or written_out)]
+    def body(self) -> Iterator[str]:
+        """The lines of all the rules, each under its comments."""
+        for comments, lines in self.sections:
+            yield from ["", *(self.forms["comment"].format(one_line(text)) for text in comments), *lines]
+
+    def required(self, formula: Term, cells: Sequence[int] = ()) -> list[str]:
+        """The lines of a formula over some `cells`. Raises `InputError` if the target cannot state it."""
+        statement, clauses = split(formula)
+        inner, loops = GlobalLowering(self.spelling).loops(clauses)
+        lines = self.lines(inner.stated(statement), loops)
+        # CPMpy drops the rest of a conjunction or a disjunction that a constant decides.
+        if not any(word in line for word in ("cp.all(", "cp.any(", *self.functions) for line in lines):
+            self.mentioned.update(cells)
         return lines
 
-    def general(self, form: General) -> list[str]:
-        """A rule's sentence has the numbers of one instance, so its formula stands above it instead."""
-        comments = [self._forms["comment"].format(one_line(text)) for text in (form.formula, *form.notes)]
-        with naming(form.rule):
-            return ["", *comments, *self._stated(syntax(form.formula))]
+    def _general(self, rule: Rule, general: Lifted, seen: Sequence[Sizes]) -> tuple[list[str], list[str]]:
+        """A sentence has the numbers of one instance, so the formula is the comment."""
+        try:
+            if any(len({sizes.get(axis) for sizes in seen}) == 1 for axis in general.particular):
+                raise InputError("it is about particular cells")
+            lines = self.required(self.problem.meaning(general.term))
+        except InputError as error:
+            advice = "Export each instance without them"
+            raise InputError(f'"{rule}" cannot be exported with parameters: {error}. {advice}') from None
+        return [printed(general.term), *doubts(rule, general, seen)], lines
 
-    def check(self, form: General) -> None:
-        """Raise if the target would not read a rule on this instance as Python does."""
-        with naming(form.rule), suppress(NoTurnsError):
-            self._stated(syntax(form.formula))
-
-    def ground(self, conditions: Iterable[Expr]) -> Iterator[str]:
-        for each in conditions:
-            yield from self._stated(ast.parse(render(each, self._cells), mode="eval").body)
-
-    def _attempt(self, formula: str) -> list[str]:
+    def _rule(self, rule: Rule) -> list[str]:
+        if not (count := rule.grounding.turns.count):
+            return []
         with suppress(InputError):
-            return self._stated(syntax(formula))
-        return []
+            need("for" in self.forms)
+            formula = self.problem.meaning(rule.term)
+            # A loop cannot leave out the turns that lie wholly in the past, so those must hold.
+            both = node("all", [formula, by_windows(formula)])
+            need(not self.problem.past or not GlobalLowering(self.spelling).always("not both", both=both))
+            return self.required(formula, cells_of(rule.expansion, count).ravel().tolist())
+        conditions = unrolled(rule.total, count, self.problem.values)
+        return list(dict.fromkeys(line for each in conditions for line in self._ground(each)))
 
-    def _stated(self, tree: ast.expr) -> list[str]:
-        heads, statement, inner = self._translator.loops(*split(tree))
-        lines, forms = (
-            [line for text in inner.statements(statement) for line in text.split("\n")],
-            self._forms,
-        )
-        if "forall" not in forms:
-            return [
-                "    " * min(k, len(heads)) + line
-                for k, line in enumerate([*(f"{head.strip()}:" for head in heads), *lines])
-            ]
-        if heads:
-            lines = [forms["forall"].format(inner.joined(heads), forms["and"].join(lines))]
-        return list(map(forms["constraint"].format, lines))
+    def _ground(self, condition: Term, is_last: bool = False) -> list[str]:
+        """One constraint with its globals or, as the last resort, in nothing but operators."""
+        condition = rewrite(condition, self._known)
+        if condition.op in CONSTANTS:
+            return [] if condition.value else self.required(never(self.problem).statement)
+        if condition.op == "and":
+            return [line for part in condition.args for line in self._ground(part, is_last)]
+        portable = rewrite(rewrite_divisions(condition, self.problem.range), self._known)
+        constraint = Constraint.of(portable, self.problem.cells)
+        try:
+            is_sure = constraint.is_relation or "for" not in self.forms  # A definition may skip a cell.
+            return self.required(constraint.statement, [cell.index for cell in constraint.cells if is_sure])
+        except InputError:
+            if is_last:
+                raise
+        return self._ground(rewrite(condition, _in_operators), is_last=True)
+
+    def _known(self, part: Term) -> Term:
+        """A cell of the past is a constant, and a solver may expect no constant among conditions."""
+        if part.op == "cell" and part.value >= self.problem.size - len(self.problem.facts):
+            return self.problem.constant(self.problem.values[self.problem.range(part.value)[0]])
+        if part.op in ("and", "or") and constant(part.op == "or") in part.args:
+            return constant(part.op == "or")
+        return folded(part)
+
+
+def _in_operators(part: Term) -> Term:
+    match part:
+        case Term("element", (items, key)):
+            return joined("+", [node("*", node("==", key, k), item) for k, item in enumerate(items.args)])
+        case Term("in" | "not in" as op, (item, among)):
+            tests = [node("==" if op == "in" else "!=", item, each) for each in among.args]
+            return joined("or" if op == "in" else "and", tests)
+    return rewrite(definition, _in_operators) if (definition := expanded(part)) else part

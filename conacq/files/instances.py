@@ -1,5 +1,6 @@
 """Read examples of several sizes, or with different data, as one instance each."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,12 +9,14 @@ from conacq import limits
 from conacq.errors import InputError
 from conacq.files.batches import Size, has_slips
 from conacq.files.data_files import repeat_a_name
-from conacq.files.examples import Examples, Reader, listed_files
+from conacq.files.examples import Examples, Reader, listed_files, path_list
 from conacq.files.options import Options
 from conacq.files.parts import Part, read_parts
+from conacq.files.rosters.reading import read_history
 from conacq.files.schema import ProblemRecord
 from conacq.files.spelling import fold
 from conacq.files.storage import FilePath
+from conacq.rosters.history import team_periods
 from conacq.rules.problem import Problem
 
 
@@ -29,6 +32,10 @@ def read_instances(
     headings: str | None = None,
     empty: str | int | None = None,
     label_column: str | None = None,
+    leave: str | Iterable[str] = (),
+    period: str | int | None = None,
+    cells: str | None = None,
+    rosters: bool | None = None,
 ) -> list[Examples]:
     """Read examples as `read_examples` does, with one `Examples` for each size and data, in file order.
 
@@ -36,7 +43,42 @@ def read_instances(
     the only instance. A lone example that differs on one axis from many others is refused as a mistake.
 
     As many `data` files as `paths`, if they all give one name, pair with them in order instead.
+
+    Each period of a roster is an instance, with one solution. Its `data` are tables of the staff's attributes
+    or of the shifts' hours, and `empty` is a spelling of a day off.
+
+    Parameters
+    ----------
+    leave
+        A roster's codes that are facts, such as annual leave.
+    period
+        What to cut a long roster into: ``"week"``, ``"month"``, ``"quarter"`` or a number of days.
+    cells
+        Whether a roster holds ``"codes"`` by person or ``"names"`` by shift, where that is misjudged.
+    rosters
+        Whether the files are rosters. By default they are if they look so, unless another option is given.
     """
+    paths, data = path_list(paths), path_list(data)
+    general = [non_solutions, problem, problem_file, layout, shape, headings, label_column]
+    is_general = any(general) or any(path.lower().endswith(".json") for path in data)
+    if rosters or leave or period is not None or cells is not None:
+        if is_general or rosters is False:
+            raise InputError(
+                "--leave, --period and --cells are for past rosters, which take no other layout, "
+                "problem or non-solutions, and only tables as data"
+            )
+        rosters = True
+    if rosters or (rosters is None and not is_general and all(map(os.path.isfile, paths))):
+        spelling = None if empty is None else str(empty)
+        if history := read_history(paths, cells=cells, empty=spelling, leave=leave, period=period, data=data):
+            return [
+                Examples(each, ((each.roster.source, each.given, True),)) for each in team_periods(*history)
+            ]
+        if rosters:
+            raise InputError(
+                f"{', '.join(paths[:1]) or 'no file is given'}: this is no roster, since it has no shifts or names "
+                "under a row or beside a column of dates or weekdays"
+            )
     reader = Reader.of(problem, problem_file, data, layout, shape, headings, empty, label_column)
     files = listed_files(paths, non_solutions)
     own = [path for path, valid in files if valid]

@@ -12,12 +12,13 @@ import msgspec
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.files import schema
+from conacq.files import migrations, schema
 from conacq.files.json_text import json_values
 from conacq.files.storage import FilePath, at, writing
-from conacq.problems.expression import Ints
+from conacq.formulas.term import Ints
 from conacq.problems.instance import show_domain
 from conacq.problems.variables import Variable
+from conacq.rosters.period import Period
 from conacq.rules.problem import Problem
 from conacq.rules.verdict import Verdict
 
@@ -51,14 +52,14 @@ class Journal:
     newline is written. What follows the last newline is a write that was cut short, and the next replaces it.
 
     `verdicts` holds those in force on whole rules. They outlast the variables, so with `rules_only`
-    the answers are passed over and the variables are not compared. A roster has no `problem`.
+    the answers are passed over and the variables are not compared.
     """
 
-    def __init__(self, path: FilePath, problem: Problem | None, rules_only: bool = False) -> None:
+    def __init__(self, path: FilePath, problem: Problem, rules_only: bool = False) -> None:
         self.entries: list[Entry] = []
         self.verdicts: list[Verdict] = []
         self._path, self._written = path, _header(problem)
-        self._problem = None if rules_only else problem
+        self._subject, self._problem = problem, None if rules_only else problem
         self._header = self._written
         self._end = 0  # of the last whole line
         with writing(path):
@@ -131,7 +132,7 @@ class Journal:
                 if data == UNDO_VERDICT:
                     _take_back(self.verdicts)
                 elif isinstance(data, dict) and "rule" in data:
-                    self.verdicts.append(schema.convert(data, Verdict))
+                    self.verdicts.append(schema.convert(migrations.verdict(data, self._subject), Verdict))
                 elif self._problem and data == UNDO:
                     _take_back(self.entries)
                 elif self._problem:
@@ -176,8 +177,9 @@ def _upgraded(header: bytes) -> bytes:
     return re.sub(rb'("version"\s*:\s*)1\b', rb"\g<1>2", header, count=1)
 
 
-def _header(problem: Problem | None) -> bytes:
-    return _line(HeaderRecord(FORMAT, VERSION, schema.problem_record(problem).variables if problem else {}))
+def _header(problem: Problem) -> bytes:
+    variables = {each.name: schema.variable_record(each) for each in problem.variables}
+    return _line(HeaderRecord(FORMAT, VERSION, {} if isinstance(problem, Period) else variables))
 
 
 def _check_header(line: bytes, problem: Problem | None) -> None:

@@ -1,7 +1,6 @@
 """The model file: a problem, its rules and their account, as versioned JSON."""
 
 import json
-import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import groupby
@@ -9,175 +8,147 @@ from typing import Annotated, Any
 
 import msgspec
 
-from conacq import limits
 from conacq.errors import InputError
-from conacq.files import roster_model_file, schema
+from conacq.files import migrations, schema
 from conacq.files.json_text import json_values
 from conacq.files.storage import FilePath, at, decode, read_bytes, replace_text
-from conacq.kinds.constraint import Constraint
-from conacq.rosters.model import RosterModel
+from conacq.formulas.parsing import parse
+from conacq.formulas.printing import printed
+from conacq.rosters.period import Period
+from conacq.rosters.team import Team
 from conacq.rules.account import Account, Standing, Support
-from conacq.rules.problem import Problem, grounding
-from conacq.rules.rule import Rule
+from conacq.rules.problem import Problem
+from conacq.rules.rule import HABIT_WEIGHT, UNDECIDED_WEIGHT, Rule
 
 FORMAT = "conacq model"
-VERSION = 2
+VERSION = 3
 EDITED = "edited"  # the status of a model that is no longer the one that was learned
-
-Loaded = tuple[Problem, Sequence[Rule | Constraint], Account | None]
-
-
-class Run(schema.Record):
-    """The support of some consecutive constraints of a rule."""
-
-    standing: Standing
-    solutions: int
-    rejections: tuple[str, ...] = ()
-    times: Annotated[int, msgspec.Meta(ge=1, le=limits.FORMULA_STEPS)] = 1
+# Each list of rules, with what one entry is called and the weight that it has unless it gives one.
+_LISTS = {
+    "rules": ("rule", 0),
+    "habits": ("habit", HABIT_WEIGHT),
+    "undecided": ("undecided rule", UNDECIDED_WEIGHT),
+}
 
 
 class RuleRecord(schema.Record):
-    formula: schema.ConstraintRecord
+    """An entry of `support` stands for so many `times` of consecutive constraints, or for the whole rule."""
+
+    formula: str
     comment: str = ""
-    support: tuple[Run, ...] = ()
+    weight: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] | None = None
+    support: tuple[dict[str, Any], ...] = ()
     checksum: str = ""  # of what the support is about
 
 
-class FileRecord(schema.Record, kw_only=True):
+class ModelRecord(schema.Record, kw_only=True):
+    """It has a `problem` or, for rosters, a `team`. Each rule is checked apart, so that an error can name it."""
+
     format: str
     version: int
-    problem: schema.ProblemRecord
+    problem: schema.ProblemRecord | None = None
     order: list[str] | None = None  # of the variables, since tools that rewrite JSON may sort their keys
+    team: Team | None = None
+    rules: list[Any]
+    habits: list[Any] = []
+    undecided: list[Any] = []
     account: Account | None = None
-
-
-class Version1(FileRecord, kw_only=True):
-    constraints: list[schema.ConstraintRecord]
-
-
-class Version2(FileRecord, kw_only=True):
-    rules: list[Any]  # Each is checked apart, so that an error can give its number.
-    constraint_order: tuple[int, ...] = ()  # if it is not that of the rules' groundings
+    sizes: list[dict[str, int]] = []
     checksum: str = ""  # of what the account is about
 
 
-def save(
-    path: FilePath,
-    problem: Problem,
-    rules: Sequence[Rule],
-    constraints: Sequence[Constraint],
-    account: Account | None,
-) -> None:
-    stated = schema.problem_record(problem)
-    records = [RuleRecord(schema.formula_record(problem, rule), str(rule)) for rule in rules]
-    data: dict[str, Any] = {"problem": stated, "rules": records}
-    data["order"] = [variable.name for variable in problem.variables]
-    if (grounded := grounding(rules)) != tuple(constraints):
-        places = {constraint: place for place, constraint in enumerate(grounded)}
-        data["constraint_order"] = [places[constraint] for constraint in constraints]
-    if account is not None:
-        support = dict(zip(constraints, account.support, strict=True))
-        for rule, record in zip(rules, records, strict=True):
-            runs = groupby(support[constraint] for constraint in rule.constraints)
-            record.support = tuple(Run(**asdict(each), times=len(list(alike))) for each, alike in runs)
-            record.checksum = _checksum(record.formula, stated.data)
-        left_out = ["support", *(key for key in ("sizes", "verdicts", "habits") if not getattr(account, key))]
-        data["account"] = {key: value for key, value in asdict(account).items() if key not in left_out}
-        data["checksum"] = _checksum(stated, sorted(record.checksum for record in records))
-    _write(path, data)
+def save(path: FilePath, problem: Problem, rules: Sequence[Rule], account: Account | None) -> None:
+    """Write a model in one step."""
+    record = ModelRecord(format=FORMAT, version=VERSION, rules=[])
+    if isinstance(problem, Period):
+        record.team = problem.team
+    else:
+        record.problem = schema.problem_record(problem)
+        record.order = [variable.name for variable in problem.variables]
+    for rule in rules:
+        key = "undecided" if rule.standing is Standing.UNDECIDED else "habits" if rule.weight else "rules"
+        getattr(record, key).append(_rule_record(rule, _LISTS[key][1], record))
+    data = schema.plain(record)
+    if account:
+        data["account"] = _without_defaults(replace(account, sizes=()))
+        if account.sizes:
+            data["sizes"] = [{printed(term): size for term, size in own.items()} for own in account.sizes]
+        data["checksum"] = _checksum(record, [rule["formula"] for rule in data["rules"]])
+    replace_text(path, _laid_out(schema.plain(data)) + "\n")
 
 
-def save_rosters(path: FilePath, model: RosterModel) -> None:
-    _write(path, model)
+def _rule_record(rule: Rule, usual_weight: int, model: ModelRecord) -> RuleRecord:
+    runs = [(each, len(list(alike))) for each, alike in groupby(rule.support)]
+    support = tuple(
+        _without_defaults(each) | ({"times": times} if times > 1 and len(runs) > 1 else {})
+        for each, times in runs
+    )
+    weight = None if rule.weight == usual_weight else rule.weight
+    checksum = _rule_checksum(rule.formula, model) if support else ""
+    return RuleRecord(rule.formula, str(rule), weight, support, checksum)
 
 
-def _write(path: FilePath, data: object) -> None:
-    replace_text(path, _laid_out({"format": FORMAT, "version": VERSION, **_plain(data)}) + "\n")
+def _without_defaults(record: Account | Support) -> dict[str, Any]:
+    return {key: value for key, value in asdict(record).items() if value != getattr(type(record), key, ...)}
 
 
-def _read(path: FilePath) -> dict[str, Any]:
-    values = [value for _, value in json_values(decode(read_bytes(path)))]
-    if len(values) != 1 or not isinstance(data := values[0], dict) or data.get("format") != FORMAT:
-        raise InputError("it is not a model file; `conacq learn -o FILE` and Model.save write one")
-    schema.check_version(data.get("version"), VERSION)
-    return data
+def _rule_checksum(formula: str, model: ModelRecord) -> str:
+    return schema.checksum(formula, model.problem.data if model.problem else {})
 
 
-def load(path: FilePath) -> Loaded | RosterModel:
+def _checksum(model: ModelRecord, formulas: Sequence[str]) -> str:
+    return schema.checksum(model.problem, sorted(_rule_checksum(formula, model) for formula in formulas))
+
+
+def load(path: FilePath) -> tuple[Problem, list[Rule], Account | None]:
+    """Read a model of any version. A rule that was edited by hand loses its evidence."""
     with at(path):
-        data = _read(path)
-        if "team" in data:
-            return roster_model_file.read(data)
-        if data["version"] == 1:
-            return _version_1(schema.convert(data, Version1))
-        if isinstance(data.get("account"), dict):
-            data["account"]["support"] = []
-        return _version_2(schema.convert(data, Version2))
+        values = [value for _, value in json_values(decode(read_bytes(path)))]
+        if len(values) != 1 or not isinstance(data := values[0], dict) or data.get("format") != FORMAT:
+            raise InputError("it is not a model file; `conacq learn -o FILE` and Model.save write one")
+        schema.check_version(data.get("version"), VERSION)
+        record = schema.convert(migrations.model(data), ModelRecord)
+        problem, rules, formulas = _problem(record), [], []
+        for key, (noun, weight) in _LISTS.items():
+            for number, entry in enumerate(getattr(record, key), 1):
+                with at(f"{noun} {number}"):
+                    own = RuleRecord(entry) if isinstance(entry, str) else schema.convert(entry, RuleRecord)
+                    rule = Rule.read(own.formula, problem)
+                    support = _support(own, rule, record)
+                if key == "undecided" and not support:
+                    support = [Support(Standing.UNDECIDED)]
+                rules.append(rule.with_support(*support, weight=own.weight or weight))
+                formulas += [own.formula] if key == "rules" else []
+        if not (account := record.account):
+            return problem, rules, None
+        sizes = tuple({problem.resolved(parse(k)): size for k, size in own.items()} for own in record.sizes)
+        is_intact = record.checksum == _checksum(record, formulas)
+        return problem, rules, replace(account, sizes=sizes, status=account.status if is_intact else EDITED)
 
 
-def _version_1(record: Version1) -> Loaded:
-    problem = schema.read_problem(_in_order(record.problem, record.order))
-    reader, constraints = schema.RecordReader(problem), []
-    for number, each in enumerate(record.constraints, 1):
-        with at(f"constraint {number}"):
-            constraints.append(reader.constraint(each))
-    if record.account is None:
-        return problem, constraints, None
-    if len(record.account.support) != len(constraints):
-        raise InputError(
-            f"the account supports {len(record.account.support)} constraints, but there are "
-            f"{len(constraints)}; delete the account if you have edited them"
-        )
-    # A model holds a repeated constraint once, and so must its account.
-    support = dict(zip(constraints, record.account.support, strict=True))
-    return problem, constraints, replace(record.account, support=tuple(support.values()))
+def _problem(record: ModelRecord) -> Problem:
+    if record.team:
+        return Period.last(record.team)
+    if not record.problem:
+        raise InputError("it has no `problem`")
+    return schema.read_problem(schema.in_order(record.problem, record.order))
 
 
-def _version_2(record: Version2) -> Loaded:
-    problem = schema.read_problem(_in_order(record.problem, record.order))
-    reader, rules, checksums = schema.RecordReader(problem), [], []
-    support: dict[Constraint, Support] = {}
-    for number, each in enumerate(record.rules, 1):
-        with at(f"rule {number}"):
-            own = RuleRecord(each) if isinstance(each, str) else schema.convert(each, RuleRecord)
-            rules.append(rule := reader.rule(own.formula))
-        checksums.append(_checksum(own.formula, record.problem.data))
-        if own.checksum == checksums[-1] and sum(run.times for run in own.support) == len(rule.constraints):
-            runs = (
-                Support(r.standing, r.solutions, r.rejections) for r in own.support for _ in range(r.times)
-            )
-            support.update(zip(rule.constraints, runs, strict=True))
-    constraints, account = grounding(rules), record.account
-    if sorted(record.constraint_order) == list(range(len(constraints))):
-        constraints = tuple(constraints[place] for place in record.constraint_order)
-    if account is not None:
-        given = Support(Standing.GIVEN, 0)
-        account = replace(account, support=tuple(support.get(each, given) for each in constraints))
-        if record.checksum != _checksum(record.problem, sorted(checksums)):
-            account = replace(account, status=EDITED)
-    # The constraints come first to fix their order. The rules add none, and stay whole.
-    return problem, [*constraints, *rules], account
-
-
-def _plain(data: Any) -> Any:
-    return msgspec.to_builtins(data, enc_hook=lambda value: value.tolist())  # The hook takes numpy's values.
-
-
-def _checksum(*parts: Any) -> str:
-    return f"{zlib.crc32(json.dumps(_plain(parts), sort_keys=True).encode()):08x}"
-
-
-def _in_order(problem: schema.ProblemRecord, order: list[str] | None) -> schema.ProblemRecord:
-    if order is None:
-        return problem
-    if sorted(order) != sorted(problem.variables):
-        raise InputError("`order` must list each variable once")
-    return msgspec.structs.replace(problem, variables={name: problem.variables[name] for name in order})
+def _support(record: RuleRecord, rule: Rule, model: ModelRecord) -> list[Support]:
+    counts = [
+        schema.convert(each.get("times", 1), Annotated[int, msgspec.Meta(ge=1)]) for each in record.support
+    ]
+    entries = [schema.convert(each, Support) for each in record.support]
+    if record.checksum != _rule_checksum(record.formula, model):
+        return []
+    if len(entries) == 1 or sum(counts) != len(rule.constraints):
+        return entries if len(entries) == 1 else []
+    return [each for each, count in zip(entries, counts, strict=True) for _ in range(count)]
 
 
 def _laid_out(data: Any, depth: int = 0) -> str:
     """JSON with a line for each variable, formula and note, so that it reads and compares well."""
-    if isinstance(data, dict) and depth < 3:
+    if isinstance(data, dict) and data and depth < 3:
         brackets = "{}"
         lines = [f"{_line(key)}: {_laid_out(value, depth + 1)}" for key, value in data.items()]
     elif isinstance(data, list | tuple) and data and depth < 3 and not isinstance(data[0], int):

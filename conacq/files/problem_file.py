@@ -27,7 +27,7 @@ def read_problem_file(path: FilePath) -> schema.ProblemRecord:
             data["variables"] = {
                 name: each if isinstance(each, dict) else {"domain": each} for name, each in variables.items()
             }
-        record = schema.convert(data, schema.ProblemRecord)
+        record: schema.ProblemRecord = schema.convert(data, schema.ProblemRecord)
         if record.domain is not None:
             Variable("domain", schema.read_domain(record.domain))
         for name, each in record.variables.items():

@@ -17,11 +17,13 @@ from conacq.files.examples import Reader, listed_files, with_templates
 from conacq.files.parts import Part, read_parts, stated_data
 from conacq.files.problem_file import read_problem_file
 from conacq.files.storage import FilePath, at
+from conacq.formulas.term import Term, names
 from conacq.problems.instance import Assignment, Instance
 from conacq.problems.places import listed
 from conacq.problems.sizes import Sizes, sizes_of
 from conacq.problems.tables import tables
 from conacq.problems.variables import Value, Variable
+from conacq.rosters.period import Period
 from conacq.rules.problem import Problem
 from conacq.rules.resizing import carried_domain, defining_terms, lasting_data, warn_of_misfits, with_ranges
 
@@ -46,7 +48,7 @@ class TargetReader:
         self,
         problem: Problem,
         seen: Sequence[Sizes] = (),
-        formulas: Sequence[str] = (),
+        formulas: Sequence[Term] = (),
         problem_file: FilePath | None = None,
         data: Iterable[FilePath] = (),
         **reading: Any,
@@ -136,12 +138,14 @@ class TargetReader:
 
     def _problem(self, part: Part) -> Problem:
         """What the user states comes first, then what the file does, and then what the model implies."""
+        if isinstance(self._source, Period):
+            return self._source
         source, record = self._source, with_templates(self._record, [part.stated])
         stated = {self._options.find(name) or name: each for name, each in record.variables.items()}
         with at(self._problem_file or part.path):
             if stray := [name for name in stated if name not in self._options.stated]:
-                names = listed(variable.name for variable in source.variables)
-                raise InputError(f"{stray[0][:40]!r} is not a variable of the model, which has {names}")
+                own = listed(variable.name for variable in source.variables)
+                raise InputError(f"{stray[0][:40]!r} is not a variable of the model, which has {own}")
             arrays = self._arrays(part)
             shaped = [
                 _shaped(each, stated.get(each.name), record.domain, arrays.get(each.name))
@@ -179,10 +183,10 @@ class TargetReader:
         return target
 
     def _warn_of_unused(self, given: dict[str, Any]) -> None:
-        own, used = self._source.data, " ".join(self._formulas)
+        own, used = self._source.data, {name for each in self._formulas for name in names(each, "ref")}
         if self._data_files and given.keys().isdisjoint(own):
-            files, names = listed(self._data_files), ", ".join(own) or "none"
-            _warn(f"The model's rules use none of the data in {files}; its own is: {names}.")
+            files, known = listed(self._data_files), ", ".join(own) or "none"
+            _warn(f"The model's rules use none of the data in {files}; its own is: {known}.")
         changed = (name for name, value in given.items() if own.get(name, value) != value)
         numeric = (name for name in changed if any(each.numeric for each in tables({name: [given[name]]})))
         if unused := [name for name in numeric if name not in used]:

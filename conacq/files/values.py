@@ -9,7 +9,7 @@ from conacq.errors import InputError
 from conacq.files.batches import Array, objects
 from conacq.files.domains import UNFILLED, Found, Matcher, fault, literal
 from conacq.files.spelling import tidy
-from conacq.problems.expression import Bools
+from conacq.formulas.term import Bools
 from conacq.problems.moments import moment_number
 from conacq.problems.variables import Value, Variable
 

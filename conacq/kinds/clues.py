@@ -1,40 +1,23 @@
 """Clue: the data gives a value that a cell holds, or one that it does not hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-import numpy as np
-
-from conacq.kinds.measure import Condition, Family, Parameter, Sort
-from conacq.problems.data_selections import recorded_cells
-from conacq.problems.expression import Bools, Ints
-from conacq.problems.instance import Instance
+from conacq.kinds.kind import Family, Kind
+from conacq.problems.data_selections import given_values
+from conacq.problems.space import Space
 
 
-class Clue(Condition):
-    name, cost = "Clue", 1.5
-    parameters = (("a", Sort.VALUES),)
+class Clue(Kind):
+    """A cell holds the value that the data gives it."""
 
-    def holds(self, cells: Ints, parameters: Sequence[Ints]) -> Bools:
-        return np.asarray(cells[..., 0] == parameters[0][:, 0])
+    name, cost, term = "Clue", 1.5, "x == a"
 
-    def statement(self, arguments: Sequence[str]) -> str:
-        return " == ".join(arguments)
-
-    def candidates(self, instance: Instance) -> Iterator[Family]:
-        for first in (first for first in instance.arrays if first.indices):
-            for selection, formula, values in recorded_cells(instance.tables, first):
-                codes = np.array([[instance.constant(value).value] for value in values])
-                yield Family(self, selection, (Parameter(codes, formula),), names_data=True)
+    def candidates(self, space: Space) -> Iterator[Family]:
+        for array in (array for array in space.arrays if array.shape):
+            yield from (self.on(selection, a=value) for selection, value in given_values(space, array))
 
 
-class Ban(Clue):
-    name, cost = "Ban", 2
+class NegativeClue(Clue):
+    """A cell does not hold that value."""
 
-    def holds(self, cells: Ints, parameters: Sequence[Ints]) -> Bools:
-        return ~super().holds(cells, parameters)
-
-    def statement(self, arguments: Sequence[str]) -> str:
-        return " != ".join(arguments)
-
-
-CLUES = (Clue(), Ban())
+    name, cost, term = "Ban", 2, "x != a"

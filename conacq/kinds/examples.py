@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Ints
-from conacq.problems.instance import Instance
+from conacq.formulas.term import EMPTY, Ints
 from conacq.problems.selections import Selection
+from conacq.problems.space import Space
 
 _MOST_LINES = 4
 
@@ -40,7 +40,7 @@ class Examples:
             differences[differences.sum(axis=1).argmin()] if len(differences) else last != EMPTY
         )
 
-    def scopes(self, instance: Instance, most: int) -> Iterator[tuple[Ints, Selection | None]]:
+    def scopes(self, space: Space, most: int) -> Iterator[tuple[Ints, Selection | None]]:
         """Sets of up to `most` cells in which the cause of the last rejection may lie, each with its
         selection.
         """
@@ -48,7 +48,7 @@ class Examples:
             return
         filled = np.flatnonzero(self.rejected[-1] != EMPTY)
         found: list[tuple[Ints, Selection | None]] = []
-        for selection in (each for each in instance.selections if each.shape in ("given", "whole", "slice")):
+        for selection in (each for each in space.selections if each.shape in ("given", "whole", "slice")):
             groups = [np.array(group) for group in selection.groups if np.isin(group, self.changed).any()]
             found += [(group, selection) for group in groups if np.isin(group, filled).all()][
                 : _MOST_LINES // 2

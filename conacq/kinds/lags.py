@@ -1,60 +1,51 @@
 """Lag: ``x + k <= y``, with ``k`` learned or from the data. It is a bound on the difference of two cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from conacq.kinds.families import data_parameters
-from conacq.kinds.measure import LOWER, Family, Measure, Reach, Sort, between
-from conacq.problems.expression import Ints
-from conacq.problems.instance import Instance
-from conacq.problems.tuples import numeric_pairs, reordered
-
-
-class Lag(Measure):
-    name, cost, parts, single_cells = "Lag", 2.0, 2, True
-
-    def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
-        return low[..., 1] - high[..., 0], high[..., 1] - low[..., 0]
-
-    def formula(self, arguments: Sequence[str], low: int | str | None, high: int | str | None) -> str:
-        x, y = arguments
-        if high is None and low is not None:
-            return _after(x, low, y)
-        if low is None and isinstance(high, int):
-            return _after(y, -high, x)
-        return f"{y} == {x} + {low}" if low == high else between(f"{y} - {x}", low, high)
-
-    def candidates(self, instance: Instance) -> Iterator[Family]:
-        return (Family(self, selection) for selection in numeric_pairs(instance))
+from conacq.formulas.globals import LOWER
+from conacq.formulas.parsing import formula
+from conacq.formulas.term import Term, match
+from conacq.kinds.kind import Family, Kind
+from conacq.problems.data_selections import cell_numbers
+from conacq.problems.space import Space
+from conacq.problems.tuples import numeric_pairs
 
 
-class Precedence(Lag):
+class Lag(Kind):
+    """Bounds on a difference."""
+
+    name, cost, term = "Lag", 2.0, "y - x"
+
+    def candidates(self, space: Space) -> Iterator[Family]:
+        return map(self.on, numeric_pairs(space))
+
+
+class Precedence(Kind):
     """The lag beyond a duration in the data."""
 
-    name, cost, sides = "Precedence", 1.5, (LOWER,)
-    parameters = (("duration", Sort.NUMBER),)
+    name, cost, term, sides = "Precedence", 1.5, "y - (x + duration)", (LOWER,)
 
-    def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
-        least, most = super().reach(low, high, ())
-        return least - parameters[0][:, 0], most - parameters[0][:, 0]
+    def candidates(self, space: Space) -> Iterator[Family]:
+        if not space.tables:
+            return
+        for selection in numeric_pairs(space, wide=True):
+            for each in (selection, selection.reordered((1, 0))):
+                yield from (self.on(each, duration=own) for own in (*each.numbers, *cell_numbers(each)))
 
-    def formula(self, arguments: Sequence[str], low: int | str | None, high: int | str | None) -> str:
-        return super().formula([f"{arguments[0]} + {arguments[2]}", arguments[1]], low, high)
-
-    def candidates(self, instance: Instance) -> Iterator[Family]:
-        for pairs in numeric_pairs(instance, wide=True) if instance.tables else ():
-            for selection in (pairs, reordered(pairs, (1, 0))):
-                for duration in data_parameters(instance, selection, single=True):
-                    yield Family(self, selection, (duration,), names_data=True)
-
-
-def _after(first: str, lag: int | str, second: str) -> str:
-    if lag in (0, 1):
-        return f"{first} {'<' if lag else '<='} {second}"
-    return (
-        f"{first} <= {second} + {-lag}"
-        if isinstance(lag, int) and lag < 0
-        else f"{first} + {lag} <= {second}"
-    )
+    def sentence(self, rule: Term, space: Space) -> str | None:
+        chains = {
+            "x[i] + d[i] <= x[i + 1] for i in range(m)": "Each task in {} ends",
+            "x[i, j] + d[i, j] <= x[i, j + 1] for i in range(n) for j in range(m)": "In each row of {}, a task ends",
+        }
+        for text, words in chains.items():
+            if (found := match(formula(text), rule, ("x", "d", "n", "m"))) and is_duration(found["d"].text):
+                lengths = [found[name].value for name in "nm" if name in found]
+                arrays = (each for each in space.arrays if each.at() == found["x"])
+                if any(each.shape == (*lengths[:-1], lengths[-1] + 1) for each in arrays):
+                    return f"{words.format(found['x'].text)} before the next one starts"
+        return None
 
 
-LAGS = (Lag(), Precedence())
+def is_duration(name: str) -> bool:
+    """Whether the name of some data says that it holds the lengths of tasks, so that a sentence need not."""
+    return "dur" in name.casefold()

@@ -6,7 +6,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Floats, Ints
+from conacq.formulas.term import Bools, Floats, Ints
 
 LARGEST_WEIGHT = 60
 _REWEIGHTINGS = 3

@@ -1,31 +1,25 @@
 """Sum: the total of some cells."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar
+from collections.abc import Iterator, Sequence
 
-from conacq.kinds.bound import Global, Native, amount
-from conacq.kinds.constraint import Wording
-from conacq.kinds.measure import Family, Reach
-from conacq.problems.expression import Ints
-from conacq.problems.instance import Instance
+from conacq.formulas.globals import Reach
+from conacq.formulas.term import Ints
+from conacq.kinds.kind import Family, GlobalKind
+from conacq.kinds.wording import Wording
+from conacq.problems.space import Space
 
 
-class Sum(Global):
+class Sum(GlobalKind):
+    """The total of some cells."""
+
     name, cost, ordered = "Sum", 1.5, False
     definition = "sum(cells)"
-    natives: ClassVar[Mapping[str, Native]] = {
-        "minizinc": Native("sum({cells})"),
-        "cpmpy": Native("cp.sum({cells})"),
-        "ortools": Native("sum({cells})"),
-    }
 
     def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
-        return low.sum(axis=-1), high.sum(axis=-1)
+        return (least := low.sum(axis=-1)), least if low is high else high.sum(axis=-1)
 
-    def sentence(self, wording: Wording) -> str:
-        return f"{wording.subject.does('sums')} to {amount(wording).removeprefix('exactly ')}"
+    def says(self, wording: Wording) -> str:
+        return f"{wording.subject.does('sums')} to {wording.amount.removeprefix('exactly ')}"
 
-    def candidates(self, instance: Instance) -> Iterator[Family]:
-        for selection in instance.selections:
-            if not any(instance.cells[index].named for index in selection.groups[0]):
-                yield Family(self, selection)
+    def candidates(self, space: Space) -> Iterator[Family]:
+        return (self.on(selection) for selection in space.selections if selection.named is False)

@@ -1,43 +1,28 @@
 """Window: bounds on one cell, or on its sum with a number in the data, as for a deadline."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from conacq.kinds.families import data_parameters
-from conacq.kinds.measure import Family, Measure, Reach, Sort, between
-from conacq.problems.expression import Ints
-from conacq.problems.instance import Instance
+from conacq.kinds.kind import Family, Kind
+from conacq.problems.data_selections import cell_numbers
+from conacq.problems.space import Space
 from conacq.problems.tuples import each_cell
 
 
-class Window(Measure):
-    name, cost, single_cells = "Window", 1.5, True
+class Window(Kind):
+    """Bounds on a cell."""
 
-    def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
-        return low[..., 0], high[..., 0]
+    name, cost, term = "Window", 1.5, "x"
 
-    def formula(self, arguments: Sequence[str], low: int | str | None, high: int | str | None) -> str:
-        return between(arguments[0], low, high)
-
-    def candidates(self, instance: Instance) -> Iterator[Family]:
-        return (Family(self, each_cell(first)) for first in instance.arrays if not first.named)
+    def candidates(self, space: Space) -> Iterator[Family]:
+        return (self.on(each_cell(space, array)) for array in space.arrays if not array.named)
 
 
-class End(Measure):
-    name, cost, single_cells = "End", 2.5, True
-    parameters = (("duration", Sort.NUMBER),)
+class End(Kind):
+    """Bounds on the end of a task."""
 
-    def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
-        return low[..., 0] + parameters[0][:, 0], high[..., 0] + parameters[0][:, 0]
+    name, cost, term = "End", 2.5, "x + duration"
 
-    def formula(self, arguments: Sequence[str], low: int | str | None, high: int | str | None) -> str:
-        return between(" + ".join(arguments), low, high)
-
-    def candidates(self, instance: Instance) -> Iterator[Family]:
-        for selection in (
-            each_cell(first) for first in instance.arrays if not first.named and len(first.codes) > 2
-        ):
-            for duration in data_parameters(instance, selection, single=True):
-                yield Family(self, selection, (duration,), names_data=True)
-
-
-WINDOWS = (Window(), End())
+    def candidates(self, space: Space) -> Iterator[Family]:
+        for array in (array for array in space.arrays if not array.named and len(array.codes) > 2):
+            cells = each_cell(space, array)
+            yield from (self.on(cells, duration=each) for each in cell_numbers(cells))

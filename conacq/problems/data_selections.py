@@ -1,211 +1,171 @@
-"""The selections that the data gives: cells that share a value in it, lists of indices, and edges."""
+"""The selections that the data gives, and the numbers that it has for a selection."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
 
-from conacq.problems.expression import Ints
-from conacq.problems.places import name_formula
-from conacq.problems.selections import COSTS, LETTERS, Loop, Selection, array_formula, escaped
-from conacq.problems.tables import Aligned, Table, aligned, as_indices
-from conacq.problems.variables import Cell, Value
+from conacq.formulas.algebra import plus
+from conacq.formulas.parsing import clauses, formula
+from conacq.formulas.term import Term, constant, loop, node, over, ref, var
+from conacq.problems.instance import Instance
+from conacq.problems.selections import COSTS, LETTERS, Selection
+from conacq.problems.tables import Aligned, Table, aligned, as_indices, records
+from conacq.problems.variables import Array
 
 _MOST_COLUMNS = 6  # of records that are tried as the indices and the value of a cell
 
 
-def data_groups(
-    data: Mapping[str, Any], found: Sequence[Table], first: Cell, size: int
-) -> Iterator[Selection]:
-    for column in aligned(found, first, size):
-        yield from _sharing(first, column)
-    for name, value in data.items() if len(first.indices) == 1 else ():
-        if isinstance(value, list) and all(isinstance(item, list) and len(item) > 1 for item in value):
-            yield from _listed(first, name, value)
+def along(array: Array, axes: Sequence[int]) -> list[Term]:
+    """The loops over some axes of an array."""
+    return [loop(LETTERS[axis], node("range", array.shape[axis])) for axis in axes]
 
 
-def _sharing(first: Cell, column: Aligned) -> Iterator[Selection]:
+def _from_data(
+    instance: Instance, arguments: Sequence[Term], loops: Sequence[Term], **more: Any
+) -> Selection:
+    return Selection(instance, tuple(arguments), tuple(loops), "data", COSTS["data"], **more)
+
+
+def data_groups(instance: Instance, array: Array) -> Iterator[Selection]:
+    """The cells that share a value in the data, and those whose indices it lists."""
+    for column in aligned(instance.tables, array):
+        yield from _sharing(instance, column)
+    for name, value in instance.data.items():
+        is_nested = isinstance(value, list) and all(
+            isinstance(item, list) and len(item) > 1 for item in value
+        )
+        if is_nested and len(array.shape) == 1:
+            yield from _listed(instance, array, name, value)
+
+
+def _sharing(instance: Instance, column: Aligned) -> Iterator[Selection]:
     """The cells with one value in a table, within each slice that the table does not run along."""
-    shape, name = first.variable.shape, first.variable.name
-    values, counts = np.unique(column.table.values, return_counts=True)
-    values = values[counts > 1]
+    table, array, axes = column
+    values, counts = np.unique(table.values, return_counts=True)
     if len(counts) < 2 or counts[counts > 1].sum() < 0.7 * counts.sum():
         return
-    outer = [axis for axis in range(len(shape)) if axis not in column.axes]
-    subscripts = tuple(f"${letter}" for letter in LETTERS[: len(shape)])
-    inner = " ".join(f"for {subscripts[axis]} in range({shape[axis]})" for axis in sorted(column.axes))
-    around = f"[@ {inner} if {column.at(subscripts)} == $g]"
-    texts = {place: escaped(repr(value)) for place, value in enumerate(values.tolist())}
-    loops = [Loop(LETTERS[axis], f"range({shape[axis]})") for axis in outer]
-    indices = np.array(list(np.ndindex(*(shape[axis] for axis in outer), len(values))))
-    slices = np.moveaxis(first.grid, outer, range(len(outer)))
-    groups = [slices[tuple(at)][column.codes[slices[tuple(at)]] == values[value]] for *at, value in indices]
-    label = (column.table.field.lstrip(".") or column.table.source).replace("$$", "$")
-    within = f", in each {('row', 'column')[outer[0]] if len(shape) == 2 else 'slice'}," if outer else ""
-    yield Selection(
-        f"each group of {name} with the same {label}{within}",
-        "data",
-        [tuple(group.tolist()) for group in groups],
-        COSTS["data"],
-        (around.replace("@", f"{array_formula(first)}[{', '.join(subscripts)}]", 1),),
-        (
-            *loops,
-            Loop(
-                "g",
-                f"distinct({column.table.at([':'])})"
-                if counts.min() > 1
-                else f"[{', '.join(texts.values())}]",
-                texts,
-            ),
-        ),
-        indices,
-        subscripts=(subscripts,),
-        around=around,
+    outer, keys = [axis for axis in array.axes if axis not in axes], [var(LETTERS[k]) for k in array.axes]
+    alike = node("guard", node("==", table.at(*(keys[axis] for axis in axes)), var("g")))
+    source = node("distinct", table.at()) if counts.min() > 1 else constant(values[counts > 1].tolist())
+    noun = ("row", "column")[outer[0]] if outer and len(array.shape) == 2 else "slice"
+    yield _from_data(
+        instance,
+        [over(array.at(*keys), [*along(array, sorted(axes)), alike])],
+        [*along(array, outer), loop("g", source)],
+        phrase=f"each group of {array.name} with the same {table.name}{f', in each {noun},' if outer else ''}",
     )
 
 
-def _listed(first: Cell, name: str, lists: Sequence[Sequence[Any]]) -> Iterator[Selection]:
+def _listed(
+    instance: Instance, array: Array, name: str, lists: Sequence[Sequence[Any]]
+) -> Iterator[Selection]:
     items = np.array([item for own in lists for item in own], dtype=object)
     sorts = set(map(type, items.flat))
     distinct = items.ndim == 1 and sorts in ({int}, {str}) and all(len(set(own)) == len(own) for own in lists)
-    if distinct and max(map(len, lists)) > 2 and (found := as_indices(items.astype(sorts.pop()), first)):
-        groups = np.split(first.index + found[0], np.cumsum(list(map(len, lists)))[:-1])
-        source = escaped(name_formula(name))
-        around = f"[@ for $k in {source}[$g]]"
-        yield Selection(
-            f"each group of {first.variable.name} in {name}",
-            "data",
-            [tuple(group.tolist()) for group in groups],
-            COSTS["data"],
-            (around.replace("@", f"{array_formula(first)}[$k{found[1]}]", 1),),
-            (Loop("g", f"range(len({source}))"),),
-            np.arange(len(groups))[:, None],
-            subscripts=((f"$k{found[1]}",),),
-            around=around,
-        )
+    if distinct and max(map(len, lists)) > 2 and (found := as_indices(items.astype(sorts.pop()), array)):
+        cells = formula("[x for k in lists[g]]", x=array.at(plus(var("k"), found[1])), lists=ref(name))
+        loops = clauses("for g in range(len(lists))", lists=ref(name))
+        yield _from_data(instance, [cells], loops, phrase=f"each group of {array.name} in {name}")
 
 
-def columns(found: Sequence[Table]) -> dict[tuple[str, int], list[tuple[str, Any]]]:
-    """By the source of a loop ``for $e in source`` and its length, the formula and the items of each
-    column.
-    """
-    by_source: dict[tuple[str, int], list[tuple[str, Any]]] = {}
-    plain: dict[int, str] = {}
-    for table in found:
-        length = len(table.values)
-        if table.field:
-            by_source.setdefault((table.source, length), []).append((f"$e{table.field}", table.values))
-        elif table.values.ndim == 1:
-            source = plain.setdefault(length, f"range(len({table.source}))")
-            by_source.setdefault((source, length), []).append((f"{table.source}[$e]", table.values))
-        elif table.values.ndim == 2 and table.values.shape[1] <= 4:
-            by_source[table.source, length] = [(f"$e[{k}]", each) for k, each in enumerate(table.values.T)]
-    return by_source
+def recorded_cells(instance: Instance, array: Array) -> Iterator[tuple[Selection, dict[Term, Any]]]:
+    """The cells whose indices some records have, each time with the items of the other columns."""
+    for rows, columns in records(instance.tables).items():
+        if len(columns) > _MOST_COLUMNS:
+            continue
+        for keys in permutations(columns, len(array.shape)):
+            places = [as_indices(columns[key], array, axis) for axis, key in enumerate(keys)]
+            if all(places):
+                cell = array.at(*(plus(key, each[1]) for key, each in zip(keys, places, strict=True) if each))
+                yield (
+                    _from_data(instance, [cell], [rows]),
+                    {k: own for k, own in columns.items() if k not in keys},
+                )
 
 
-def recorded_cells(found: Sequence[Table], first: Cell) -> Iterator[tuple[Selection, str, list[Value]]]:
-    """Some cells for which the data gives a value of their domain, with its formula and those values.
+def given_values(instance: Instance, array: Array) -> Iterator[tuple[Selection, Term]]:
+    """Some cells for which the data gives a value of their domain, and the formula of that value.
 
     The data is either records with a column for each index, or a table of the array's shape with blanks.
     """
-    array, shape, domain = array_formula(first), first.variable.shape, first.variable.domain
-    for (source, _), own in columns(found).items():
-        for *keys, (formula, items) in permutations(own, len(shape) + 1) if len(own) <= _MOST_COLUMNS else ():
-            places = [as_indices(key, first, axis) for axis, (_, key) in enumerate(keys)]
-            indices = [
-                (text + each[1], each[0]) for (text, _), each in zip(keys, places, strict=True) if each
-            ]
-            if len(indices) == len(shape) and all(item in domain for item in items.tolist()):
-                texts, along = zip(*indices, strict=True)
-                selection = _single_cells(array, texts, first.grid[along], f"for $e in {source}")
-                yield selection, formula, items.tolist()
-    letters = tuple(f"${letter}" for letter in LETTERS[: len(shape)])
-    loops = " ".join(
-        f"for {letter} in range({length})" for letter, length in zip(letters, shape, strict=True)
-    )
-    for table in (table for table in found if table.values.shape == shape):
-        blanks = [item for item in np.unique(table.values).tolist() if item not in domain]
-        if len(blanks) == 1 and (given := table.values != blanks[0]).any():
-            inner = f"{loops} if {table.at(letters)} != {escaped(repr(blanks[0]))}"
-            selection = _single_cells(array, letters, first.grid[given], inner)
-            yield selection, table.at(letters), table.values[given].tolist()
-
-
-def _single_cells(array: str, subscripts: tuple[str, ...], cells: Ints, inner: str) -> Selection:
-    return Selection(
-        "",
-        "data",
-        cells[:, None],
-        COSTS["data"],
-        (f"{array}[{', '.join(subscripts)}]",),
-        indices=np.zeros((len(cells), 0), dtype=np.int64),
-        inner=inner,
-    )
-
-
-def edges(found: Sequence[Table], first: Cell) -> Iterator[Selection]:
-    """Two columns of indices along one axis, in each line along it. The other columns go with them."""
-    # A table of an array's own shape describes its cells, even if its numbers could be indices.
-    lists = [each for each in found if len(first.indices) < 2 or each.values.shape != first.variable.shape]
-    for axis in range(len(first.indices)):
-        for (source, _), own in columns(lists).items():
-            for (a, tails), (b, heads) in combinations(own, 2):
-                ends = (
-                    as_indices(np.stack([tails, heads], axis=1), first, axis)
-                    if tails.dtype.kind == heads.dtype.kind
-                    else None
-                )
-                if ends and (ends[0][:, 0] != ends[0][:, 1]).all():
-                    others = {
-                        text: items for text, items in own if text not in (a, b) and items.dtype.kind == "i"
-                    }
-                    yield _edges(first, axis, source, [a + ends[1], b + ends[1]], ends[0], others)
-    for table in (
-        table for table in found if len(first.indices) == 1 and table.values.shape == first.variable.shape * 2
-    ):
-        yield from _adjacent(first, table)
-
-
-def _edges(
-    first: Cell, axis: int, source: str, items: list[str], ends: Ints, others: dict[str, Ints]
-) -> Selection:
-    shape = first.variable.shape
-    outer = [k for k in range(len(shape)) if k != axis]
-    subscripts = tuple(
-        tuple(item if k == axis else f"${LETTERS[k]}" for k in range(len(shape))) for item in items
-    )
-    lines = np.moveaxis(first.grid, axis, -1).reshape(-1, shape[axis])
-    places = np.array(list(np.ndindex(*(shape[k] for k in outer))), dtype=np.int64).reshape(
-        len(lines), len(outer)
-    )
-    return Selection(
-        "",
-        "data",
-        lines[:, ends].reshape(-1, 2),
-        COSTS["data"],
-        tuple(f"{array_formula(first)}[{', '.join(own)}]" for own in subscripts),
-        tuple(Loop(LETTERS[k], f"range({shape[k]})") for k in outer),
-        places.repeat(len(ends), axis=0),
-        inner=f"for $e in {source}",
-        subscripts=subscripts,
-        numbers={text: np.tile(values, len(lines)) for text, values in others.items()},
-    )
-
-
-def _adjacent(first: Cell, table: Table) -> Iterator[Selection]:
-    """The pairs with an item other than 0 in a square table."""
-    ends = np.argwhere((table.values != 0) & ~np.eye(len(table.values), dtype=bool))
-    if table.numeric and len(ends):
-        item, length = table.at(["$i", "$j"]), len(table.values)
-        yield Selection(
-            "",
-            "data",
-            first.index + ends,
-            COSTS["data"],
-            (f"{array_formula(first)}[$i]", f"{array_formula(first)}[$j]"),
-            indices=np.zeros((len(ends), 0), dtype=np.int64),
-            inner=f"for $i in range({length}) for $j in range({length}) if $i != $j and {item} != 0",
-            subscripts=(("$i",), ("$j",)),
-            numbers={item: table.values[tuple(ends.T)]},
+    domain = array.variable.domain
+    for selection, others in recorded_cells(instance, array):
+        yield from (
+            (selection, value) for value, own in others.items() if all(k in domain for k in own.tolist())
         )
+    keys = [var(LETTERS[axis]) for axis in array.axes]
+    for table in (table for table in instance.tables if table.values.shape == array.shape):
+        blanks = [item for item in np.unique(table.values).tolist() if item not in domain]
+        if len(blanks) == 1 and (table.values != blanks[0]).any():
+            given = node("guard", node("!=", table.at(*keys), blanks[0]))
+            yield _from_data(instance, [array.at(*keys)], [*along(array, array.axes), given]), table.at(*keys)
+
+
+def edges(instance: Instance, array: Array) -> Iterator[Selection]:
+    """Two columns of indices along one axis, in each line along it, or the pairs that a square table marks."""
+    # A table of an array's own shape describes its cells, even if its numbers could be indices.
+    lists = [each for each in instance.tables if len(array.shape) < 2 or each.values.shape != array.shape]
+    for axis in array.axes:
+        for rows, columns in records(lists).items():
+            for pair in combinations(columns, 2):
+                tails, heads = map(columns.__getitem__, pair)
+                alike = tails.dtype.kind == heads.dtype.kind and (tails != heads).all()
+                if alike and (found := as_indices(np.stack([tails, heads]), array, axis)):
+                    ends = [
+                        array.at(*(plus(end, found[1]) if k == axis else var(LETTERS[k]) for k in array.axes))
+                        for end in pair
+                    ]
+                    others = (
+                        key for key, own in columns.items() if key not in pair and own.dtype.kind == "i"
+                    )
+                    loops = [*along(array, [k for k in array.axes if k != axis]), rows]
+                    yield _from_data(instance, ends, loops, numbers=tuple(others))
+    for table in instance.tables:
+        if len(array.shape) == 1 and table.numeric and table.values.shape == array.shape * 2:
+            yield from _adjacent(instance, array, table)
+
+
+def _adjacent(instance: Instance, array: Array, table: Table) -> Iterator[Selection]:
+    if ((table.values != 0) & ~np.eye(len(table.values), dtype=bool)).any():
+        item = table.at(var("i"), var("j"))
+        loops = clauses("for i in range(n) for j in range(n) if i != j and x != 0", n=array.shape[0], x=item)
+        yield _from_data(instance, [array.at(var("i")), array.at(var("j"))], loops, numbers=(item,))
+
+
+def cell_numbers(selection: Selection, argument: int = 0, least: int | None = None) -> list[Term]:
+    """The numbers in the data that go with the cells of an argument, if none is under `least`."""
+    instance, cells = selection.instance, selection.arguments[argument]
+    found = [
+        column.like(cells)
+        for array in selection.arrays
+        for column in aligned(instance.tables, array)
+        if column.table.numeric and (least is None or column.table.values.min() >= least)
+    ]
+    return list(filter(None, found))
+
+
+def group_numbers(selection: Selection) -> Iterator[tuple[Selection, Term]]:
+    """The numbers that the data has for each group, each with the selection whose loops it needs."""
+    found = dict.fromkeys(selection.numbers, selection)
+    if selection.sizes.max() == len(selection.arguments):
+        found |= dict.fromkeys(cell_numbers(selection), selection)
+    turns = {name: list(dict.fromkeys(values.tolist())) for name, values in selection.loops.items()}
+    for table in (table for table in selection.instance.tables if table.numeric):
+        for chosen in permutations(turns, table.values.ndim):
+            if tuple(len(turns[name]) for name in chosen) != table.values.shape:
+                continue
+            # A loop over names, or over numbers that do not start at 0, needs a counter to index by.
+            uncounted = [name for name in chosen if set(turns[name]) != set(range(len(turns[name])))]
+            target, source = (
+                selection.clauses[-1].args if selection.clauses[-1].op == "loop" else (None, None)
+            )
+            if not uncounted:
+                found.setdefault(table.at(*map(var, chosen)), selection)
+            elif target and source and [var(name) for name in uncounted] == [target]:
+                counted = clauses("for q, target in enumerate(source)", target=target, source=source)
+                item = table.at(*(var("q" if name in uncounted else name) for name in chosen))
+                found.setdefault(item, replace(selection, clauses=(*selection.clauses[:-1], *counted)))
+    return ((own, item) for item, own in found.items())

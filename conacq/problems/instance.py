@@ -8,103 +8,185 @@ from typing import Any
 
 import numpy as np
 
-from conacq import limits
 from conacq.errors import InputError
+from conacq.formulas.globals import GLOBALS
+from conacq.formulas.grounding import Grounder
+from conacq.formulas.printing import is_identifier
+from conacq.formulas.term import EMPTY, Bools, Ints, Term, ref
+from conacq.formulas.values import Lists, loaded, take
 from conacq.problems.data import checked_data
-from conacq.problems.data_selections import data_groups
-from conacq.problems.expression import EMPTY, Expr, Ints, number
 from conacq.problems.moments import as_moment, moment_number
-from conacq.problems.selections import Selection, regular_selections
-from conacq.problems.tables import Aligned, Table, aligned, tables
-from conacq.problems.variables import Cell, Value, Variable, is_integer
+from conacq.problems.tables import Table, tables
+from conacq.problems.variables import Array, Cell, Value, Variable, is_integer
 
 Assignment = dict[str, Any]
 
 
 class Instance:
-    """The cells that a rule is grounded on. `codes` gives the number that stands for each name."""
+    """The cells and the data that a formula is grounded on.
 
-    groups: tuple[tuple[Cell, ...], ...] = ()  # the user's own
-    kinds: tuple[str, ...] = ()  # the names of those in the language
-    broad = False  # whether that holds the default language
+    `past` gives some variables known names before the start of their last axis, which a formula reaches by
+    negative indices. The first of them stands for all earlier ones too.
 
-    def __init__(self, variables: Iterable[Variable], data: Mapping[str, Any] | None = None) -> None:
+    Attributes
+    ----------
+    codes, values
+        The number that stands for each name, and the reverse.
+    size, facts
+        The length of a flat assignment, and the codes at its end, which are those of the past.
+    """
+
+    def __init__(
+        self,
+        variables: Iterable[Variable],
+        data: Mapping[str, Any] | None = None,
+        past: Mapping[str, Any] = {},
+    ) -> None:
         self.variables = _checked(listed("variables", variables))
-        self.codes = _name_codes(self.variables)
-        self._symbols = {code: value for value, code in self.codes.items()}
-        self.cells = _cells(self.variables, self.codes)
-        self.arrays = [cell for cell in self.cells if not any(cell.indices)]  # the first cell of each
+        self.codes = _name_codes(
+            self.variables, [k for own in past.values() for k in np.unique(own).tolist()]
+        )
+        self.values = {code: value for value, code in self.codes.items()}
         self.data = checked_data(data, [variable.name for variable in self.variables])
+        self.arrays = _arrays(self.variables, self.codes)
+        self.size = sum(variable.size for variable in self.variables)
+        self.facts, self.past = np.zeros(0, dtype=np.int64), dict[str, Ints]()
+        for name, values in past.items():
+            codes = np.vectorize(self.codes.__getitem__, otypes=[np.int64])(values)
+            self.past[name] = self.size + np.arange(codes.size).reshape(codes.shape)
+            self.facts, self.size = np.append(self.facts, codes), self.size + codes.size
+        self._grounded: dict[str, Any] = {}
 
     @cached_property
-    def selections(self) -> list[Selection]:
-        """The sets of cells that a rule is likely to be about, the most usual first."""
-        arrays = (first for first in self.arrays if first.indices)
-        by_data = (
-            each for first in arrays for each in data_groups(self.data, self.tables, first, len(self.cells))
-        )
-        return regular_selections(self.cells, self.groups, by_data)
+    def cells(self) -> tuple[Cell, ...]:
+        """All the cells, in the order of a flat assignment."""
+        cells: list[Cell] = []
+        for array in self.arrays:
+            for at in np.ndindex(array.shape):
+                cells.append(
+                    Cell(len(cells), array.variable.label(at), array.variable, at, array.codes, array.named)
+                )
+        for name, grid in self.past.items():
+            variable = self.array(name).variable
+            for *outer, last in np.ndindex(grid.shape):
+                at, codes = (*outer, last - grid.shape[-1]), self.ends[0, len(cells), None]
+                cells.append(Cell(len(cells), variable.label(at), variable, at, codes, True))
+        return tuple(cells)
+
+    @cached_property
+    def owners(self) -> Ints:
+        """For each cell, the place of its array in `arrays`."""
+        owners = np.zeros(self.size, dtype=np.int64)
+        for place, array in enumerate(self.arrays):
+            owners[array.grid] = owners[self.past.get(array.name, [])] = place
+        return owners
+
+    @cached_property
+    def ends(self) -> Ints:
+        """A row with the least code of each cell, and one with the greatest."""
+        ends = np.array([array.codes[[0, -1]] for array in self.arrays])[self.owners].T.copy()
+        ends[:, self.size - len(self.facts) :] = self.facts
+        return ends
+
+    @cached_property
+    def named(self) -> Bools:
+        """Which cells hold names."""
+        return np.array([array.named for array in self.arrays])[self.owners]
 
     @cached_property
     def tables(self) -> list[Table]:
+        """The arrays in the data."""
         return tables(self.data)
 
-    def aligned(self, cell: Cell) -> list[Aligned]:
-        """The tables in the data that line up with a cell's array."""
-        first = (
-            self.cells[cell.index - int(np.ravel_multi_index(cell.indices, cell.variable.shape))]
-            if cell.indices
-            else cell
-        )
-        return list(aligned(self.tables, first, len(self.cells)))
+    def array(self, key: str | int) -> Array:
+        """The array with a name, or the one that has the cell with an index."""
+        if isinstance(key, str):
+            return next(array for array in self.arrays if array.name == key)
+        return self.arrays[int(self.owners[key])]
 
-    def ends(self, index: int) -> tuple[int, int]:
+    def range(self, index: int) -> tuple[int, int]:
         """The least and the greatest code of a cell."""
-        return self.cells[index].ends
+        return self.ends.item(0, index), self.ends.item(1, index)
 
-    def constant(self, value: Value) -> Expr:
-        """A value as an expression."""
-        if isinstance(value, str):
-            return Expr("name", value=self.codes[value], text=repr(value))
-        return number(value)
-
-    def value(self, cell: Cell, code: int) -> Value:
+    def value(self, cell: Cell | Array, code: int) -> Value:
         """The value that a code stands for in a cell."""
-        return self._symbols[code] if cell.named else code
+        return self.values[code] if cell.named else code
+
+    def constant(self, value: Value) -> Term:
+        """A value as a ground term."""
+        return (
+            Term("text", (), self.codes[value], value) if isinstance(value, str) else Term("int", (), value)
+        )
+
+    def grounder(self) -> Grounder:
+        """What grounds one formula here."""
+        return Grounder(self.codes, self._lookup, lambda cell: self.array(cell).variable.domain)
+
+    def resolved(self, term: Term, is_cells: bool = False) -> Term:
+        """A formula in which each name in quotes is a ``ref``.
+
+        A text that is a value as well stays one, except among the cells of a global.
+        """
+        if term.op == "text":
+            is_datum = term.text in self.data and not is_identifier(term.text)
+            is_name = is_datum or any(term.text == each.name for each in self.variables)
+            return ref(term.text) if is_name and (is_cells or term.text not in self.codes) else term
+        parameters = len(GLOBALS[term.op].parameters) if term.op in GLOBALS else 0
+        is_cells = term.op in (*GLOBALS, "domain") or (is_cells and term.op == "list")
+        args = [
+            arg
+            if term.op == "index" and arg.op == "text"
+            else self.resolved(arg, is_cells and place < len(term.args) - parameters)
+            for place, arg in enumerate(term.args)
+        ]
+        return term._replace(args=tuple(args))
+
+    def _lookup(self, name: str) -> Any:
+        if name not in self._grounded:
+            if name in self.data:
+                self._grounded[name] = take(loaded([self.data[name]], self._headings), 0)
+            elif any(name == each.name for each in self.variables):
+                self._grounded[name] = _nested(self.array(name), self.past.get(name))
+        return self._grounded.get(name)
+
+    @cached_property
+    def _headings(self) -> dict[int, Sequence[str]]:
+        """An axis of the data has the headings of the variables' axes of its length, if they agree."""
+        axes = {axis for each in self.variables for axis in each.headings if axis}
+        counts = Counter(map(len, axes))
+        return {len(axis): axis for axis in axes if counts[len(axis)] == 1}
 
     def encode(self, assignment: Mapping[str, Any]) -> Ints:
         """Check an assignment and flatten it into value codes, with `EMPTY` for None."""
         if not isinstance(assignment, Mapping):
             raise InputError(f"an assignment maps variable names to values, but this is {_kind(assignment)}")
         codes: list[int] = []
-        for first in self.arrays:
-            variable = first.variable
-            if variable.name not in assignment:
-                raise InputError(f"the assignment has no value for {variable.name}")
-            flat = _flatten(assignment[variable.name], variable)
-            if not first.named and set(map(type, flat)) == {int} and _within(flat, variable.domain):
+        for array in self.arrays:
+            if array.name not in assignment:
+                raise InputError(f"the assignment has no value for {array.name}")
+            flat = flattened(assignment[array.name], array.variable)
+            if not array.named and set(map(type, flat)) == {int} and _within(flat, array.variable.domain):
                 codes += flat
+            elif array.named and set(map(type, flat)) == {str} and _within(flat, array.variable.domain):
+                codes += map(self.codes.__getitem__, flat)
             else:
-                codes += [self._code(self.cells[first.index + k], value) for k, value in enumerate(flat)]
+                codes += [self.code(self.cells[len(codes) + k], value) for k, value in enumerate(flat)]
         if len(assignment) > len(self.variables):
             extra = next(name for name in assignment if name not in {v.name for v in self.variables})
             raise InputError(f"the assignment has a value for {extra}, which is not a variable")
-        return np.array(codes, dtype=np.int64)
+        return np.array([*codes, *self.facts.tolist()], dtype=np.int64)
 
     def decode(self, values: Ints) -> Assignment:
         """The assignment that `encode` turns into `values`."""
-        flat = np.array(
-            [
-                None if code == EMPTY else cell.variable.written(self.value(cell, code))
-                for cell, code in zip(self.cells, values.tolist(), strict=True)
-            ],
-            dtype=object,
-        )
-        return {
-            first.variable.name: np.asarray(flat[first.grid], dtype=object).tolist() for first in self.arrays
-        }
+        found = {}
+        for array in self.arrays:
+            codes = values[array.grid].ravel().tolist()
+            flat = [None if k == EMPTY else array.variable.written(self.value(array, k)) for k in codes]
+            found[array.name] = np.array(flat, dtype=object).reshape(array.shape).tolist()
+        return found
 
-    def _code(self, cell: Cell, value: object) -> int:
+    def code(self, cell: Cell, value: object) -> int:
+        """The code of a value that a user gives for a cell."""
         if value is None:
             return EMPTY
         if isinstance(value, np.generic):
@@ -126,6 +208,7 @@ class Instance:
 
 
 def show_domain(domain: Sequence[Value], form: str = "") -> str:
+    """A domain for a message. `form` is the format of its dates or times."""
     if form:
         ends = f"{as_moment(int(domain[0]), form)}..{as_moment(int(domain[-1]), form)}"
         return ends if isinstance(domain, range) else f"{ends} in steps of {int(domain[1]) - int(domain[0])}"
@@ -144,7 +227,8 @@ def _kind(thing: object) -> str:
     return f"a {type(thing).__name__}"
 
 
-def _flatten(value: object, variable: Variable) -> list[Any]:
+def flattened(value: object, variable: Variable) -> list[Any]:
+    """What an assignment gives the cells of a variable, row by row."""
     if value is None:
         return [None] * variable.size
     level: list[Any] = [value.tolist() if isinstance(value, np.ndarray) else value]
@@ -159,6 +243,7 @@ def _flatten(value: object, variable: Variable) -> list[Any]:
 
 
 def listed(what: str, items: Iterable[Any]) -> tuple[Any, ...]:
+    """The items of an argument that must be a list."""
     if isinstance(items, str) or not isinstance(items, Iterable):
         raise InputError(f"{what} must be a list, not {_kind(items)}")
     return tuple(items)
@@ -170,24 +255,20 @@ def _checked(variables: tuple[Variable, ...]) -> tuple[Variable, ...]:
     name, count = Counter(variable.name for variable in variables).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} variables are called {name}")
-    cells = sum(variable.size for variable in variables)
-    if cells > limits.CELLS:
-        raise InputError(
-            f"{cells:,} cells are past the limit of {limits.CELLS:,}; learn from a smaller instance"
-        )
     return variables
 
 
-def _name_codes(variables: Sequence[Variable]) -> dict[Value, int]:
+def _name_codes(variables: Sequence[Variable], others: Sequence[Value]) -> dict[Value, int]:
     """Number the names from 1. A number among names keeps its value, and the names come after it."""
     values = dict.fromkeys(value for variable in variables if variable.named for value in variable.domain)
+    values |= dict.fromkeys(others)
     numbers = {value: int(value) for value in values if is_integer(value)}
     names = [value for value in values if value not in numbers]
     return numbers | {name: code for code, name in enumerate(names, max([0, *numbers.values()]) + 1)}
 
 
-def _cells(variables: Sequence[Variable], codes: Mapping[Value, int]) -> tuple[Cell, ...]:
-    cells: list[Cell] = []
+def _arrays(variables: Sequence[Variable], codes: Mapping[Value, int]) -> list[Array]:
+    arrays, start = [], 0
     shared: dict[Sequence[Value], Ints] = {}
     for variable in variables:
         named, domain = variable.named, variable.domain
@@ -195,6 +276,18 @@ def _cells(variables: Sequence[Variable], codes: Mapping[Value, int]) -> tuple[C
             shared[domain] = np.sort(
                 [codes[value] for value in domain] if named else np.fromiter(domain, np.int64)
             )
-        for indices in np.ndindex(variable.shape):
-            cells.append(Cell(len(cells), variable.label(indices), variable, indices, shared[domain], named))
-    return tuple(cells)
+        grid = np.arange(start, start := start + variable.size).reshape(variable.shape)
+        arrays.append(Array(variable, grid, shared[domain], named))
+    return arrays
+
+
+def _nested(array: Array, past: Ints | None) -> Any:
+    """An array as the value of its name in a formula."""
+    before = 0 if past is None else past.shape[-1]
+    grid = array.grid if past is None else np.concatenate([past, array.grid], axis=-1)
+    value: Any = Term("cell", (), grid.ravel())
+    size = grid.size
+    for length, headings in zip(array.shape[::-1], array.variable.headings[::-1], strict=True):
+        value = Lists(np.arange(before, size, before + length), length, value, size, headings or (), before)
+        size, before = size // (before + length), 0
+    return take(value, 0) if array.shape else value

@@ -1,12 +1,12 @@
 """Names for sets of cells: in words, such as "row Mon of roster", and in a formula."""
 
-import keyword
 import math
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from conacq.formulas.printing import is_identifier
+from conacq.formulas.term import NONE, WHOLE, Term, constant, node, ref
 from conacq.problems.variables import Cell, Variable
 
 
@@ -30,44 +30,39 @@ def one_line(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
-def name_formula(name: str) -> str:
-    """A name of a variable or of data, in quotes unless Python reads it back as it is."""
-    plain = name.isidentifier() and not keyword.iskeyword(name) and unicodedata.is_normalized("NFKC", name)
-    return name if plain else repr(name)
+def key_term(variable: Variable, axis: int, index: int) -> Term:
+    """An index in a formula, by its heading if it has one."""
+    return constant(variable.heading(axis, index) if variable.headings[axis] and index >= 0 else index)
 
 
-def index_formula(variable: Variable, axis: int, index: int) -> str:
-    return repr(variable.heading(axis, index)) if variable.headings[axis] else str(index)
-
-
-def cell_formula(cell: Cell) -> str:
-    name = name_formula(cell.variable.name)
-    if cell.indices:
-        return f"{name}[{', '.join(index_formula(cell.variable, *at) for at in enumerate(cell.indices))}]"
+def cell_term(cell: Cell) -> Term:
+    """A cell in a formula."""
+    name = ref(cell.variable.name)
     # A name in quotes could also be a value, which the empty subscript rules out.
-    return name if name == cell.variable.name else f"{name}[()]"
+    if not cell.indices and is_identifier(name.text):
+        return name
+    return node("index", name, *(key_term(cell.variable, *at) for at in enumerate(cell.indices)))
 
 
-def cells_formula(cells: Sequence[Cell]) -> str:
+def cells_term(cells: Sequence[Cell]) -> Term:
     """Some cells in their order, as a slice if they are one."""
     variable, indices = cells[0].variable, [cell.index for cell in cells]
     spans = box(cells) if len(cells) > 1 and indices == sorted(set(indices)) else None
     if spans is None:
-        return f"[{', '.join(map(cell_formula, cells))}]"
-    parts = []
+        return constant(list(map(cell_term, cells)))
+    keys = []
     for axis, span in enumerate(spans):
-        if len(span) == variable.shape[axis]:
-            parts.append(":")
-        else:
-            parts.append(
-                f"{span.start}:{span.stop}" if len(span) > 1 else index_formula(variable, axis, span[0])
-            )
-    return name_formula(variable.name) + ("" if set(parts) == {":"} else f"[{', '.join(parts)}]")
+        part = (
+            node("slice", span.start, span.stop, NONE) if len(span) > 1 else key_term(variable, axis, span[0])
+        )
+        keys.append(WHOLE if span == range(variable.shape[axis]) else part)
+    return ref(variable.name) if set(keys) == {WHOLE} else node("index", ref(variable.name), *keys)
 
 
-def listed(texts: Iterable[str]) -> str:
-    *first, last = texts
-    return f"{', '.join(first)} and {last}" if first else last
+def listed(texts: Iterable[str], word: str = "and") -> str:
+    """Such as "a, b and c"."""
+    *first, last = list(texts) or [""]
+    return f"{', '.join(first)} {word} {last}" if first else last
 
 
 def place(cells: Iterable[Cell]) -> Place:
@@ -131,3 +126,14 @@ def _runs(cells: Sequence[Cell]) -> Iterator[Place]:
         run = [cell for _, cell in members]
         whole = _slice(run) if len(run) > 2 else None
         yield from [whole] if whole else (Place(cell.label) for cell in run)
+
+
+def counted(number: float, noun: str, plural: str = "") -> str:
+    """Such as "1 day" or "3 days"."""
+    return f"{number:,.10g} {noun if number == 1 else plural or f'{noun}s'}"
+
+
+def some(texts: Sequence[str], most: int, total: int = 0, separator: str = ", ") -> str:
+    """The first few texts, and how many more there are in `texts` or in a larger `total`."""
+    rest, first = max(total, len(texts)) - most, separator.join(texts[:most])
+    return f"{first}{separator.lstrip(',')}and {rest:,} more" if rest > 0 else first

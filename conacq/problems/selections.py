@@ -1,263 +1,175 @@
-"""The sets of cells that rules are usually about: rows, columns, blocks, diagonals and windows."""
+"""A selection: the cells that a rule is about on each turn of its loops."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
+from typing import Any
 
 import numpy as np
 
-from conacq.problems.expression import Ints
-from conacq.problems.places import cells_formula, name_formula
-from conacq.problems.variables import Cell
+from conacq.formulas.grounding import Turns
+from conacq.formulas.term import Bools, Ints, Term, constant, names, var
+from conacq.formulas.values import Lists, by_length, full
+from conacq.problems.instance import Instance
+from conacq.problems.variables import Array
 
 Group = tuple[int, ...]
-
+LETTERS = "ijklmn"  # for the loops along the axes of an array
 # The length of the description of each shape of selection, in nats. The usual ones are short.
-COSTS = {
-    "given": 1,
-    "whole": 1,
-    "slice": 1.5,
-    "data": 2,
-    "diagonal": 3,
-    "block": 3,
-    "diagonals": 4,
-    "window": 4,
-    "strip": 5,
-}
-LONGEST_WINDOW = 7
-DEEPEST_SLAB = 3
-LETTERS = "ijklmn"
-
-
-@dataclass(frozen=True)
-class Loop:
-    """``for name in source``.
-
-    If its values are no numbers, `texts` gives the formula of each by its index.
-    """
-
-    name: str
-    source: str
-    texts: Mapping[int, str] = field(default_factory=dict)
+COSTS = {"given": 1, "whole": 1, "slice": 1.5, "data": 2, "diagonal": 3, "block": 3}
+COSTS |= {"diagonals": 4, "window": 4, "strip": 5}
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Groups of cell indices that are alike, such as all the rows of an array.
+    """Groups of cells that are alike, such as all the rows of an array.
 
     Attributes
     ----------
-    phrase, shape
-        Their name in words, such as "each row of grid", and a word for the pattern, such as "slice".
-    arguments
-        The formula of a group, or of each of its equal parts, in which ``$i`` stands for a loop variable. A
-        selection without them is a plain list of groups.
-    loops, indices
-        The loops over the groups, and for each group a row with the values of the loop variables.
-    inner
-        Further loops and tests, whose variables have no column in `indices`.
-    subscripts, around
-        For each argument its subscripts, and the formula in which ``@`` stands for the array with those. They
-        pick the same part of an array in the data.
+    arguments, clauses
+        The formula of a group, or of each of its parts, and the loops and guards over the groups.
+    shape, cost, phrase
+        A word for the pattern, such as "slice", the length of its description, and its name in a sentence.
     numbers
-        By its formula, each number that the data has for each group.
+        What the data has for each group besides its cells, such as the length of an edge.
+    listed
+        The turns of a selection that has no formula, and is a plain list of groups.
     """
 
-    phrase: str
+    instance: Instance
+    arguments: tuple[Term, ...]
+    clauses: tuple[Term, ...]
     shape: str
-    groups: Sequence[Group] | Ints
     cost: float
-    arguments: tuple[str, ...] = ()
-    loops: tuple[Loop, ...] = ()
-    indices: Ints = field(default_factory=lambda: np.zeros((1, 0), dtype=np.int64))
-    inner: str = ""
-    subscripts: tuple[tuple[str, ...], ...] = ()
-    around: str = "@"
-    numbers: Mapping[str, Ints] = field(default_factory=dict)
+    phrase: str = ""
+    numbers: tuple[Term, ...] = ()
+    listed: Turns | None = field(default=None, repr=False)
+
+    @cached_property
+    def turns(self) -> Turns:
+        """The values of the loop variables on each group."""
+        return self.instance.grounder().turns(self.clauses, self.listed)[0]
+
+    @property
+    def count(self) -> int:
+        """The number of groups."""
+        return self.turns.count
+
+    @cached_property
+    def _cells(self) -> Lists:
+        grounder = self.instance.grounder()
+        return grounder.flat(grounder.value(constant(self.arguments), self.turns), self.count)
+
+    @property
+    def is_of_cells(self) -> bool:
+        """Whether its arguments are plain cells, as they are unless they come from a user's formula."""
+        return bool(self.count) and getattr(self._cells.items, "op", "") == "cell"
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of cells in each group."""
+        return (
+            np.asarray(full(self._cells.lengths, self.count)) if self.count else np.zeros(0, dtype=np.int64)
+        )
 
     @cached_property
     def by_size(self) -> list[tuple[Ints, Ints]]:
         """For each size of group, the numbers of those groups and an array with one a row."""
-        if isinstance(self.groups, np.ndarray):
-            return [(np.arange(len(self.groups)), self.groups)]
-        sizes = np.array(list(map(len, self.groups)))
-        numbers = [np.flatnonzero(sizes == size) for size in np.unique(sizes)]
-        return [(own, np.array([self.groups[k] for k in own.tolist()])) for own in numbers]
+        found = by_length([self._cells], self.count) if self.count else ()
+        return [(rows, self._cells.items.value[index.T]) for rows, (index,) in found]
 
-    def can_fix(self, columns: Sequence[int]) -> bool:
-        """Whether some loops can be fixed: not if they depend on one that stays."""
-        free = [f"${loop.name}" for place, loop in enumerate(self.loops) if place not in columns]
-        return not any(name in self.loops[place].source for place in columns for name in free)
+    @cached_property
+    def groups(self) -> list[Group]:
+        """The cells of each group."""
+        found = {
+            row: tuple(own)
+            for rows, table in self.by_size
+            for row, own in zip(rows, table.tolist(), strict=True)
+        }
+        return [found[row] for row in range(self.count)]
 
-    def times(self, loop: Loop, values: Sequence[int]) -> "Selection":
-        """Each group once for each value of one more loop."""
-        rows = np.repeat(np.arange(len(self.groups)), len(values))
-        groups = (
-            self.groups[rows]
-            if isinstance(self.groups, np.ndarray)
-            else [self.groups[k] for k in rows.tolist()]
-        )
-        indices = np.column_stack([self.indices[rows], np.tile(values, len(self.groups))])
-        return replace(self, groups=groups, loops=(*self.loops, loop), indices=indices)
+    @cached_property
+    def first(self) -> Ints:
+        """The cells of the first group."""
+        return np.asarray(next(table[0] for rows, table in self.by_size if rows[0] == 0))
+
+    @cached_property
+    def arrays(self) -> list[Array]:
+        """The arrays that the first group has cells of."""
+        return [self.instance.arrays[k] for k in dict.fromkeys(self.instance.owners[self.first].tolist())]
+
+    @property
+    def named(self) -> bool | None:
+        """Whether the cells hold names, or None if only some do."""
+        sorts = {array.named for array in self.arrays}
+        return sorts.pop() if len(sorts) == 1 else None
+
+    @cached_property
+    def values(self) -> list[Any]:
+        """What the cells of the first group can hold, in the order of the codes."""
+        codes = np.unique(np.concatenate([array.codes for array in self.arrays])).tolist()
+        return [self.instance.values[code] for code in codes] if self.named else codes
+
+    @property
+    def width(self) -> int:
+        """How many values that is."""
+        return len(self.arrays[0].codes) if len(self.arrays) == 1 else len(self.values)
+
+    @cached_property
+    def loops(self) -> dict[str, Any]:
+        """The loop variables that run over numbers or texts, with their values on each group."""
+        own = {} if self.listed else self.turns.variables
+        return {name: values for name, values in own.items() if isinstance(values, np.ndarray)}
+
+    @cached_property
+    def indices(self) -> Ints:
+        """A column for each of the `loops`, in which equal values have equal numbers from 0 up."""
+        columns = [
+            np.unique(own.astype(str), return_inverse=True)[1] if own.dtype == object else own - own.min()
+            for own in self.loops.values()
+        ]
+        return np.array(columns, dtype=np.int64).reshape(len(columns), self.count).T
+
+    def fixed(self, row: int) -> dict[str, Any]:
+        """The values of the `loops` on one group."""
+        return {name: values.item(row) for name, values in self.loops.items()}
+
+    def having(self, fixed: Mapping[str, Any]) -> Bools:
+        """Which groups have some values of the `loops`."""
+        flags = np.ones(self.count, dtype=bool)
+        for name, value in fixed.items():
+            flags &= self.loops[name] == value
+        return flags
+
+    def can_fix(self, fixed: Sequence[str]) -> bool:
+        """Whether some loops can be fixed: not if they depend on one that stays, or share their clause."""
+        free = self.turns.variables.keys() - set(fixed)
+        own = [each for each in self.clauses if each.op == "loop" and names(each.args[0]) & set(fixed)]
+        return not any(names(each) & free for each in own)
+
+    @property
+    def is_indexed(self) -> bool:
+        """Whether fixing its `loops` leaves one group."""
+        return not self.listed and len(self.loops) == len(self.turns.variables)
+
+    def times(self, *clauses: Term) -> "Selection":
+        """Each group once for each turn of further loops."""
+        return replace(self, clauses=(*self.clauses, *clauses))
+
+    def reordered(self, order: Sequence[int]) -> "Selection":
+        """The same groups with their parts in another order."""
+        other = replace(self, arguments=tuple(self.arguments[k] for k in order))
+        vars(other)["turns"] = self.turns
+        return other
+
+    def only(self, rows: Ints) -> "Selection":
+        """Some of the groups, as a plain list."""
+        return replace(self, clauses=(), listed=self.turns.at(rows))
 
 
-def escaped(formula: str) -> str:
-    """A user's text as part of a formula with loop variables."""
-    return formula.replace("$", "$$")
-
-
-def array_formula(first: Cell) -> str:
-    return escaped(name_formula(first.variable.name))
-
-
-def regular_selections(
-    cells: Sequence[Cell], given: Sequence[Sequence[Cell]], further: Iterable[Selection]
-) -> list[Selection]:
-    """The user's groups, the regular selections and some further ones, each once, the cheapest first."""
-    found = [_single(f"the group {', '.join(map(str, group))}", "given", group) for group in given]
-    for first in cells:
-        if first.indices and not any(first.indices):
-            found += _of_array(first)
-    found += [*_across_variables(cells), *further]
-    unique: dict[frozenset[Group], Selection] = {}
-    for selection in sorted(found, key=lambda selection: selection.cost):
-        if len(selection.groups) and len(selection.groups[0]) > 1:
-            unique.setdefault(frozenset(selection.groups), selection)
-    return list(unique.values())
-
-
-def _single(phrase: str, shape: str, cells: Sequence[Cell]) -> Selection:
-    group = tuple(cell.index for cell in cells)
-    return Selection(phrase, shape, [group], COSTS[shape], (escaped(cells_formula(cells)),))
-
-
-def _across_variables(cells: Sequence[Cell]) -> Iterator[Selection]:
-    alike: dict[object, list[Cell]] = {}
-    for cell in cells:
-        alike.setdefault(cell.named, []).append(cell)
-        alike.setdefault(id(cell.codes), []).append(cell)
-    for members in alike.values():
-        names = list(dict.fromkeys(cell.variable.name for cell in members))
-        if len(names) > 1:
-            whole = _single(f"all of {', '.join(names)}", "whole", members)
-            yield replace(whole, arguments=(escaped(f"[{', '.join(map(name_formula, names))}]"),))
-
-
-def boxes(first: Cell, phrase: str, shape: str, sizes: Sequence[int], tiled: bool = False) -> Selection:
-    """The boxes of some sizes in an array: at every place or, if `tiled`, side by side."""
-    grid, parts, starts = first.grid, [], []
-    loops: list[Loop] = []
-    for size, length in zip(sizes, grid.shape, strict=True):
-        starts.append(range(0, length - size + 1, size if tiled else 1))
-        name = LETTERS[len(loops)]
-        if size == length:
-            parts.append(":")
-            continue
-        parts.append(f"${name}" if size == 1 else f"${name}:${name} + {size}")
-        stop = length if tiled else starts[-1].stop
-        loops.append(Loop(name, f"range(0, {stop}, {size})" if tiled and size > 1 else f"range({stop})"))
-    corners = np.array(list(product(*starts)))
-    box = (grid - first.index)[tuple(map(slice, sizes))].ravel()
-    groups = list(map(tuple, (grid[tuple(corners.T)][:, None] + box).tolist()))
-    argument = array_formula(first) + (f"[{', '.join(parts)}]" if loops else "")
-    indices = corners[:, [part != ":" for part in parts]]
+def listed_tuples(instance: Instance, groups: Ints, **columns: Any) -> Selection:
+    """Tuples of single cells that follow no pattern. Each of the `columns` is one more loop variable."""
+    cells = {f"x{place}": Term("cell", (), np.ascontiguousarray(own)) for place, own in enumerate(groups.T)}
     return Selection(
-        phrase, shape, groups, COSTS[shape], (argument,), tuple(loops), indices, subscripts=(tuple(parts),)
+        instance, tuple(map(var, cells)), (), "list", 0, listed=Turns(len(groups), cells | columns)
     )
-
-
-def lines(first: Cell, axis: int, window: int | None = None) -> Selection:
-    """The lines of an array along one axis, or their windows of some size."""
-    name, lengths = first.variable.name, first.variable.shape
-    sizes = [(window or length) if k == axis else 1 for k, length in enumerate(lengths)]
-    line = ("column", "row")[axis] if len(lengths) == 2 else f"line along axis {axis}"
-    if window:
-        where = f"of {name}" if len(lengths) == 1 else f"in a {line} of {name}"
-        return boxes(first, f"any {window} consecutive cells {where}", "window", sizes)
-    if len(lengths) == 1:
-        return boxes(first, name, "whole", sizes)
-    return boxes(first, f"each {line} of {name}", "slice", sizes)
-
-
-def _of_array(first: Cell) -> Iterator[Selection]:
-    lengths = first.variable.shape
-    yield boxes(first, first.variable.name, "whole", lengths)
-    for axis in reversed(range(len(lengths))):
-        yield lines(first, axis)
-        for size in range(2, min(LONGEST_WINDOW, lengths[axis] - 1) + 1):
-            yield lines(first, axis, size)
-    if len(lengths) > 1:
-        yield from _slabs(first)
-    if len(lengths) <= 2:
-        yield from _blocks(first)
-    if len(lengths) == 2:
-        yield from _diagonals(first)
-
-
-def _slabs(first: Cell) -> Iterator[Selection]:
-    """Slices that fix one index, and runs of such slices or of lines."""
-    name, lengths = first.variable.name, first.variable.shape
-    for axis, length in enumerate(lengths):
-        noun, where = (
-            (("row", "column")[axis], "") if len(lengths) == 2 else ("slice", f" across axis {axis}")
-        )
-        for depth in range(1, min(DEEPEST_SLAB, length - 1) + 1):
-            sizes = [depth if k == axis else other for k, other in enumerate(lengths)]
-            if depth == 1:
-                yield boxes(first, f"each {noun}{where} of {name}", "slice", sizes)
-            else:
-                yield boxes(first, f"any {depth} consecutive {noun}s{where} of {name}", "window", sizes)
-    for depth in range(2, DEEPEST_SLAB + 1) if len(lengths) > 2 else ():
-        width = depth * lengths[-1]
-        starts = np.arange(0, first.variable.size - width + 1, lengths[-1])[:, None]
-        yield Selection(
-            f"any {depth} consecutive lines along axis {len(lengths) - 1} of {name}",
-            "window",
-            list(map(tuple, (first.index + starts + np.arange(width)).tolist())),
-            COSTS["window"],
-            (f"flat({array_formula(first)})[$i:$i + {width}]",),
-            (Loop("i", f"range(0, {first.variable.size - width + 1}, {lengths[-1]})"),),
-            starts,
-        )
-
-
-def _blocks(first: Cell) -> Iterator[Selection]:
-    lengths = first.variable.shape
-    divisors = [[size for size in range(1, length + 1) if length % size == 0] for length in lengths]
-    for sizes in sorted(product(*divisors), key=lambda sizes: max(sizes) / min(sizes)):
-        thin = len(sizes) == 2 and any(
-            size in (1, length) for size, length in zip(sizes, lengths, strict=True)
-        )
-        block = f"block of {sizes[0]} cells" if len(sizes) == 1 else f"{sizes[0]}×{sizes[1]} block"
-        yield boxes(
-            first, f"each {block} of {first.variable.name}", "strip" if thin else "block", sizes, True
-        )
-
-
-def _diagonals(first: Cell) -> Iterator[Selection]:
-    name, array, (rows, columns) = first.variable.name, array_formula(first), first.variable.shape
-    offsets = range(2 - rows, columns - 1)
-    for word, view, column in (
-        ("diagonal", first.grid, "{}"),
-        ("anti-diagonal", first.grid[:, ::-1], "{1} - ({0})"),
-    ):
-        if rows == columns:
-            main = f"[{array}[$k, {column.format('$k', columns - 1)}] for $k in range({rows})]"
-            yield Selection(
-                f"the main {word} of {name}",
-                "diagonal",
-                [tuple(view.diagonal().tolist())],
-                COSTS["diagonal"],
-                (main,),
-            )
-        along = f"range(max(0, -$d), min({rows}, {columns} - $d))"
-        yield Selection(
-            f"each {word} of {name}",
-            "diagonals",
-            [tuple(view.diagonal(offset).tolist()) for offset in offsets],
-            COSTS["diagonals"],
-            (f"[{array}[$k, {column.format('$k + $d', columns - 1)}] for $k in {along}]",),
-            (Loop("d", f"range({offsets.start}, {offsets.stop})"),),
-            np.array(offsets)[:, None],
-        )

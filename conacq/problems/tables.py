@@ -8,40 +8,64 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from conacq.problems.expression import Ints
-from conacq.problems.places import name_formula
-from conacq.problems.selections import Selection, escaped
-from conacq.problems.variables import Cell
+from conacq.formulas.term import WHOLE, Ints, Operand, Term, constant, loop, node, over, ref, var
+from conacq.problems.variables import Array
 
 MOST_TABLES = 40
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A rectangular array of numbers or of texts.
+    """A rectangular array of numbers or of texts. With a `field`, it is that of each item of `source`."""
 
-    With a `field`, it is that field of each item of `source`.
-    """
-
-    source: str
+    source: Term
     values: NDArray[Any]
-    field: str = ""
+    field: str | None = None
 
     @property
     def numeric(self) -> bool:
+        """Whether it holds numbers."""
         return self.values.dtype.kind == "i"
 
-    def at(self, subscripts: Sequence[str]) -> str:
-        """The formula of a part, such as ``["$i", ":"]``."""
-        inside = "" if set(subscripts) == {":"} else f"[{', '.join(subscripts)}]"
-        if self.field and ":" in subscripts[0]:
-            return f"[$r{self.field} for $r in {self.source}{inside}]"
-        return f"{self.source}{inside}{self.field}"
+    @property
+    def name(self) -> str:
+        """What a sentence calls it."""
+        return self.field or self.source.text
+
+    def at(self, *keys: Operand) -> Term:
+        """The formula of an item or a slice or, without keys, of the whole table."""
+        part = self.source if {WHOLE} >= set(map(constant, keys)) else node("index", self.source, *keys)
+        if self.field is None:
+            return part
+        if keys and constant(keys[0]).op != "slice":
+            return _field(part, self.field)
+        return over(_field(var("r"), self.field), [loop("r", part)])
 
 
 def tables(data: Mapping[str, Any]) -> list[Table]:
-    found = (table for name, value in data.items() for table in _tables(escaped(name_formula(name)), value))
+    """The lists, the tables and the fields of records in some data."""
+    found = (table for name, value in data.items() for table in _tables(ref(name), value))
     return list(islice(found, MOST_TABLES))
+
+
+def _field(record: Term, key: str) -> Term:
+    return Term("field", (record,), text=key)
+
+
+def _tables(source: Term, value: Any) -> Iterator[Table]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _tables(_field(source, key), item)
+    elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        for key in sorted(set(value[0]).intersection(*value)):
+            own = _tables(source, [item[key] for item in value])
+            yield from (
+                replace(each, field=key) for each in own if each.values.ndim == 1 and each.source == source
+            )
+    elif isinstance(value, list) and value:
+        items = np.array(value, dtype=object)
+        if (sorts := set(map(type, items.flat))) in ({int}, {str}):
+            yield Table(source, items.astype(np.int64 if sorts == {int} else str))
 
 
 def columns_named(found: Sequence[Table], names: Sequence[Any]) -> Iterator[list[Table]]:
@@ -50,71 +74,62 @@ def columns_named(found: Sequence[Table], names: Sequence[Any]) -> Iterator[list
         return
     by_place = {(table.source, table.field): table for table in found}
     sources = dict.fromkeys(table.source for table in found)
-    lists = [(escaped(name_formula(str(name))), "") for name in names]
-    for places in (lists, *([(source, _field(str(name))) for name in names] for source in sources)):
+    choices: list[list[tuple[Term, str | None]]] = [[(ref(str(name)), None) for name in names]]
+    choices += ([(source, str(name)) for name in names] for source in sources)
+    for places in choices:
         if by_place.keys() >= set(places):
             yield [by_place[place] for place in places]
 
 
-def _field(key: str) -> str:
-    return f".{key}" if name_formula(key) == key else escaped(f"[{key!r}]")
-
-
-def _tables(source: str, value: Any) -> Iterator[Table]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _tables(source + _field(key), item)
-    elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-        for key in sorted(set(value[0]).intersection(*value)):
-            columns = _tables(source, [item[key] for item in value])
-            yield from (replace(column, field=_field(key)) for column in columns if column.values.ndim == 1)
-    elif isinstance(value, list) and value:
-        items = np.array(value, dtype=object)
-        if (sorts := set(map(type, items.flat))) in ({int}, {str}):
-            yield Table(source, items.astype(np.int64 if sorts == {int} else str))
+def records(found: Sequence[Table]) -> dict[Term, dict[Term, NDArray[Any]]]:
+    """For each loop over the rows of some data, as ``for e in edges``, the items of each column."""
+    columns: dict[Term, dict[Term, NDArray[Any]]] = {}
+    counted: dict[int, Term] = {}
+    for table in found:
+        if table.field is not None:
+            columns.setdefault(loop("e", table.source), {})[_field(var("e"), table.field)] = table.values
+        elif table.values.ndim == 1:
+            rows = counted.setdefault(len(table.values), loop("e", node("range", node("len", table.source))))
+            columns.setdefault(rows, {})[table.at(var("e"))] = table.values
+        elif table.values.ndim == 2 and table.values.shape[1] <= 4:
+            own = enumerate(table.values.T)
+            columns[loop("e", table.source)] = {node("index", var("e"), k): items for k, items in own}
+    return columns
 
 
 class Aligned(NamedTuple):
-    """A table whose axes run along some `axes` of an array.
-
-    `codes` has its item for each cell of the problem.
-    """
+    """A table whose axes run along some `axes` of an array."""
 
     table: Table
+    array: Array
     axes: tuple[int, ...]
-    codes: NDArray[Any]
 
-    def at(self, subscripts: Sequence[str]) -> str:
-        return self.table.at([subscripts[axis] for axis in self.axes])
+    def like(self, cells: Term) -> Term | None:
+        """The formula of its items on some cells of the array, if it lists them one for one."""
+        whole = self.array.at()
+        if cells == whole or (cells.op == "index" and cells.args[0] == whole):
+            keys = cells.args[1:] or (WHOLE,) * len(self.array.shape)
+            sliced = [axis for axis, key in enumerate(keys) if key.op == "slice"]
+            in_order = [axis for axis in self.axes if axis in sliced] == sliced
+            return self.table.at(*(keys[axis] for axis in self.axes)) if in_order else None
+        items = self.like(cells.args[0]) if cells.op == "for" else None
+        return items and over(items, cells.args[1:])
 
-    def over(self, selection: Selection, argument: int = 0) -> str | None:
-        """The formula of its items on a selection's cells, if that lists them one for one."""
-        subscripts = selection.subscripts[argument]
-        sliced = [axis for axis, text in enumerate(subscripts) if ":" in text]
-        if [axis for axis in self.axes if axis in sliced] != sliced:
-            return None
-        return selection.around.replace("@", self.at(subscripts), 1)
 
-
-def aligned(found: Sequence[Table], first: Cell, size: int) -> Iterator[Aligned]:
+def aligned(found: Sequence[Table], array: Array) -> Iterator[Aligned]:
     """The tables that have an item for each cell of an array, or for each of its slices."""
-    shape = first.variable.shape
     for table in found:
-        for axes in permutations(range(len(shape)), table.values.ndim):
-            if tuple(shape[axis] for axis in axes) == table.values.shape:
-                codes = np.zeros(size, dtype=table.values.dtype)
-                codes[first.grid] = table.values[tuple(np.indices(shape)[list(axes)])]
-                yield Aligned(table, axes, codes)
+        for axes in permutations(array.axes, table.values.ndim):
+            if tuple(array.shape[axis] for axis in axes) == table.values.shape:
+                yield Aligned(table, array, axes)
 
 
-def as_indices(values: NDArray[Any], first: Cell, axis: int = 0) -> tuple[Ints, str] | None:
-    """If some items name places along an axis, their indices, and what a formula adds to an item to get
-    one.
-    """
-    headings, length = first.variable.headings[axis] or (), first.variable.shape[axis]
+def as_indices(values: NDArray[Any], array: Array, axis: int = 0) -> tuple[Ints, int] | None:
+    """If some items name places along an axis, their indices, and what a formula adds to an item to get one."""
+    headings, length = array.variable.headings[axis] or (), array.shape[axis]
     if values.dtype.kind != "i":
         places = {heading: index for index, heading in enumerate(headings)}
-        return (np.vectorize(places.get)(values), "") if places.keys() >= set(values.flat) else None
+        return (np.vectorize(places.get)(values), 0) if places.keys() >= set(values.flat) else None
     if values.min() >= 0 and values.max() < length:
-        return values, ""
-    return (values - 1, " - 1") if values.min() >= 1 and values.max() == length else None
+        return values, 0
+    return (values - 1, -1) if values.min() >= 1 and values.max() == length else None

@@ -1,4 +1,4 @@
-"""Variables, and the cells that they are made of."""
+"""Variables, and the arrays of cells that they are in a problem."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.problems.expression import Ints
+from conacq.formulas.term import Ints, Operand, Term, node, ref
 from conacq.problems.moments import as_moment, moment_number
 
 Value = int | str
@@ -60,6 +60,7 @@ class Variable:
 
     @property
     def size(self) -> int:
+        """The number of its cells."""
         return math.prod(self.shape)
 
     @property
@@ -72,8 +73,9 @@ class Variable:
         return as_moment(value, self.format) if self.format and isinstance(value, int) else value
 
     def heading(self, axis: int, index: int) -> str:
+        """The text for an index along an axis."""
         texts = self.headings[axis]
-        return str(index) if texts is None else texts[index]
+        return str(index) if texts is None or index < 0 else texts[index]
 
     def label(self, indices: Sequence[int]) -> str:
         """How the cell at `indices` is written."""
@@ -81,9 +83,48 @@ class Variable:
         return f"{self.name}[{inside}]" if self.shape else self.name
 
 
+@dataclass(frozen=True, eq=False)
+class Array:
+    """A variable in a problem. A scalar is an array without axes.
+
+    Attributes
+    ----------
+    grid
+        The place of each of its cells in a flat assignment.
+    codes
+        Its domain, as the sorted numbers that stand for the values. Equal domains share this object.
+    named
+        Whether the values are names.
+    """
+
+    variable: Variable
+    grid: Ints
+    codes: Ints
+    named: bool
+
+    @property
+    def name(self) -> str:
+        """The variable's name."""
+        return self.variable.name
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The variable's shape."""
+        return self.variable.shape
+
+    @property
+    def axes(self) -> range:
+        """The numbers of its axes."""
+        return range(len(self.shape))
+
+    def at(self, *keys: Operand) -> Term:
+        """The formula of a cell or a slice or, without keys, of the whole variable."""
+        return node("index", ref(self.name), *keys) if keys else ref(self.name)
+
+
 @dataclass(frozen=True)
 class Cell:
-    """One scalar of a problem: `index` is its place in a flat assignment, and `codes` its sorted domain."""
+    """One scalar of a problem. `index` is its place in a flat assignment, and `codes` its sorted domain."""
 
     index: int
     label: str
@@ -98,27 +139,21 @@ class Cell:
         return self.indices[-1] if self.indices else 0
 
     @property
-    def grid(self) -> Ints:
-        """For the first cell of a variable, the indices of all its cells in the variable's shape."""
-        return self.index + np.arange(self.variable.size).reshape(self.variable.shape)
-
-    @property
     def ends(self) -> tuple[int, int]:
+        """Its least and its greatest code."""
         return int(self.codes[0]), int(self.codes[-1])
-
-    @property
-    def has_holes(self) -> bool:
-        return bool(self.codes[-1] - self.codes[0] >= len(self.codes))
 
     def __str__(self) -> str:
         return self.label
 
 
 def is_integer(value: object) -> bool:
+    """Whether a value is a whole number, and no truth value."""
     return isinstance(value, int | np.integer) and not isinstance(value, bool)
 
 
 def at_least(least: int, **numbers: object) -> None:
+    """Refuse an argument that is no whole number from `least` up."""
     for name, number in numbers.items():
         if not is_integer(number) or number < least:  # type: ignore[operator]
             raise InputError(f"{name} must be a whole number of at least {least}, not {number!r}")

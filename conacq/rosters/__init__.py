@@ -1,1 +1,1 @@
-"""Rosters: periods of people and days, the rules that they keep, and filling in the next one."""
+"""Rosters: a period as a problem, and the forms of rule that planners have words for."""

@@ -1,4 +1,4 @@
-"""Periods with no cell filled."""
+"""Rosters with no cell filled."""
 
 import calendar
 import datetime
@@ -7,19 +7,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from conacq.rosters.period import Period
+from conacq.rosters.roster import Roster
 from conacq.rosters.team import Team
 
 Staff = Mapping[str, Mapping[str, str]]
 
 
-def empty_period(team: Team, staff: Staff, days: Sequence[int], leave: bool = False) -> Period:
-    """With `leave`, a cell may be given that too."""
+def empty_roster(team: Team, staff: Staff, days: Sequence[int]) -> Roster:
+    """A draft for some people and days."""
     codes, columns = (*team.rest, *team.shifts), dict.fromkeys(key for own in staff.values() for key in own)
     sure = np.zeros((len(staff), len(days), len(codes)), dtype=bool)
-    maybe = sure | [leave or code not in team.layout.leave for code in codes]
+    maybe = sure | [code not in team.layout.leave for code in codes]
     attributes = {column: tuple(own.get(column, "") for own in staff.values()) for column in columns}
-    return Period("the new roster", tuple(staff), tuple(days), (), True, codes, sure, maybe, attributes)
+    return Roster("the new roster", tuple(staff), tuple(days), (), True, codes, sure, maybe, attributes)
 
 
 def planned_days(team: Team, start: int, count: int) -> list[int]:
@@ -28,18 +28,18 @@ def planned_days(team: Team, start: int, count: int) -> list[int]:
     return [day for day in range(start, start + 7 * count) if (day - 1) % 7 in weekdays][:count]
 
 
-def next_period(team: Team, last: Period | None = None, same_staff: bool = True) -> Period:
+def next_roster(team: Team, last: Roster | None = None, same_staff: bool = True) -> Roster:
     """The period after the team's last one or another `last` one, with the `same_staff` or the team's."""
     staff: Staff = team.staff
     if last and same_staff:
         present = (k for k in range(len(last.people)) if last.maybe[k, -1].any())
         staff = {last.people[k]: {column: own[k] for column, own in last.attributes.items()} for k in present}
     if not team.layout.date_format:
-        return replace(empty_period(team, staff, team.days), labels=team.labels, dated=False)
+        return replace(empty_roster(team, staff, team.days), labels=team.labels, dated=False)
     start = datetime.date.fromordinal((last or team).days[-1] + 1)
     days = planned_days(team, start.toordinal(), len(team.days) if team.lengths else min(len(team.days), 28))
     first = datetime.date.fromordinal(days[0])
     if team.period_name == "month" and first.day <= 8 - len(team.weekdays):
         end = first.replace(day=calendar.monthrange(first.year, first.month)[1]).toordinal()
         days = [day for day in planned_days(team, days[0], 31) if day <= end]
-    return empty_period(team, staff, days)
+    return empty_roster(team, staff, days)

@@ -2,36 +2,45 @@
 
 from collections.abc import Callable, Sequence
 
-from conacq.rosters.kinds import AnyRule, Ban, Cover, Hours, OneShift, Rest, Run, Succession, Total, Weekends
-from conacq.rosters.period import WEEKDAYS
-from conacq.rosters.rule import Bounded
+from conacq.rosters.forms import FORMS
+from conacq.rosters.forms.bans import Ban
+from conacq.rosters.forms.cover import Cover
+from conacq.rosters.forms.form import Form
+from conacq.rosters.forms.rest import Rest
+from conacq.rosters.forms.runs import Run
+from conacq.rosters.roster import WEEKDAYS
 from conacq.rosters.team import Team
 
-_ORDER = [Cover, OneShift, Succession, Rest, Run, Total, Hours, Weekends, Ban]
 
-
-def restated(rules: Sequence[AnyRule], team: Team, exactly: bool = False) -> list[AnyRule]:
+def restated(rules: Sequence[Form], team: Team, exactly: bool = False) -> list[Form]:
     """Rules with the same meaning for the present staff and, with `exactly`, for a new hire too."""
-    found = joined([_on_remaining_days(rule, rules, team) for rule in rules])
+    found = merged([_on_remaining_days(rule, rules, team) for rule in rules])
     found = found if exactly else by_the_able(found, team)
     codes = [*team.shifts, *team.rest]
 
-    def place(rule: AnyRule) -> tuple[object, ...]:
+    def place(rule: Form) -> tuple[object, ...]:
         named = [codes.index(code) for code in rule.named_codes]
-        days = [WEEKDAYS.index(day) for day in getattr(rule, "weekdays", ())]
-        return _ORDER.index(type(rule)), rule.who, len(named) != len(team.shifts), len(named), named, days
+        days = [WEEKDAYS.index(day) for day in rule.weekdays]
+        return (
+            [*FORMS, type(rule)].index(type(rule)),
+            rule.who,
+            len(named) != len(team.shifts),
+            len(named),
+            named,
+            days,
+        )
 
     return sorted(found, key=place)
 
 
-def joined(rules: Sequence[AnyRule], bounds: bool = True) -> list[AnyRule]:
+def merged(rules: Sequence[Form], bounds: bool = True) -> list[Form]:
     """Join the rules that differ only in their weekdays, their people or, with `bounds`, their side."""
     found = _joined(list(rules), _with_both_bounds) if bounds else list(rules)
     return _joined(_joined(found, _on_both_days), _for_both)
 
 
-def _joined(rules: list[AnyRule], join: Callable[[AnyRule, AnyRule], AnyRule | None]) -> list[AnyRule]:
-    found: list[AnyRule] = []
+def _joined(rules: list[Form], join: Callable[[Form, Form], Form | None]) -> list[Form]:
+    found: list[Form] = []
     for rule in rules:
         place, both = next(
             (
@@ -45,7 +54,7 @@ def _joined(rules: list[AnyRule], join: Callable[[AnyRule, AnyRule], AnyRule | N
     return found
 
 
-def _on_remaining_days(rule: AnyRule, rules: Sequence[AnyRule], team: Team) -> AnyRule:
+def _on_remaining_days(rule: Form, rules: Sequence[Form], team: Team) -> Form:
     """Cover for every day is stated for the weekdays that have no tighter bound."""
     if not isinstance(rule, Cover) or rule.weekdays:
         return rule
@@ -66,9 +75,9 @@ def _on_remaining_days(rule: AnyRule, rules: Sequence[AnyRule], team: Team) -> A
     return rule.changed(weekdays=others) if tighter else rule
 
 
-def _with_both_bounds(first: AnyRule, second: AnyRule) -> AnyRule | None:
+def _with_both_bounds(first: Form, second: Form) -> Form | None:
     """A run's two bounds stay apart, since they apply to different runs."""
-    if not isinstance(first, Bounded) or not isinstance(second, Bounded) or isinstance(first, Run | Rest):
+    if (None, None) in (first.bounds, second.bounds) or isinstance(first, Run | Rest):
         return None
     low, high = (first, second) if first.at_most is None else (second, first)
     is_pair = (
@@ -79,7 +88,7 @@ def _with_both_bounds(first: AnyRule, second: AnyRule) -> AnyRule | None:
     return low.changed(at_most=high.at_most) if is_pair else None
 
 
-def _on_both_days(first: AnyRule, second: AnyRule) -> AnyRule | None:
+def _on_both_days(first: Form, second: Form) -> Form | None:
     if (
         not isinstance(first, Ban | Cover)
         or not isinstance(second, Ban | Cover)
@@ -94,19 +103,17 @@ def _on_both_days(first: AnyRule, second: AnyRule) -> AnyRule | None:
     return first.changed(weekdays=days)
 
 
-def _for_both(first: AnyRule, second: AnyRule) -> AnyRule | None:
+def _for_both(first: Form, second: Form) -> Form | None:
     is_alike = first.personal and first.who and second.who and first.changed(who=second.who) == second
     return first.changed(who=tuple(dict.fromkeys(first.who + second.who))) if is_alike else None
 
 
-def by_the_able(rules: Sequence[AnyRule], team: Team) -> list[AnyRule]:
+def by_the_able(rules: Sequence[Form], team: Team) -> list[Form]:
     """A shift that most people never work is stated by the few who do, and so is closed to a new hire."""
     return [_by_the_able(rule, team) for rule in rules]
 
 
-def _by_the_able(rule: AnyRule, team: Team) -> AnyRule:
+def _by_the_able(rule: Form, team: Team) -> Form:
     able = tuple(name for name in team.staff if name not in rule.who)
-    is_few = (
-        isinstance(rule, Ban) and not rule.weekdays and not rule.but and 0 < 2 * len(able) < len(team.staff)
-    )
+    is_few = type(rule) is Ban and not rule.weekdays and not rule.but and 0 < 2 * len(able) < len(team.staff)
     return rule.changed(who=(), but=able) if is_few else rule

@@ -1,12 +1,39 @@
 """What a roster model knows of its team besides the rules."""
 
+import datetime
 from itertools import pairwise
+from typing import Any
 
 import msgspec
+import numpy as np
 
-from conacq.rosters.period import OFF, Layout
+from conacq.rosters.roster import OFF, Layout, Roster
 
 Codes = tuple[str, ...]
+_LAST_DAY = datetime.date(9000, 1, 1).toordinal()  # It leaves room for a period after it.
+
+
+class Workload(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Averages over the history, which a new roster comes near.
+
+    Attributes
+    ----------
+    staffing
+        For each shift, the people on it on each weekday.
+    shares
+        For the label of each contract, or for "" as everyone: how often a day without leave is a working one.
+    weekends
+        Likewise, how often a weekend is worked.
+    """
+
+    staffing: dict[str, tuple[float, float, float, float, float, float, float]] = {}
+    shares: dict[str, float] = {}
+    weekends: dict[str, float] = {}
+
+    def is_unfilled(self, roster: Roster) -> bool:
+        """Whether a roster has under half of the usual shifts, as a draft does."""
+        usual = sum(levels[(day - 1) % 7] for levels in self.staffing.values() for day in roster.days)
+        return bool(2 * roster.sure[..., np.isin(roster.codes, list(self.staffing))].sum() < usual)
 
 
 class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -24,8 +51,8 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
         The start and the end of each shift in minutes, and its length in hours, where they are known.
     lengths
         The days in the shortest and the longest period seen, or nothing if the periods are not known.
-    gaps
-        Whether a shift sometimes has nobody on it.
+    doubles
+        The sets of shifts that someone has worked on one day.
     joined
         Whether the rules were kept across the ends of periods too.
     """
@@ -38,8 +65,24 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     times: dict[str, tuple[int, int]] = {}
     hours: dict[str, float] = {}
     lengths: tuple[int, ...] = ()
-    gaps: bool = False
+    doubles: tuple[Codes, ...] = ()
     joined: bool = True
+    workload: Workload = Workload()
+
+    def __post_init__(self) -> None:
+        codes, days = (*self.shifts, *self.rest), list(self.days)
+        if not (self.shifts and self.staff and days):
+            raise ValueError("a team needs `shifts`, `staff` and `days`")
+        if len(set(codes)) < len(codes):
+            raise ValueError("a code is listed twice among the shifts, the leave and 'off'")
+        if days != sorted(set(days)) or days[0] < 1 or days[-1] > _LAST_DAY or len(self.labels) != len(days):
+            raise ValueError(
+                "`days` must be the ascending numbers of some days, each with one of the `labels`"
+            )
+        if min(self.lengths, default=1) < 1 or not {code for own in self.doubles for code in own} <= set(
+            codes
+        ):
+            raise ValueError("`lengths` are numbers of days from 1, and `doubles` are sets of its shifts")
 
     @property
     def rest(self) -> Codes:
@@ -53,6 +96,7 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 
     @property
     def unit(self) -> str:
+        """What one column of a roster stands for."""
         return "week" if self.weekly else "day"
 
     @property
@@ -63,8 +107,24 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 
     @property
     def period_name(self) -> str:
+        """What a period is called, such as "month"."""
         weeks = [length if self.weekly else length / len(self.weekdays) for length in self.lengths or (0,)]
         names = {"week": (1, 1), "fortnight": (2, 2), "period": (4, 4), "month": (4, 5), "quarter": (12, 14)}
         return next(
             (name for name, (low, high) in names.items() if low <= min(weeks) <= max(weeks) <= high), "period"
         )
+
+    def changed(self, **fields: Any) -> "Team":
+        """The same team with other values of some fields."""
+        return msgspec.structs.replace(self, **fields)
+
+    def follows(self, earlier: Roster, later: Roster) -> bool:
+        """Whether one dated roster starts on the first planned day after another."""
+        between = range(earlier.days[-1] + 1, later.days[0])
+        skipped = any((day - 1) % 7 in self.weekdays for day in between[:7])
+        return earlier.dated and later.dated and later.days[0] > earlier.days[-1] and not skipped
+
+
+def group_label(column: str, value: str) -> str:
+    """How a rule names the people with one value of an attribute. It names a person by their name."""
+    return f"{column}: {value}"

@@ -4,26 +4,9 @@ import calendar
 import re
 from collections.abc import Sequence
 
-from conacq.rosters.period import OFF, WEEKDAYS
+from conacq.problems.places import listed
+from conacq.rosters.roster import OFF, WEEKDAYS
 from conacq.rosters.team import Codes, Team
-
-
-def joined(texts: Sequence[str], word: str = "and") -> str:
-    return f" {word} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
-
-
-def number(value: float) -> str:
-    return f"{value:,g}"
-
-
-def counted(value: float, noun: str, plural: str = "") -> str:
-    return f"{number(value)} {noun if value == 1 else plural or f'{noun}s'}"
-
-
-def amount(low: float | None, high: float | None) -> str:
-    if low is not None and high is not None:
-        return f"exactly {number(low)}" if low == high else f"between {number(low)} and {number(high)}"
-    return f"at most {number(high)}" if high is not None else f"at least {number(low or 0)}"
 
 
 def people(label: str, team: Team) -> str:
@@ -41,12 +24,12 @@ def people(label: str, team: Team) -> str:
 
 def subject(who: Sequence[str], but: Sequence[str], team: Team, verb: str, never: bool = False) -> str:
     """Such as "Nobody works", "Part-timers never work" or "Everyone except Ada is"."""
-    named = joined([people(label, team) for label in who]) or ("nobody" if never else "everyone")
+    named = listed([people(label, team) for label in who]) or ("nobody" if never else "everyone")
     plural = len(who) > 1 or any(people(label, team) != label for label in who)
     if not who or people(who[0], team) != who[0]:
         named = capitalised(named)
     if but:
-        named += f" except {joined([people(label, team) for label in but])}"
+        named += f" except {listed([people(label, team) for label in but])}"
     adverb = "never " if never and who else ""
     if verb == "be":
         return f"{named} {'are' if plural else 'is'} {adverb}".strip()
@@ -55,11 +38,8 @@ def subject(who: Sequence[str], but: Sequence[str], team: Team, verb: str, never
 
 
 def capitalised(text: str) -> str:
+    """The text with a capital first letter."""
     return text[:1].upper() + text[1:]
-
-
-def is_rest(codes: Codes) -> bool:
-    return OFF in codes
 
 
 def shifts(codes: Codes, team: Team) -> str:
@@ -67,7 +47,7 @@ def shifts(codes: Codes, team: Team) -> str:
     return (
         ""
         if set(team.shifts) <= set(codes)
-        else joined([code for code in codes if code in team.shifts], "or")
+        else listed([code for code in codes if code in team.shifts], "or")
     )
 
 
@@ -75,7 +55,7 @@ def step(codes: Codes, team: Team) -> str:
     """What someone has on a day, such as "N", "any shift" or "a day off"."""
     work = [code for code in codes if code in team.shifts]
     parts = ["any shift"] if len(work) == len(team.shifts) else work
-    return joined([*parts, f"a {team.unit} off"] if is_rest(codes) else parts, "or")
+    return listed([*parts, f"a {team.unit} off"] if OFF in codes else parts, "or")
 
 
 def on_weekdays(weekdays: Sequence[str]) -> str:
@@ -86,7 +66,7 @@ def on_weekdays(weekdays: Sequence[str]) -> str:
         return "at weekends"
     if len(places) > 2 and places[-1] - places[0] < len(places):
         return f"from {names[0]} to {names[-1]}"
-    return f"on {joined([f'{name}s' for name in names])}"
+    return f"on {listed([f'{name}s' for name in names])}"
 
 
 def a_day(weekdays: Sequence[str], team: Team) -> str:
@@ -95,4 +75,5 @@ def a_day(weekdays: Sequence[str], team: Team) -> str:
 
 
 def sentence(*parts: str) -> str:
+    """The parts that are not empty, with spaces between."""
     return " ".join(filter(None, parts))

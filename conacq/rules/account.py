@@ -1,12 +1,13 @@
 """How a model came about. It is saved with the model, and the report draws it."""
 
-from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
+
+from conacq.problems.sizes import Sizes
 
 
 class Standing(StrEnum):
-    """Why a constraint is in the model."""
+    """Who or what vouches for a rule."""
 
     GIVEN = "given"  # the user stated it
     PROVED = "proved"  # every model that fits the evidence entails it
@@ -14,19 +15,25 @@ class Standing(StrEnum):
     LIKELY = "likely"  # too regular in the examples to be chance, or needed to reject a non-solution
     CONFIRMED = "confirmed"  # a person said that it is a rule
     CARRIED = "carried"  # learned on other sizes or data
+    UNDECIDED = "undecided"  # kept by the examples, or nearly, with too little evidence for a rule
 
 
 @dataclass(frozen=True)
 class Support:
-    """The evidence for one constraint.
+    """The evidence for a rule, or for one of its constraints.
 
     `solutions` counts the accepted examples and answers that fill its cells, and `rejections` names the
-    rejected ones that it explains with the least help from other constraints.
+    rejected ones that it explains with the least help from other constraints. `summary` may say more in words,
+    `exceptions` has the first places in the examples that break it, and `strength` is the surprise in nats
+    that they keep it.
     """
 
     standing: Standing
-    solutions: int
+    solutions: int = 0
     rejections: tuple[str, ...] = ()
+    summary: str = ""
+    exceptions: tuple[str, ...] = ()
+    strength: float = 0
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,7 @@ class Audit:
     near_misses: int
 
     def after(self, valid: bool) -> "Audit":
+        """The counts with one more answer."""
         return (
             Audit(self.solutions + 1, self.near_misses)
             if valid
@@ -58,31 +66,22 @@ class Audit:
 class Account:
     """The record of a run.
 
-    `support` has an entry for each constraint of the model, in order. `open_candidates` holds the number of
+    `open_candidates` holds the number of
     undecided candidates before the first question and after each answer: the version space has at most two
     to that power members. `undecided` describes those left at the end. `sizes` has those of each instance
     that the rules were learned on, unless that was just the model's own. `verdicts` counts a person's
-    answers about whole rules, and `habits` has the formulas that they said are usual, and no rules.
+    answers about whole rules, and `set_aside` names the examples that were taken to be faulty.
     """
 
     status: str
     solutions: int
     non_solutions: int
     queries: int
-    support: tuple[Support, ...]
     refuted: tuple[Refutation, ...] = ()
     open_candidates: tuple[int, ...] = ()
     undecided: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     audit: Audit | None = None
-    sizes: tuple[dict[str, int], ...] = ()
+    sizes: tuple[Sizes, ...] = ()
     verdicts: int = 0
-    habits: tuple[str, ...] = ()
-
-    def confirming(self, constraints: Sequence[Hashable], confirmed: Collection[Hashable]) -> "Account":
-        """The account of a model with these constraints, once a person has confirmed some."""
-        pairs = zip(constraints, self.support, strict=True)
-        support = (
-            replace(own, standing=Standing.CONFIRMED) if each in confirmed else own for each, own in pairs
-        )
-        return replace(self, support=tuple(support))
+    set_aside: tuple[str, ...] = ()

@@ -1,11 +1,12 @@
 """Carry rules to an instance of another size or with other data, and say what that takes on trust."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from conacq.errors import InputError
+from conacq.formulas.printing import printed
 from conacq.problems.places import listed
-from conacq.problems.sizes import Fit, Sizes, Terms, sizes_of
+from conacq.problems.sizes import Expressions, Fit, Sizes, sizes_of
+from conacq.rules.account import Standing, Support
 from conacq.rules.lifting import Lifted, lift
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
@@ -14,10 +15,10 @@ _MOST_NAMED = 3
 _FURTHEST = 50  # past the greatest size seen, in the search for one that settles an expression
 
 
-def general_form(rule: Rule, terms: Terms) -> Lifted:
-    """A rule that holds in all the instances of `terms`, with its numbers as expressions in their sizes."""
-    count = len(terms.seen)
-    lifted = lift([rule.formula] * count, [rule.notation.instance] * count, terms)
+def general_form(rule: Rule, sizes: Expressions) -> Lifted:
+    """A rule that holds in all the instances of `sizes`, with its numbers as expressions in their sizes."""
+    count = len(sizes.seen)
+    lifted = lift([rule.term] * count, [rule.space] * count, sizes)
     assert lifted, "a constant always fits"
     return lifted
 
@@ -33,23 +34,28 @@ def check_variables(source: Problem, target: Problem) -> None:
 def carry(
     rules: Sequence[Rule], source: Problem, seen: Sequence[Sizes], target: Problem
 ) -> tuple[list[Rule], list[str]]:
-    """The rules on `target`, and a note on each guess. `seen` has the sizes that they were learned on."""
+    """The rules on `target`, and a note on each guess. `seen` has the sizes that they were learned on.
+
+    A soft rule that does not fit is left out.
+    """
     check_variables(source, target)
-    terms, sizes, known = Terms(seen), sizes_of(target), set(source.known)
+    expressions, sizes, known = Expressions(seen), sizes_of(target), set(source.known)
     carried, notes, refused = [], [], []
     for rule in rules:
-        lifted = general_form(rule, terms)
+        lifted = general_form(rule, expressions)
         fixed = [axis for axis in lifted.particular if len({each.get(axis) for each in seen}) == 1]
         if fixed and target.known and known.issuperset(rule.constraints):
             notes.append(f'"{rule}" was stated for particular cells of another instance, and is left out.')
             continue
         if any(sizes.get(axis) != seen[0].get(axis) for axis in fixed):
-            refused.append(f'"{rule}" is about particular cells')
+            refused += [] if rule.weight else [f'"{rule}" is about particular cells']
             continue
         try:
-            carried.append(Rule.read(lifted.formula, target.notation))
+            carried.append(
+                Rule.read(lifted.term, target).with_support(Support(Standing.CARRIED), weight=rule.weight)
+            )
         except InputError as error:
-            refused.append(f'"{rule}" does not fit ({error})')
+            refused += [] if rule.weight else [f'"{rule}" does not fit ({error})']
             continue
         if fixed and target.data != source.data:
             notes.append(
@@ -72,7 +78,7 @@ def doubts(rule: Rule, lifted: Lifted, seen: Sequence[Sizes], target: Sizes | No
     for chosen, *rivals in lifted.choices:
         # Two sizes that have changed in step are taken to do so always, until an instance shows otherwise.
         if target is None and len({chosen.value(sizes) for sizes in seen}) > 1:
-            rivals = [fit for fit in rivals if _symbols(fit, seen) == _symbols(chosen, seen)]
+            rivals = [fit for fit in rivals if fit.symbols(seen[0]) == chosen.symbols(seen[0])]
         trials = [(target, "")] if target else []
         trials += _larger(seen, [chosen, *rivals])
         differing = [_differing(chosen, rivals, sizes) for sizes, _ in trials]
@@ -85,22 +91,14 @@ def doubts(rule: Rule, lifted: Lifted, seen: Sequence[Sizes], target: Sizes | No
         )
         yield (
             f'In "{rule}", the sizes seen do not settle {chosen.value(seen[-1])}. It is taken as '
-            f"{chosen.formula}, and could be {' or '.join(others[:_MOST_NAMED])}. "
+            f"{printed(chosen.term)}, and could be {' or '.join(others[:_MOST_NAMED])}. "
             f"Solutions with {next(settling, 'sizes on which these differ')} would settle it."
         )
 
 
-def _symbols(fit: Fit, seen: Sequence[Sizes]) -> list[str]:
-    return [
-        symbol
-        for symbol in seen[0]
-        if re.search(rf"(?<![\w(]){re.escape(symbol)}(?![\w(])", fit.term.replace("isqrt(", " "))
-    ]
-
-
 def _differing(chosen: Fit, rivals: Sequence[Fit], sizes: Sizes) -> list[str]:
     """The rivals with another value than the chosen expression, one for each value."""
-    values = {fit.value(sizes): fit.formula for fit in reversed(rivals)}
+    values = {fit.value(sizes): printed(fit.term) for fit in reversed(rivals)}
     return [text for value, text in reversed(values.items()) if value not in (None, chosen.value(sizes))]
 
 
@@ -109,12 +107,12 @@ def _larger(seen: Sequence[Sizes], fits: Sequence[Fit]) -> Iterator[tuple[Sizes,
 
     Sizes that have always been equal grow together.
     """
-    symbols = list(dict.fromkeys(symbol for fit in fits for symbol in _symbols(fit, seen)))
+    symbols = list(dict.fromkeys(symbol for fit in fits for symbol in fit.symbols(seen[0])))
     for symbol in symbols:
         alike = [other for other in seen[0] if all(each.get(other) == each.get(symbol) for each in seen)]
         greatest = max(each.get(symbol, 0) for each in seen)
         for size in range(greatest + 1, greatest + _FURTHEST):
             sizes = {**seen[-1], **dict.fromkeys(alike, size)}
             if all(fit.value(sizes) is not None for fit in fits) and _differing(fits[0], fits[1:], sizes):
-                yield sizes, f"{symbol} = {size}" if set(symbols) <= set(alike) else ""
+                yield sizes, f"{printed(symbol)} = {size}" if set(symbols) <= set(alike) else ""
                 break

@@ -1,19 +1,21 @@
 """The domains and the data that a model implies for an instance that does not state them."""
 
-import ast
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from conacq.errors import InputError
+from conacq.formulas.evaluation import reach
+from conacq.formulas.grounding import Turns
+from conacq.formulas.printing import printed
+from conacq.formulas.term import Term
 from conacq.problems.instance import Instance, show_domain
-from conacq.problems.parsing import syntax
-from conacq.problems.portable import interval
-from conacq.problems.sizes import Sizes, Terms, domain_formula, length_formula, sizes_of
+from conacq.problems.sizes import Expressions, Sizes, data_sizes, is_width, length_of, sizes_of, width_of
 from conacq.problems.variables import Value, Variable
 from conacq.rules.lifting import DOUBT
-from conacq.rules.notation import Notation
 
 
 def carried_domain(name: str, source: Instance, seen: Sequence[Sizes], target: Sizes) -> Sequence[Value]:
@@ -24,14 +26,14 @@ def carried_domain(name: str, source: Instance, seen: Sequence[Sizes], target: S
     variable = next(each for each in source.variables if each.name == name)
     domain, own = variable.domain, sizes_of(source)
     arrays = (each for each in (variable, *source.variables) if each.shape and each.domain == domain)
-    symbol = next((f"len({domain_formula(each.name)})" for each in arrays), "")
-    shared = [key for key in target if "domain(" not in key and all(key in sizes for sizes in seen)]
-    lengths = [sizes.get(symbol, len(domain)) for sizes in seen]
+    symbol = next((width_of(each.name) for each in arrays), None)
+    shared = [key for key in target if not is_width(key) and all(key in sizes for sizes in seen)]
+    lengths = [sizes.get(symbol, len(domain)) if symbol else len(domain) for sizes in seen]
     if not isinstance(domain, range) or max(lengths) <= 2 or all(own.get(k) == target[k] for k in shared):
         return domain
     if not symbol:
         return _in_doubt(name, domain)
-    terms = Terms([{key: sizes[key] for key in shared} for sizes in seen])
+    terms = Expressions([{key: sizes[key] for key in shared} for sizes in seen])
     symmetric = domain[0] == -domain[-1]
     highs = [length // 2 if symmetric else domain[0] + length - 1 for length in lengths]
     # The short expression is for the greatest value in 0..n, and for the number of values in 0..n - 1.
@@ -60,28 +62,29 @@ def _in_doubt(name: str, domain: range) -> range:
     return domain
 
 
-def defining_terms(formulas: Iterable[str], instance: Instance) -> dict[str, ast.expr]:
+def defining_terms(formulas: Iterable[Term], instance: Instance) -> dict[str, Term]:
     """The term that a formula equates a scalar with, as in ``cost == Sum(x)``, by the scalar's name."""
     scalars = {each.name for each in instance.variables if not each.shape and isinstance(each.domain, range)}
     terms = {}
     for formula in formulas:
-        match syntax(formula):
-            case ast.Compare(ast.Name(name) | ast.Constant(str(name)), [ast.Eq()], [term]) if name in scalars:
+        match formula:
+            case Term("==", (Term("ref", _, _, name), term)) if name in scalars:
                 terms[name] = term
     return terms
 
 
 def with_ranges(
-    variables: Sequence[Variable], data: dict[str, Any], terms: Mapping[str, ast.expr]
+    variables: Sequence[Variable], data: dict[str, Any], terms: Mapping[str, Term]
 ) -> list[Variable]:
     """The variables, with each scalar in `terms` widened to all the values that its term can take."""
     widened = {each.name: each for each in variables}
     for name, term in terms.items():
-        notation = Notation(instance := Instance(variables, data))
+        instance = Instance(variables, data)
         with suppress(InputError):  # The rule does not fit, which carrying it will report.
-            ends = interval(notation.term(notation.value(term, {})), lambda cell: instance.cells[cell].ends)
-            own = next(cell.ends for cell in instance.cells if cell.variable.name == name)
-            widened[name] = Variable(name, range(min(*ends, *own), max(*ends, *own) + 1))
+            ends = np.append(
+                reach(instance.grounder().term(term, Turns()), *instance.ends), instance.array(name).codes
+            )
+            widened[name] = Variable(name, range(ends.min(), ends.max() + 1))
     return list(widened.values())
 
 
@@ -100,7 +103,7 @@ def lasting_data(source: Instance, seen: Sequence[Sizes], variables: Sequence[Va
     }
     lasting = {}
     for name, value in source.data.items():
-        own = _data_sizes({name: value})
+        own = data_sizes({name: value})
         varied = any(sizes.get(key) != size for key, size in own.items() for sizes in seen)
         if not changed or not (varied or changed.intersection(own.values())):
             lasting[name] = value
@@ -110,17 +113,12 @@ def lasting_data(source: Instance, seen: Sequence[Sizes], variables: Sequence[Va
 def warn_of_misfits(source: Instance, seen: Sequence[Sizes], target: Instance) -> None:
     """Warn of a list in the data that was as long as an axis in every instance seen, and is so no longer."""
     sizes = sizes_of(target)
-    axes = [length_formula(v.name, axis) for v in source.variables for axis in range(len(v.shape))]
-    for key in (key for key in _data_sizes(source.data) if key.startswith("len(") and key in sizes):
+    axes = [length_of(v.name, axis) for v in source.variables for axis in range(len(v.shape))]
+    for key in (key for key in data_sizes(source.data) if key.op == "len" and key in sizes):
         alike = [axis for axis in axes if all(each.get(axis) == each.get(key) for each in seen)]
         if alike and all(sizes[axis] != sizes[key] for axis in alike):
             warnings.warn(
-                f"The data may not fit: {key} is {sizes[key]} and {alike[0]} is {sizes[alike[0]]}, "
+                f"The data may not fit: {printed(key)} is {sizes[key]} and {printed(alike[0])} is {sizes[alike[0]]}, "
                 "but they were equal where the model was learned.",
                 stacklevel=2,
             )
-
-
-def _data_sizes(data: dict[str, Any]) -> dict[str, int]:
-    """The sizes that some data gives by itself. The variable is there because an instance needs one."""
-    return sizes_of(Instance([Variable("_" + "".join(data), [0])], data))

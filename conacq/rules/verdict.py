@@ -1,12 +1,13 @@
 """What a person has said about a rule."""
 
 from enum import StrEnum
-from typing import Any
 
 import msgspec
 
 
 class Answer(StrEnum):
+    """What a person can say of a rule."""
+
     RULE = "rule"  # The true model entails it.
     HABIT = "habit"
     NO = "no"
@@ -14,7 +15,7 @@ class Answer(StrEnum):
 
 
 class Verdict(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A rule is a formula, or the record of a roster rule.
+    """A person's answer about the rule with some formula.
 
     Attributes
     ----------
@@ -26,8 +27,8 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fi
         The rule's sentence, for whoever reads the journal.
     """
 
-    rule: str | dict[str, Any]
+    rule: str
     answer: Answer
-    instead: str | dict[str, Any] | None = None
+    instead: str | None = None
     despite: tuple[str, ...] = ()
     comment: str = ""

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Ints
+from conacq.formulas.term import Bools, Ints
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias import Bias
 
 NONE = -1
 _STACKED = 1_000_000  # cells of examples that are held at once
+_STRIDE = 50
 _READ = 150_000  # cells that a block reads at once
 
 
@@ -26,7 +27,7 @@ class Suspects(NamedTuple):
     literals: Ints
     levels: Ints
 
-    def where(self, chosen: Bools | Ints) -> "Suspects":
+    def where(self, chosen: Bools | Ints | slice) -> "Suspects":
         return Suspects(*(column[chosen] for column in self))
 
 
@@ -186,13 +187,20 @@ class ClauseBase:
         """The literals whose specific bound an assignment breaks."""
         return self.levels(values) > self.specific
 
-    def rejects(self, values: Ints) -> bool:
-        """Whether every model that fits the evidence states a constraint that an assignment breaks."""
-        levels, (examples, literals, needed) = self.levels(values), self.open_suspects
-        return bool(
-            (levels > self.general).any()
-            or np.isin(examples, examples[levels[literals] < needed], invert=True).any()
-        )
+    def rejects(self, values: Ints, general: Ints | None = None) -> bool:
+        """Whether every model that fits the evidence rejects an assignment, given the `general` bounds inferred."""
+        general = self.general if general is None else general
+        bounded = np.flatnonzero(general < self.bias.top)
+        if (self.bias.levels(values, bounded) > general[bounded]).any():
+            return True
+        # A few literals of each clause show that most clauses are not broken in full.
+        left = self.open_suspects
+        for stride in (_STRIDE, 1):
+            examples, literals, needed = left.where(slice(None, None, stride))
+            literals, places = np.unique(literals, return_inverse=True)
+            kept = examples[self.bias.levels(values, literals)[places] < needed]
+            left = left.where(np.isin(left.examples, kept, invert=True, kind="table"))
+        return bool(len(left.examples))
 
     def witnesses(self, rejected: int) -> list[int]:
         """A minimal set of accepted examples that refutes all the refuted suspects of a rejected one."""

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.kinds.all_different import AllDifferent
-from conacq.kinds.constraint import Constraint
-from conacq.problems.expression import Bools, Ints
+from conacq.formulas.term import Bools, Ints
+from conacq.problems.constraint import Constraint
 from conacq.version_space.bias import Bias, RelationBlock
 
 SMALLEST = 3
@@ -20,7 +19,7 @@ def cover(bias: Bias, needed: Bools, true: Bools) -> tuple[list[Constraint], Boo
         if block.term is not None and left[block.start : block.stop].any():
             found += _regular(bias, block, left, true)
             for clique in irregular_cliques(block, left, true) if block.arity == 2 else ():
-                found.append(AllDifferent(tuple((cells[index],) for index in clique), block.term))
+                found.append(Constraint.all_different([(cells[index],) for index in clique], block.term))
     return found, left[:-1]
 
 

@@ -6,13 +6,15 @@ import numpy as np
 
 from backbone import Backbone
 from conacq.errors import InputError
-from conacq.problems.expression import Bools, Ints
+from conacq.formulas.term import Bools, Ints
 from conacq.version_space.bias import Bias
+from conacq.version_space.clause_base import ClauseBase
 
 INFERENCE = ("none", "rules", "backbone")
 
 
 def check_inference(level: str) -> None:
+    """Refuse an unknown level."""
     if level not in INFERENCE:
         raise InputError(f"inference must be one of {', '.join(INFERENCE)}, not {level!r}")
 
@@ -27,11 +29,24 @@ class Inference:
         self._rules = bias.subsumption if level == "none" else bias.rules
         self._uses_clauses = level == "backbone"
         self._candidates: list[int]
+        self._confirmed: Bools | None = None
         self._restart(np.zeros(bias.size, dtype=bool))
 
     def closure(self, true: Bools) -> Bools:
         """The true literals, and those that the rules derive from them."""
         return self._rules.closure(true)
+
+    def general(self, base: ClauseBase) -> Ints:
+        """The loosest bound that each literal can have in a model that fits the evidence.
+
+        R says nothing of measures, so a clause with a bound on one can always be met without further effect.
+        """
+        if self._confirmed is None or not np.array_equal(self._confirmed, base.update().confirmed):
+            self._confirmed, self._derived = base.confirmed, self.closure(base.confirmed)
+        first = base.bias.bounds[0].start if base.bias.bounds else base.bias.size
+        clauses = {number: clause for number, clause in base.clauses.items() if clause.max() < first}
+        fixed = self._derived | self.backbone(self._derived, clauses)
+        return np.where(fixed & ~base.confirmed, np.minimum(base.specific, base.bias.top - 1), base.general)
 
     def backbone(self, known: Bools, clauses: Mapping[int, Ints]) -> Bools:
         """The further literals that hold wherever the `known` ones, the clauses and the rules do.

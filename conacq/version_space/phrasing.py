@@ -2,20 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from conacq.kinds.constraint import Constraint
-from conacq.kinds.measure import Family
-from conacq.kinds.relation import Atom
-from conacq.problems.expression import Bools, Ints, node, slot
+from conacq.formulas.term import Bools, Ints, node, slot
+from conacq.kinds.kind import Family
+from conacq.problems.constraint import Constraint
 from conacq.problems.variables import Cell
 from conacq.rules.generalise import generalise
-from conacq.rules.naming import Column, columns, scalar_names, with_scalar_names
-from conacq.rules.problem import grounding
-from conacq.rules.rule import Rule
-from conacq.solving.cpsat import Failure, Search
+from conacq.rules.naming import scalar_names, with_scalar_names
+from conacq.rules.rule import Rule, grounded
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 from conacq.version_space.bias import Bias, Pattern, Proposal
 from conacq.version_space.cliques import cover
 from redundancy import Horn
@@ -34,9 +32,7 @@ def phrase(
     """
     chosen = bounds < bias.stated
     true = bias.rules.closure(chosen | bias.given | (False if implied is None else implied))
-    tabled, in_data = _rules_bounded_by_data(bias, bounds)
-    whole, said = _whole_rules(bias, [each for each in proposals if not in_data[each.literals].all()], bounds)
-    whole, said = [*whole, *tabled], said | in_data
+    whole, said = _whole_rules(bias, proposals, bounds)
     needed = _irredundant(bias.rules, chosen & ~said, bias.given | said)
     differences = np.zeros(bias.size, dtype=bool)
     for block in bias.relations:
@@ -45,7 +41,7 @@ def phrase(
     groups, left = cover(bias, needed & differences & ~said, true)
     loose = [*groups, *atoms, *_atoms(bias, left, true)[0]]
     kept = [*bias.problem.stated, *whole]
-    return [*kept, *_without_local_consequences(bias, grounding(kept), loose), *_named(bias, needed, bounds)]
+    return [*kept, *_without_local_consequences(bias, grounded(kept), loose), *_named(bias, needed, bounds)]
 
 
 def spell_out(bias: Bias, literals: Bools, bounds: Ints) -> tuple[Constraint, ...]:
@@ -72,38 +68,7 @@ def _named(bias: Bias, flags: Bools, bounds: Ints) -> Sequence[Rule | Constraint
     constraints = list(_bounds(bias, flags, bounds))
     if not scalar_names(bias.problem):
         return constraints
-    return list(map(with_scalar_names, generalise(bias.problem.notation, constraints)))
-
-
-def _rules_bounded_by_data(bias: Bias, bounds: Ints) -> tuple[list[Rule], Bools]:
-    """One rule for each family whose bounds are a list in the data, and the literals that they say."""
-    said, chosen = np.zeros(bias.size, dtype=bool), bounds < bias.stated
-    found: dict[object, list[tuple[Pattern, Column]]] = defaultdict(list)
-    for pattern in sorted(bias.patterns, key=lambda each: each.cost) if bias.problem.tables else ():
-        own = pattern.literals
-        if not isinstance(pattern.source, Family) or not pattern.selection.arguments:
-            continue
-        if len(np.unique(bounds[own[chosen[own] & ~said[own]]])) < 2:
-            continue
-        fitting = [
-            column
-            for column in columns(bias.problem, pattern.selection)
-            if (np.minimum(pattern.side * column.numbers, bias.stated[own]) == bounds[own]).all()
-        ]
-        if len(fitting) == 1:
-            meant = grounding(bias.constraints(own, pattern.side * fitting[0].numbers))
-            if set(_rule_of([(pattern, fitting[0])]).constraints) == set(meant):
-                found[pattern.source, fitting[0].selection.inner].append((pattern, fitting[0]))
-                said[own] = True
-    return list(map(_rule_of, found.values())), said
-
-
-def _rule_of(sides: Sequence[tuple[Pattern, Column]]) -> Rule:
-    """The rule of a family, with a column of the data as its bound on one side or on both."""
-    pattern, column = sides[0]
-    return replace(pattern, selection=column.selection).rule(
-        bounds={each.side: own.formula for each, own in sides}
-    )
+    return list(map(with_scalar_names, generalise(bias.problem, constraints)))
 
 
 def _whole_rules(bias: Bias, proposals: Sequence[Proposal], bounds: Ints) -> tuple[list[Rule], Bools]:
@@ -124,7 +89,7 @@ def _whole_rules(bias: Bias, proposals: Sequence[Proposal], bounds: Ints) -> tup
             relations.remove(proposal)
     for proposal in proposals:
         if (pattern := proposal.pattern) and (isinstance(pattern.source, Family) or proposal in relations):
-            key = pattern.source, pattern.selection, pattern.texts, tuple(proposal.fixed.items())
+            key = pattern.source, pattern.selection, pattern.term, tuple(proposal.fixed.items())
             sides.setdefault(key, (pattern, proposal, {}))[2][pattern.side] = pattern.side * proposal.bound
             said[proposal.literals[bounds[proposal.literals] >= proposal.bound]] = True
     rules = []
@@ -160,12 +125,12 @@ def _irredundant(rules: Horn, chosen: Bools, given: Bools) -> Bools:
     return core & ~given
 
 
-def _atoms(bias: Bias, needed: Bools, true: Bools) -> tuple[list[Atom], Bools]:
-    """Atoms for the needed literals of fixed arity, as strong as is true, and the literals that they say."""
+def _atoms(bias: Bias, needed: Bools, true: Bools) -> tuple[list[Constraint], Bools]:
+    """Constraints for the needed literals of fixed arity, as strong as is true, and the literals that they say."""
     cells = bias.problem.cells
     said, true = np.zeros(bias.size + 1, dtype=bool), np.append(true, False)
     needed = np.append(needed, False)
-    atoms: list[Atom] = []
+    atoms: list[Constraint] = []
     for block, rows in bias.split(np.flatnonzero(needed[:-1]), bias.relations):
         lattice = bias.lattices.get(bias.sort_of(block))
         scopes = np.sort(block.scopes[rows], axis=1)
@@ -178,20 +143,20 @@ def _atoms(bias: Bias, needed: Bools, true: Bools) -> tuple[list[Atom], Bools]:
                 for parts, relation, order in lattice.spell(
                     wanted, allowed | set(np.flatnonzero(own < 0).tolist())
                 ):
-                    atoms.append(Atom(relation, tuple(cells[scope[k]] for k in order)))
+                    atoms.append(Constraint(relation, tuple(cells[scope[k]] for k in order)))
                     said[own[list(parts)]] = True
             if not said[literal]:
                 atoms.append(
-                    Atom(block.relation, tuple(cells[k] for k in block.scopes[literal - block.start]))
+                    Constraint(block.relation, tuple(cells[k] for k in block.scopes[literal - block.start]))
                 )
                 said[literal] = True
     atoms = list(_with_ranges(bias, atoms))
     return sorted(atoms, key=lambda atom: sorted(cell.index for cell in atom.cells)), said[:-1]
 
 
-def _with_ranges(bias: Bias, atoms: list[Atom]) -> Iterator[Atom]:
+def _with_ranges(bias: Bias, atoms: list[Constraint]) -> Iterator[Constraint]:
     """Where several values are barred from a cell, say what is left if that is shorter."""
-    barred: dict[Cell, list[Atom]] = defaultdict(list)
+    barred: dict[Cell, list[Constraint]] = defaultdict(list)
     for atom in atoms:
         args = atom.relation.args
         if atom.relation.op == "!=" and args[0] == slot(0) and args[1].op in ("int", "name"):
@@ -201,13 +166,15 @@ def _with_ranges(bias: Bias, atoms: list[Atom]) -> Iterator[Atom]:
     for cell, bars in barred.items():
         left = np.setdiff1d(cell.codes, [atom.relation.args[1].value for atom in bars]).tolist()
         if len(left) == 1:
-            yield Atom(node("==", slot(0), bias.problem.constant(bias.problem.value(cell, left[0]))), (cell,))
+            yield Constraint(
+                node("==", slot(0), bias.problem.constant(bias.problem.value(cell, left[0]))), (cell,)
+            )
             continue
         for op, end in ((">=", 0), ("<=", -1)) if left and not cell.named else ():
             inside = [atom for atom in bars if (atom.relation.args[1].value > left[end]) == (op == ">=")]
             if len(bars) - len(inside) > 1:
                 bars = inside
-                yield Atom(node(op, slot(0), bias.problem.constant(left[end])), (cell,))
+                yield Constraint(node(op, slot(0), bias.problem.constant(left[end])), (cell,))
         yield from bars
 
 

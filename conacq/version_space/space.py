@@ -9,16 +9,21 @@ from typing import Any
 import numpy as np
 
 from backbone import minimal_core
+from conacq.completion.clashes import minimal
 from conacq.errors import InputError
-from conacq.kinds.constraint import Constraint
+from conacq.formulas.term import Bools, Ints
 from conacq.model import Model
-from conacq.problems.expression import Bools, Ints
+from conacq.problems.constraint import Constraint
 from conacq.problems.instance import Assignment
 from conacq.rules.problem import Problem
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import NONE, ClauseBase
 from conacq.version_space.inference import Inference, check_inference
 from conacq.version_space.phrasing import phrase, spell_out
+
+_EFFORT = 1  # deterministic seconds for one entailment
 
 
 @dataclass(frozen=True)
@@ -111,7 +116,7 @@ class VersionSpace:
 
     def local(self, *cells: str) -> LocalSpace:
         """The version space of one scope, such as ``local("a", "grid[0, 1]")`` or ``local("grid[0, :]")``."""
-        scope = np.sort([cell.index for cell in self.problem.notation.cells(cells)])
+        scope = np.sort([cell.index for cell in self.problem.cells_in(cells)])
         own = np.zeros(self._bias.size, dtype=bool)
         for literal in self._bias.within(scope, np.arange(self._bias.size)).tolist():
             own[literal] = np.array_equal(self._bias.cells(literal), scope)
@@ -129,20 +134,19 @@ class VersionSpace:
         """Why a constraint holds in every model, or None if K ∪ R ∪ L does not show that it does."""
         self._require_models()
         if not isinstance(constraint, Constraint):
-            constraint = self.problem.notation.constraint(constraint)
-        bounds, base = self._bias.bounds_of(constraint), self._base
-        if bounds is None:
+            constraint = self.problem.constraint(constraint)
+        base, general = self._base, self._general_bounds()
+        if (literals := self._entailing(constraint, general)) is None:
             return None
-        literals, wanted = np.array([[*bounds], [*bounds.values()]], dtype=np.int64)
         units = np.flatnonzero(base.confirmed)
         numbers = [*base.confirmed_by[units].tolist(), *base.clauses]
         clauses = [(clause + 1).tolist() for clause in (*units[:, None], *base.clauses.values())]
         rejected = set(base.confirmed_by[literals].tolist())
         rules: list[Sequence[int]] = []
         theory = Inference(self._bias, "rules").broken_rules
-        for literal in literals[base.general[literals] > wanted].tolist():
-            if base.confirmed[literal] or (core := minimal_core(clauses, literal + 1, theory)) is None:
-                return None
+        for literal in (each for each in literals if base.general[each] > general[each]):
+            core = minimal_core(clauses, literal + 1, theory)
+            assert core
             rejected.update(numbers[k] for k in core[0])
             rules += core[1]
         rejected.discard(NONE)
@@ -150,6 +154,22 @@ class VersionSpace:
         return Explanation(
             tuple(map(self._example, examples)), tuple(dict.fromkeys(map(self._rule_text, rules)))
         )
+
+    def _entailing(self, constraint: Constraint, general: Ints) -> list[int] | None:
+        """A minimal set of fixed literals on a constraint's own cells that entails it, if there is one."""
+        bias, cells = self._bias, np.array([cell.index for cell in constraint.cells])
+        fixed = bias.within(cells, np.flatnonzero(general < bias.top)).tolist()
+
+        def entail(literals: Sequence[int]) -> bool:
+            search = Search(
+                self.problem.cells, [bias.constraint(k, int(general[k])) for k in literals], cells
+            )
+            search.violate([constraint])
+            return search.solve(effort=_EFFORT) is Failure.INFEASIBLE
+
+        # What the rules derive is left out first, since what one example shows is the shorter reason.
+        fixed.sort(key=lambda literal: self._base.general[literal] > general[literal])
+        return minimal(fixed, entail) if entail(fixed) else None
 
     def _rule_text(self, clause: Sequence[int]) -> str:
         """The rule, with its body read from the head's first cell on."""
@@ -179,16 +199,12 @@ class VersionSpace:
         return count * math.prod(pow(*pair) for pair in choices.items())
 
     def _general_bounds(self) -> Ints:
-        """The loosest bound that a model can have on each literal."""
-        return np.where(
-            self._general(), np.minimum(self._base.specific, self._bias.top - 1), self._base.general
-        )
+        return self._reasoner.general(self._base.update())
 
     def _general(self) -> Bools:
-        """The literals that are known to be entailed."""
-        base = self._base.update()
-        known = self._reasoner.closure(base.confirmed)
-        return known | self._reasoner.backbone(known, base.clauses)
+        """The literals whose specific bound is known to be entailed."""
+        bounds = self._general_bounds()
+        return (bounds <= self._base.specific) & (bounds < self._bias.top)
 
 
 def space_over(base: ClauseBase, sources: list[str], inference: str = "backbone") -> VersionSpace:

@@ -1,20 +1,18 @@
 """The rules that every instance keeps: a pattern that the instances share, with one formula for its bound."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from conacq.kinds.bound import Global, Predicate
-from conacq.kinds.measure import LOWER, UPPER, Condition, Family
-from conacq.problems.expression import Ints
-from conacq.problems.sizes import Fit, Sizes, Terms, number_cost
-from conacq.rules import naming
+from conacq.formulas.globals import GLOBALS, LOWER, UPPER
+from conacq.formulas.term import Ints, Term, constant, is_condition, node, var
+from conacq.kinds.kind import Family
+from conacq.problems.sizes import Expressions, Fit, Sizes, number_cost
 from conacq.rules.lifting import DOUBT
 from conacq.rules.writing import write
 from conacq.solving.cpsat import check_deadline
@@ -24,16 +22,13 @@ from hybrid.across.study import Study
 _MOST_VALUES = 12  # that a loop over values is fixed to, one at a time
 _FIXING = 2  # nats
 _FIXABLE = ("whole", "slice", "stencil", "data")
-_NUMBER = re.compile(r"(?<![\w$])\d+")
-# The numbers that follow from the shape of an array: in a range, or where an index counts back from the end.
-_EXTENTS = re.compile(r"range\((?:[^()]|\([^()]*\))*\)|\d+ - \(")
 
 
 class Place(NamedTuple):
     """A pattern of one instance with some loops fixed. `chosen` picks its literals."""
 
     pattern: Pattern
-    fixed: Mapping[str, int]
+    fixed: Mapping[str, Any]
     chosen: Ints | slice
 
     @property
@@ -42,10 +37,8 @@ class Place(NamedTuple):
 
     @property
     def cells(self) -> Ints:
-        rows, groups = np.unique(self.pattern.rows[self.chosen]), self.pattern.selection.groups
-        return np.unique(
-            groups[rows] if isinstance(groups, np.ndarray) else [c for k in rows for c in groups[k]]
-        )
+        rows, tables = self.pattern.rows[self.chosen], self.pattern.selection.by_size
+        return np.unique(np.concatenate([table[np.isin(numbers, rows)].ravel() for numbers, table in tables]))
 
     @property
     def cost(self) -> float:
@@ -69,12 +62,13 @@ class Candidate:
 
     cost: float
     parts: Mapping[int, Part]
-    ends: Mapping[int, int | str]
+    ends: Mapping[int, Term]
     unnamed: tuple[int, ...] = ()
 
-    def formula(self, study: int) -> str:
+    def formula(self, study: int) -> Term:
+        """The rule on one study."""
         place = self.parts[study].place
-        return place.pattern.formula(place.fixed, self.ends)
+        return place.pattern.rule(place.fixed, self.ends).term
 
 
 Places = dict[int, Place]  # by the number of the study
@@ -107,37 +101,50 @@ def _matches(studies: Sequence[Study]) -> Iterator[dict[int, Places]]:
     renamings = _renamings([study.observed.sizes for study in studies])
     matches: dict[Hashable, dict[int, Places]] = defaultdict(lambda: defaultdict(dict))
     for number, study in enumerate(studies):
-        for pattern in (each for each in study.bias.patterns if each.selection.arguments):
+        for pattern in (each for each in study.bias.patterns if not each.selection.listed):
             check_deadline()
-            text = _skeleton(pattern)
-            keys = {text, *(_renamed(text, names[number]) for names in renamings)}
+            form, numbers = _form(pattern)
+            keys = {(form, *(names[number].get(k, k) for k in numbers)) for names in renamings}
             for fixing, place in _places(study, pattern):
                 for key in keys:
                     matches[key, fixing][pattern.side].setdefault(number, place)
     return (sides for sides in matches.values() if len(next(iter(sides.values()))) > 1 or len(studies) == 1)
 
 
-def _skeleton(pattern: Pattern) -> str:
+def _form(pattern: Pattern) -> tuple[Hashable, list[int]]:
+    """A pattern's tree without its numbers, and those of them that do not follow from the shape of an array."""
+    numbers: list[int] = []
+
+    def blanked(term: Term, is_extent: bool) -> Hashable:
+        if term.op == "int":
+            numbers.extend([] if is_extent else [term.value])
+            return None
+        if term.op == "loop" and term.args[0] == var("v"):
+            return "v"
+        # The number that an index counts back from is an extent too.
+        extents = (
+            is_extent or term.op == "range" or (term.op, k) == ("-", 0) and arg.op == "int"
+            for k, arg in enumerate(term.args)
+        )
+        return term.op, term.text, term.value, *map(blanked, term.args, extents)
+
     selection = pattern.selection
-    name = pattern.source.measure.name if isinstance(pattern.source, Family) else ""
-    loops = (loop.name if loop.name == "v" else f"{loop.name} {loop.source}" for loop in selection.loops)
-    text = "|".join([name, *pattern.texts, *selection.arguments, *loops, selection.inner])
-    return _EXTENTS.sub(lambda found: _NUMBER.sub("#", found[0]), text)
+    return blanked(node("list", pattern.term, *selection.arguments, *selection.clauses), False), numbers
 
 
-def _renamed(text: str, names: Mapping[str, str]) -> str:
-    return _NUMBER.sub(lambda found: names.get(found[0], found[0]), text)
-
-
-def _renamings(seen: Sequence[Sizes]) -> list[list[dict[str, str]]]:
-    """Ways to name some numbers in each instance: by one size, by its root, or by all the data's scalars."""
-    by_symbol = {symbol: tuple(sizes[symbol] for sizes in seen) for symbol in Terms(seen).symbols}
-    scalars = {symbol: own for symbol, own in by_symbol.items() if not symbol.startswith("len(")}
+def _renamings(seen: Sequence[Sizes]) -> list[list[dict[int, Hashable]]]:
+    """Ways to name some numbers in each instance: not at all, by one size, by its root, or by all the data's scalars."""
+    by_symbol = {symbol: tuple(sizes[symbol] for sizes in seen) for symbol in Expressions(seen).symbols}
+    scalars: dict[Hashable, tuple[int, ...]] = {
+        symbol: own for symbol, own in by_symbol.items() if symbol.op == "ref"
+    }
     roots = [tuple(map(math.isqrt, own)) for own in by_symbol.values() if all(map(_is_square, own))]
-    single = [{str(own): own} for own in dict.fromkeys([*by_symbol.values(), *roots]) if len(set(own)) > 1]
+    single: list[dict[Hashable, tuple[int, ...]]] = [
+        {own: own} for own in {*by_symbol.values(), *roots} if len(set(own)) > 1
+    ]
     return [
-        [{str(own[k]): f"<{name}>" for name, own in named.items() if own[k] > 1} for k in range(len(seen))]
-        for named in (*single, scalars)
+        [{own[k]: name for name, own in named.items() if own[k] > 1} for k in range(len(seen))]
+        for named in ({}, *single, scalars)
     ]
 
 
@@ -150,42 +157,45 @@ def _places(study: Study, pattern: Pattern) -> Iterator[tuple[Hashable, Place]]:
     yield None, Place(pattern, {}, slice(None))
     selection = pattern.selection
     yield from ((tuple(place.fixed.items()), place) for place in _particular(study, pattern))
-    for column, loop in enumerate(selection.loops) if selection.shape in _FIXABLE else ():
-        along = selection.indices[pattern.rows, column]
-        turns = np.unique(along).tolist()
-        if len(turns) < 2 or not selection.can_fix([column]):
+    if selection.shape not in _FIXABLE:
+        return
+    for name, values in selection.loops.items():
+        along = values[pattern.rows]
+        if len(turns := list(dict.fromkeys(along.tolist()))) < 2 or not selection.can_fix([name]):
             continue
-        named = {"first": turns[0], "last": turns[-1]} if len(selection.loops) <= 2 else {}
-        if selection.shape == "stencil" and len(selection.arguments) > 1:
-            named = {}
-        if loop.name == "v" and len(turns) <= _MOST_VALUES:
-            named |= {loop.texts.get(turn, str(turn)): turn for turn in turns}
-        for name, turn in named.items():
-            yield (column, name), Place(pattern, {loop.name: turn}, np.flatnonzero(along == turn))
+        has_ends = len(selection.loops) <= 2 and (
+            selection.shape != "stencil" or len(selection.arguments) == 1
+        )
+        named: dict[Hashable, Any] = {("first",): turns[0], ("last",): turns[-1]} if has_ends else {}
+        if name == "v" and len(turns) <= _MOST_VALUES:
+            named |= {turn: turn for turn in turns}
+        for key, turn in named.items():
+            yield (name, key), Place(pattern, {name: turn}, np.flatnonzero(along == turn))
 
 
 def _particular(study: Study, pattern: Pattern) -> Iterator[Place]:
     """The few pairs of cells that keep a comparison, and the few cells that never change."""
-    selection, groups = pattern.selection, pattern.selection.groups
-    if not isinstance(groups, np.ndarray) or not selection.can_fix(range(len(selection.loops))):
+    selection = pattern.selection
+    if not selection.is_indexed or selection.sizes.max() != len(selection.arguments):
         return
     if isinstance(pattern.source, Family):
-        is_window = groups.shape[1] == 1 and not pattern.source.parameters
-        kept = is_window & (np.ptp(study.solutions[:, groups[pattern.rows, 0]], axis=0) == 0)
+        kept = (pattern.term.op == "index") & (
+            np.ptp(study.solutions[:, selection.by_size[0][1][:, 0]], axis=0) == 0
+        )
     else:
-        kept = (groups.shape[1] == 2) & (study.base.specific[pattern.literals] == 0)
-    rows = np.setdiff1d(pattern.rows, pattern.rows[~kept]) if 0 < kept.sum() <= len(kept) // 4 else ()
-    for row in rows if len(rows) <= _MOST_VALUES else ():
-        yield Place(pattern, pattern.fixed(int(row)), np.flatnonzero(pattern.rows == row))
+        kept = (len(selection.arguments) == 2) & (study.base.specific[pattern.literals] == 0)
+    if 0 < kept.sum() <= min(len(kept) // 4, _MOST_VALUES):
+        for row in np.setdiff1d(pattern.rows, pattern.rows[~kept]).tolist():
+            yield Place(pattern, selection.fixed(row), np.flatnonzero(pattern.rows == row))
 
 
 class _Bounds:
     """Finds the formulas that bound some places."""
 
     def __init__(self, studies: Sequence[Study]) -> None:
-        self._studies, self._terms = studies, Terms([study.observed.sizes for study in studies])
+        self._studies, self._terms = studies, Expressions([study.observed.sizes for study in studies])
         self._fit = cache(self._fit_anew)
-        self._anchors: dict[Hashable, str] = {}
+        self._anchors: dict[Hashable, Term] = {}
 
     def _fit_anew(self, numbers: tuple[int | None, ...], side: int) -> tuple[Fit, list[int | None]] | None:
         fits = self._terms.fits(numbers, side)
@@ -199,7 +209,9 @@ class _Bounds:
             }
             for side, places in sides.items()
         }
-        yield from self._by_data(sides)
+        if any(place.pattern.is_bounded_by_data for places in sides.values() for place in places.values()):
+            yield from self._by_data(sides, tightest)
+            return
         if len(sides) == 2 and tightest[UPPER] == {k: -level for k, level in tightest[LOWER].items()}:
             yield from self._equality(sides, tightest[UPPER])
             return
@@ -212,7 +224,10 @@ class _Bounds:
                     for k, level in tightest[side].items()
                 ):
                     yield self._candidate(
-                        {side: places}, 0, side * next(iter(tightest[side].values())), tightest[side]
+                        {side: places},
+                        0,
+                        constant(side * next(iter(tightest[side].values()))),
+                        tightest[side],
                     )
             elif found := self._fit(self._numbers(tightest[side], side), side):
                 fit, values = found
@@ -220,14 +235,14 @@ class _Bounds:
                     k: side * value for k, value in enumerate(values) if value is not None and k in places
                 }
                 if len(levels) == len(places) and self._restricts(places, levels):
-                    yield self._candidate({side: places}, fit.cost, fit.formula, levels)
+                    yield self._candidate({side: places}, fit.cost, fit.term, levels)
 
     def _numbers(self, levels: Mapping[int, int], side: int) -> tuple[int | None, ...]:
         return tuple(side * levels[k] if k in levels else None for k in range(len(self._studies)))
 
     def _has_steps(self, number: int, place: Place) -> bool:
         source = place.pattern.source
-        return isinstance(source, Family) and not isinstance(source.measure, Condition | Predicate)
+        return isinstance(source, Family) and not is_condition(source.measure)
 
     def _restricts(self, places: Places, levels: Mapping[int, int]) -> bool:
         """Whether some bounds say more than is known, in at least half of the studies."""
@@ -235,7 +250,7 @@ class _Bounds:
         return 2 * sum(own) >= len(self._studies)
 
     def _candidate(
-        self, sides: Mapping[int, Places], cost: float, end: int | str, levels: Mapping[int, int | Ints]
+        self, sides: Mapping[int, Places], cost: float, end: Term, levels: Mapping[int, int]
     ) -> Candidate:
         """`levels` bound the one side or, with two sides, the upper one."""
         parts = {}
@@ -252,41 +267,28 @@ class _Bounds:
         """
         listing = float(number_cost(np.array(list(numbers.values()))).sum())
         found = self._fit(self._numbers(numbers, UPPER), 0)
-        if found and (not found[0].term or found[0].cost < listing):
-            yield self._candidate(sides, found[0].cost, found[0].formula, numbers)
+        if found and (found[0].is_constant or found[0].cost < listing):
+            yield self._candidate(sides, found[0].cost, found[0].term, numbers)
             return
         place = next(iter(sides[UPPER].values()))
         source, key = place.pattern.source, tuple(numbers.items())
-        if not isinstance(source, Family) or not isinstance(source.measure, Global):
+        if not isinstance(source, Family) or source.measure.op not in GLOBALS:
             return
         if len(place.literals) > 1 and place.pattern.selection.shape == "slice":
-            call = f"{source.measure.name}({', '.join(place.pattern.texts)})"
-            first = place.pattern.fixed(int(place.pattern.rows[place.chosen][0]))
-            self._anchors.setdefault(key, write(place.pattern.problem, call, place.pattern.selection, first))
+            first = place.pattern.selection.fixed(int(place.pattern.rows[place.chosen][0]))
+            self._anchors.setdefault(key, write(source.measure, place.pattern.selection, first))
         if key in self._anchors:
             anchored = self._candidate(sides, _FIXING, self._anchors[key], numbers)
             yield replace(anchored, unnamed=tuple(numbers.values()))
         elif found and found[0].cost < listing + 2 * DOUBT and place.pattern.selection.shape == "whole":
-            yield self._candidate(sides, found[0].cost, found[0].formula, numbers)
+            yield self._candidate(sides, found[0].cost, found[0].term, numbers)
 
-    def _by_data(self, sides: Mapping[int, Places]) -> Iterator[Candidate]:
-        """A list in the data has the bound of each group. The solutions must reach some of those bounds."""
-        kept: dict[str, dict[int, tuple[Places, dict[int, Ints]]]] = defaultdict(dict)
-        for side, places in sides.items():
-            offers: dict[str, tuple[Places, dict[int, Ints]]] = defaultdict(lambda: ({}, {}))
-            for k, place in places.items():
-                study = self._studies[k]
-                if place.fixed or not study.problem.tables or not self._has_steps(k, place):
-                    break
-                for column in naming.columns(study.problem, place.pattern.selection):
-                    levels = side * column.numbers[place.pattern.rows]
-                    if (study.base.specific[place.literals] - levels).max() <= 0:
-                        pattern = replace(place.pattern, selection=column.selection)
-                        offers[column.formula][0][k] = place._replace(pattern=pattern)
-                        offers[column.formula][1][k] = levels
-            for formula, offer in offers.items():
-                if len(offer[0]) == len(places):
-                    kept[formula][side] = offer
-        for formula, by_side in kept.items():
-            bounds = by_side[UPPER if UPPER in by_side else LOWER][1]
-            yield self._candidate({side: own for side, (own, _) in by_side.items()}, _FIXING, formula, bounds)
+    def _by_data(
+        self, sides: Mapping[int, Places], tightest: Mapping[int, Mapping[int, int]]
+    ) -> Iterator[Candidate]:
+        """A list in the data has the bound of each group, whether or not the solutions reach it."""
+        kept = {side: places for side, places in sides.items() if max(tightest[side].values()) <= 0}
+        if kept and not any(place.fixed for places in kept.values() for place in places.values()):
+            yield self._candidate(
+                kept, _FIXING - 0.5, constant(0), dict.fromkeys(next(iter(kept.values())), 0)
+            )

@@ -1,22 +1,22 @@
 """Choose among the candidates as from examples alone, with the evidence of all the instances pooled."""
 
-import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Floats, Ints
+from conacq.formulas.term import Bools, Floats, Ints
+from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias import Proposal
-from hybrid.across.candidates import Candidate
+from hybrid.across.candidates import Candidate, candidates
 from hybrid.across.study import Study
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.parameters import Parameters
 from hybrid.selection.chance import batched_levels, surprise
+from hybrid.selection.generaliser import Generaliser
 
 _SAMPLES = 60
 _MOST_UNDECIDED = 5
-_log = logging.getLogger(__name__)
 
 
 class _Tally:
@@ -53,46 +53,40 @@ class _Tally:
         return nats
 
 
-class PooledSelection:
-    """Adds the most surprising candidate in turn, and then drops those that the later ones account for.
+class SeveralSizes(Generaliser[int]):
+    """A rule is the number of a candidate, and its surprise is the sum of that in each study.
 
     `stands` tells whether a candidate has a formula for any size that holds in all the instances.
     """
 
     def __init__(
-        self,
-        studies: Sequence[Study],
-        candidates: Sequence[Candidate],
-        stands: Callable[[Candidate], bool],
-        parameters: Parameters,
+        self, studies: Sequence[Study], stands: Callable[[Candidate], bool], parameters: Parameters
     ) -> None:
-        self._studies, self._candidates, self._stands = studies, candidates, stands
-        self._parameters, self._costs = parameters, np.array([each.cost for each in candidates])
-        self._tallies = [_Tally(study, number, candidates) for number, study in enumerate(studies)]
-        self._rejects = [tally(each.rejected) > 0 for each, tally in zip(studies, self._tallies, strict=True)]
-        self._kept: list[int] = []
+        super().__init__()
+        self._studies, self._stands, self._parameters = studies, stands, parameters
         self.undecided: list[Candidate] = []  # as surprising as they are long, but without the margin
 
     @property
-    def kept(self) -> list[Candidate]:
-        return [self._candidates[k] for k in sorted(self._kept)]
+    def rules(self) -> list[Candidate]:
+        """Those that are kept, the shortest first."""
+        return [self._candidates[k] for k in sorted(self.kept)]
 
-    def run(self) -> None:
+    def surprising(self) -> Iterator[tuple[int, float]]:
+        check_deadline()
+        self._candidates = candidates(self._studies)
+        self._costs = np.array([each.cost for each in self._candidates])
+        self._tallies = [_Tally(study, k, self._candidates) for k, study in enumerate(self._studies)]
+        self._rejects = [
+            tally(each.rejected) > 0 for each, tally in zip(self._studies, self._tallies, strict=True)
+        ]
         tried = np.zeros(len(self._candidates), dtype=bool)
-        while self._add_one(tried):
-            pass
-        for number in sorted(self._kept, key=lambda k: -self._costs[k]):
-            if not self._is_needed(number):
-                _log.info("Drops %s", self._name(number))
-                self._kept.remove(number)
+        while (number := self._most_surprising(tried)) is not None:
+            yield number, self._costs[number]
 
-    def _name(self, number: int) -> str:
-        candidate = self._candidates[number]
-        return candidate.formula(min(candidate.parts))
-
-    def _add_one(self, tried: Bools) -> bool:
-        each = np.array([self._surprises(number, self._kept) for number in range(len(self._studies))])
-        each += self._parameters.rejection_cost * self._explained(self._kept)
+    def _most_surprising(self, tried: Bools) -> int | None:
+        kept = list(self.kept)
+        each = np.array([self._surprises(number, kept) for number in range(len(self._studies))])
+        each += self._parameters.rejection_cost * self._explained(kept)
         # A rule of every size shows in most instances. What shows in few comes from their size or sampling.
         nats, shown = each.sum(axis=0), each > 1
         common = shown.sum(axis=0) >= max(shown.any(axis=1).sum() / 2, min(2, len(each) - 1))
@@ -100,14 +94,12 @@ class PooledSelection:
         for number in numbers[np.argsort(self._costs[numbers] / 2 - np.log(nats[numbers]), kind="stable")]:
             tried[number] = True
             if self._stands(self._candidates[number]):
-                _log.info("Keeps %s, by %s nats", self._name(number), each[:, number].round())
-                self._kept.append(int(number))
-                return True
+                return int(number)
         doubtful = (
             self._candidates[k] for k in np.argsort(self._costs - nats) if nats[k] > self._costs[k] - 1
         )
         self.undecided = list(filter(self._stands, islice(doubtful, _MOST_UNDECIDED)))
-        return False
+        return None
 
     def _explained(self, kept: Sequence[int]) -> Ints:
         """For each study and candidate, how many non-solutions it rejects that some others do not."""
@@ -126,9 +118,8 @@ class PooledSelection:
     def _surprises(self, number: int, kept: Sequence[int]) -> Floats:
         return self._tallies[number].surprises(self._samples(number, kept))
 
-    def _is_needed(self, candidate: int) -> bool:
-        """Whether a rule is still surprising, given all the others."""
-        others = [k for k in self._kept if k != candidate]
+    def is_needed(self, candidate: int) -> bool:
+        others = [k for k in self.kept if k != candidate]
         if self._explained(others)[:, candidate].any():
             return True
         nats = 0.0

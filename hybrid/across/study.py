@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conacq.problems.expression import Ints
+from conacq.formulas.printing import printed
+from conacq.formulas.term import Ints, node
 from conacq.problems.variables import Cell
 from conacq.rules.problem import Problem
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.across.functions import Function, values_of_term
-from hybrid.across.observed import Observed, breaking
+from hybrid.observed import Observed, breaking
 from hybrid.selection.sampler import Sampler
 
 _MOST_SOLUTIONS = _MOST_REJECTIONS = 200
@@ -32,7 +33,7 @@ class Study:
         self.solutions: Ints = rng.permutation(observed.solutions)[:_MOST_SOLUTIONS, cells]
         rejected = observed.rejected
         for function in functions:
-            rejected = rejected[~breaking(observed.rule(function.formula).constraints, rejected)]
+            rejected = rejected[~breaking([observed.rule(function.formula)], rejected)]
         self.rejected: Ints = rejected[:_MOST_REJECTIONS, cells]
         self.problem = _without(observed, functions) if functions else whole
         self.bias = Bias(self.problem)
@@ -66,7 +67,10 @@ def _without(observed: Observed, functions: Sequence[Function]) -> Problem:
     known = [each.formula for each in whole.known if names.isdisjoint(c.variable.name for c in each.cells)]
     for function in functions:
         values = values_of_term(observed, function.term)
-        known += [f"{function.term} >= {values.min()}", f"{function.term} <= {values.max()}"]
+        known += [
+            printed(node(">=", function.term, values.min())),
+            printed(node("<=", function.term, values.max())),
+        ]
 
     def inside(groups: Sequence[Sequence[Cell]]) -> list[list[str]]:
         kept = ([cell.label for cell in group if cell.variable.name not in names] for group in groups)

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from conacq.kinds.all_different import has_repeat
-from conacq.kinds.constraint import Constraint
-from conacq.problems.expression import Bools, Ints
+from conacq.formulas.term import Bools, Ints
+from conacq.kinds.all_different import repeats
+from conacq.problems.constraint import Constraint
 from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.phrasing import for_solver
 
@@ -56,7 +56,7 @@ class Hypothesis:
         groups, rest = self._shortened
         broken = self._broken(assignments, rest).any(axis=-1)
         for alike in groups:
-            broken |= has_repeat(assignments.take(alike, axis=-1)).any(axis=-1)
+            broken |= repeats(assignments.take(alike, axis=-1)).any(axis=-1)
         return np.asarray(~broken)
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Bools, Ints
+from conacq.formulas.term import EMPTY, Bools, Ints
 from conacq.rules.problem import Problem
 
 _SHIFT = 2**32  # more than any code, so that a domain's number and a code make one key

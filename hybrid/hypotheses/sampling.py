@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from conacq.kinds.constraint import Constraint
-from conacq.problems.expression import Bools, Floats, Ints
-from conacq.solving.cpsat import Failure, Search
+from conacq.formulas.term import Bools, Floats, Ints
+from conacq.problems.constraint import Constraint
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 from conacq.version_space.phrasing import for_solver
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.hypotheses.mutations import Mutations

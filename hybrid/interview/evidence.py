@@ -3,22 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
-from conacq.problems.expression import Ints
+from conacq.formulas.term import Ints
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import ClauseBase
+from hybrid.observed import Given
 
 LEAD = 2  # by which one answer must outnumber the other before a doubted question is settled
 MOST_REPEATS = 8
-
-
-class Given(NamedTuple):
-    """An example that the user gave."""
-
-    values: Ints
-    valid: bool
-    source: str
 
 
 @dataclass

@@ -1,34 +1,33 @@
 """Put a learner's questions one at a time, within budgets, and ask again what is in doubt."""
 
 import math
-import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from types import TracebackType
 from typing import Any, Self
 
 import numpy as np
 
-from conacq.errors import OracleError
+from conacq.errors import InputError, OracleError
 from conacq.files.journal import Journal
 from conacq.files.storage import FilePath
-from conacq.problems.expression import EMPTY, Bools, Ints
+from conacq.formulas.term import EMPTY, Bools, Ints
 from conacq.problems.instance import Assignment
-from conacq.rules.problem import Problem, grounding
-from conacq.rules.rule import Rule
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule, grounded
 from conacq.rules.verdict import Answer, Verdict
 from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from conacq.version_space.bias import Bias, Proposal
-from hybrid.examples_alone import Unstarted, suggested_rules, with_suggestions
-from hybrid.interview import options, progress, repeats
-from hybrid.interview.confirmed import journalled, with_known, with_verdicts
-from hybrid.interview.evidence import Evidence, Given
-from hybrid.interview.result import Result, build_result, unstarted_result
-from hybrid.interview.screening import screen
-from hybrid.method import Method, Settings
-
-Assignments = Iterable[Mapping[str, Any]] | Mapping[str, Mapping[str, Any]]
+from hybrid.interview import progress, repeats
+from hybrid.interview.concluding import conclude
+from hybrid.interview.evidence import Evidence
+from hybrid.method import Settings
+from hybrid.observed import Assignments, Given, Observed
+from hybrid.options import Options
+from hybrid.passive import Unstarted, suggested_rules, with_suggestions
+from hybrid.result import Result
+from hybrid.selection.outliers import hints, outliers
 
 
 class Interview:
@@ -44,54 +43,56 @@ class Interview:
         *,
         solutions: Assignments = (),
         non_solutions: Assignments = (),
-        partial: bool = False,
-        exhaustive: bool = False,
-        careful: bool = False,
-        max_queries: int | None = None,
-        time_limit: float | None = None,
-        max_cells: int | None = None,
-        tolerance: float = 0,
-        seed: int = 0,
         journal: FilePath | None = None,
-        method: str | Method = "hybrid",
-        audit: int | None = None,
         verdicts: Iterable[tuple[Rule, Answer]] = (),
+        **options: Any,
     ) -> None:
-        options.check(max_queries, time_limit, max_cells, tolerance, seed, audit)
-        options.check_flags(partial=partial, exhaustive=exhaustive, careful=careful)
-        self._deadline = math.inf if time_limit is None else time.monotonic() + time_limit
-        self._problem, self._method, self._careful = problem, options.method(method), careful
-        given = [
-            *options.examples(problem, solutions, True),
-            *options.examples(problem, non_solutions, False),
-        ]
+        self._options, self._problem = Options(**options), problem
+        self._method, observed = self._options.chosen, Observed.of(problem, solutions, non_solutions)
         self._question: Ints | None = None
         self._stop: str | None = None
         self._journal = None if journal is None else Journal(journal, problem)
         try:
-            self._verdicts = [*verdicts, *journalled(self._journal, problem)]
-            self._begin(given, tolerance, Settings(partial, exhaustive, max_cells, seed, audit=audit))
+            self._verdicts = [*verdicts, *_journalled(self._journal, problem)]
+            self._begin(observed)
         except BaseException:
             self.close()
             raise
-        self._budget = self.queries + (math.inf if max_queries is None else max_queries)
+        most = self._options.max_queries
+        self._budget = self.queries + (math.inf if most is None else most)
         self._history = progress.replayed_history(self._evidence, self.open_candidates)
 
-    def _begin(self, given: list[Given], tolerance: float, settings: Settings) -> None:
+    @classmethod
+    def on(cls, instance: Observed, options: Options, journal: FilePath | None = None, **more: Any) -> Self:
+        """The interview about an instance whose examples and options have been checked."""
+        examples: Any = {"solutions": instance.labelled(True), "non_solutions": instance.labelled(False)}
+        return cls(instance.problem, journal=journal, **examples, **vars(options), **more)
+
+    def _begin(self, observed: Observed) -> None:
         """List the candidates and start the method or, if the time runs out, just hold the evidence."""
-        answers, parameters = self._journal.entries if self._journal else (), options.parameters(self._method)
+        answers = self._journal.entries if self._journal else ()
+        self._examples, self._outliers, self._hints = list(observed.given), list[Given](), list[str]()
         try:
-            with deadline(self._deadline):
+            with deadline(self._options.deadline):
                 self._bias = Bias(self._with_verdicts())
-                self._examples, self._outliers, self._hints = screen(
-                    self._bias, given, tolerance, parameters, settings.seed
-                )
-                self._settings = replace(settings, examples=len(self._examples))
+                self._screen(observed)
                 self._restart(answers)
         except OutOfTime:
             self._bias, self._method = Bias(Problem(self._problem.variables, language=())), Unstarted()
-            self._examples, self._settings = given, settings
             self._restart(answers)
+
+    def _screen(self, observed: Observed) -> None:
+        """Set aside the solutions that the tolerance allows or, without one, point out rules that nearly hold."""
+        options, solutions = self._options, observed.labelled(True)
+        rng = np.random.default_rng(options.seed)
+        if options.tolerance:
+            most = options.faulty(len(solutions))
+            rows = outliers(self._bias, observed.accepted, most, options.parameters, rng)
+            self._outliers = [solutions[row] for row in rows]
+            self._examples = list(observed.without({each.source for each in self._outliers}).given)
+        else:
+            sources = [each.source for each in solutions]
+            self._hints = list(hints(self._bias, observed.accepted, sources, options.parameters, rng))
 
     @property
     def queries(self) -> int:
@@ -107,7 +108,7 @@ class Interview:
         """The next question, or None if the run is over. It stays the same until it is answered."""
         if self._question is None and self._stop is None:
             try:
-                with deadline(self._deadline):
+                with deadline(self._options.deadline):
                     self._question = self._next()
             except OutOfTime:
                 self._stop = "The time limit was reached."
@@ -118,10 +119,7 @@ class Interview:
 
     def tell(self, answer: bool) -> None:
         """Answer the question: True if the assignment is valid."""
-        if not isinstance(answer, bool | np.bool_):
-            shown = " ".join(repr(answer).split())[:60]
-            raise OracleError(f"the oracle must answer True or False, not {shown} ({type(answer).__name__})")
-        self._record(bool(answer))
+        self._record(checked(answer))
 
     def skip(self) -> None:
         """Answer "don't know". What only this question could decide stays undecided."""
@@ -150,14 +148,6 @@ class Interview:
 
     def result(self) -> Result:
         """The model so far. It can be read at any moment, which changes no later question."""
-        if isinstance(self._method, Unstarted):
-            result = unstarted_result(self._with_verdicts(), self._evidence)
-        else:
-            result = self._result()
-        refused = self._answered(Answer.NO, Answer.HABIT)
-        return with_verdicts(result, self._problem, refused) if self._verdicts else result
-
-    def _result(self) -> Result:
         conclusion = self._learner.conclusion()
         conclusion = replace(
             conclusion,
@@ -167,9 +157,12 @@ class Interview:
         if conclusion.takes_suggestions and not conclusion.finished:
             conclusion = with_suggestions(conclusion, self._base, self._suggested)
         history = [*self._history[: self.queries], self.open_candidates]
-        return build_result(self._evidence, conclusion, history, self._outliers)
+        return conclude(
+            self._problem, self._evidence, conclusion, history, self._outliers, dict(self._verdicts)
+        )
 
     def has_verdict(self, rule: Rule) -> bool:
+        """Whether a person has been asked about a whole rule."""
         return any(set(rule.constraints) == set(each.constraints) for each, _ in self._verdicts)
 
     def tell_rule(self, rule: Rule, answer: Answer) -> None:
@@ -192,7 +185,7 @@ class Interview:
 
     def _with_verdicts(self) -> Problem:
         confirmed = self._answered(Answer.RULE)
-        return with_known(self._problem, confirmed) if confirmed else self._problem
+        return self._problem.knowing(confirmed) if confirmed else self._problem
 
     def _start_over(self) -> None:
         self._bias = Bias(self._with_verdicts())
@@ -207,23 +200,17 @@ class Interview:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     @cached_property
     def _suggested(self) -> list[Proposal]:
-        return suggested_rules(
-            Evidence(self._bias, self._examples).base,
-            options.parameters(self._method),
-            self._settings.seed,
-            self._deadline,
-        )
+        base, options = Evidence(self._bias, self._examples).base, self._options
+        return suggested_rules(base, options.parameters, options.seed, options.deadline)
 
     def _restart(self, answers: Iterable[tuple[Ints, bool | None]]) -> None:
         # An entailed rule need not be stated, so an oracle may have accepted a few cells that break it.
-        confirmed = grounding(self._answered(Answer.RULE))
+        confirmed = grounded(self._answered(Answer.RULE))
         answers = [
             (
                 values,
@@ -237,7 +224,11 @@ class Interview:
 
     def _start_learner(self, evidence: Evidence) -> None:
         """If the start is cut short, the earlier learner stays, together with its evidence."""
-        learner = self._method.start(evidence.base.update(), self._settings)
+        own = self._options
+        settings = Settings(
+            own.partial, own.exhaustive, own.max_cells, own.seed, len(self._examples), own.audit
+        )
+        learner = self._method.start(evidence.base.update(), settings)
         self._evidence, self._base, self._learner = evidence, evidence.base, learner
         self._questions = self._learner.questions()
         self._awaited: Ints | None = None
@@ -258,11 +249,11 @@ class Interview:
         if self._interrupted:
             self._restart(self._evidence.answers)
         self._interrupted = True
-        question = repeats.doubted(self._evidence, self._settings.partial, self._careful, repeats.LAG)
+        question = repeats.doubted(self._evidence, self._options.partial, self._options.careful, repeats.LAG)
         if question is None:
             question = self._from_learner()
         if question is None:
-            question = repeats.doubted(self._evidence, self._settings.partial, self._careful, lag=0)
+            question = repeats.doubted(self._evidence, self._options.partial, self._options.careful, lag=0)
         self._over, self._interrupted = question is None, False
         return question
 
@@ -280,3 +271,21 @@ class Interview:
 
     def _open(self) -> Bools:
         return progress.open_literals(self._base, self._learner.conclusion())
+
+
+def checked(answer: object) -> bool:
+    """An oracle's answer, which must be True or False."""
+    if not isinstance(answer, bool | np.bool_):
+        shown = " ".join(repr(answer).split())[:60]
+        raise OracleError(f"the oracle must answer True or False, not {shown} ({type(answer).__name__})")
+    return bool(answer)
+
+
+def _journalled(journal: Journal | None, problem: Problem) -> list[tuple[Rule, Answer]]:
+    """The formulas with a verdict that still fit a problem, and the last answer on each."""
+    found: dict[Rule, Answer] = {}
+    for verdict in journal.verdicts if journal else ():
+        for formula, answer in ((verdict.rule, verdict.answer), (verdict.instead or "", Answer.RULE)):
+            with suppress(InputError):
+                found[Rule.read(formula, problem)] = answer
+    return list(found.items())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Bools, Ints
+from conacq.formulas.term import EMPTY, Bools, Ints
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.interview.evidence import Evidence
 from hybrid.method import Conclusion

@@ -2,7 +2,7 @@
 
 import logging
 
-from conacq.problems.expression import EMPTY, Ints
+from conacq.formulas.term import EMPTY, Ints
 from hybrid.interview.evidence import Evidence
 
 logger = logging.getLogger(__name__)

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Bools, Ints
-from conacq.solving.cpsat import Failure, Search, check_deadline
+from conacq.formulas.term import EMPTY, Bools, Ints
+from conacq.solving.cpsat import Failure, check_deadline
+from conacq.solving.search import Search
 from conacq.version_space.clause_base import ClauseBase
 from conacq.version_space.phrasing import for_solver
 from hybrid.method import Conclusion, Questions, while_consistent

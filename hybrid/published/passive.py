@@ -2,13 +2,14 @@
 
 import math
 
-from conacq.kinds.all_different import PLAIN, AllDifferent
-from conacq.problems.expression import Ints
+from conacq.formulas.term import Ints
+from conacq.problems.constraint import Constraint
+from conacq.rules.writing import PLAIN
 from conacq.version_space.bias import RelationBlock
 from conacq.version_space.clause_base import ClauseBase
 
 
-def all_differents(base: ClauseBase) -> dict[AllDifferent, Ints]:
+def all_differents(base: ClauseBase) -> dict[Constraint, Ints]:
     """The surviving groups of the problem's selections, with their literals.
 
     A group inside another is left out, since no assignment could break it alone.
@@ -22,10 +23,9 @@ def all_differents(base: ClauseBase) -> dict[AllDifferent, Ints]:
             and pattern.source.term == PLAIN
         ):
             for row, literals in pattern.groups.items():
-                group = pattern.selection.groups[row]
-                if len(literals) == math.comb(len(group), 2) > 1 and possible[literals].all():
-                    scopes = tuple((bias.problem.cells[index],) for index in group)
-                    surviving.append((frozenset(group), AllDifferent(scopes), literals))
+                members = pattern.selection.groups[row]
+                if len(literals) == math.comb(len(members), 2) > 1 and possible[literals].all():
+                    surviving.append((frozenset(members), pattern.clique(row), literals))
     largest: list[frozenset[int]] = []
     found = {}
     for cells, group, literals in sorted(surviving, key=lambda entry: -len(entry[0])):

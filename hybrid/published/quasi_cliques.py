@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Ints
+from conacq.formulas.term import Bools, Ints
 from conacq.version_space.bias import Bias
 
 

@@ -7,13 +7,11 @@ from itertools import combinations
 
 import numpy as np
 
-from conacq.kinds import GLOBALS
-from conacq.kinds.all_different import AllDifferent
-from conacq.kinds.bound import Bound
-from conacq.kinds.constraint import Constraint
-from conacq.problems.expression import EMPTY, Ints
+from conacq.formulas.term import EMPTY, Ints, node, slot
+from conacq.problems.constraint import Constraint
 from conacq.problems.variables import Cell
-from conacq.solving.cpsat import Failure, Search, check_deadline
+from conacq.solving.cpsat import Failure, check_deadline
+from conacq.solving.search import Search
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.method import Questions, while_consistent
 from hybrid.published.passive import all_differents
@@ -57,7 +55,7 @@ class Refinement:
         self._rng = np.random.default_rng(seed)
         self._groups = all_differents(base)
 
-    def standing(self) -> dict[AllDifferent, Ints]:
+    def standing(self) -> dict[Constraint, Ints]:
         """The groups that no answer has refuted, with their literals."""
         possible = self._base.update().possible
         return {group: literals for group, literals in self._groups.items() if possible[literals].all()}
@@ -80,7 +78,7 @@ class Refinement:
             if group in self.standing() and not self._base.confirmed[self._groups[group]].all():
                 yield from self._challenge(group, prior)
 
-    def _challenge(self, group: AllDifferent, prior: float) -> Questions:
+    def _challenge(self, group: Constraint, prior: float) -> Questions:
         others = [*self._problem.known, *(other for other in self.standing() if other != group)]
         rejected = self._rejections(group, others)
         while not rejected or self._posterior(prior, len(rejected)) < self._parameters.theta_max:
@@ -92,7 +90,7 @@ class Refinement:
                 return
             rejected.append(values)
 
-    def _rejections(self, group: AllDifferent, others: list[Constraint]) -> list[Ints]:
+    def _rejections(self, group: Constraint, others: list[Constraint]) -> list[Ints]:
         """The violating assignments that were rejected before this run, so that a resumed one goes on."""
         rows = self._base.stack(np.flatnonzero(np.logical_not(self._base.labels)))
         rows = rows[(rows != EMPTY).all(axis=1) & group.broken_by(rows)]
@@ -102,7 +100,7 @@ class Refinement:
         ratio = self._parameters.no_if_false / self._parameters.no_if_true
         return prior / (prior + (1 - prior) * ratio**rejections)
 
-    def _violation(self, group: AllDifferent, others: list[Constraint], used: list[Ints]) -> Ints | None:
+    def _violation(self, group: Constraint, others: list[Constraint], used: list[Ints]) -> Ints | None:
         """Give the best pair one random value and complete the assignment, or else try the next pair."""
         barred: dict[int, bool] = {}
         for first, second in self._ranked_pairs(group):
@@ -111,7 +109,9 @@ class Refinement:
             if code not in barred:
                 # One proof for the whole group saves one for each pair.
                 value = self._problem.constant(self._problem.value(first, code))
-                twice = Bound(GLOBALS["Count"], group.cells, ((value,),), 2, None)
+                twice = Constraint(
+                    node(">=", node("Count", [*map(slot, range(len(group.cells)))], [value]), 2), group.cells
+                )
                 barred[code] = (
                     Search(self._problem.cells, [*others, twice]).solve(effort=self._parameters.timeout)
                     is Failure.INFEASIBLE
@@ -120,7 +120,7 @@ class Refinement:
                 continue
             search = Search(self._problem.cells, others)
             for cell in (first, second):
-                search.model.add(search.variables[cell.index] == code)
+                search.model.add(search.cell(cell.index) == code)
             for values in used:
                 search.exclude(values)
             found = search.solve(int(self._rng.integers(2**31)), self._parameters.timeout)
@@ -128,7 +128,7 @@ class Refinement:
                 return found
         return None
 
-    def _ranked_pairs(self, group: AllDifferent) -> list[tuple[Cell, Cell]]:
+    def _ranked_pairs(self, group: Constraint) -> list[tuple[Cell, Cell]]:
         involvement = Counter(cell for each in self.standing() for cell in each.cells)
 
         def score(pair: tuple[Cell, Cell]) -> float:

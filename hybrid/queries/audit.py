@@ -5,9 +5,10 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Ints
+from conacq.formulas.term import EMPTY, Ints
 from conacq.rules.account import Audit
-from conacq.solving.cpsat import Failure, Search
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.hypotheses.sampling import EFFORT, breaking, exceeding, solve, walk

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Floats, Ints
+from conacq.formulas.term import EMPTY, Floats, Ints
 from conacq.solving.cpsat import Failure
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import Suspects
@@ -46,7 +46,7 @@ class Challenger:
             zip(context.hypothesis.rules, context.evidence, strict=True),
             key=lambda pair: len(pair[1].examples),
         )
-        for rule, evidence in rules:
+        for rule, evidence in (pair for pair in rules if len(context.unproved(pair[0]))):
             key = rule_key(context, rule)
             if len(evidence.examples) and self._rivalled[key] < context.parameters.discriminations:
                 self._rivalled[key] += 1
@@ -76,7 +76,7 @@ class Challenger:
         """
         alone = np.bincount(evidence.examples)[evidence.examples] == 1
         tested = np.unique(evidence.literals[alone & (evidence.levels == rule.bound + 1)])
-        key, members = rule_key(context, rule), context.hypothesis.members(rule)
+        key, members = rule_key(context, rule), context.unproved(rule)
         enough = context.parameters.members
         if context.settings.partial and len(members) <= enough + context.parameters.few_open:
             enough = len(members)
@@ -108,7 +108,7 @@ class Challenger:
         """
         if (key := rule_key(context, rule)) in self._exhausted:
             return None
-        members = context.hypothesis.members(rule)
+        members = context.unproved(rule)
         rivalled &= len(members) <= context.parameters.members and not context.settings.partial
         order = members[np.argsort(context.tests[members] + context.rng.random(len(members)) / 2)].tolist()
         for literal in [each for each in order if (key, each) not in self._unbreakable][:_ATTEMPTS]:
@@ -188,7 +188,7 @@ def violation(
             found = search.solve(int(rng.integers(2**31)), EFFORT, context.some_solution(), quick=EFFORT / 10)
             if isinstance(found, Failure):
                 break
-            if found.tobytes() not in context.asked:
+            if context.is_open(found):
                 return found
             search.exclude(found)
     return None

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Bools, Floats, Ints
+from conacq.formulas.term import EMPTY, Bools, Floats, Ints
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase, Suspects
 from hybrid.hypotheses.hypothesis import Hypothesis
@@ -46,12 +46,32 @@ class Context:
     def hypothesis(self) -> Hypothesis:
         return self.selector.hypothesis
 
+    @property
+    def answers(self) -> int:
+        """How many questions have been answered."""
+        return len(self.base.examples) - self.settings.examples
+
+    @cached_property
+    def general(self) -> Ints:
+        """The bound on each literal that K ∪ R ∪ L fixes."""
+        return self.selector.general
+
+    def unproved(self, rule: Proposal) -> Ints:
+        """The members of a rule that are not fixed, and so are worth a question."""
+        members = self.hypothesis.members(rule)
+        return members[self.general[members] > rule.bound]
+
     def fresh(self, drafts: Ints, merit: Floats) -> Ints | None:
-        """The draft of most merit that has not been asked. One whose merit is not finite is no use."""
-        for row in np.argsort(-merit, kind="stable")[: np.count_nonzero(np.isfinite(merit))].tolist():
-            if drafts[row].tobytes() not in self.asked and (drafts[row] != EMPTY).any():
-                return np.asarray(drafts[row])
-        return None
+        """The draft of most merit whose answer is not known. One whose merit is not finite is no use."""
+        order = np.argsort(-merit, kind="stable")[: np.count_nonzero(np.isfinite(merit))]
+        return next((values for values in drafts[order] if self.is_open(values)), None)
+
+    def is_open(self, values: Ints) -> bool:
+        """Whether a question is new, and K ∪ R ∪ L does not show that the answer is no."""
+        is_new = values.tobytes() not in self.asked and (values != EMPTY).any()
+        return bool(
+            is_new and (self.hypothesis.accepts(values) or not self.base.rejects(values, self.general))
+        )
 
     def some_solution(self) -> Ints | None:
         return self.solutions[self.rng.integers(len(self.solutions))] if len(self.solutions) else None

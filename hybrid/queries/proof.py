@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Ints
+from conacq.formulas.term import Bools, Ints
 from conacq.rules.problem import Problem
-from conacq.solving.cpsat import Failure, Search, check_deadline
+from conacq.solving.cpsat import Failure, check_deadline
+from conacq.solving.search import Search
 from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
@@ -86,7 +87,7 @@ class Prover:
     def proving(self, context: Context) -> Iterator[Question]:
         """An assignment that breaks the hypothesis, but that some model which fits the evidence accepts."""
         base, hypothesis = context.base, context.hypothesis
-        self.entailed |= hypothesis.flags & (base.general <= hypothesis.bounds)
+        self.entailed |= hypothesis.flags & (context.general <= hypothesis.bounds)
         while len(literals := np.flatnonzero(hypothesis.flags & ~self.entailed & ~self.stuck)):
             check_deadline()
             if self._everything is None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Bools, Ints
+from conacq.formulas.term import EMPTY, Bools, Ints
 from conacq.solving.cpsat import Failure
 from conacq.version_space.bias import Proposal
 from hybrid.relations.first_solution import guess

@@ -3,7 +3,7 @@
 import networkx as nx
 import numpy as np
 
-from conacq.problems.expression import Bools, Ints
+from conacq.formulas.term import Bools, Ints
 from conacq.version_space.bias import Bias, RelationBlock
 
 FARTHEST = 6  # cells that are further apart, or in different arrays, all fall in one class of distance

@@ -9,8 +9,9 @@ from collections.abc import Generator
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Ints
-from conacq.solving.cpsat import Failure, Search
+from conacq.formulas.term import EMPTY, Ints
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 from conacq.version_space.phrasing import for_solver
 from hybrid.method import NO_SOLUTION
 from hybrid.relations.state import State

@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Ints
+from conacq.formulas.term import EMPTY, Ints
 from hybrid.relations.query_generation.candidates import combinations, parts
 from hybrid.relations.query_generation.scoring import Candidate
 from hybrid.relations.state import State

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from conacq.problems.expression import Ints
-from conacq.solving.cpsat import Failure, Search
+from conacq.formulas.term import Ints
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 from conacq.version_space.phrasing import for_solver
 from hybrid.relations.query_generation.candidates import mutants
 from hybrid.relations.query_generation.cpsat import QUICK

@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from conacq.problems.expression import Bools
+from conacq.formulas.term import Bools
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.method import GAVE_UP, NO_SOLUTION, Conclusion, Questions, Settings, while_consistent

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY
+from conacq.formulas.term import EMPTY
 from conacq.version_space.bias import Proposal
 from hybrid.relations.find_scope import FindScope
 from hybrid.relations.query_generation.candidates import combinations

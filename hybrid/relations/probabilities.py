@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Floats, Ints
+from conacq.formulas.term import Bools, Floats, Ints
 from hybrid.parameters import Parameters
 from hybrid.relations import features
 from hybrid.relations.beliefs import Beliefs

@@ -4,7 +4,8 @@ standing.
 
 import numpy as np
 
-from conacq.problems.expression import Floats, holds
+from conacq.formulas.evaluation import holds
+from conacq.formulas.term import Floats
 from conacq.version_space.bias import Proposal, RelationBlock
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.mutations import Mutations
@@ -75,11 +76,7 @@ def has_room(family: Proposal) -> bool:
     if not (pattern and pattern.all_different and isinstance(block := pattern.source, RelationBlock)):
         return False
     group = max(pattern.selection.groups, key=len)
-    values = np.unique(
-        np.concatenate(
-            list({id(each): each for each in (pattern.problem.cells[k].codes for k in group)}.values())
-        )
-    )
+    values = np.unique(np.concatenate([each.codes for each in pattern.selection.arrays]))
     if not block.is_graph or len(values) > _MOST_VALUES:
         return True
     same = ~holds(block.relation, [values[:, None], values])

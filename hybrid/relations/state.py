@@ -5,7 +5,7 @@ from itertools import islice
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Ints
+from conacq.formulas.term import EMPTY, Ints
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.method import Settings
 from hybrid.parameters import Parameters

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from conacq.problems.expression import Bools, Ints
+from conacq.formulas.term import Bools, Ints
 from conacq.version_space.bias import Proposal
 
 

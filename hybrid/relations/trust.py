@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from conacq.kinds.constraint import Constraint
-from conacq.problems.expression import EMPTY, Bools
+from conacq.formulas.term import EMPTY, Bools
+from conacq.problems.constraint import Constraint
 from conacq.version_space.bias import Proposal
 from hybrid.method import Settings
 from hybrid.parameters import Parameters

@@ -1,51 +1,91 @@
-"""Choose the next rule to ask about, from the verdicts so far."""
+"""Choose the next rule to ask about from the verdicts so far, and apply them to the model."""
 
-from collections.abc import Iterable, Iterator
+import math
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Generic, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 from conacq.errors import InputError
 from conacq.files.journal import Journal
+from conacq.files.storage import FilePath
+from conacq.model import Model
+from conacq.problems.instance import Assignment
+from conacq.rosters.period import Period
+from conacq.rules.account import Standing, Support
+from conacq.rules.rule import HABIT_WEIGHT, Rule
 from conacq.rules.verdict import Answer, Verdict
-from hybrid.review.subject import R, Subject
+from hybrid.from_examples import examples_named, from_examples, is_single
+from hybrid.interview.interview import Interview
+from hybrid.observed import Observed
+from hybrid.options import Options
+from hybrid.result import Result, Status
+from hybrid.review.rosters import RosterSubject
+from hybrid.review.subject import Subject
 
+_FAULTY = 0.1  # the greatest share of the solutions that may break a rule which nearly holds
 _LOOSENINGS = 2  # how often a likely rule is offered again with a looser bound
 # The questions end after some refusals in a row: the most among doubtful rules, and the least among unlikely
 # ones. Each such rule that is confirmed shows that the examples are few, and earns the least once more.
 _LEAST_PATIENCE, _MOST_PATIENCE = 3, 10
 
 
-class Said(NamedTuple, Generic[R]):
-    """A `Verdict`, with its rules read."""
+class Said(NamedTuple):
+    """A `Verdict` with its rules read, and the standing that it gives to a rule which it confirms."""
 
-    rule: R
+    rule: Rule
     answer: Answer
-    instead: R | None = None
+    instead: Rule | None = None
     despite: tuple[str, ...] = ()
+    standing: Standing = Standing.CONFIRMED
 
     @property
-    def confirmed(self) -> R | None:
+    def confirmed(self) -> Rule | None:
+        """The rule that it vouches for, if any."""
         return self.rule if self.answer is Answer.RULE else self.instead
 
 
-class Review(Generic[R]):
-    """The next question follows from the verdicts alone, so undoing and resuming need nothing more.
+class Review:
+    """It learns from the examples, and then asks about whole rules.
 
-    A verdict in the journal whose rule no longer fits the problem is passed over.
-    A review that is `thorough` asks about every rule, however many are refused.
+    The next question follows from the verdicts alone, so undoing and resuming need nothing more. A verdict in
+    the journal whose rule no longer fits the problem is passed over.
+
+    Attributes
+    ----------
+    likely, doubtful, unlikely
+        The learned rules; those that nearly hold or have too little evidence; and the others that hold.
+    thorough
+        Whether it asks about every rule, however many are refused.
     """
 
-    def __init__(self, subject: Subject[R], journal: Journal | None = None) -> None:
-        self.subject, self._journal, self.thorough = subject, journal, False
-        self._said = [self._read(verdict) for verdict in (journal.verdicts if journal else ())]
+    def __init__(
+        self, instances: Sequence[Observed], options: Options, journal: Journal | None = None
+    ) -> None:
+        self.instances, self._options, self._journal, self.thorough = instances, options, journal, False
+        self._learned = learned = from_examples(instances, options)
+        problem = learned.model.problem
+        self.subject = (
+            RosterSubject(problem, instances) if isinstance(problem, Period) else Subject(problem, instances)
+        )
+        self.likely = self.subject.in_order(learned.model.rules)
+        doubtful, unlikely = learned.runners_up()
+        if is_single(instances) and _FAULTY * len(instances[0].accepted) >= 1:
+            nearly = from_examples(instances, replace(options, tolerance=_FAULTY)).model.rules
+            doubtful = list(filter(self.subject.exceptions, nearly))
+        self.doubtful, self.unlikely = (
+            [self.subject.read(k.term) for k in own] for own in (doubtful, unlikely)
+        )
+        self.said = [self._read(verdict) for verdict in (journal.verdicts if journal else ())]
+        self._budget = self.questions + (math.inf if options.max_queries is None else options.max_queries)
         # Working this out now keeps the waits between questions short.
-        self._premises = {
-            rule: set(subject.likely)
-            for rule in [*subject.doubtful, *subject.unlikely]
-            if subject.entails(subject.likely, rule)
-        }
+        implied = (
+            rule for rule in [*self.doubtful, *self.unlikely] if self.subject.entails(self.likely, rule)
+        )
+        self._premises = {rule: set(self.likely) for rule in implied}
 
-    def _read(self, verdict: Verdict) -> Said[R] | None:
+    def _read(self, verdict: Verdict) -> Said | None:
         with suppress(InputError):
             instead = None if verdict.instead is None else self.subject.read(verdict.instead)
             return Said(self.subject.read(verdict.rule), verdict.answer, instead, verdict.despite)
@@ -53,54 +93,62 @@ class Review(Generic[R]):
 
     @property
     def questions(self) -> int:
-        return len(self._said)
+        """How many answers a person has given, with those in the journal."""
+        return sum(said is None or said.standing is Standing.CONFIRMED for said in self.said)
 
     @property
-    def verdicts(self) -> dict[R, Said[R]]:
+    def limit(self) -> str:
+        """The limit that has been reached, in words, if one has."""
+        if self.questions >= self._budget:
+            return "The limit on questions was reached."
+        return "The time limit was reached." if time.monotonic() >= self._options.deadline else ""
+
+    @property
+    def verdicts(self) -> dict[Rule, Said]:
         """The last verdict on each rule. A corrected rule has been confirmed."""
-        found: dict[R, Said[R]] = {}
-        for said in filter(None, self._said):
+        found: dict[Rule, Said] = {}
+        for said in filter(None, self.said):
             found[said.rule] = said
             if said.instead is not None:
                 found[said.instead] = Said(said.instead, Answer.RULE, None, said.despite)
         return found
 
-    def answered(self, *answers: Answer) -> list[R]:
+    def answered(self, *answers: Answer) -> list[Rule]:
+        """The rules whose last verdict is one of some answers."""
         return [rule for rule, said in self.verdicts.items() if said.answer in answers]
 
-    def ask(self) -> R | None:
+    def ask(self) -> Rule | None:
         """The next rule, or None at the end. A confirmed rule comes again if new examples break it."""
         disputed = (
             rule
-            for rule, said in self.verdicts.items()
-            if said.answer is Answer.RULE
-            and rule not in self.subject.likely
-            and not set(self.subject.exceptions(rule)) <= set(said.despite)
+            for rule in self.answered(Answer.RULE)
+            if rule not in self.likely
+            and not set(self.subject.exceptions(rule)) <= set(self.verdicts[rule].despite)
         )
-        return next(disputed, None) or next(self.unanswered(self.thorough), None)
+        return None if self.limit else next(disputed, None) or next(self.unanswered(self.thorough), None)
 
-    def unanswered(self, thorough: bool) -> Iterator[R]:
+    def unanswered(self, thorough: bool) -> Iterator[Rule]:
         """The rules that are still open, in the order in which they are asked about."""
         subject, verdicts, seen = self.subject, self.verdicts, set()
         refusals, earned = 0, _LEAST_PATIENCE
         stack = [
-            (rule, rules, _LOOSENINGS if rules is subject.likely else 0)
-            for rules in (subject.unlikely, subject.doubtful, subject.likely)
+            (rule, rules, _LOOSENINGS if rules is self.likely else 0)
+            for rules in (self.unlikely, self.doubtful, self.likely)
             for rule in reversed(rules)
         ]
         while stack:
             rule, source, loosenings = stack.pop()
-            if not thorough and refusals >= (earned if source is subject.unlikely else _MOST_PATIENCE):
+            if not thorough and refusals >= (earned if source is self.unlikely else _MOST_PATIENCE):
                 return
             if rule in seen:
                 continue
             seen.add(rule)
             said = verdicts.get(rule)
-            if said is None and not self.is_ruled_out(rule):
+            if said is None and not self._is_ruled_out(rule):
                 if not self.is_entailed(rule):
                     yield rule
                 continue
-            if said and source is not subject.likely:
+            if said and source is not self.likely:
                 refusals = 0 if said.confirmed else refusals + 1
                 earned = min(earned + _LEAST_PATIENCE, _MOST_PATIENCE) if said.confirmed else earned
             if said is None or said.answer is Answer.NO or said.answer is Answer.HABIT:
@@ -113,12 +161,19 @@ class Review(Generic[R]):
                     weaker[:0] = [(each, source, loosenings - 1) for each in subject.looser(rule)]
                 stack += reversed(weaker)
 
-    def new(self, rules: Iterable[R]) -> Iterator[R]:
-        """Those that have not been refused, and would add to the confirmed rules."""
+    def explaining(self, solution: Assignment, cells: Sequence[int]) -> Iterator[Rule]:
+        """The new rules that a person may mean by some wrong cells of a solution, the likeliest first."""
+        candidates = [
+            *self.answered(Answer.HABIT, Answer.UNKNOWN),
+            *self.doubtful,
+            *self.unlikely,
+            *self.likely,
+        ]
+        rules = self.subject.explaining(self.subject.problem.encode(solution), cells, candidates)
         refused = self.answered(Answer.NO)
         return (rule for rule in dict.fromkeys(rules) if rule not in refused and not self.is_entailed(rule))
 
-    def is_entailed(self, rule: R) -> bool:
+    def is_entailed(self, rule: Rule) -> bool:
         """Whether the confirmed rules say it already."""
         confirmed = self.answered(Answer.RULE)
         if rule in self._premises and self._premises[rule] <= set(confirmed):
@@ -127,35 +182,75 @@ class Review(Generic[R]):
             self._premises[rule] = set(confirmed)
         return entailed
 
-    def is_ruled_out(self, rule: R) -> bool:
-        """Whether it says all that some refused rule does."""
+    def _is_ruled_out(self, rule: Rule) -> bool:
         return any(self.subject.includes(rule, other) for other in self.answered(Answer.NO, Answer.HABIT))
 
-    def standing(self) -> list[R]:
-        """The likely rules that no verdict has settled."""
-        settled = self.answered(Answer.RULE, Answer.NO, Answer.HABIT)
-        return [
-            rule
-            for rule in self.subject.likely
-            if rule not in settled and not self.is_ruled_out(rule) and not self.is_entailed(rule)
-        ]
-
-    def tell(self, rule: R, answer: Answer, instead: R | None = None) -> None:
+    def tell(self, rule: Rule, answer: Answer, instead: Rule | None = None) -> None:
         """To confirm a rule that some examples break is to say that those are wrong."""
-        subject, said = self.subject, Said(rule, answer, instead)
-        said = said._replace(despite=tuple(self.subject.exceptions(said.confirmed)) if said.confirmed else ())
+        confirmed = Said(rule, answer, instead).confirmed
+        despite = tuple(self.subject.exceptions(confirmed)) if confirmed else ()
         if self._journal:
-            other = None if instead is None else subject.record(instead)
-            self._journal.append_verdict(
-                Verdict(subject.record(rule), answer, other, said.despite, subject.sentence(rule))
-            )
-        self._said.append(said)
+            other = instead.formula if instead else None
+            self._journal.append_verdict(Verdict(rule.formula, answer, other, despite, str(rule)))
+        self.said.append(Said(rule, answer, instead, despite))
 
     def undo(self) -> bool:
         """Take back the last verdict, if there is one."""
-        if not self._said:
+        if not self.said:
             return False
         if self._journal:
             self._journal.undo_verdict()
-        self._said.pop()
+        self.said.pop()
         return True
+
+    @property
+    def wrong(self) -> set[str]:
+        """The names of the solutions that break a confirmed rule."""
+        return {
+            each.source
+            for rule in self.answered(Answer.RULE)
+            for each in self.subject.exceptions(rule).values()
+        }
+
+    def result(self) -> Result:
+        """The result from the examples, with the verdicts applied."""
+        subject, learned, confirmed = self.subject, self._learned, self.answered(Answer.RULE)
+        settled = self.answered(Answer.RULE, Answer.NO, Answer.HABIT)
+        rules: list[Rule] = []
+        for standing in (Standing.CONFIRMED, Standing.TRUSTED):
+            own = subject.stated([rule for rule in confirmed if self.verdicts[rule].standing is standing])
+            rules += (rule.with_support(subject.support(rule, standing)) for rule in own)
+        unsettled = (rule for rule in self.likely if rule not in settled and not self._is_ruled_out(rule))
+        rules += (rule for rule in unsettled if not self.is_entailed(rule))
+        unsettled = (rule for rule in learned.model.undecided if not self._is_ruled_out(rule))
+        rules += (rule for rule in unsettled if not any(subject.includes(each, rule) for each in confirmed))
+        is_kept = settled == confirmed and not self.wrong
+        account = replace(
+            learned.account, status=learned.status if is_kept else Status.INCOMPLETE, undecided=()
+        )
+        known = dict.fromkeys(
+            subject.problem.known, Support(Standing.GIVEN, len(self.instances[-1].accepted))
+        )
+        return self.after(
+            replace(learned, model=Model(subject.problem, [*subject.problem.stated, *rules], account, known))
+        )
+
+    def interview(self, journal: FilePath | None) -> Interview:
+        """The questions about one instance that go on from here, within what is left of the limits."""
+        left = None if self._budget == math.inf else max(int(self._budget) - self.questions, 0)
+        verdicts = [(rule, said.answer) for rule, said in self.verdicts.items()]
+        options = replace(self._options, max_queries=left)
+        return Interview.on(self.instances[0].without(self.wrong), options, journal, verdicts=verdicts)
+
+    def after(self, result: Result) -> Result:
+        """A result with the habits, the number of verdicts, and the solutions that they set aside."""
+        habits = (
+            rule.with_support(self.subject.support(rule, Standing.CONFIRMED), weight=HABIT_WEIGHT)
+            for rule in self.answered(Answer.HABIT)
+        )
+        wrong = examples_named(self.instances, self.wrong - set(result.account.set_aside))
+        set_aside = (*result.account.set_aside, *(each.source for each in wrong))
+        account = replace(result.account, verdicts=self.questions, set_aside=set_aside)
+        return replace(
+            result, model=result.model.with_account(account, habits), outliers=(*result.outliers, *wrong)
+        )

@@ -3,19 +3,24 @@
 import calendar
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import product
-from typing import Any
 
+from conacq.formulas.term import Ints
 from conacq.rosters import words
-from conacq.rosters.faults import faults
-from conacq.rosters.kinds import AnyRule, Ban, Cover, Hours, OneShift, Rest, Run, Succession, Total, Weekends
-from conacq.rosters.period import WEEKDAYS, Weekday
+from conacq.rosters.forms.bans import Ban, OneShift
+from conacq.rosters.forms.cover import Cover
+from conacq.rosters.forms.form import Form
+from conacq.rosters.forms.rest import Rest
+from conacq.rosters.forms.runs import Run
+from conacq.rosters.forms.successions import Succession
+from conacq.rosters.forms.totals import Hours, Total, WeeklyHours, WeeklyTotal
+from conacq.rosters.forms.weekends import Weekends
+from conacq.rosters.history import History
+from conacq.rosters.period import Period
+from conacq.rosters.roster import WEEKDAYS, Weekday
 from conacq.rosters.team import Codes, Team
-from conacq.rosters.timeline import Timeline
 
-Cell = tuple[int | None, int]  # a person, or None for everyone, and a day
 _SYNONYMS = {
     "most": r"max\w*|no more|not more|more than|up to",
     "least": r"min\w*|no fewer|no less",
@@ -25,85 +30,58 @@ _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nin
 _SHIFT_NAMES = r"\b(earl(?:y|ies)|lates?|nights?|mornings?|afternoons?|evenings?)\b"
 
 
-def explaining(
-    roster: Timeline, cells: Sequence[Cell], candidates: Sequence[AnyRule], history: Timeline
-) -> list[AnyRule]:
-    """The candidates that some marked cells break, and the plainest rules against just those cells.
-
-    A candidate comes before the plainest rules if its fault is mostly the marked cells.
-    """
-    own_cells = sorted((person, day) for person, day in cells if person is not None)
-    marked = {(roster.people[person], day) for person, day in own_cells}
-    days = {day for _, day in cells}
-
-    def share(rule: AnyRule) -> float:
-        """How well the best of its faults and the marked cells coincide."""
-        found = faults([rule], roster)
-        own = [
-            {(fault.person, day) for day in fault.days} if fault.person else set(fault.days)
-            for fault in found
-        ]
-        theirs: set[object] = set(marked if rule.personal else days)
-        return max((len(each & theirs) / len(each | theirs) for each in own), default=0)
-
-    shares = {rule: share(rule) for rule in candidates}
-    broken = sorted(filter(shares.__getitem__, shares), key=lambda rule: -shares[rule])
-    return [
-        *(rule for rule in broken if shares[rule] > 0.5),
-        *(_against(roster, own_cells) if own_cells else _covers(roster, min(days), history)),
-        *(rule for rule in broken if shares[rule] <= 0.5),
-    ]
+def against(period: Period, values: Ints, cells: Sequence[int], history: History) -> Iterator[Form]:
+    """The plainest rules against some cells of a roster. All the cells of a day stand for its staffing."""
+    team, roster = period.team, History([period], [values])
+    people, days = (own.tolist() for own in period.locate(sorted(cells)))
+    if len(cells) > 1 and days.count(days[0]) == len(roster.people):
+        yield from _covers(roster, days[0], history)
+        return
+    held = (period.parts[str(period.values[values[cell]])][0] for cell in sorted(cells))
+    steps = tuple((code,) if code in team.shifts else team.rest for code in held)
+    names = tuple(dict.fromkeys(roster.people[person] for person in people))
+    if len(cells) > 1 and len(names) == 1:
+        yield from _sequences(team, steps) if days[-1] - days[0] < len(days) else ()
+        yield from _totals(team, {(period.roster.days[day] - 1) // 7 for day in days}, steps)
+    if len(set(steps)) == 1 and steps[0] != team.rest:
+        yield Ban(codes=steps[0], who=names)
+    if len(cells) == 1 and steps[0] != team.rest and not team.weekly:
+        yield Ban(codes=team.shifts, who=names, weekdays=(WEEKDAYS[roster.weekday[days[0]]],))
 
 
-def _covers(roster: Timeline, day: int, history: Timeline) -> Iterator[AnyRule]:
+def _covers(roster: History, day: int, history: History) -> Iterator[Form]:
     """The staffing of the past that a day falls outside: that of every day first, and of its weekday last."""
     team, weekday = roster.team, WEEKDAYS[roster.weekday[day]]
     alike = WEEKDAYS[:5] if weekday in WEEKDAYS[:5] else WEEKDAYS[5:]
     for weekdays, shift in product([()] if team.weekly else [(), alike, (weekday,)], team.shifts):
-        count = int(roster.holding((shift,))[0][:, day].sum())
+        count = int(roster.holding((shift,))[:, day].sum())
         same = Cover(codes=(shift,), weekdays=weekdays, at_least=count)
-        past = same.observed(history).tolist() or [count]
+        past = history.observed(same).tolist() or [count]
         if count < min(past):
             yield same.changed(at_least=min(past))
         if count > max(past):
             yield same.changed(at_least=None, at_most=max(past))
 
 
-def _against(roster: Timeline, cells: Sequence[tuple[int, int]]) -> Iterator[AnyRule]:
-    team, (person, first) = roster.team, cells[0]
-    steps = tuple(_state(roster.held(*cell), team) for cell in cells)
-    if len(cells) > 1 and list(cells) == [(person, first + k) for k in range(len(cells))]:
-        if len(set(steps)) == 1 or (team.rest not in steps and len(cells) > 3):
-            yield Run(codes=steps[0] if len(set(steps)) == 1 else team.shifts, at_most=len(cells) - 1)
-        else:
-            yield Succession(steps=steps)
-    if len(cells) > 1 and {each for each, _ in cells} == {person}:
-        yield from _totals(roster, [day for _, day in cells], steps)
-    if len(set(steps)) == 1 and steps[0] != team.rest:
-        yield Ban(codes=steps[0], who=tuple(dict.fromkeys(roster.people[each] for each, _ in cells)))
-    if len(cells) == 1 and steps[0] != team.rest and not team.weekly:
-        yield Ban(
-            codes=team.shifts, who=(roster.people[person],), weekdays=(WEEKDAYS[roster.weekday[first]],)
-        )
+def _sequences(team: Team, steps: tuple[Codes, ...]) -> Iterator[Form]:
+    if len(set(steps)) == 1 or (team.rest not in steps and len(steps) > 3):
+        yield Run(codes=steps[0] if len(set(steps)) == 1 else team.shifts, at_most=len(steps) - 1)
+    else:
+        yield Succession(steps=steps)
 
 
-def _totals(roster: Timeline, days: Sequence[int], steps: Sequence[Codes]) -> Iterator[AnyRule]:
+def _totals(team: Team, weeks: set[int], steps: Sequence[Codes]) -> Iterator[Form]:
     """One person's marked days are too many shifts or, if they fill a week, too few."""
-    team = roster.team
     worked = [step for step in steps if step != team.rest]
-    is_one_week = not team.weekly and len({roster.week[day] for day in days}) == 1
+    is_one_week = not team.weekly and len(weeks) == 1
     if len(worked) > 1:
         codes = worked[0] if len(set(worked)) == 1 else team.shifts
-        yield Total(codes=codes, per="week" if is_one_week else "period", at_most=len(worked) - 1)
-    if is_one_week and len(worked) < len(days) == len(team.weekdays):
-        yield Total(codes=team.shifts, at_least=len(worked) + 1)
+        yield (WeeklyTotal if is_one_week else Total)(codes=codes, at_most=len(worked) - 1)
+    if is_one_week and len(worked) < len(steps) == len(team.weekdays):
+        yield WeeklyTotal(codes=team.shifts, at_least=len(worked) + 1)
 
 
-def _state(held: list[str], team: Team) -> Codes:
-    return (held[0],) if held[0] in team.shifts else team.rest
-
-
-def resembling(text: str, history: Timeline) -> list[AnyRule]:
+def resembling(text: str, history: History) -> list[Form]:
     """The rules over the people, shifts, weekdays and numbers in a text, the most like it first."""
     team = history.team
     # A shift whose code is one letter is often called by the word that the letter stands for.
@@ -173,7 +151,7 @@ def _rules(
     shifts: Codes,
     weekdays: tuple[Weekday, ...],
     bounds: list[dict[str, int]],
-) -> Iterator[AnyRule]:
+) -> Iterator[Form]:
     codes = tuple(shift for shift in team.shifts if shift in shifts) or team.shifts
     if not bounds:
         yield Ban(codes=codes, weekdays=weekdays, who=who)
@@ -182,14 +160,11 @@ def _rules(
         yield from (Succession(steps=steps, who=who) for steps in _steps(team, shifts))
     if not shifts and {number for ends in bounds for number in ends.values()} & {1, 2}:
         yield OneShift(who=who)
-    forms: list[tuple[Any, dict[str, Any]]]
-    forms = [(Cover, {"weekdays": weekdays}), (Run, {}), (Run, {"codes": team.rest}), (Weekends, {})]
-    forms += [
-        (kind, {"per": per}) for kind in (Total, Hours)[: 1 + bool(team.hours)] for per in ("week", "period")
-    ]
-    for (kind, fields), ends in product([*forms, (Rest, {})] if team.times else forms, bounds):
-        with suppress(ValueError):  # A kind refuses the bounds that mean nothing for it.
-            yield kind(**{"codes": codes, "who": who, **fields, **ends})
+    templates = [Cover(codes=codes, weekdays=weekdays), Run(codes=codes), Run(codes=team.rest), Rest()]
+    templates += [form(codes=codes) for form in (Weekends, WeeklyTotal, Total, WeeklyHours, Hours)]
+    for template, ends in product(templates, bounds):
+        if not (form := template.changed(who=who, **ends)).fault(team):
+            yield form
 
 
 def _steps(team: Team, shifts: Codes) -> Iterator[tuple[Codes, ...]]:

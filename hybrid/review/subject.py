@@ -1,59 +1,159 @@
-"""What a review needs to know about the model that it settles."""
+"""The rules that a review settles: their evidence, and the edits that a person may make to one."""
 
-from collections.abc import Hashable, Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 
-R = TypeVar("R", bound=Hashable)
-Record = str | dict[str, Any]
+import numpy as np
+
+from conacq.completion.entailment import follows, includes
+from conacq.completion.faults import faults
+from conacq.errors import InputError
+from conacq.formulas.printing import printed
+from conacq.formulas.term import EMPTY, Ints, Term, split
+from conacq.problems.constraint import parts
+from conacq.problems.places import cell_term
+from conacq.problems.selections import Selection
+from conacq.rules.account import Standing, Support
+from conacq.rules.lifting import with_domains
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
+from hybrid.observed import Observed, exceptions
+from hybrid.review import formulas
+
+_EFFORT = 0.02  # deterministic seconds for an example of what a rule forbids
 
 
-class Subject(Protocol[R]):
-    """`R` is the type of its rules. A person's text that does not fit raises `InputError`.
+class Subject:
+    """Every rule here is one of `problem`. A person's text that does not fit raises `InputError`."""
 
-    Attributes
-    ----------
-    likely
-        The rules that were learned, the general before the particular.
-    doubtful
-        Those that the likely ones imply, those that nearly hold, and those with some evidence but too little.
-    unlikely
-        The other rules that the examples keep. In both lists the likeliest come first.
-    """
+    def __init__(self, problem: Problem, instances: Sequence[Observed]) -> None:
+        self.problem, self.instances = problem, instances
+        self.exceptions = cache(lambda rule: exceptions(instances, rule))
 
-    likely: list[R]
-    doubtful: list[R]
-    unlikely: list[R]
+    def read(self, formula: str | Term) -> Rule:
+        """The rule of a formula, in a form that outlasts a wider domain."""
+        rule = Rule.read(with_domains(Rule.read(formula, self.problem).term, self.problem), self.problem)
+        if not rule.constraints:
+            raise InputError("that rule would forbid nothing")
+        return rule
 
-    def entails(self, premises: Sequence[R], rule: R) -> bool:
-        """It may miss an entailment that is hard to prove, and must be quick."""
+    def _rules(self, formulas: Iterable[str | Term]) -> Iterator[Rule]:
+        """Those that mean something here. Names have no order, for instance."""
+        for formula in formulas:
+            with suppress(InputError):
+                yield self.read(formula)
 
-    def includes(self, rule: R, other: R) -> bool:
+    def in_order(self, rules: Iterable[Rule]) -> list[Rule]:
+        """Some learned rules as they are asked about, the general before the particular."""
+        own = (rule for rule in rules if not set(rule.constraints) <= set(self.problem.known))
+        ordered = sorted(own, key=lambda rule: len(rule.constraints) == 1)
+        return [self.read(rule.term).with_support(*rule.support) for rule in ordered]
+
+    def stated(self, rules: Sequence[Rule]) -> list[Rule]:
+        """Some rules as a model states them."""
+        return list(rules)
+
+    def support(self, rule: Rule, standing: Standing) -> Support:
+        """The evidence for a rule in the examples."""
+        solutions = sum(len(each.accepted) for each in self.instances)
+        return Support(standing, solutions - len({given.source for given in self.exceptions(rule).values()}))
+
+    def evidence(self, rule: Rule) -> str:
+        """The same in words."""
+        count, kept = (
+            sum(len(each.accepted) for each in self.instances),
+            self.support(rule, rule.standing).solutions,
+        )
+        if kept < count:
+            return f"held in {kept:,} of {count:,} solutions"
+        few = ["no solution was given", "held in the one solution", "held in both solutions"]
+        return few[count] if count < len(few) else f"held in all {count:,} solutions"
+
+    def entails(self, premises: Sequence[Rule], rule: Rule) -> bool:
+        """Whether a rule follows from some others. A hard proof is missed, since a person is waiting."""
+        return any(self.includes(each, rule) for each in premises) or follows(premises, rule)
+
+    def includes(self, rule: Rule, other: Rule) -> bool:
         """Whether a rule plainly says all that another does."""
+        return includes(rule, other)
 
-    def parts(self, rule: R) -> list[R]:
+    def parts(self, rule: Rule) -> list[Rule]:
         """The rules that one is made of, if it joins several."""
+        return list(self._rules(formulas.parts(rule.term)))
 
-    def looser(self, rule: R) -> list[R]:
-        """The next weaker rules of the same form."""
+    def bound(self, rule: Rule) -> tuple[int, int] | None:
+        """Its bound, if it has just one, and the step that loosens it."""
+        return formulas.bound(rule.term)
 
-    def number(self, rule: R) -> int | None:
-        """Its bound, if it has just one."""
+    def with_number(self, rule: Rule, number: int) -> Rule:
+        """A rule that has a `bound`, with another one."""
+        return self.read(formulas.with_bound(rule.term, number))
 
-    def with_number(self, rule: R, number: int) -> R: ...
+    def looser(self, rule: Rule) -> list[Rule]:
+        """The next weaker rule of the same form, if there is one."""
+        with suppress(InputError):
+            if (bound := self.bound(rule)) and bound[1]:
+                return [self.with_number(rule, sum(bound))]
+        return []
 
-    def choices(self, rule: R) -> list[str]:
+    def choices(self, rule: Rule) -> list[str]:
         """What the rule may be narrowed to or away from, such as people or rows."""
+        return list(self._turns(rule))
 
-    def narrowed(self, rule: R, chosen: Sequence[str], excepted: bool) -> R: ...
+    def narrowed(self, rule: Rule, chosen: Sequence[str], excepted: bool) -> Rule:
+        """The rule for only some of its `choices`, or for the others."""
+        return self.read(formulas.narrowed(rule.term, [self._turns(rule)[each] for each in chosen], excepted))
 
-    def sentence(self, rule: R) -> str: ...
+    def _turns(self, rule: Rule) -> dict[str, int | str]:
+        """The values of the first loop, by the heading that each has if it is an index."""
+        loops = Selection(self.problem, (), split(rule.term)[1][:1], "", 0).loops
+        turns = [*loops.values()][0].tolist() if len(loops) == 1 else []
+        name, axis = formulas.axis(rule.term) or ("", 0)
+        headings = next((each.headings[axis] for each in self.problem.variables if each.name == name), None)
+        own = (turn for turn in turns if isinstance(turn, int | str))
+        return {headings[turn] if headings and isinstance(turn, int) else str(turn): turn for turn in own}
 
-    def evidence(self, rule: R) -> str: ...
+    def forbidden(self, rule: Rule) -> Ints | str | None:
+        """A small case that breaks a rule: as few filled cells as a short search finds, or else words."""
+        constraint = next(parts(rule.constraints))
+        search = Search(self.problem.cells, (), [cell.index for cell in constraint.cells])
+        search.violate([constraint])
+        near = (values for values in self.instances[-1].accepted if len(values) == self.problem.size)
+        if isinstance(values := search.solve(effort=_EFFORT, near=next(near, None)), Failure):
+            return None
+        for cell in reversed(constraint.cells):
+            fewer = np.where(np.arange(len(values)) == cell.index, EMPTY, values)
+            values = fewer if constraint.broken_by(fewer) and (fewer != EMPTY).any() else values
+        return values
 
-    def exceptions(self, rule: R) -> list[str]:
-        """The places in the examples that break it."""
+    def explaining(self, values: Ints, cells: Sequence[int], candidates: Iterable[Rule]) -> list[Rule]:
+        """The candidates that some marked cells of an assignment break, and the plainest rules against them.
 
-    def record(self, rule: R) -> Record:
-        """The rule for the journal, in a form that outlasts a new name or a wider domain."""
+        A candidate comes before the plainest rules if its fault is mostly the marked cells.
+        """
+        shares = {rule: self._overlap(rule, values, set(cells)) for rule in candidates}
+        broken = sorted(filter(shares.__getitem__, shares), key=lambda rule: -shares[rule])
+        close = [rule for rule in broken if shares[rule] > 0.5]
+        return [*close, *self._against(values, cells), *broken[len(close) :]]
 
-    def read(self, record: Record) -> R: ...
+    def _overlap(self, rule: Rule, values: Ints, marked: set[int]) -> float:
+        places = (set(fault.cells) for fault in faults([rule], values))
+        return max((len(each & marked) / len(each | marked) for each in places), default=0)
+
+    def _against(self, values: Ints, cells: Sequence[int]) -> Iterator[Rule]:
+        own = [self.problem.cells[index] for index in cells]
+        names = [printed(cell_term(cell)) for cell in own]
+        texts = [f" {op} ".join(names) for op in ("!=", "<", ">", "<=", ">=", "==") if len(cells) == 2]
+        texts.append(f"AllDifferent({', '.join(names)})")
+        if len(past := self.instances[-1].accepted[:, list(cells)].sum(axis=1)):
+            texts += [f"{' + '.join(names)} {bound}" for bound in (f"<= {past.max()}", f">= {past.min()}")]
+        held = [self.problem.value(cell, int(values[cell.index])) for cell in own]
+        texts.append(" or ".join(f"{name} != {value!r}" for name, value in zip(names, held, strict=True)))
+        return (rule for rule in self._rules(texts) if rule.broken_by(values) and not self.exceptions(rule))
+
+    def typed(self, text: str) -> list[Rule]:
+        """The rules that a person may mean by a text, the likeliest first."""
+        return [self.read(text)]

@@ -5,31 +5,31 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Floats
-from conacq.rosters.kinds import Ban, OneShift
-from conacq.rosters.period import WEEKDAYS
-from conacq.rosters.timeline import Timeline
-from hybrid.rosters.proposal import PARAMETERS, Proposal
+from conacq.formulas.term import Bools, Floats
+from conacq.rosters.forms.bans import Ban, OneShift
+from conacq.rosters.history import History
+from conacq.rosters.roster import WEEKDAYS
+from hybrid.rosters.finding import PARAMETERS, Finding
 from hybrid.rosters.significance import never
 
 
-def one_shift(history: Timeline) -> Iterator[Proposal]:
+def one_shift(history: History) -> Iterator[Finding]:
     """Where a cell holds one code, the sheet itself says so, and it needs no rule."""
     layout, rule = history.team.layout, OneShift()
     if len(history.team.shifts) > 1 and (layout.cells != "codes" or layout.separator):
-        extra = rule.observed(history)
-        others = history.holding(history.team.shifts)[0][history.present].mean() * (
+        extra = history.observed(rule)
+        others = history.holding(history.team.shifts)[history.present].mean() * (
             1 - 1 / len(history.team.shifts)
         )
         if (exceptions := int(np.count_nonzero(extra))) <= PARAMETERS.exception_share * len(extra):
             # A second shift is so unusual that a short history is evidence enough.
-            yield Proposal(rule, never(len(extra), others / 2), -PARAMETERS.margin, exceptions)
+            yield Finding(rule, never(len(extra), others / 2), -PARAMETERS.margin, exceptions)
 
 
-def bans(history: Timeline) -> Iterator[Proposal]:
+def bans(history: History) -> Iterator[Finding]:
     """A spell of one shift counts as one trial, since people tend to keep their shift for some days."""
-    team, work = history.team, history.holding(history.team.shifts)[0]
-    starts = {shift: _starts(history.holding((shift,))[0]) for shift in team.shifts}
+    team, work = history.team, history.holding(history.team.shifts)
+    starts = {shift: _starts(history.holding((shift,))) for shift in team.shifts}
     spells = np.sum(list(starts.values()), axis=0)
     for shift in team.shifts if len(team.shifts) > 1 else ():
         yield from _barred(history, Ban(codes=(shift,)), starts[shift], spells, math.log(len(team.shifts)))
@@ -47,7 +47,7 @@ def _starts(held: Bools) -> Bools:
     return held & ~np.pad(held, ((0, 0), (1, 0)))[:, :-1]
 
 
-def _barred(history: Timeline, template: Ban, hits: Bools, trials: Floats, cost: float) -> Iterator[Proposal]:
+def _barred(history: History, template: Ban, hits: Bools, trials: Floats, cost: float) -> Iterator[Finding]:
     """Those with next to no `hits` in their `trials`. The more such people, the less each costs to name."""
     able = hits.sum(axis=1) > 1
     chance = hits[able].sum() / max(trials[able].sum(), 1)
@@ -57,4 +57,4 @@ def _barred(history: Timeline, template: Ban, hits: Bools, trials: Floats, cost:
         members = history.members((label,))
         nats, count = never(trials[members].sum(), chance), int(hits[members].sum())
         if count <= 2 and nats > PARAMETERS.own_evidence:
-            yield Proposal(template.changed(who=(label,)), nats, cost + own_cost, count)
+            yield Finding(template.changed(who=(label,)), nats, cost + own_cost, count)

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.kinds.measure import LOWER, UPPER
-from conacq.problems.expression import Ints
-from conacq.rosters.kinds import Cover
-from conacq.rosters.period import WEEKDAYS
-from conacq.rosters.timeline import Timeline
-from hybrid.rosters.proposal import PARAMETERS, Proposal, ends
+from conacq.formulas.globals import LOWER, UPPER
+from conacq.formulas.term import Ints
+from conacq.rosters.forms.cover import Cover
+from conacq.rosters.history import History
+from conacq.rosters.roster import WEEKDAYS
+from hybrid.rosters.finding import PARAMETERS, Finding, ends
 from hybrid.rosters.significance import never, pile_up
 
 _USUAL = ([0, 1, 2, 3, 4], [5, 6])
 
 
-def group_covers(history: Timeline, cost: float) -> Iterator[Proposal]:
+def group_covers(history: History, cost: float) -> Iterator[Finding]:
     """What one grade must cover leaves its mark on the others, whose far weaker patterns are discounted."""
     found = [each for label in history.groups for each in covers(history, (label,), cost)]
     best: dict[object, float] = defaultdict(float)
@@ -40,7 +40,8 @@ def group_covers(history: Timeline, cost: float) -> Iterator[Proposal]:
         )
 
 
-def covers(history: Timeline, who: tuple[str, ...], cost: float) -> Iterator[Proposal]:
+def covers(history: History, who: tuple[str, ...], cost: float) -> Iterator[Finding]:
+    """The least and the most of some people on each shift, and at work."""
     shifts = history.team.shifts
     for codes in dict.fromkeys([*((shift,) for shift in shifts), shifts]):
         for side in (LOWER, UPPER):
@@ -48,14 +49,10 @@ def covers(history: Timeline, who: tuple[str, ...], cost: float) -> Iterator[Pro
             yield from _by_weekday(history, Cover(codes=codes, who=who, at_least=0), side, cost + extra)
 
 
-def _by_weekday(history: Timeline, template: Cover, side: int, cost: float) -> Iterator[Proposal]:
+def _by_weekday(history: History, template: Cover, side: int, cost: float) -> Iterator[Finding]:
     """The loosest bound is for every day. A tighter one is for the weekdays that each show it."""
-    counts, weekdays, greatest = (
-        template.observed(history),
-        history.weekday[history.own],
-        template.greatest(history),
-    )
-
+    cases = history.cases(template)
+    counts, weekdays, greatest = cases.values, history.weekday[cases.days], cases.greatest
     usual = np.array([np.median(counts[weekdays == day]) for day in weekdays])
     beyond = float((side * counts > side * usual).mean())
 
@@ -65,12 +62,12 @@ def _by_weekday(history: Timeline, template: Cover, side: int, cost: float) -> I
             return never(len(values), beyond)
         return pile_up(side * (bound - values), greatest - bound if side == UPPER else bound)
 
-    def proposal(days: list[int], bound: int, nats: float, exceptions: int = 0) -> Proposal:
+    def proposal(days: list[int], bound: int, nats: float, exceptions: int = 0) -> Finding:
         limits = {"at_least": None, "at_most": bound} if side == UPPER else {"at_least": bound}
         rule = template.changed(weekdays=tuple(WEEKDAYS[day] for day in days), **limits)
         choice = 0 if not days else 1 if days in _USUAL else 1 + math.log(math.comb(7, len(days)))
         choice += PARAMETERS.variant_cost * bool(days and template.who)
-        return Proposal(rule, nats, cost + choice, exceptions)
+        return Finding(rule, nats, cost + choice, exceptions)
 
     own = {day: list(ends(counts[weekdays == day], side, surprise)) for day in np.unique(weekdays).tolist()}
     for tolerant in (False, True):

@@ -1,195 +1,200 @@
-"""Choose among the proposals: for everyone first, then for each group, and then for each person."""
+"""The candidates of a history of periods: rules for everyone first, then for each group, then for each person."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 
-import msgspec
-
-from conacq.rosters.entailment import entails
-from conacq.rosters.faults import faults
-from conacq.rosters.kinds import AnyRule
-from conacq.rosters.model import Finding, RosterModel
-from conacq.rosters.period import Period
-from conacq.rosters.stating import restated
-from conacq.rosters.team import Team
-from conacq.rosters.timeline import Timeline
-from conacq.rosters.workload import Workload
-from conacq.rules.account import Standing
-from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
+from conacq.completion.entailment import follows
+from conacq.errors import InputError
+from conacq.formulas.term import EMPTY
+from conacq.rosters.forms.form import Form
+from conacq.rosters.history import History
+from conacq.rosters.period import Period, periods_of
+from conacq.rosters.stating import by_the_able, merged, restated
+from conacq.rosters.team import group_label
+from conacq.rules.account import Standing, Support
+from conacq.rules.rule import UNDECIDED_WEIGHT, Rule
+from conacq.solving.cpsat import check_deadline
+from hybrid.observed import Observed, Suggested, exceptions
 from hybrid.rosters.amounts import Amounts
 from hybrid.rosters.bans import bans, one_shift
 from hybrid.rosters.cover import covers, group_covers
-from hybrid.rosters.proposal import PARAMETERS, Proposal
+from hybrid.rosters.finding import PARAMETERS, Finding
+from hybrid.rosters.kinds import general_kinds
 from hybrid.rosters.successions import successions
+from hybrid.selection.generaliser import Generaliser
 
 _EXCEPTIONS_NAMED = 5
-_OUT_OF_TIME = "The time limit was reached before all the proposed rules were tried."
 _APART = "A rule that every period keeps is broken where two periods meet, so they were learned from apart."
 _UNCUT = (
     "The table is not cut into periods, so no total for a period is learned; --period says how long one is."
 )
 
 
-def history_of(team: Team, periods: Sequence[Period]) -> Timeline:
-    """The periods as one timeline. They join up, unless each was planned without a look at the last."""
-    lengths = [len(each.days) for each in periods if each.whole]
-    gaps = any(
-        not each.sure[..., each.codes.index(shift)].any(axis=0).all()
-        for each in periods
-        for shift in team.shifts
+def with_own_past(instances: Sequence[Observed]) -> list[Observed]:
+    """The periods as they were planned: joined up, unless each was planned without a look at the last."""
+    for each in instances:
+        if len(each.accepted) != 1 or EMPTY in each.accepted:
+            raise InputError("a period of a roster needs one solution, with every cell filled")
+    joined = history_of(instances)
+    periods = periods_of(joined.team.changed(joined=False), [each.roster for each in joined.periods])
+    apart = [
+        Observed(
+            period,
+            [given._replace(values=period.encode(each.problem.decode(given.values))) for given in each.given],
+        )
+        for period, each in zip(periods, instances, strict=True)
+    ]
+    return (
+        apart if not periods[0].roster.dated or _planned_apart(joined, history_of(apart)) else list(instances)
     )
-    team = msgspec.structs.replace(team, lengths=(min(lengths), max(lengths)) if lengths else (), gaps=gaps)
-    joined, apart = (Timeline(msgspec.structs.replace(team, joined=each), periods) for each in (True, False))
-    return joined if periods[0].dated and not _planned_apart(joined, apart) else apart
 
 
-def _planned_apart(joined: Timeline, apart: Timeline) -> bool:
+def history_of(instances: Sequence[Observed]) -> History:
+    """Some periods with their solutions."""
+    periods = [each.problem for each in instances if isinstance(each.problem, Period)]
+    return History(periods, [each.accepted[0] for each in instances])
+
+
+def _planned_apart(joined: History, apart: History) -> bool:
     """Whether the rules that break where periods meet outweigh the evidence that the others gain there.
 
     One such rule may be a coincidence, which must not hide the ends of the periods from all the others.
     """
     within = _significant(apart)
-    lost = sum(each.gain for each in within if not each.exceptions and faults([each.rule], joined))
+    lost = sum(each.gain for each in within if not each.exceptions and not joined.kept(each.rule).all())
     across = {(each.rule, each.exceptions): each.nats for each in _significant(joined)} if lost else {}
     won = sum(max(across.get((each.rule, each.exceptions), 0) - each.nats, 0) for each in within)
     return lost > won + PARAMETERS.margin + PARAMETERS.variant_cost
 
 
-def _significant(history: Timeline) -> list[Proposal]:
-    proposals = [*Amounts(history)((), 0), *successions(history, (), 0, (), 2)]
-    return [each for each in proposals if each.is_significant]
+def _significant(history: History) -> list[Finding]:
+    findings = [*Amounts(history)((), 0), *successions(history, (), 0, (), 2)]
+    return [each for each in findings if each.is_significant]
 
 
-def exceptions(rule: AnyRule, history: Timeline) -> list[str]:
-    """The places in a history that break a rule."""
-    return [
-        f"{history.periods[each.period(history)].source}: {each.place(history)}"
-        for each in faults([rule], history)
-    ]
+def across_periods(instances: Sequence[Observed], tolerance: int) -> Suggested:
+    """The rules of a team, on its last period. Up to `tolerance` periods may be faulty."""
+    selection = Periods(instances, tolerance)
+    selection.run()
+    return selection.suggested()
 
 
-class RosterLearner:
-    """`kept` has the rules so far, and `undecided` what was proposed with less evidence or with exceptions.
+class Periods(Generaliser[Form]):
+    """A rule is surprising beside what planners do by chance, which differs from form to form.
 
-    `implied` has the rules that were left out only because the kept ones entail them.
-    Up to `tolerance` periods may be faulty. Their numbers are `set_aside`.
+    `undecided` has what was proposed with less evidence or with exceptions.
     """
 
-    def __init__(self, history: Timeline, tolerance: int = 0) -> None:
-        self.history, self._tolerance, self._workload = history, tolerance, Workload.of(history)
-        self.kept: list[Proposal] = []
-        self.undecided: list[Proposal] = []
-        self.implied: list[AnyRule] = []
-        self.set_aside: set[int] = set()
-        self._seen: set[AnyRule] = set()
+    def __init__(self, instances: Sequence[Observed], tolerance: int) -> None:
+        super().__init__()
+        self._instances, self._history, self._tolerance = instances, history_of(instances), tolerance
+        self._problem = Period.last(self._history.team.changed(workload=self._history.workload))
+        self._undecided: dict[Form, Finding] = {}
+        self._set_aside: set[str] = set()
+        self._seen: set[Form] = set()
 
-    def run(self, until: float = math.inf) -> RosterModel:
-        """The model, or as much of it as is found by the moment `until`."""
-        try:
-            with deadline(until):
-                self._choose()
-        except OutOfTime:
-            return self._model([_OUT_OF_TIME])
-        return self._model([])
-
-    def _choose(self) -> None:
-        history, amounts = self.history, Amounts(self.history)
+    def _rounds(self) -> Iterator[Iterator[Finding]]:
+        history, amounts = self._history, Amounts(self._history)
         group_cost, person_cost = (1 + math.log(len(each) or 1) for each in (history.groups, history.people))
-        self._consider([*one_shift(history), *bans(history)])
-        self._consider(covers(history, (), 0))
-        self._consider(group_covers(history, group_cost))
+        yield chain(one_shift(history), bans(history))
+        yield covers(history, (), 0)
+        yield group_covers(history, group_cost)
         for who, cost in [((), 0.0), *(((label,), group_cost) for label in history.groups)]:
-            self._consider(amounts(who, cost))
+            yield amounts(who, cost)
             for days in (2, 3):
-                self._consider(successions(history, who, cost, self.rules, days))
+                yield successions(history, who, cost, list(self.kept), days)
         for name in history.people:
-            self._consider(amounts((name,), person_cost))
-        for proposal in sorted(self.kept, key=lambda each: -each.cost):
-            if self._follows(proposal.rule, [rule for rule in self.rules if rule != proposal.rule]):
-                self.kept.remove(proposal)
-                self.implied.append(proposal.rule)
+            yield amounts((name,), person_cost)
+        yield general_kinds(history)
 
-    @property
-    def rules(self) -> list[AnyRule]:
-        return [each.rule for each in self.kept]
+    def surprising(self) -> Iterator[tuple[Form, float]]:
+        for findings in self._rounds():
+            for finding in map(self._widest, sorted(findings, key=lambda each: (each.cost, -each.nats))):
+                check_deadline()
+                if (rule := finding.rule) in self.kept:
+                    continue
+                if finding.is_significant and self._is_tolerated(finding):
+                    self._undecided.pop(rule, None)
+                    if self.is_needed(rule):
+                        yield rule, finding.cost
+                    else:
+                        self.dropped.append(rule)
+                elif rule not in self._seen and _is_notable(finding):
+                    self._undecided[rule] = finding
+                self._seen.add(rule)
 
-    def _follows(self, rule: AnyRule, premises: Sequence[AnyRule]) -> bool:
-        return entails(self.history.team, premises, rule, self._workload.doubles)
+    def is_needed(self, candidate: Form) -> bool:
+        return not self._follows([each for each in self.kept if each != candidate], candidate)
 
-    def _consider(self, proposals: Iterable[Proposal]) -> None:
-        for proposal in sorted(proposals, key=lambda each: (each.cost, -each.nats)):
-            check_deadline()
-            if (proposal := self._widest(proposal)).rule in self.rules:
-                continue
-            if proposal.is_significant and self._is_tolerated(proposal):
-                self.undecided = [each for each in self.undecided if each.rule != proposal.rule]
-                if self._follows(proposal.rule, self.rules):
-                    self.implied.append(proposal.rule)
-                else:
-                    self.kept.append(proposal)
-            elif proposal.rule not in self._seen and self._is_notable(proposal):
-                self.undecided.append(proposal)
-            self._seen.add(proposal.rule)
+    def _follows(self, premises: Sequence[Form], rule: Form) -> bool:
+        return follows(list(map(self._problem.rule, premises)), self._problem.rule(rule))
 
-    def _widest(self, proposal: Proposal) -> Proposal:
+    def _widest(self, finding: Finding) -> Finding:
         """A group's evidence counts for the same rule about everyone, or a person's about their group."""
-        rule, staff = proposal.rule, self.history.team.staff
-        own = [f"{column}: {value}" for name in rule.who for column, value in staff.get(name, {}).items()]
-        wider = [
-            rule.changed(who=who)
-            for who in [(), *((label,) for label in own)]
-            if rule.personal and rule.who and not proposal.exceptions
-        ]
-        exact = {each.rule for each in self.undecided if each.exceptions}
-        return next(
-            (proposal._replace(rule=each) for each in wider if each in self._seen and each not in exact),
-            proposal,
-        )
+        rule, staff = finding.rule, self._history.team.staff
+        if not rule.personal or not rule.who or finding.exceptions:
+            return finding
+        groups = [(group_label(*pair),) for name in rule.who for pair in staff.get(name, {}).items()]
+        for wider in (rule.changed(who=who) for who in [(), *groups]):
+            if wider in self._seen and not (wider in self._undecided and self._undecided[wider].exceptions):
+                return finding._replace(rule=wider)
+        return finding
 
-    def _is_notable(self, proposal: Proposal) -> bool:
-        """Whether a new roster should follow it. A rule for everyone may be true with no evidence at all."""
-        if proposal.exceptions:
-            return proposal.is_significant
-        if proposal.is_least_cover:
-            return True
-        return proposal.nats >= PARAMETERS.notable_share * proposal.cost or (
-            not proposal.rule.who and proposal.rule.personal
-        )
-
-    def _is_tolerated(self, proposal: Proposal) -> bool:
-        if not proposal.exceptions:
-            return True
-        faulty = self.set_aside | {
-            each.period(self.history) for each in faults([proposal.rule], self.history)
-        }
+    def _is_tolerated(self, finding: Finding) -> bool:
+        if not finding.exceptions or not self._tolerance:
+            return not finding.exceptions
+        broken = exceptions(self._instances, self._problem.rule(finding.rule))
+        faulty = self._set_aside | {given.source for given in broken.values()}
         if len(faulty) <= self._tolerance:
-            self.set_aside = faulty
-        return self.set_aside == faulty
+            self._set_aside = faulty
+        return self._set_aside == faulty
 
-    def finding(self, rule: AnyRule, standing: Standing = Standing.LIKELY, nats: float = 0) -> Finding:
-        history = self.history
-        return Finding(
-            rule,
-            rule.sentence(history.team),
-            standing,
-            rule.evidence(history),
-            round(nats, 1),
-            tuple(exceptions(rule, history)[:_EXCEPTIONS_NAMED]),
-        )
+    def suggested(self) -> Suggested:
+        """The rules so far, and what else is worth following or asking about."""
+        team, kept = self._history.team, list(self.kept)
+        rules = [self._supported(each, Standing.LIKELY) for each in restated(kept, team)]
+        for finding in sorted(self._undecided.values(), key=lambda each: -each.gain):
+            rule = self._supported(finding.rule, Standing.UNDECIDED)
+            # One that the history breaks is the first to go where a new roster cannot follow them all.
+            weight = UNDECIDED_WEIGHT // 2 if finding.exceptions else UNDECIDED_WEIGHT
+            rules.append(
+                rule.with_support(replace(rule.support[0], strength=round(finding.nats, 1)), weight=weight)
+            )
+        notes = [*self.notes, *([] if team.lengths else [_UNCUT])]
+        notes += [_APART] if not team.joined and team.layout.date_format else []
+        return Suggested(self._problem, rules, self._runners_up, notes, self._set_aside)
 
-    def _model(self, notes: list[str]) -> RosterModel:
-        team = self.history.team
-        if not team.lengths:
-            notes.append(_UNCUT)
-        if not team.joined and self.history.periods[0].dated:
-            notes.append(_APART)
-        undecided = sorted(self.undecided, key=lambda each: -each.gain)
-        return RosterModel(
-            team,
-            self._workload,
-            len(self.history.periods),
-            tuple(map(self.finding, restated(self.rules, team))),
-            undecided=tuple(self.finding(each.rule, nats=each.nats) for each in undecided),
-            notes=tuple(notes),
-            set_aside=tuple(self.history.periods[number].source for number in sorted(self.set_aside)),
+    def _supported(self, form: Form, standing: Standing) -> Rule:
+        rule, history = self._problem.rule(form), self._history
+        broken = (
+            () if history.kept(form).all() else tuple(exceptions(self._instances, rule))[:_EXCEPTIONS_NAMED]
         )
+        return rule.with_support(Support(standing, len(history.periods), (), history.summary(form), broken))
+
+    def _runners_up(self) -> tuple[list[Rule], list[Rule]]:
+        """An implied rule may be true although the rule that implies it is refused.
+
+        One that is stronger than a learned rule would explain that rule's evidence too.
+        """
+        doubtful, unlikely = [*self.dropped], list[Form]()
+        for each in sorted(self._undecided.values(), key=lambda each: (not each.exceptions, -each.promise)):
+            alike = (rule for rule in self.kept if type(rule) is type(each.rule))
+            has_promise = (
+                each.exceptions or each.promise > 0 or any(self._follows([each.rule], k) for k in alike)
+            )
+            (doubtful if has_promise else unlikely).append(each.rule)
+        team, rule = self._history.team, self._problem.rule
+        first, second = (by_the_able(merged(each, bounds=False), team) for each in (doubtful, unlikely))
+        return list(map(rule, [*first, *self.kept])), list(map(rule, second))
+
+
+def _is_notable(finding: Finding) -> bool:
+    """Whether a new roster should follow it. A rule for everyone may be true with no evidence at all."""
+    if finding.exceptions:
+        return finding.is_significant
+    is_for_everyone = finding.rule.personal and not finding.rule.who
+    return (
+        finding.is_least_cover or is_for_everyone or finding.nats >= PARAMETERS.notable_share * finding.cost
+    )

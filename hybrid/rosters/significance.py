@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conacq.problems.expression import Floats, Ints
+from conacq.formulas.term import Floats, Ints
 
 _WINDOW = 4  # the values nearest to a bound, which alone say what lies beyond it
 _BEYOND = 8

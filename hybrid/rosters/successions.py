@@ -6,11 +6,14 @@ from itertools import product
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Floats
-from conacq.rosters.kinds import AnyRule, Rest, Run, Succession
+from conacq.formulas.term import Bools, Floats
+from conacq.rosters.forms.form import Form
+from conacq.rosters.forms.rest import Rest
+from conacq.rosters.forms.runs import Run
+from conacq.rosters.forms.successions import Succession
+from conacq.rosters.history import History
 from conacq.rosters.team import Codes
-from conacq.rosters.timeline import Timeline
-from hybrid.rosters.proposal import PARAMETERS, Proposal
+from hybrid.rosters.finding import PARAMETERS, Finding
 
 _MOST_SHIFTS = 40  # for successions of three days, of which there are this many cubed
 
@@ -18,14 +21,14 @@ Box = list[Bools]  # for each day of a succession, which states it has
 
 
 def successions(
-    history: Timeline, who: tuple[str, ...], cost: float, kept: Sequence[AnyRule], days: int
-) -> Iterator[Proposal]:
+    history: History, who: tuple[str, ...], cost: float, kept: Sequence[Form], days: int
+) -> Iterator[Finding]:
     """Those of so many `days`, apart from what the `kept` rules forbid. A state is a shift or rest."""
     team = history.team
     states: list[Codes] = [*((shift,) for shift in team.shifts), team.rest]
     if days > 2 and len(states) > _MOST_SHIFTS:
         return
-    held = np.stack([history.holding(codes)[0] & history.members(who) for codes in states], axis=-1)
+    held = np.stack([history.holding(codes) & history.members(who) for codes in states], axis=-1)
     counts = _counts(held, days)
     expected = _expected(counts)
     applying = [rule for rule in kept if rule.who in ((), who)]
@@ -42,7 +45,7 @@ def successions(
                 for own in box
             )
             length = sum(map(_step_cost, box))
-            yield Proposal(
+            yield Finding(
                 Succession(steps=named, who=who),
                 float(expected[cells].sum()),
                 cost + length,

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from conacq.solving.cpsat import Failure, Search
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 from conacq.version_space.bias import Bias, Proposal
 from hybrid.hypotheses.hypothesis import Hypothesis
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Floats, Ints
+from conacq.formulas.term import EMPTY, Floats, Ints
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.mutations import Mutations

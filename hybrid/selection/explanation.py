@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from conacq.problems.expression import Bools, Floats, Ints
+from conacq.formulas.term import Bools, Floats, Ints
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase, Suspects
 from hybrid.selection.proposals import NONE, Proposals

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from conacq.kinds import KINDS
+from conacq.formulas.term import Ints
 from conacq.kinds.examples import Examples
-from conacq.kinds.measure import Family
-from conacq.problems.expression import Ints
+from conacq.kinds.kind import Family
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
@@ -24,7 +23,7 @@ def refit(base: ClauseBase, hypothesis: Hypothesis, rejected: Ints, rng: np.rand
     families = list(dict.fromkeys(each.source for each in used if isinstance(each.source, Family)))
     accepted = np.flatnonzero(base.labels)
     examples = Examples(base.stack(accepted[-_MOST_EXAMPLES:]), base.stack(rejected[-_MOST_EXAMPLES:]), rng)
-    for measure in (measure for kind in problem.kinds for measure in KINDS[kind]):
+    for kind in problem.kinds:
         check_deadline()
-        families += measure.fitted(problem, examples)
+        families += kind.fitted(problem, examples)
     base.refit(bias.with_fitted(families))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Floats, Ints
+from conacq.formulas.term import Bools, Floats, Ints
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.selection.proposals import LIKE_ANOTHER
 from hybrid.selection.selector import Selector

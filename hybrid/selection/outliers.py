@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from conacq.formulas.term import Ints
 from conacq.model import Model
-from conacq.problems.expression import Ints
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.clause_base import ClauseBase
@@ -15,7 +15,7 @@ from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.hypotheses.mutations import Mutations
 from hybrid.parameters import Parameters
 from hybrid.selection.chance import Frequencies, batched_levels, evenly, surprises
-from hybrid.selection.passive import Generaliser
+from hybrid.selection.one_instance import OneInstance
 from hybrid.selection.proposals import Proposals
 
 _FEWEST_DRAWS, _MOST_DRAWS, _WORK = 50, 400, 4_000_000
@@ -39,7 +39,7 @@ def outliers(
     base = ClauseBase(bias)
     for values in np.delete(solutions, list(suspects), axis=0):
         base.add(values, True)
-    generaliser = Generaliser(base, parameters, rng)
+    generaliser = OneInstance(base, parameters, rng)
     generaliser.run()
     model = Hypothesis(bias, generaliser.rules)
     return [row for row in sorted(suspects) if not model.accepts(solutions[row])]

@@ -10,8 +10,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from conacq.kinds.measure import Family
-from conacq.problems.expression import Bools, Floats, Ints
+from conacq.formulas.term import Bools, Floats, Ints
+from conacq.kinds.kind import Family
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias import Bias, Pattern, Proposal
 from conacq.version_space.bias.patterns import relation_cost
@@ -135,7 +135,7 @@ class Proposals:
         Fitted literals are alike only if they share their parameters.
         """
         listed = literal < self.bias.listed
-        if (origin := self._origin(literal)) and (listed or origin[0].selection.arguments):
+        if (origin := self._origin(literal)) and (listed or not origin[0].selection.listed):
             yield origin[0], origin[0].literals
         if listed:
             block = self.bias.block_of(literal)
@@ -160,7 +160,7 @@ class Proposals:
             if number >= start:
                 return part.proposal(number - start, bound)
         if (origin := self._origin(number)) and origin[0].names_data:
-            return Proposal(np.array([number]), bound, origin[0], origin[0].fixed(origin[1]))
+            return Proposal(np.array([number]), bound, origin[0], origin[0].selection.fixed(origin[1]))
         return Proposal(np.array([number]), bound)
 
 
@@ -184,7 +184,7 @@ class _Sets:
             better = np.flatnonzero(cost < self.single_costs[pattern.literals - start])
             own = pattern.literals[better] - start
             self.single_costs[own], self._origins[own], self._rows[own] = cost, number, pattern.rows[better]
-            if (key := (id(pattern.selection), pattern.rows.tobytes())) not in fixings:
+            if (key := (id(pattern.selection.turns), pattern.rows.tobytes())) not in fixings:
                 fixings[key] = list(_fixings(pattern))
             highest, lowest, tightest = (each[pattern.literals] for each in (bias.top, bias.bottom, specific))
             for columns, sets, leaders in fixings[key]:
@@ -215,7 +215,9 @@ class _Sets:
         row, indices = rows[number - start], pattern.selection.indices[:, list(columns)]
         literals = np.unique(pattern.literals[(indices == indices[row]).all(axis=1)[pattern.rows]])
         fixed = {
-            name: value for place, (name, value) in enumerate(pattern.fixed(row).items()) if place in columns
+            name: value
+            for place, (name, value) in enumerate(pattern.selection.fixed(row).items())
+            if place in columns
         }
         return Proposal(literals, bound, pattern, fixed)
 
@@ -231,7 +233,7 @@ def _greatest(values: Ints, sets: Ints, leaders: Ints) -> Ints:
 def _fixings(pattern: Pattern) -> Iterator[tuple[tuple[int, ...], Ints, Ints]]:
     """For some loops to fix: the set that each literal falls in, and a first literal's place for each set."""
     selection = pattern.selection
-    if not selection.arguments or len(pattern.literals) < 2:
+    if selection.listed or len(pattern.literals) < 2:
         return
     yield (), np.zeros(len(pattern.literals), dtype=np.int32), np.zeros(1, dtype=np.int64)
     # Literals with the same values of all the loops come in runs, and one stands for each run.
@@ -240,9 +242,11 @@ def _fixings(pattern: Pattern) -> Iterator[tuple[tuple[int, ...], Ints, Ints]]:
         changes[1:] |= np.diff(column[pattern.rows]) != 0
     starts = np.append(0, np.flatnonzero(changes))
     lengths = np.diff(starts, append=len(changes))
-    indices = selection.indices[pattern.rows[starts]] - selection.indices.min(axis=0)
+    indices = selection.indices[pattern.rows[starts]]
     for size in range(1, len(selection.loops) + 1):
-        for columns in filter(selection.can_fix, combinations(range(len(selection.loops)), size)):
+        for columns in combinations(range(len(selection.loops)), size):
+            if not selection.can_fix([[*selection.loops][k] for k in columns]):
+                continue
             keys = indices[:, columns] @ np.cumprod([1, *indices.max(axis=0)[list(columns[:-1])] + 1])
             _, firsts, sets = np.unique(keys, return_index=True, return_inverse=True)
             # A set of two literals says hardly more than one of them.

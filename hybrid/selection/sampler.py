@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.problems.expression import Ints
-from conacq.solving.cpsat import Failure, Search, check_deadline
+from conacq.formulas.term import Ints
+from conacq.solving.cpsat import Failure, check_deadline
+from conacq.solving.search import Search
 from conacq.version_space.bias import Bias
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.hypotheses.mutations import Mutations

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Ints
+from conacq.formulas.term import EMPTY, Ints
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
+from conacq.version_space.inference import Inference
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.parameters import Parameters
 from hybrid.selection.chains import as_chain
@@ -28,7 +29,13 @@ class Selector:
         if self._fits:
             refit(base, self.hypothesis, np.zeros(0, dtype=np.int64), rng)
         self.proposals = Proposals(base.bias, base.specific)
+        self._inference = Inference(base.bias, parameters.inference)
         self.explain()
+
+    @property
+    def general(self) -> Ints:
+        """The bound on each literal that K ∪ R ∪ L fixes, at the level of inference that was chosen."""
+        return self._inference.general(self._base.update())
 
     def cost(self, rule: Proposal) -> float:
         """The length of a rule's description beside the others. The second half of an equality is free."""

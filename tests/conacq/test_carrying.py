@@ -9,7 +9,8 @@ from conacq import InputError, Model, Problem, Variable, catalog
 from conacq.problems.sizes import sizes_of
 from conacq.rules.account import Standing
 from conacq.rules.resizing import carried_domain, lasting_data
-from conacq.solving.cpsat import Failure, Search
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 
 
 def stated(variables, *formulas, data=None):

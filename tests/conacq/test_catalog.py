@@ -6,7 +6,7 @@ import pytest
 
 from conacq import COMPARISONS, InputError, Model, Problem, catalog
 from conacq.catalog import entailment
-from conacq.problems.expression import EMPTY
+from conacq.formulas.term import EMPTY
 from conacq.version_space.bias import Bias
 
 NAMES = sorted(set(catalog.__all__) - {"Benchmark", "read_target"})

@@ -2,12 +2,12 @@ import itertools
 import random
 
 import pytest
+from conacq.kinds.relation import Atom
+from conacq.problems.parsing import parse_relation
 from ortools.sat.python import cp_model
 
 from conacq import InputError, Model, Problem, Variable
-from conacq.kinds.relation import Atom
-from conacq.problems.parsing import parse_relation
-from conacq.solving.cpsat import Search
+from conacq.solving.search import Search
 
 
 def model_of(text, domain):

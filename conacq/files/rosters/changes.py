@@ -12,7 +12,7 @@ from conacq.files.rosters.reading import team_hints
 from conacq.files.rosters.words import DAY, clock
 from conacq.files.sheets import Place
 from conacq.files.spelling import fold
-from conacq.rosters.period import Period
+from conacq.rosters.roster import Roster
 from conacq.rosters.team import Team
 
 Key = tuple[str, int, str]  # a folded name, the index of a day, and a folded code
@@ -21,7 +21,7 @@ Typed = Mapping[tuple[int, int], Mapping[Key, str]]  # the duties in each cell, 
 Changes = Iterator[tuple[Place, str]]
 
 
-def changes(chart: Chart, team: Team, period: Period) -> dict[Place, str]:
+def changes(chart: Chart, team: Team, period: Roster) -> dict[Place, str]:
     """A cell that already says the right thing is left as it was typed."""
     people, codes = list(map(fold, period.people)), list(map(fold, period.codes))
     held = {
@@ -82,7 +82,7 @@ def _names(chart: Chart, team: Team, held: Held, typed: Typed) -> Changes:
             yield chart.table.place(*place), separator.join(own.values())
 
 
-def _list(chart: Chart, team: Team, period: Period, held: Held, typed: Typed) -> Changes:
+def _list(chart: Chart, team: Team, period: Roster, held: Held, typed: Typed) -> Changes:
     """Rows that still hold stay in place. New ones take the free rows of their day, or go at the end."""
     table, column = chart.table, chart.heads.index("person")
     working, off_rows = {key[:2] for key in held}, {duty.row for duty in chart.duties}
@@ -111,7 +111,7 @@ def _list(chart: Chart, team: Team, period: Period, held: Held, typed: Typed) ->
 
 
 def _row(
-    chart: Chart, period: Period, times: Mapping[str, tuple[int, int]], day: int, name: str, code: str
+    chart: Chart, period: Roster, times: Mapping[str, tuple[int, int]], day: int, name: str, code: str
 ) -> list[str]:
     texts = {"date": chart.labels[day], "person": name, "shift": code}
     if "shift" not in chart.heads and code not in times:

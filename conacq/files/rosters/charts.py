@@ -7,7 +7,7 @@ from typing import NamedTuple
 from conacq.files.labelled import Table
 from conacq.files.rosters.words import OFF_WORDS
 from conacq.files.spelling import fold
-from conacq.rosters.period import Cells
+from conacq.rosters.roster import Cells
 from conacq.rosters.team import Team
 
 

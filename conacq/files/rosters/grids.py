@@ -14,7 +14,7 @@ from conacq.files.rosters.charts import Chart, Duty, Hints
 from conacq.files.rosters.words import SEPARATOR, likeness_to_shifts, role
 from conacq.files.spelling import fold, is_number, label
 from conacq.files.storage import at
-from conacq.rosters.period import Cells
+from conacq.rosters.roster import Cells
 
 _NUMBERED = re.compile(r"(.*\D) [#(]?\d\d?\)?")
 _NO_COMMA = re.compile(r" ?[/;+&] ?")

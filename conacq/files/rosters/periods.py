@@ -9,15 +9,15 @@ import numpy as np
 
 from conacq.files.rosters.charts import Chart
 from conacq.files.spelling import fold
-from conacq.problems.expression import Bools
-from conacq.rosters.period import OFF, Period
+from conacq.formulas.term import Bools
+from conacq.rosters.roster import OFF, Roster
 
 _FORTNIGHT = 14
 
 
 def period_of(
     chart: Chart, people: Sequence[str], codes: Sequence[str], open_codes: Sequence[str] | None = None
-) -> Period:
+) -> Roster:
     """In a draft, the `open_codes` may fill the empty cells. A code that is not in `codes` is a day off."""
     person_at, code_at = _places(chart.people, people), _places(chart.codes, codes)
     sure = np.zeros((len(people), len(chart.days), len(codes)), dtype=bool)
@@ -30,7 +30,7 @@ def period_of(
         resting = sure[:, :, ~work].any(axis=2, keepdims=True)
         maybe |= _empty(chart, sure, code_at) & work & ~resting
     sure[:, :, 0], maybe[:, :, 0] = ~maybe[:, :, 1:].any(axis=2), ~sure[:, :, 1:].any(axis=2)
-    return Period(
+    return Roster(
         *(chart.source, tuple(people), tuple(chart.days), tuple(chart.labels), bool(chart.date_format)),
         *(tuple(codes), sure, maybe),
         listed=chart.listed,
@@ -61,7 +61,7 @@ def part_name(source: str, day: int, index: int, dated: bool) -> str:
     return f"{source}, from {date.fromordinal(day) if dated else f'day {index + 1}'}"
 
 
-def cut(period: Period, length: str) -> list[Period]:
+def cut(period: Roster, length: str) -> list[Roster]:
     """Calendar weeks, months or quarters, or runs of a number of days. Those at the ends may not be whole."""
     days = period.days
     step = min(np.diff(days), default=1)
@@ -82,21 +82,12 @@ def cut(period: Period, length: str) -> list[Period]:
         places = list(group)
         part = slice(places[0], places[-1] + 1)
         source = part_name(period.source, days[part.start], part.start, period.dated)
-        parts.append(
-            replace(
-                period,
-                source=period.source if len(places) == len(days) else source,
-                days=days[part],
-                labels=period.labels[part],
-                sure=period.sure[:, part],
-                maybe=period.maybe[:, part],
-                whole=own not in (key(before), key(after)),
-            )
-        )
+        source = period.source if len(places) == len(days) else source
+        parts.append(replace(period.part(part), source=source, whole=own not in (key(before), key(after))))
     return parts
 
 
-def with_present_staff(periods: Sequence[Period]) -> list[Period]:
+def with_present_staff(periods: Sequence[Roster]) -> list[Roster]:
     """Leave out those who had not joined or had left, from periods that all have the same people."""
     busy = np.concatenate([~period.sure[:, :, period.codes.index(OFF)] for period in periods], axis=1)
     present = _present(busy, int(min(np.diff(periods[0].days), default=1)))

@@ -23,7 +23,7 @@ from conacq.files.rosters.words import spellings
 from conacq.files.sheets import Sheet
 from conacq.files.spelling import LABEL_HEADERS, fold, is_number, label, letters, tidy, verdict
 from conacq.files.storage import FilePath
-from conacq.rosters.period import OFF, Layout, Period
+from conacq.rosters.roster import OFF, Layout, Roster
 from conacq.rosters.team import Team
 
 _LONGEST_WHOLE = 35  # days in a lone table that is taken for one period
@@ -38,7 +38,7 @@ def read_history(
     leave: Iterable[str] = (),
     period: str | int | None = None,
     data: FilePath | Iterable[FilePath] = (),
-) -> tuple[Team, list[Period]] | None:
+) -> tuple[Team, list[Roster]] | None:
     """Read past rosters, in date order if they have dates. Return None if the files are not rosters.
 
     Parameters
@@ -93,7 +93,7 @@ def read_history(
 
 def read_periods(
     path: FilePath, team: Team, *, draft: bool = False, uncut: bool = False
-) -> list[Period] | None:
+) -> list[Roster] | None:
     """Read a roster of any staff, dates and layout in a team's words. Return None if the file is no roster.
 
     In a `draft`, the empty cells are still to be filled. A code that the team does not know comes last.
@@ -230,7 +230,7 @@ def _periods(
     length: str,
     longest: int,
     open_codes: Sequence[str] | None,
-) -> list[Period]:
+) -> list[Roster]:
     """A chart that does not list its staff has all the `people`. Each has its own `attributes`."""
     usual = {fold(name): name for name in people}
     staff = [[usual[fold(name)] for name in chart.heads] if chart.listed else people for chart in charts]

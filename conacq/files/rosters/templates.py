@@ -7,11 +7,11 @@ from conacq.files.labelled import Table
 from conacq.files.rosters.charts import Chart
 from conacq.files.rosters.words import role
 from conacq.files.sheets import Row, Sheet
-from conacq.rosters.period import WEEKDAYS, Period
+from conacq.rosters.roster import WEEKDAYS, Roster
 from conacq.rosters.team import Team
 
 
-def template(team: Team, period: Period) -> Chart:
+def template(team: Team, period: Roster) -> Chart:
     layout = team.layout
     form = (layout.date_format or "%Y-%m-%d") if period.dated else ""
     labels = period.labels or [

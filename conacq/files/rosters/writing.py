@@ -3,6 +3,9 @@
 import os
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
+from conacq.completion.faults import Fault
 from conacq.errors import InputError
 from conacq.files.delimited import delimited_text
 from conacq.files.rosters.changes import changes
@@ -15,12 +18,11 @@ from conacq.files.sheets import Place
 from conacq.files.spelling import fold
 from conacq.files.storage import FilePath
 from conacq.rosters.period import Period
+from conacq.rosters.roster import Roster
 from conacq.rosters.team import Team
 
-Mark = tuple[str, str | None, int, Sequence[str], str]
 
-
-def write_filled(draft: FilePath | None, team: Team, period: Period, output: FilePath | None) -> str | None:
+def write_filled(draft: FilePath | None, team: Team, period: Roster, output: FilePath | None) -> str | None:
     """Write a period into a copy of its draft, or without one in the team's layout.
 
     `output` is a CSV, TSV or xlsx file, by its suffix. Without it, the CSV text is returned.
@@ -38,17 +40,22 @@ def write_filled(draft: FilePath | None, team: Team, period: Period, output: Fil
     return None
 
 
-def write_marked(path: FilePath, team: Team, marks: Iterable[Mark], output: FilePath) -> None:
-    """Write a workbook that is a copy of a roster, with some cells in red and a comment on each.
-
-    A mark is the source of a period, a person or None, the index of a day, some codes, and the comment.
-    """
+def write_marked(path: FilePath, team: Team, faults: Iterable[Fault], output: FilePath) -> None:
+    """Write a workbook that is a copy of a roster, with the cells of some faults in red and a comment on each."""
     charts = _charts(path, team)
     comments: dict[tuple[str, Place], list[str]] = {}
-    for source, person, day, codes, text in marks:
-        chart, start = _part(charts, source)
-        for place in _places(chart, person, start + day, codes):
-            comments.setdefault((chart.table.sheet.name, place), []).append(text)
+    for fault in faults:
+        period = fault.rule.space
+        assert isinstance(period, Period)
+        chart, start = _part(charts, period.roster.source)
+        form, (people, days) = period.form(fault.rule.term), period.locate(fault.cells)
+        name = None if np.ptp(people) or (form and not form.personal) else period.roster.people[people[0]]
+        # A fault may begin in the period before, which is marked too if it is in this file.
+        line = [(own, day) for own in charts[: charts.index(chart) + 1] for day in range(len(own.days))]
+        first = len(line) - len(chart.days) + start
+        for own, day in (line[first + day] for day in np.unique(days).tolist() if first + day >= 0):
+            for place in _places(own, name, day, form.named_codes if form else ()):
+                comments.setdefault((own.table.sheet.name, place), []).append(f"Breaks {fault.explanation}")
     save_marked(charts, {key: "\n".join(dict.fromkeys(texts)) for key, texts in comments.items()}, output)
 
 

@@ -9,17 +9,16 @@ from typing import TypeVar, cast
 import numpy as np
 
 from conacq.errors import InputError
-from conacq.kinds.all_different import AllDifferent
-from conacq.kinds.bound import Bound
-from conacq.kinds.constraint import Constraint
-from conacq.kinds.measure import Family
-from conacq.kinds.relation import Atom
-from conacq.problems.expression import SLOTS, Bools, Expr, Ints, arity
-from conacq.rules.notation import never
+from conacq.formulas.arrays import pieces
+from conacq.formulas.term import SLOTS, Bools, Ints, Term, arity
+from conacq.kinds.kind import Family
+from conacq.problems.constraint import Constraint, parts
 from conacq.rules.problem import Problem
+from conacq.rules.rule import never
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias.block import Block
-from conacq.version_space.bias.bounds import BoundBlock, bound_blocks, family_of, language_families
+from conacq.version_space.bias.bounds import BoundBlock, bound_blocks
+from conacq.version_space.bias.families import family_of, language_families
 from conacq.version_space.bias.language import Language
 from conacq.version_space.bias.lattice import Lattice
 from conacq.version_space.bias.patterns import Pattern, bound_patterns, relation_patterns
@@ -42,7 +41,8 @@ class Bias:
     listed
         The number of literals that the language lists. Those after them are fitted to some examples.
     left_out, curtailed
-        What the language holds, but is too large to try, and whether that is the main part of a named kind.
+        What the language holds but is too large to try, each with whether it is a usual place for a rule,
+        and whether a named language has lost such a place.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -66,11 +66,12 @@ class Bias:
                     self.lattices[sort.named, size] = Lattice(blocks, relations, sort.values)
         self._add_known_relations()
         families, left_out = language_families(problem)
-        self.left_out = [*language.left_out, *left_out]
+        self.left_out = dict.fromkeys(language.left_out, True) | left_out
         self.curtailed = not problem.broad and any(left_out.values())
         self._bound_patterns: list[Pattern] = []
         self.stated = np.zeros(0, dtype=np.int64)
-        self._add_bounds([*families, *(family_of(each) for each in problem.known if isinstance(each, Bound))])
+        wide = (each for each in parts(problem.known) if not _is_narrow(each))
+        self._add_bounds([*families, *(family_of(each, problem)[0] for each in wide)])
         for constraint in problem.known:
             check_deadline()
             for literal, bound in (self.bounds_of(constraint) or {}).items():
@@ -90,7 +91,7 @@ class Bias:
     @property
     def only_relations(self) -> bool:
         """Whether every candidate is a relation on a few cells."""
-        return not self.bounds and all(block.arity <= len(SLOTS) for block in self.relations)
+        return not self.bounds
 
     def with_fitted(self, families: Sequence[Family]) -> "Bias":
         """The `listed` literals of this bias, and after them those of some fitted families."""
@@ -105,10 +106,7 @@ class Bias:
     def _add_bounds(self, families: Sequence[Family]) -> None:
         blocks, literals = bound_blocks(self.problem, families, self.size)
         self.bounds = [*self.bounds, *blocks]
-        self._bound_patterns = [
-            *self._bound_patterns,
-            *bound_patterns(self.problem, families, literals, blocks),
-        ]
+        self._bound_patterns = [*self._bound_patterns, *bound_patterns(families, literals)]
         none = np.zeros(0, dtype=np.int64)
         self.bottom = np.concatenate([none, *(block.bottom for block in self.blocks)])
         self.top = np.concatenate([none, *(block.top for block in self.blocks)])
@@ -117,8 +115,8 @@ class Bias:
         self._stops = np.array([block.stop for block in self.blocks], dtype=np.int64)
 
     def _add_known_relations(self) -> None:
-        missing: dict[tuple[Expr, bool], list[list[int]]] = defaultdict(list)
-        for atom in (atom for constraint in self.problem.known for atom in _atoms(constraint)):
+        missing: dict[tuple[Term, bool], list[list[int]]] = defaultdict(list)
+        for atom in filter(_is_narrow, parts(self.problem.known)):
             check_deadline()
             if self._relation_literals(atom) is None:
                 missing[atom.relation, atom.cells[0].named].append([cell.index for cell in atom.cells])
@@ -196,7 +194,7 @@ class Bias:
 
     def touched(self, cells: Ints, literals: Ints) -> Ints:
         """Those of some sorted literals that could be broken when only `cells` are filled."""
-        early = [block for block in self.bounds if block.measure.early]
+        early = [block for block in self.bounds if block.early]
         parts = [
             b.start + rows[np.isin(b.scopes[rows], cells).any(axis=1)]
             for b, rows in self.split(literals, early)
@@ -217,18 +215,29 @@ class Bias:
 
     def bounds_of(self, constraint: Constraint) -> dict[int, int] | None:
         """The literals that make up a constraint, each with its bound, or None if the bias cannot say it."""
-        if isinstance(constraint, Bound):
-            return next(filter(None, (block.find(constraint) for block in self.bounds)), None)
-        parts = [self._relation_literals(atom) for atom in _atoms(constraint)]
-        return None if None in parts else {literal: 0 for part in parts for literal in part or ()}
+        found: dict[int, int] = {}
+        for part in constraint.parts():
+            own = self._relation_literals(part) if _is_narrow(part) else self._bounds_of_wide(part)
+            if own is None:
+                return None
+            found |= own if isinstance(own, dict) else dict.fromkeys(own, 0)
+        return found
 
-    def _relation_literals(self, atom: Atom) -> list[int] | None:
+    def _bounds_of_wide(self, constraint: Constraint) -> dict[int, int] | None:
+        family, bounds = family_of(constraint, self.problem)
+        ((_, tree),) = pieces(family.tree, 1)
+        for block in self.bounds:
+            if (member := block.find(tree)) is not None:
+                return {int(block.literals(np.array(member), side)): bound for side, bound in bounds.items()}
+        return None
+
+    def _relation_literals(self, atom: Constraint) -> list[int] | None:
         scope = np.array([[cell.index for cell in atom.cells]])
         alike = [block for block in self.relations if block.arity == len(atom.cells)]
         for block in sorted(alike, key=lambda block: block.relation != atom.relation):
-            for order in block.distinct_orders() if block.arity <= len(SLOTS) else block.symmetries:
+            for order in block.distinct_orders():
                 literal = int(block.find(scope[:, order])[0])
-                if literal >= 0 and Atom(block.relation, tuple(atom.cells[k] for k in order)) == atom:
+                if literal >= 0 and Constraint(block.relation, tuple(atom.cells[k] for k in order)) == atom:
                     return [literal]
         lattice = self.lattices.get((atom.cells[0].named, len(atom.cells)))
         forms = lattice.decompose(atom.relation) if lattice and lattice.forms else None
@@ -270,7 +279,6 @@ class Bias:
         return Horn(parts)
 
 
-def _atoms(constraint: Constraint) -> list[Atom]:
-    if isinstance(constraint, AllDifferent):
-        return constraint.atoms()
-    return [constraint] if isinstance(constraint, Atom) else []
+def _is_narrow(constraint: Constraint) -> bool:
+    """Whether it is a relation that a language could have."""
+    return constraint.is_relation and len(constraint.cells) <= len(SLOTS)

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 
-from conacq.kinds.constraint import Constraint
-from conacq.problems.expression import Bools, Ints
+from conacq.formulas.term import Bools, Ints
+from conacq.problems.constraint import Constraint
 
 
 class Block(ABC):

@@ -10,11 +10,14 @@ import numpy as np
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.problems.expression import Expr, Ints, arity, fits, is_positional, node, slot
-from conacq.problems.parsing import about, parse_relation
-from conacq.problems.portable import interval, portable
-from conacq.problems.tuples import subsets
+from conacq.formulas.evaluation import interval
+from conacq.formulas.functions import subsets
+from conacq.formulas.parsing import about
+from conacq.formulas.portable import portable
+from conacq.formulas.printing import printed
+from conacq.formulas.term import Ints, Term, arity, is_positional, node, slot
 from conacq.rules.problem import COMPARISONS, Problem
+from conacq.rules.relations import fits, parse_relation
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias.relations import all_scopes, can_fail, canonical, count_scopes
 from conacq.version_space.bias.tables import Order, basis, symmetries
@@ -30,7 +33,7 @@ NEIGHBOURS = ("x == y + 1", "abs(x - y) == 1")
 DIAGONALS = ("x + i != y + j", "x - i != y - j")
 DIFFERENCES = ("abs(x - y) != abs(z - w)", "y - x != w - z")
 
-Placed = tuple[Expr, tuple[Order, ...], Ints]
+Placed = tuple[Term, tuple[Order, ...], Ints]
 
 
 @dataclass
@@ -40,7 +43,7 @@ class Sort:
     named: bool
     cells: Ints
     values: Ints
-    relations: list[Expr] = field(default_factory=list)
+    relations: list[Term] = field(default_factory=list)
 
 
 class Language:
@@ -48,7 +51,7 @@ class Language:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        self._named = np.array([cell.named for cell in problem.cells])
+        self._named = problem.named
         # A line along an array's last axis is known by its first cell.
         self._lines = np.array(
             [cell.index - cell.indices[-1] if cell.indices else -1 for cell in problem.cells]
@@ -80,7 +83,7 @@ class Language:
         ]
         self.placed: list[Placed] = [entry for entry in placed if len(entry[2])]
 
-    def _parse(self, texts: Sequence[str]) -> list[Expr]:
+    def _parse(self, texts: Sequence[str]) -> list[Term]:
         return [parse_relation(text, self._problem.codes) for text in texts]
 
     def _sort(self, named: bool) -> Sort:
@@ -91,7 +94,7 @@ class Language:
         sort.relations = [relation for relation in relations if fits(relation, [named] * arity(relation))]
         return sort
 
-    def _default(self, sort: Sort) -> list[Expr]:
+    def _default(self, sort: Sort) -> list[Term]:
         relations = self._parse(COMPARISONS)
         if self.narrows(sort.cells) and self._within is None:
             self.left_out.append("relations between cells that share no row, column or block")
@@ -107,7 +110,7 @@ class Language:
             self.left_out.append("rules that bar one value from one cell")
         return relations + self._parse(DIAGONALS)
 
-    def _pools(self, relation: Expr, cells: Ints) -> list[Ints]:
+    def _pools(self, relation: Term, cells: Ints) -> list[Ints]:
         """Sets of cells, such that each scope of the relation lies within one of them."""
         near = self._within is None and self.narrows(cells) and arity(relation) > 1
         pools = self._parts(cells, self._near if near else self._within)
@@ -145,11 +148,11 @@ class Language:
             groups += own
         return groups
 
-    def _plan(self, relation: Expr, cells: Ints, values: Ints) -> tuple[Expr, tuple[Order, ...], list[Ints]]:
+    def _plan(self, relation: Term, cells: Ints, values: Ints) -> tuple[Term, tuple[Order, ...], list[Ints]]:
         def ranges(_: int) -> tuple[int, int]:
             return int(values[0]), int(values[-1])
 
-        with about("relation", str(relation)):
+        with about("relation", printed(relation)):
             interval(portable(relation, ranges), ranges)
         return relation, symmetries(relation, values), self._pools(relation, cells)
 
@@ -178,13 +181,13 @@ class Language:
                 yield relation, same, canonical(np.concatenate(parts).reshape(-1, 4), same)
 
 
-def _mixtures(relation: Expr) -> list[tuple[bool, ...]]:
+def _mixtures(relation: Term) -> list[tuple[bool, ...]]:
     """The ways in which the relation applies to names and numbers together."""
     patterns = product((False, True), repeat=arity(relation))
     return [pattern for pattern in patterns if len(set(pattern)) > 1 and fits(relation, pattern)]
 
 
-def _scopes(relation: Expr, same: tuple[Order, ...], pools: Sequence[Ints]) -> Ints:
+def _scopes(relation: Term, same: tuple[Order, ...], pools: Sequence[Ints]) -> Ints:
     parts = []
     for size in sorted(set(map(len, pools))):
         check_deadline()
@@ -193,12 +196,12 @@ def _scopes(relation: Expr, same: tuple[Order, ...], pools: Sequence[Ints]) -> I
     return canonical(np.concatenate([np.empty((0, arity(relation)), dtype=np.int64), *parts]), same)
 
 
-def _refuse_if_large(plans: Sequence[tuple[Expr, tuple[Order, ...], list[Ints]]]) -> None:
+def _refuse_if_large(plans: Sequence[tuple[Term, tuple[Order, ...], list[Ints]]]) -> None:
     sizes = [
         sum(count_scopes(relation, same, len(pool)) for pool in pools) for relation, same, pools in plans
     ]
     if sum(sizes) > limits.BIAS_SIZE:
         raise InputError(
             f"the language gives {sum(sizes):,} candidates, past the limit of {limits.BIAS_SIZE:,}; "
-            f"drop the relation {plans[sizes.index(max(sizes))][0]}, or list the scopes to consider"
+            f"drop the relation {printed(plans[sizes.index(max(sizes))][0])}, or list the scopes to consider"
         )

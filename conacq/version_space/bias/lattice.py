@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Expr, Ints, arity
+from conacq.formulas.term import Bools, Ints, Term, arity
 from conacq.version_space.bias.relations import RelationBlock, canonical
 from conacq.version_space.bias.tables import (
     LARGEST_TABLE,
@@ -26,7 +26,7 @@ MOST_VALUES_FOR_PATHS = 256
 class Lattice:
     """The *forms* of some blocks of one arity: each block, with each distinct order of a scope's cells."""
 
-    def __init__(self, blocks: Sequence[RelationBlock], relations: Sequence[Expr], values: Ints) -> None:
+    def __init__(self, blocks: Sequence[RelationBlock], relations: Sequence[Term], values: Ints) -> None:
         self.arity = blocks[0].arity
         self._blocks, self._domain = blocks, values
         listed = [*relations, *(block.relation for block in blocks)]
@@ -66,7 +66,7 @@ class Lattice:
             if rules and len(own) > 2:
                 yield PathRules(self.literals(np.stack(np.meshgrid(own, own, indexing="ij"), axis=-1)), rules)
 
-    def decompose(self, relation: Expr) -> list[int] | None:
+    def decompose(self, relation: Term) -> list[int] | None:
         """The forms whose conjunction is the relation, if there are such."""
         alike = [*(block.relation for block, _ in self.forms), relation]
         values, tabulated = table_values(alike, self._domain, LARGEST_TABLE)
@@ -75,7 +75,7 @@ class Lattice:
         return factors(table(relation, values), self._tabulate(values))
 
     @cached_property
-    def _spellings(self) -> list[tuple[frozenset[int], Expr, Order]]:
+    def _spellings(self) -> list[tuple[frozenset[int], Term, Order]]:
         found = []
         for order in orders(self.arity):
             for relation in self._relations:
@@ -84,7 +84,7 @@ class Lattice:
                     found.append((frozenset(parts), relation, order))
         return found
 
-    def spell(self, needed: set[int], true: set[int]) -> list[tuple[frozenset[int], Expr, Order]]:
+    def spell(self, needed: set[int], true: set[int]) -> list[tuple[frozenset[int], Term, Order]]:
         """The fewest, strongest relations that say all `needed` forms and only `true` ones."""
         fitting = [spelling for spelling in self._spellings if spelling[0] <= true]
         chosen = []

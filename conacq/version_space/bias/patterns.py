@@ -5,21 +5,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
+from typing import Any
 
 import numpy as np
 
-from conacq.kinds.all_different import ALL_PAIRS, PLAIN, over_group
-from conacq.kinds.constraint import Constraint
-from conacq.kinds.measure import LOWER, UPPER, Family
-from conacq.kinds.relation import template
-from conacq.problems.expression import Expr, Ints, is_positional, walk
-from conacq.problems.selections import Loop, Selection, escaped, lines
-from conacq.problems.tuples import each_cell, lagged_pairs, line_pairs, reordered, subsets, subsets_within
+from conacq.formulas.algebra import Bounds
+from conacq.formulas.functions import subsets
+from conacq.formulas.globals import LOWER, UPPER
+from conacq.formulas.term import Ints, Operand, Term, constant, is_positional, loop, names, node, var, walk
+from conacq.kinds.kind import Family
+from conacq.problems.constraint import Constraint
+from conacq.problems.groups import lines
+from conacq.problems.selections import Selection
+from conacq.problems.space import Space
+from conacq.problems.tuples import each_cell, lagged_pairs, line_pairs, subsets_within
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
-from conacq.rules.writing import write
+from conacq.rules.writing import ALL_PAIRS, PLAIN, over_group, write
 from conacq.solving.cpsat import check_deadline
-from conacq.version_space.bias.bounds import BoundBlock
 from conacq.version_space.bias.relations import RelationBlock
 
 
@@ -35,46 +38,43 @@ class Pattern:
         The length of its description in nats, without the bound.
     source
         The relation's block or the measure's family. Both sides of a measure have one source.
-    texts
-        The relation as a statement, or the formulas of the measure's arguments, for `write`.
+    term
+        The measure, or the relation as a statement for `write`.
     """
 
-    problem: Problem
     selection: Selection
     literals: Ints
     rows: Ints
     cost: float
     source: RelationBlock | Family
-    texts: tuple[str, ...]
+    term: Term
     side: int = UPPER
     _members: dict[int, Constraint] = field(default_factory=dict)
 
-    def rule(self, fixed: Mapping[str, int] = {}, bounds: Mapping[int, int | str] = {}) -> Rule:
-        return Rule.read(self.formula(fixed, bounds), self.problem.notation)
-
-    def formula(self, fixed: Mapping[str, int], bounds: Mapping[int, int | str]) -> str:
+    def rule(self, fixed: Mapping[str, Any] = {}, bounds: Mapping[int, Operand] = {}) -> Rule:
         """The rule with some loop variables fixed and, for a measure, with its bound on each side."""
+        statement, space = self.term, self.selection.instance
         if isinstance(self.source, Family):
-            statement = self.source.measure.formula(self.texts, bounds.get(LOWER), bounds.get(UPPER))
-        else:
-            (statement,) = self.texts
-        return write(self.problem, statement, self.selection, fixed)
-
-    def fixed(self, row: int) -> dict[str, int]:
-        """The values of the loop variables on one group."""
-        values = self.selection.indices[row].tolist()
-        return {loop.name: value for loop, value in zip(self.selection.loops, values, strict=True)}
+            ends = (constant(bounds[side]) if side in bounds else None for side in (LOWER, UPPER))
+            statement = self.source.kind.statement(Bounds(statement, *ends))
+        assert isinstance(space, Space)
+        return Rule(write(statement, self.selection, fixed), space)
 
     @property
     def all_different(self) -> bool:
-        return self.texts[0].startswith("AllDifferent(")
+        """Whether it is a clique of relations on each group."""
+        return self.term.op == "AllDifferent"
+
+    @property
+    def is_bounded_by_data(self) -> bool:
+        """Whether its measure is less a number in the data, so that the likeliest bound is 0."""
+        return isinstance(self.source, Family) and self.source.less_data
 
     @property
     def names_data(self) -> bool:
-        """Whether even a single member is better written by the pattern, which names the data that it
-        uses.
-        """
-        return isinstance(self.source, Family) and self.source.names_data
+        """Whether even a single member is better written by the pattern, which names the data that it uses."""
+        selection = self.selection
+        return selection.is_indexed and not names(self.term, "ref").isdisjoint(selection.instance.data)
 
     @cached_property
     def groups(self) -> dict[int, Ints]:
@@ -85,7 +85,13 @@ class Pattern:
     def clique(self, row: int) -> Constraint:
         """The AllDifferent on one group."""
         if row not in self._members:
-            (self._members[row],) = self.rule(self.fixed(row)).constraints
+            assert isinstance(self.source, RelationBlock) and self.source.term
+            if self.source.arity == 2:
+                cells = self.selection.instance.cells
+                scopes = [(cells[index],) for index in self.selection.groups[row]]
+                self._members[row] = Constraint.all_different(scopes, self.source.term)
+            else:
+                (self._members[row],) = self.rule(self.selection.fixed(row)).constraints
         return self._members[row]
 
 
@@ -98,7 +104,7 @@ class Proposal:
     literals: Ints
     bound: int = 0
     pattern: Pattern | None = None
-    fixed: Mapping[str, int] = field(default_factory=dict)
+    fixed: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def rows(self) -> Ints:
@@ -113,14 +119,10 @@ class Proposal:
     @cached_property
     def cliques(self) -> list[Ints] | None:
         """If it says that the cells of some groups all differ, an array of those groups for each size."""
-        if self.pattern is None or self.bound or self.pattern.texts != (over_group(PLAIN, 0),):
+        if self.pattern is None or self.bound or self.pattern.term != over_group(PLAIN, 0):
             return None
         selection = self.pattern.selection
-        columns = [place for place, loop in enumerate(selection.loops) if loop.name in self.fixed]
-        own = (selection.indices[:, columns] == [self.fixed[selection.loops[k].name] for k in columns]).all(
-            axis=1
-        )
-        return [groups[own[numbers]] for numbers, groups in selection.by_size]
+        return [groups[selection.having(self.fixed)[numbers]] for numbers, groups in selection.by_size]
 
     def broken_by(self, values: Ints) -> list[Constraint]:
         """Its constraints that an assignment breaks, if it is more than one literal."""
@@ -130,26 +132,15 @@ class Proposal:
         return [constraint for constraint in rule.constraints if constraint.broken_by(values)]
 
 
-def bound_patterns(
-    problem: Problem,
-    families: Sequence[Family],
-    literals: Sequence[Mapping[int, Ints]],
-    blocks: Sequence[BoundBlock],
-) -> Iterator[Pattern]:
+def bound_patterns(families: Sequence[Family], literals: Sequence[Mapping[int, Ints]]) -> Iterator[Pattern]:
+    """The patterns of some families, given their literals on each side."""
     for family, sides in zip(families, literals, strict=True):
-        literal = int(next(iter(sides.values()))[0])
-        block = next(block for block in blocks if literal < block.stop)
-        constants = block.parameter_formulas((literal - block.start) % len(block.groups))
-        texts = (
-            *(f"$_{part}" for part in range(len(family.selection.arguments))),
-            *(each.formula or escaped(text) for each, text in zip(family.parameters, constants, strict=True)),
-        )
-        cost = family.measure.cost + family.selection.cost + family.cost
+        cost = family.kind.cost + family.selection.cost + family.cost
         for side, own in sides.items():
-            yield Pattern(problem, family.selection, own, np.arange(len(own)), cost, family, texts, side)
+            yield Pattern(family.selection, own, np.arange(len(own)), cost, family, family.measure, side)
 
 
-def relation_cost(relation: Expr) -> float:
+def relation_cost(relation: Term) -> float:
     """The length of a relation's description in nats: a bit for each symbol after the first."""
     return math.log(2) * (len(list(walk(relation))) - 1)
 
@@ -160,7 +151,7 @@ def relation_patterns(problem: Problem, blocks: Sequence[RelationBlock]) -> Iter
     A scope lacks its literal if the relation cannot fail there, or is left out there.
     """
     lagged = lagged_pairs(problem)
-    for block in (block for block in blocks if block.arity <= 4):
+    for block in blocks:
         cost = relation_cost(block.relation)
         for selection, statement, rows, scopes in _placements(problem, block, lagged):
             check_deadline()
@@ -169,47 +160,50 @@ def relation_patterns(problem: Problem, blocks: Sequence[RelationBlock]) -> Iter
             order = order[literals[order] >= 0]
             if len(order) and not block.can_fail(scopes[literals < 0]).any():
                 yield Pattern(
-                    problem,
                     selection,
                     literals[order],
                     rows[order].astype(np.int32),
                     cost + selection.cost,
                     block,
-                    (statement,),
+                    statement,
                 )
 
 
 def _placements(
     problem: Problem, block: RelationBlock, lagged: Sequence[Selection]
-) -> Iterator[tuple[Selection, str, Ints, Ints]]:
+) -> Iterator[tuple[Selection, Term, Ints, Ints]]:
     """Selections, each with a statement, the scopes of the relation, and the group that each belongs to."""
-    arrays = [first for first in problem.arrays if first.indices]
+    arrays = [array for array in problem.arrays if array.shape]
     positional = is_positional(block.relation)
-    usable = [lines(first, len(first.indices) - 1) for first in arrays] if positional else problem.selections
+    usable = [lines(problem, array, array.axes[-1]) for array in arrays] if positional else problem.selections
     size = block.arity // 2 if block.term and block.arity == 4 else block.arity
-    usable = [each for each in usable if math.comb(max(map(len, each.groups)), size) <= 2 * len(block.scopes)]
+    usable = [each for each in usable if math.comb(each.sizes.max(), size) <= 2 * len(block.scopes)]
     if block.arity == 2:
         usable = [each for each in usable if _may_cover(block, each)]
-    tuples = [*map(each_cell, arrays)] if block.arity == 1 else [*lagged] if block.arity == 2 else []
+    tuples = (
+        [each_cell(problem, array) for array in arrays]
+        if block.arity == 1
+        else [*lagged]
+        if block.arity == 2
+        else []
+    )
     if block.term is not None:
         for selection in usable:
             yield from _all_differents(block, selection)
     elif positional:
-        tuples += [line_pairs(first, len(first.indices) - 1) for first in arrays if block.arity == 2]
+        tuples += [line_pairs(problem, array, array.axes[-1]) for array in arrays if block.arity == 2]
     elif block.arity > 1:
         tuples += [replace(subsets_within(each, block.arity), cost=each.cost + 2) for each in usable]
-    for selection in (reordered(each, order) for each in tuples for order in block.distinct_orders()):
-        yield (
-            selection,
-            template(block.relation),
-            np.arange(len(selection.groups)),
-            np.asarray(selection.groups),
-        )
+    for selection in (each for each in tuples if each.count):
+        scopes = selection.by_size[0][1]
+        for order in block.distinct_orders():
+            yield selection.reordered(order), block.relation, np.arange(len(scopes)), scopes[:, order]
 
 
 def _may_cover(block: RelationBlock, selection: Selection) -> bool:
     """A look at one cell's pairs in one group, which saves listing all the pairs of most large selections."""
-    first, *others = selection.groups[len(selection.groups) // 2]
+    table = selection.by_size[len(selection.by_size) // 2][1]
+    first, *others = table[len(table) // 2]
     scopes = np.column_stack([np.full(len(others), first), np.array(others, dtype=np.int64)])
     return any(
         not block.can_fail(own[block.find(own) < 0]).any()
@@ -219,10 +213,10 @@ def _may_cover(block: RelationBlock, selection: Selection) -> bool:
 
 def _all_differents(
     block: RelationBlock, selection: Selection
-) -> Iterator[tuple[Selection, str, Ints, Ints]]:
+) -> Iterator[tuple[Selection, Term, Ints, Ints]]:
     """A term over two cells may differ on all pairs of a line, on those of each lag, or of one lag."""
     assert block.term is not None
-    length = len(selection.groups[0])
+    length = len(selection.first)
     if block.arity == 2:
         parts = [
             (numbers, groups[:, subsets(np.arange(groups.shape[1]), 2)])
@@ -243,9 +237,9 @@ def _all_differents(
                 over_group(block.term, length, ALL_PAIRS),
                 *_flattened([(numbers, among(subsets(places, 2)))]),
             )
-        each_lag = selection.times(Loop("d", f"range(1, {length - 1})"), lags)
+        each_lag = selection.times(loop("d", node("range", 1, length - 1)))
         parts = [(numbers * len(lags) + k, scopes) for k, scopes in zip(count(), at_lag)]
-        yield each_lag, over_group(block.term, length, "$d"), *_flattened(parts)
+        yield each_lag, over_group(block.term, length, var("d")), *_flattened(parts)
         for lag, scopes in zip(lags, at_lag, strict=True):
             yield (
                 replace(selection, cost=selection.cost + math.log(lag)),

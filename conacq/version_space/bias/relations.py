@@ -8,9 +8,12 @@ from typing import cast
 import numpy as np
 
 from conacq import limits
-from conacq.kinds.relation import Atom, violations
-from conacq.problems.expression import Bools, Expr, Ints, arity, differing_term, holds, is_positional
-from conacq.problems.tuples import subsets
+from conacq.formulas.algebra import differing_term
+from conacq.formulas.evaluation import holds
+from conacq.formulas.functions import subsets
+from conacq.formulas.printing import printed
+from conacq.formulas.term import Bools, Ints, Term, arity, is_positional
+from conacq.problems.constraint import Constraint, violations
 from conacq.problems.variables import Cell
 from conacq.version_space.bias.block import Block
 from conacq.version_space.bias.tables import Order, orders
@@ -25,7 +28,7 @@ class RelationBlock(Block):
     """
 
     def __init__(
-        self, cells: Sequence[Cell], relation: Expr, symmetries: tuple[Order, ...], scopes: Ints, start: int
+        self, cells: Sequence[Cell], relation: Term, symmetries: tuple[Order, ...], scopes: Ints, start: int
     ) -> None:
         self._cells, self._positions = (
             cells,
@@ -41,16 +44,17 @@ class RelationBlock(Block):
             Ints, violations(self.relation, scopes, self._positions, values)
         )  # a flag counts as 0 or 1
 
-    def constraints(self, rows: Ints, bounds: Ints) -> Iterator[Atom]:
+    def constraints(self, rows: Ints, bounds: Ints) -> Iterator[Constraint]:
         return (
-            Atom(self.relation, tuple(self._cells[k] for k in scope)) for scope in self.scopes[rows].tolist()
+            Constraint(self.relation, tuple(self._cells[k] for k in scope))
+            for scope in self.scopes[rows].tolist()
         )
 
     def can_fail(self, scopes: Ints) -> Bools:
         return can_fail(self._cells, self.relation, scopes)
 
     def title(self) -> str:
-        return str(self.relation)
+        return printed(self.relation)
 
     @property
     def arity(self) -> int:
@@ -62,7 +66,7 @@ class RelationBlock(Block):
         return self.arity == 2 and not is_positional(self.relation)
 
     @property
-    def term(self) -> Expr | None:
+    def term(self) -> Term | None:
         """The term that a clique of its literals makes all different."""
         return differing_term(self.relation)
 
@@ -81,8 +85,8 @@ class RelationBlock(Block):
 
 
 def _keys(scopes: Ints, order: Sequence[int]) -> Ints:
-    """Each scope as one number. Those of a wide scope pass 64 bits, so they are Python's integers."""
-    keys = scopes[..., order[0]].astype(np.int64 if limits.CELLS ** len(order) < 2**63 else object)
+    """Each scope as one number."""
+    keys = scopes[..., order[0]].astype(np.int64)
     for column in order[1:]:
         keys *= limits.CELLS
         keys += scopes[..., column]
@@ -108,7 +112,7 @@ def canonical(scopes: Ints, symmetries: Sequence[Order]) -> Ints:
     return np.array([distinct // power % limits.CELLS for power in powers], dtype=np.int64).T
 
 
-def can_fail(cells: Sequence[Cell], relation: Expr, scopes: Ints) -> Bools:
+def can_fail(cells: Sequence[Cell], relation: Term, scopes: Ints) -> Bools:
     """False for the scopes on which a relation is seen to hold always, where that is cheap to see."""
     width = max(len(cell.codes) for cell in cells) if len(scopes) else 0
     if not 0 < len(scopes) * width ** arity(relation) <= _TAUTOLOGY_WORK:
@@ -123,13 +127,13 @@ def can_fail(cells: Sequence[Cell], relation: Expr, scopes: Ints) -> Bools:
     return np.asarray(~holds(relation, values, at).reshape(len(scopes), -1).all(axis=1))
 
 
-def count_scopes(relation: Expr, symmetries: Sequence[Order], cells: int) -> int:
+def count_scopes(relation: Term, symmetries: Sequence[Order], cells: int) -> int:
     """About how many scopes `all_scopes` gives."""
     overlapping = 4 * math.perm(cells, 3) if _compares_pairs(relation) else 0
     return (math.perm(cells, arity(relation)) + overlapping) // len(symmetries)
 
 
-def all_scopes(relation: Expr, symmetries: Sequence[Order], cells: Ints) -> Ints:
+def all_scopes(relation: Term, symmetries: Sequence[Order], cells: Ints) -> Ints:
     """Every scope of different cells. In ``f(x, y) != f(z, w)`` the two pairs may also share a cell."""
     chosen = subsets(cells, arity(relation))
     parts = [chosen[:, order] for order in _distinct_orders(symmetries)]
@@ -142,5 +146,5 @@ def all_scopes(relation: Expr, symmetries: Sequence[Order], cells: Ints) -> Ints
     return np.concatenate(parts)
 
 
-def _compares_pairs(relation: Expr) -> bool:
+def _compares_pairs(relation: Term) -> bool:
     return arity(relation) == 4 and differing_term(relation) is not None

@@ -5,17 +5,9 @@ from itertools import permutations
 
 import numpy as np
 
-from conacq.problems.expression import (
-    Bools,
-    Expr,
-    Ints,
-    arity,
-    holds,
-    is_positional,
-    normal,
-    only_compares,
-    rename,
-)
+from conacq.formulas.algebra import normal, only_compares
+from conacq.formulas.evaluation import holds
+from conacq.formulas.term import Bools, Ints, Term, arity, is_positional, rename
 
 Order = tuple[int, ...]
 
@@ -23,7 +15,7 @@ LARGEST_TABLE = 2_000_000
 _ORDER_SAMPLE = 5  # enough values for three variables to stand in every order, with room between them
 
 
-def table_values(relations: Sequence[Expr], values: Ints, largest: int) -> tuple[Ints, list[Expr]]:
+def table_values(relations: Sequence[Term], values: Ints, largest: int) -> tuple[Ints, list[Term]]:
     """Values to tabulate relations of one arity on, and the relations for which those values tell all.
 
     If the domain would give a table of more than `largest` entries, only the relations that depend on
@@ -35,7 +27,7 @@ def table_values(relations: Sequence[Expr], values: Ints, largest: int) -> tuple
     return values, fixed
 
 
-def table(relation: Expr, values: Ints) -> Bools:
+def table(relation: Term, values: Ints) -> Bools:
     """The truth of a relation on all tuples of `values`, with an axis for each slot."""
     axes = np.ix_(*[values] * arity(relation))
     return np.broadcast_to(holds(relation, axes), (len(values),) * len(axes))
@@ -50,7 +42,7 @@ def orders(length: int) -> list[Order]:
     return list(permutations(range(length)))
 
 
-def symmetries(relation: Expr, values: Ints) -> tuple[Order, ...]:
+def symmetries(relation: Term, values: Ints) -> tuple[Order, ...]:
     """The ways to reorder a scope that leave the relation's meaning as it is."""
     values, tabulated = table_values([relation], values, LARGEST_TABLE)
     if tabulated:
@@ -64,7 +56,7 @@ def _same(first: Bools, second: Bools) -> bool:
     return np.array_equal(first[0], second[0]) and np.array_equal(first, second)
 
 
-def basis(relations: Sequence[Expr], values: Ints) -> list[Expr]:
+def basis(relations: Sequence[Term], values: Ints) -> list[Term]:
     """Leave out each relation that is a conjunction of others: of the comparisons, ``<=``, ``!=`` stay."""
     kept = list(dict.fromkeys(relations))
     for size in sorted(set(map(arity, kept))):

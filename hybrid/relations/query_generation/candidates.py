@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Ints
+from conacq.formulas.term import EMPTY, Ints
 from conacq.problems.variables import Cell
 from conacq.rules.problem import Problem
 from conacq.version_space.bias import Bias

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from conacq.problems.expression import Bools, Floats, Ints
-from conacq.solving.cpsat import Failure, Search
+from conacq.formulas.term import Bools, Floats, Ints
+from conacq.solving.cpsat import Failure
+from conacq.solving.search import Search
 from conacq.version_space.phrasing import for_solver
 from hybrid.relations.beliefs import Beliefs
 from hybrid.relations.probabilities import Probabilities

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Floats, Ints
+from conacq.formulas.term import EMPTY, Floats, Ints
 from hybrid.relations.beliefs import Beliefs
 from hybrid.relations.query_generation.candidates import sample_values
 from hybrid.relations.query_generation.incidence import Incidence

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from conacq.problems.expression import EMPTY, Bools, Floats, Ints, holds, is_positional
+from conacq.formulas.evaluation import holds
+from conacq.formulas.term import EMPTY, Bools, Floats, Ints, is_positional
 from conacq.version_space.bias import Bias, RelationBlock
 
 _MOST_TABULATED = 128  # values

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Floats, Ints
+from conacq.formulas.term import EMPTY, Floats, Ints
 from conacq.version_space.bias import Proposal
 from hybrid.relations.beliefs import Beliefs
 

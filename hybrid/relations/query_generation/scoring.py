@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conacq.problems.expression import EMPTY, Bools, Floats, Ints
+from conacq.formulas.term import EMPTY, Bools, Floats, Ints
 from hybrid.relations.beliefs import Beliefs
 from hybrid.relations.probabilities import Probabilities
 

@@ -7,9 +7,8 @@ import pytest
 from ortools.sat.python import cp_model
 
 from conacq import InputError, Model, Problem, Variable
-from conacq.kinds.all_different import AllDifferent
-from conacq.kinds.relation import Atom
-from conacq.problems.parsing import parse_relation, parse_term
+from conacq.problems.constraint import Constraint
+from conacq.rules.relations import parse_relation
 from tests.conacq.export.tools import TOOLS, brute_force, executed, minizinc
 
 pytestmark = pytest.mark.filterwarnings("ignore:Loading a model whilst")
@@ -32,12 +31,12 @@ def pair(domain, *known):
 def over_terms(variable, term, scopes):
     problem = Problem([variable])
     cells = tuple(tuple(problem.cells[k] for k in scope) for scope in scopes)
-    return Model(problem, (AllDifferent(cells, parse_term(term, {})),))
+    return Model(problem, [Constraint.all_different(cells, parse_relation(f"{term} == 0", {}).args[0])])
 
 
 def on_all_pairs(variable, relation):
     problem = Problem([variable])
-    atoms = (Atom(parse_relation(relation, {}), cells) for cells in combinations(problem.cells, 2))
+    atoms = (Constraint(parse_relation(relation, {}), cells) for cells in combinations(problem.cells, 2))
     return Model(problem, tuple(atoms))
 
 
@@ -142,6 +141,13 @@ def test_a_python_export_leads_back_to_the_variables_and_the_names():
     assert scope["model"].solve(solver="ortools", num_workers=1)
     rows = scope["variables"]["the roster"].value()
     assert {"the roster": [[scope["names"][code] for code in row] for row in rows]} == ROSTER.solve()
+
+
+def test_a_live_cpmpy_model_runs_none_of_the_users_text():
+    text = '\'"""\r\n1 / 0 # {0} \\'
+    model = stated([Variable(text, [text + "!", "b"], 2)], f"{text!r}[0] != {text + '!'!r}")
+    assert list(model.to_cpmpy()[1]) == [text]
+    assert TOOLS["live cpmpy"](model, None) == brute_force(model)
 
 
 def test_live_models_give_their_variables_by_name_and_in_shape():

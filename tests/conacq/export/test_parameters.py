@@ -5,17 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from conacq import InputError, Model, Problem, Variable
-from conacq.rules.rule import Rule
-from tests.conacq.export.tools import executed, in_cpmpy, in_cpsat, in_minizinc, minizinc
+from conacq import InputError, Problem, Variable
+from tests.conacq.export.tools import executed, in_cpmpy, in_cpsat, in_minizinc, minizinc, model_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:In .* the sizes seen do not settle")
 
 SCRIPTS = {"cpmpy": in_cpmpy, "ortools": in_cpsat}
-
-
-def model_of(problem, *formulas):
-    return Model(problem, [Rule.read(formula, problem.notation) for formula in formulas])
 
 
 def records(fields, *rows):
@@ -107,6 +102,10 @@ CASES = {
             "Count(r[:, 'day'], 'off') == 1",
         ),
         roster(2, ["off", "C", 7], ["night", "day"], wish=["C", "off"], sort=["other", "odd"]),
+    ),
+    "a field called length": (
+        model_of(line(3, range(3), edges=records("a length", (0, 1))), "x[e.a] <= e.length for e in edges"),
+        line(2, range(4), edges=records("a length", (0, 2), (1, 1))),
     ),
     "machines": (
         model_of(line(4, range(9), on=[0, 0, 1, 1], d=[1, 2, 3, 1]), f"{TASKS} for g in distinct(on)"),

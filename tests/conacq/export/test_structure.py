@@ -1,12 +1,11 @@
 """An export states a rule's loops as loops, and its data and definitions once."""
 
-from typing import ClassVar
+from unittest.mock import patch
 
 import pytest
 
 from conacq import Model, Problem, Variable
-from conacq.kinds import GLOBALS
-from conacq.kinds.bound import Native
+from conacq.formulas.globals import GLOBALS, Native
 from conacq.kinds.sums import Sum
 from conacq.rules.rule import Rule
 from tests.conacq.export.tools import TOOLS, brute_force
@@ -63,7 +62,7 @@ WRITTEN_OUT = [
 
 def model_of(variable, *formulas):
     problem = Problem([variable], data=DATA)
-    return Model(problem, [Rule.read(formula, problem.notation) for formula in formulas])
+    return Model(problem, [Rule.read(formula, problem) for formula in formulas])
 
 
 @pytest.mark.parametrize(("variable", "formula"), LOOPS + WRITTEN_OUT, ids=lambda each: str(each)[:30])
@@ -99,18 +98,58 @@ def test_data_and_definitions_are_stated_once(to):
     assert (text.count("[E, L, E, off]"), text.count("n = 3"), text.count("LongestRun_at_most(")) == (1, 1, 3)
 
 
-class Total(Sum):
-    name = "Total"
-    natives: ClassVar = {
-        "minizinc": Native(at_most="{bound} >= sum({cells})", when="bound > 0"),
-        "cpmpy": Native(at_most="model += {bound} >= cp.sum({cells})", when="bound > 0"),
-        "ortools": Native(at_most="model.add({bound} >= sum({cells}))", when="bound > 0"),
-    }
+@pytest.fixture
+def register():
+    """Makes a global like Sum but for some attributes, which formulas can call until the test ends."""
+    with patch.dict(GLOBALS):
+        yield lambda name, **attributes: type(name, (Sum,), {"name": name, **attributes})
 
 
 @pytest.mark.parametrize("to", STRUCTURED)
-def test_a_native_condition_states_its_side_where_it_applies(to, monkeypatch, tmp_path):
-    monkeypatch.setitem(GLOBALS, "Total", Total())
+def test_a_native_condition_states_its_side_where_it_applies(to, register, tmp_path):
+    natives = {
+        "minizinc": Native(statement="{bound} >= sum({cells})", when="bound > 0"),
+        "cpmpy": Native(statement="model += {bound} >= cp.sum({cells})", when="bound > 0"),
+        "ortools": Native(statement="model.add({bound} >= sum({cells}))", when="bound > 0"),
+    }
+    register("Total", natives=natives)
     model = model_of(LINE, "Total(v) == 1", "Total(v[0:2]) <= 0")
     assert ("1 >= " in model.export(to), "0 >= " in model.export(to)) == (True, False)
     assert TOOLS[to](model, tmp_path) == brute_force(model)
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_new_global_needs_only_a_definition_or_a_condition(tool, register, tmp_path):
+    register(
+        "Tally", definition="sum(cells[i] + cells[0] for i in range(len(cells))) - len(cells) * cells[0]"
+    )
+    register("Capped", definition="", within="sum(cells) <= bound")
+    model = model_of(LINE, "Tally(v[i:i + 2]) != 1 for i in range(3)", "Capped(v) == 0 or Capped(v[1:]) > 1")
+    assert TOOLS[tool](model, tmp_path) == brute_force(model)
+
+
+SMALL = Variable("s", range(3), 3)
+TERMS = [
+    "(s[i] if s[0] < s[2] else 2 - s[i]) != 1 for i in range(2)",
+    "s[0] < s[1] if AllDifferentExcept(s, [0, 1]) else s[1] == 1",
+    "s[s[i]] != i for i in range(3)",
+    "duration[1, s[0]] + duration[s[1] % 2, s[2]] == [3, 1, 2][s[1]] + [s[0], 0][s[2] > 0]",
+    "s[i] in [0, 2] or s[i] + 1 not in s for i in range(3)",
+    "(s[0], s[1]) in [(0, 1), (2, 2)] or (s[0], s[1], s[2]) in duration",
+    "AllDifferent(s[i] - s[i + 1] for i in range(2)) and Count([c > 0 for c in s], 1) >= 2",
+    "Circuit([2 - c for c in s], [2, 0, 1]) or Changes(s[:1]) > 0",
+    "Circuit(s, range(3))",
+]
+
+
+@pytest.mark.parametrize("formula", TERMS, ids=lambda each: each[:30])
+def test_a_term_of_any_sort_has_its_solutions_in_each_tool(formula, tmp_path):
+    model = model_of(SMALL, formula)
+    assert {tool: solve(model, tmp_path) for tool, solve in TOOLS.items()} == dict.fromkeys(
+        TOOLS, brute_force(model)
+    )
+
+
+def test_cpmpy_fills_a_cell_that_a_definition_skips():
+    model = model_of(SMALL, "GroupsHolding(s, 2, 0) == 1")
+    assert TOOLS["cpmpy"](model, None) == brute_force(model)

@@ -15,7 +15,9 @@ import numpy as np
 import pytest
 from ortools.sat.python import cp_model
 
+from conacq import Model
 from conacq.problems.places import one_line
+from conacq.rules.rule import Rule
 
 
 def assignments(problem):
@@ -27,8 +29,12 @@ def kept(constraints, rows):
 
 
 def brute_force(model):
-    rows = assignments(model.problem)
-    return rows[kept(model.constraints, rows)].tolist()
+    rows, problem = assignments(model.problem), model.problem
+    return rows[kept(model.constraints, rows), : problem.size - len(problem.facts)].tolist()
+
+
+def model_of(problem, *formulas):
+    return Model(problem, [Rule.read(formula, problem) for formula in formulas])
 
 
 def minizinc(model, folder, *options, general=None):

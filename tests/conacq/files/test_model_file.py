@@ -2,10 +2,10 @@ import json
 from pathlib import Path
 
 import pytest
-
-from conacq import InputError, Model, Problem, Variable
 from conacq.kinds.relation import Atom
 from conacq.problems.parsing import parse_relation
+
+from conacq import InputError, Model, Problem, Variable
 
 
 @pytest.fixture

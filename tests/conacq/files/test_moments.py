@@ -22,7 +22,7 @@ def test_dates_and_times_are_ordered_and_written_as_typed(write, early, late, fo
     problem, [first, second] = examples.problem, examples.solutions.values()
     assert (problem.variables[0].format, len(problem.variables[0].domain)) == (form, size)
     assert first == {"a": early, "b": late} == problem.decode(problem.encode(first))
-    Model(problem, [problem.notation.constraint("a < b")]).save("m.json")
+    Model(problem, [problem.constraint("a < b")]).save("m.json")
     model = Model.load("m.json")
     assert not model.broken(first) and model.broken(second)
     assert read_examples("a.csv", problem=model.problem).rows == examples.rows
@@ -41,7 +41,7 @@ def test_dates_whose_order_is_not_known_stay_names(write):
 
 def test_a_bound_and_a_domain_are_shown_as_dates():
     problem = Problem([Variable("due", range(20_000, 20_010), format="%Y-%m-%d")])
-    assert str(problem.notation.constraint("due >= 20001")) == "due >= 2024-10-05"
+    assert str(problem.constraint("due >= 20001")) == "due >= 2024-10-05"
     with pytest.raises(InputError, match=r"not in its domain 2024-10-04\.\.2024-10-13"):
         problem.encode({"due": "2030-01-01"})
 
@@ -54,6 +54,6 @@ def test_a_format_must_fit_its_domain(domain, form):
 
 def test_dates_with_different_ranges_can_be_compared(samples):
     examples = read_examples(samples / "start-due-dates.csv")
-    model = Model(examples.problem, [examples.problem.notation.constraint("start < due")])
+    model = Model(examples.problem, [examples.problem.constraint("start < due")])
     broken = [source for source, each in examples.solutions.items() if model.broken(each)]
     assert [source.split()[-1] for source in broken] == ["12", "52", "92"]

@@ -4,16 +4,17 @@ from functools import cache
 
 import numpy as np
 import pytest
+from conacq.kinds.relation import Atom
 
 from conacq import Model, Problem, Variable
 from conacq.export import FORMATS
+from conacq.formulas.evaluation import holds
+from conacq.formulas.term import EMPTY, node, slot
 from conacq.kinds import GLOBALS, KINDS
-from conacq.kinds.measure import Family
-from conacq.kinds.relation import Atom
+from conacq.kinds.kind import Family
 from conacq.kinds.sums import Sum
-from conacq.problems.expression import EMPTY, holds, node, slot
 from conacq.rules.rule import Rule
-from conacq.solving.cpsat import Search
+from conacq.solving.search import Search
 from conacq.version_space.bias import Bias
 from tests.conacq.export.tools import TOOLS, assignments, in_cpsat, kept
 
@@ -71,7 +72,7 @@ class Case:
                 yield literals, bound, pattern.rule(bounds={pattern.side: pattern.side * bound})
             else:
                 formula = self.bias.constraint(literals[0], bound).formula
-                yield literals, bound, Rule.read(formula, self.problem.notation)
+                yield literals, bound, Rule.read(formula, self.problem)
 
 
 def kind_of(pattern):
@@ -191,7 +192,7 @@ def test_an_unknown_operation_raises(back_end):
         formula = "gcd(v[0], v[1]) == v[0]"
 
     strange = Strange(node("==", node("gcd", slot(0), slot(1)), slot(0)), problem.cells)
-    rule = Rule(strange.formula, (strange,), problem.notation)
+    rule = Rule(strange.formula, (strange,), problem)
     vars(rule)["sentence"] = "strange"
     with pytest.raises(NotImplementedError, match="gcd"):
         BACK_ENDS[back_end](Model(problem, [rule]))

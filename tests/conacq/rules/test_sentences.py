@@ -2,10 +2,10 @@ import random
 from itertools import combinations
 
 import pytest
+from conacq.problems.parsing import parse_term
 
 from conacq import Model, Problem, Variable
 from conacq.kinds.all_different import AllDifferent
-from conacq.problems.parsing import parse_term
 
 STAFF = ["Ann", "Bob", "Cy", "Di"]
 GRID = Variable("grid", range(1, 10), (9, 9))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conacq import Model, Problem, Variable
-from conacq.kinds.measure import LOWER, UPPER
+from conacq.formulas.globals import LOWER, UPPER
 from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.phrasing import phrase
 

@@ -30,7 +30,7 @@ class Parts:
         self.base.add(self.encode(values), valid)
 
     def literals(self, text):
-        return np.array(list(self.bias.bounds_of(self.problem.notation.constraint(text))))
+        return np.array(list(self.bias.bounds_of(self.problem.constraint(text))))
 
     def flags(self, text):
         return self.beliefs.flags(self.literals(text))

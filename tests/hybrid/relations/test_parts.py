@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from conacq.problems.expression import EMPTY
+from conacq.formulas.term import EMPTY
 from hybrid.relations.find_scope import FindScope
 from hybrid.relations.partial_queries import PartialQueries
 from hybrid.relations.query_generation.candidates import mutants

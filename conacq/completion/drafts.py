@@ -1,0 +1,161 @@
+"""A draft: what each cell may still hold. A search over it has variables only for its open cells."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from conacq.errors import InputError
+from conacq.formulas import arrays
+from conacq.formulas.evaluation import between, reach
+from conacq.formulas.globals import Reach
+from conacq.formulas.term import EMPTY, Bools, Ints, Term, constant
+from conacq.problems.instance import flattened
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule
+from conacq.solving.cpsat import Failure, check_deadline
+from conacq.solving.search import Search
+
+_QUICK_EFFORT, _LEAST_EFFORT, _CELLS_A_SECOND = 0.2, 2, 500  # Efforts are in deterministic seconds.
+_VARIED: dict[str, Any] = {
+    "permute_variable_randomly": True,
+    "symmetry_level": 0,
+    "cp_model_probing_level": 0,
+    "max_presolve_iterations": 1,
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """`values` has `EMPTY` for each open cell, and `narrowed` the codes of those that may not hold just any."""
+
+    problem: Problem
+    values: Ints
+    narrowed: Mapping[int, Ints] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, problem: Problem, given: Mapping[str, Any] | None) -> "Draft":
+        """The draft of an assignment that may lack variables, and may have a set of values for a cell."""
+        if given is not None and not isinstance(given, Mapping):
+            raise InputError(
+                f"an assignment maps variable names to values, but this is a {type(given).__name__}"
+            )
+        assignment, narrowed = dict.fromkeys(each.name for each in problem.variables) | dict(given or {}), {}
+        for array in problem.arrays:
+            flat = flattened(assignment[array.name], array.variable)
+            for place, index in enumerate(array.grid.ravel().tolist()):
+                if isinstance(values := flat[place], set | frozenset):
+                    if not values:
+                        raise InputError(f"{problem.cells[index]} has an empty set of values")
+                    narrowed[index], flat[place] = (
+                        np.unique([problem.code(problem.cells[index], k) for k in values]),
+                        None,
+                    )
+            assignment[array.name] = np.fromiter(flat, dtype=object).reshape(array.shape).tolist()
+        return cls(problem, problem.encode(assignment), narrowed)
+
+    def opened(self, cells: Bools) -> "Draft":
+        """The same draft with some cells free to hold anything."""
+        narrowed = {cell: codes for cell, codes in self.narrowed.items() if not cells[cell]}
+        return Draft(self.problem, np.where(cells, EMPTY, self.values), narrowed)
+
+    @cached_property
+    def open(self) -> Bools:
+        """Which cells are to be filled. One more place at the end stands for no cell."""
+        return np.append(self.values == EMPTY, False)
+
+    @cached_property
+    def ends(self) -> Reach:
+        """The least and the greatest code of each cell."""
+        problem = self.problem
+        return between(
+            self.values, np.array([array.codes[[0, -1]] for array in problem.arrays])[problem.owners].T
+        )
+
+    def search(self) -> Search:
+        """A search over the open cells, with no constraint yet."""
+        problem, cells = self.problem, np.flatnonzero(self.open).tolist()
+        free = [
+            np.setdiff1d(array.codes, list(problem.reserved)) if array.named else array.codes
+            for array in problem.arrays
+        ]
+        domains = {cell: self.narrowed.get(cell, free[problem.owners[cell]]) for cell in cells}
+        return Search(problem.cells, (), cells, domains)
+
+    def touching(self, rule: Rule) -> Ints:
+        """The turns of a rule that have an open cell."""
+        return np.flatnonzero(self.open[rule.cells].any(axis=1))
+
+    def conditions(self, rule: Rule, turns: Ints | None = None) -> list[Term]:
+        """The ground terms of those turns of a rule that could be broken, with the filled cells worked in."""
+        check_deadline()
+        turns = np.arange(rule.grounding.turns.count) if turns is None else turns
+        if not len(turns):
+            return []
+        tree = arrays.take(rule.expansion, turns)
+        doubtful = np.flatnonzero(np.logical_not(np.broadcast_to(reach(tree, *self.ends)[0], len(turns))))
+        if not len(doubtful):
+            return []
+        return arrays.unrolled(
+            arrays.take(tree, doubtful), len(doubtful), self.problem.values, self._constants
+        )
+
+    @cached_property
+    def _constants(self) -> dict[int, Term]:
+        problem, cells = self.problem, np.flatnonzero(self.values != EMPTY)
+        names = {code: Term("text", (), code, str(value)) for code, value in problem.values.items()}
+        own = zip(cells.tolist(), self.values[cells].tolist(), problem.named[cells].tolist(), strict=True)
+        return {cell: names[code] if is_named else constant(code) for cell, code, is_named in own}
+
+    def broken(self, rule: Rule) -> Bools:
+        """The turns of a rule that no filling of the open cells can keep, going by each cell's range."""
+        return np.broadcast_to(np.logical_not(reach(rule.total, *self.ends)[1]), rule.grounding.turns.count)
+
+    def required(self, rule: Rule) -> Ints:
+        """The turns of a rule that a solution must keep: all but those that the past alone has broken."""
+        problem = self.problem
+        own = np.arange(problem.size) < problem.size - len(problem.facts)
+        lost = (
+            self.opened(own).broken(rule) & ~np.append(own, True)[rule.cells].all(axis=1)
+            if problem.past
+            else False
+        )
+        return np.flatnonzero(np.logical_not(np.broadcast_to(lost, rule.grounding.turns.count)))
+
+    def keeping(self, turns: Iterable[tuple[Rule, Ints]]) -> Search:
+        """The search for a solution that keeps some turns of some rules."""
+        search = self.search()
+        for rule, own in turns:
+            for condition in self.conditions(rule, own):
+                search.add_total(condition)
+        return search
+
+    def completed(self, found: Ints) -> Ints:
+        """The draft with the cells that a search has filled."""
+        return np.where(self.values == EMPTY, found, self.values)
+
+    def satisfy(
+        self, search: Search, seed: int, to_the_end: bool = False, workers: int = 1
+    ) -> Ints | Failure:
+        """Any solution of a search. Clause learning finds most, and linear programming proves a shortage.
+
+        Each gets a first effort and, `to_the_end`, twice as much in turn until one of them has an answer.
+        """
+        rng, effort = np.random.default_rng(seed), max(_LEAST_EFFORT, self.open.sum() / _CELLS_A_SECOND)
+        found = Failure.UNKNOWN if self.problem.past else search.solve(seed, _QUICK_EFFORT)
+        while found is Failure.UNKNOWN:
+            for level in (0, 2):
+                if found is Failure.UNKNOWN:
+                    found = search.run(
+                        int(rng.integers(2**31)),
+                        effort,
+                        linearization_level=level,
+                        num_workers=workers,
+                        **_VARIED,
+                    )
+            if not to_the_end:
+                break
+            effort *= 2
+        return found if isinstance(found, Failure) else self.completed(found)

@@ -1,0 +1,155 @@
+"""Lower a global: to a target's own form, to its definition in place, or else to a call of a function."""
+
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from conacq.export.lists import axes, fresh, is_fixed, length, mapped, sequence
+from conacq.export.lowering import Lowering, opposite
+from conacq.export.spelling import Source, need
+from conacq.formulas.algebra import bounds_on, negated, plus
+from conacq.formulas.definitions import is_global
+from conacq.formulas.globals import GLOBALS, UPPER, Global, Native, Sort
+from conacq.formulas.grounding import Turns
+from conacq.formulas.parsing import clauses, formula
+from conacq.formulas.term import COMPARE, WHOLE, Term, constant, is_condition, names, node, over, var, walk
+
+_LONGEST_IN_PLACE = 22  # nodes in a definition
+_PLACES = "[sum((k + 1) * (cell == value) for k, value in enumerate(values)) for cell in cells]"
+
+
+class GlobalLowering(Lowering):
+    """A lowering that knows the globals. It adds the nodes ``native``, ``function`` and ``predicate``."""
+
+    def stated(self, term: Term) -> list[Term]:
+        """The statements that require a condition. Only these can be a target's global constraints."""
+        if term.op == "and":
+            return [each for part in term.args for each in self.stated(part)]
+        if is_global(term) and is_condition(term):
+            return [self._call(term, is_stated=True)]
+        return self._bounded(term, is_stated=True) or [self.condition(term)]
+
+    def plain(self, term: Term) -> Term:
+        """The plain form of a term. Raises `InputError` if there is none."""
+        if term.op == "!=" and any(map(is_global, term.args)):
+            return opposite(self.plain(negated(term)))
+        if parts := self._bounded(term):
+            return self.applied("all", *parts)
+        return self._call(term) if is_global(term) else super().plain(term)
+
+    def _bounded(self, term: Term, is_stated: bool = False) -> list[Term]:
+        """The conditions for a comparison of a measure, if that keeps a bound by a condition."""
+        if term.op not in COMPARE or not (bounds := bounds_on(term, is_global)) or is_condition(bounds[0]):
+            return []
+        (call, low, high), called = bounds, GLOBALS[bounds.measure.op]
+        if not (called.within or (is_stated and self._native_of(called).statement)):
+            return []
+        own, other = (high, low) if called.sides[0] == UPPER else (low, high)
+        parts = [self._call(call, own, is_stated)] if own else []
+        return [*parts, opposite(self._call(call, plus(other, -called.sides[0])))] if other else parts
+
+    def _native_of(self, called: Global) -> Native:
+        return called.natives.get(self.spelling.forms["target"], Native())
+
+    def _call(self, call: Term, bound: Term | None = None, is_stated: bool = False) -> Term:
+        """The value of a global or, with a `bound`, the condition that it keeps that on its first side."""
+        called = GLOBALS[call.op]
+        inner, native = self._within(call, bound), self._native_of(called)
+        need(not is_condition(call) or inner.always("len(cells) > 0", cells=var(called.parts[0])))
+        if found := inner._native(called, native.statement if is_stated else "" if bound else native.value):
+            return found
+        if bound and not called.within:
+            return node("<=" if called.sides[0] == UPPER else ">=", self.plain(call), self.plain(bound))
+        definition = formula(called.within if bound else called.definition)
+        if not is_condition(definition) and len(list(walk(definition))) <= _LONGEST_IN_PLACE:
+            found = inner._in_place(called, definition)
+            if not any(part.op == "element" and is_fixed(part.args[1]) for part in walk(found)):
+                return found
+        side = " at most" if called.sides[0] == UPPER else " at least"
+        return inner._function(called, called.name + side * bool(bound), definition)
+
+    def _within(self, call: Term, bound: Term | None) -> Self:
+        """The place in a definition, where the names of the parts and the parameters are the arguments."""
+        called = GLOBALS[call.op]
+        given = len(call.args) - len(called.parameters)
+        cells = call.args[:given] if called.parts[1:] else [node("list", *call.args[:given])]
+        terms = {name: node("flat", part) for name, part in zip(called.parts, cells, strict=True)}
+        for (name, sort), arg in zip(called.parameters.items(), call.args[given:], strict=True):
+            terms[name] = node("index", node("flat", arg), 0) if sort is Sort.NUMBER else node("flat", arg)
+        terms |= {"bound": bound} if bound else {}
+        plain = {name: self.plain(term) for name, term in terms.items()}
+        plain |= {name: own._replace(text=name) for name, own in plain.items() if own.op == "list"}
+        values = {name: self.value(term) for name, term in terms.items() if self.turns.count}
+        return replace(self, bound=plain, turns=Turns(self.turns.count, values))
+
+    def _native(self, called: Global, template: str) -> Term | None:
+        native, fields = self._native_of(called), dict(self.bound)
+        if not template or not is_fixed(fields.get("bound", WHOLE)) or not self.always(native.when):
+            return None
+        if "{value}" in template:
+            if length(values := fields[list(called.parameters)[-1]]) != constant(1) or values.op != "list":
+                return None
+            fields["value"] = values.args[0]
+        if called.ordered and not all(_is_whole_axis(own) for own in fields.values() if axes(own)):
+            fields = {name: sequence(own) for name, own in fields.items()}
+        if "{places}" in template:
+            fields["places"] = self._places()
+        fields = {name: own for name, own in fields.items() if f"{{{name}}}" in template}
+        found = Term("native", tuple(fields.values()), (native, tuple(fields)), template)
+        if self.spelling.is_open and names(when := formula(native.when)):
+            found = Term("guarded", (self.condition(when), Term("name", text=native.when), found))
+        return node("and", found, self._in_place(called, formula(native.also))) if native.also else found
+
+    def _places(self) -> Term:
+        """For each cell, the index of the place that its value stands for, in the list that this returns."""
+        cells, starts = self.bound["cells"], set()
+        if self.turns.count and not self.spelling.is_open:
+            _, places, values = self.value(var("values")).spread(self.turns.count)
+            starts = set((np.vectorize(self.spelling.code)(values) - places).tolist())
+        cells, start = (cells, *starts) if len(starts) == 1 else (self.plain(formula(_PLACES)), 1)
+        if start == 0 and _is_whole_axis(cells):
+            return cells
+        shift = int(self.spelling.forms["first"]) - start
+        return sequence(mapped(cells, lambda cell: plus(cell, shift), "cell"))
+
+    def _in_place(self, called: Global, definition: Term) -> Term:
+        """A definition. One that runs along its lists takes listed cells one by one, and arrays by axis."""
+        first, (body, *loops) = self.bound[called.parts[0]], definition.args[0].args or [definition]
+        if tuple(loops) != clauses(f"for i in range(len({called.parts[0]}))"):
+            return self.plain(definition)
+        if (first.op == "list" or "for" not in self.spelling.forms) and length(first).op == "int":
+            places = (self.inside(loops[0], {"i": constant(k)}) for k in range(length(first).value))
+            return self.applied(definition.op, *(inner.plain(body) for inner in places))
+        indexed = [
+            part.args[0].text for part in walk(body) if part.op == "index" and part.args[1:] == (var("i"),)
+        ]
+        shapes = {_shape(self.bound[name]) for name in indexed}
+        if len(shapes) > 1 or None in shapes or len(indexed) != list(walk(body)).count(var("i")):
+            return self.plain(definition)
+        keys = [fresh() for _ in first.args[0].args]
+        heads = [node("loop", key, node("range", 0, length(first.args[0], k))) for k, key in enumerate(keys)]
+        return self.applied(
+            definition.op, over(self.inside(loops[0], {"i": constant(keys)}).plain(body), heads)
+        )
+
+    def _function(self, called: Global, name: str, definition: Term) -> Term:
+        """A call, whose `value` has the parameters of the function and then its body."""
+        first, parameters = int(self.spelling.forms["first"]), {key: fresh(key) for key in self.bound}
+        for key in (key for key, own in self.bound.items() if axes(own)):
+            source = Source(key, np.zeros(1), key in called.parts, sizes=(), is_argument=True, first=first)
+            parameters[key] = source.whole
+        function = (*parameters.values(), replace(self, bound=parameters).plain(definition))
+        arguments = tuple(map(sequence, self.bound.values()))
+        return Term("predicate" if is_condition(definition) else "function", arguments, function, name)
+
+
+def _is_whole_axis(items: Term) -> bool:
+    return items.op == "path" and WHOLE in items.args
+
+
+def _shape(items: Term) -> tuple[int, ...] | None:
+    """The shape of a whole array of several axes that is given as one list."""
+    return (
+        items.args[0].value.items.shape if items.op == "flat" and set(items.args[0].args) == {WHOLE} else None
+    )

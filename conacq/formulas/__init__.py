@@ -1,0 +1,1 @@
+"""The formula tree, and its parser, printer, grounding and evaluator."""

@@ -1,0 +1,60 @@
+"""Who may do what: shifts and weekdays that some people never work, and two shifts in one day."""
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+from conacq.formulas.algebra import negated
+from conacq.formulas.term import Term
+from conacq.problems.places import listed
+from conacq.rosters import words
+from conacq.rosters.forms.form import Form, held, in_period
+from conacq.rosters.team import Codes, Team
+
+
+class Ban(Form):
+    """Some people never hold some codes."""
+
+    @classmethod
+    def guesses(cls, sets: Sequence[Codes], numbers: Sequence[int]) -> Iterator[Self]:
+        return (cls(codes=codes) for codes in sets or [()])
+
+    def fault(self, team: Team) -> str:
+        return ""
+
+    def measured(self, team: Team) -> Term:
+        return in_period(f"broken {self.loops}", broken=held("d", self.codes, team))
+
+    def statement(self, measure: Term, team: Team) -> Term:
+        return negated(measure)
+
+    def sentence(self, team: Team) -> str:
+        if not set(self.codes) <= set(known := (*team.shifts, *team.rest)):
+            return f"Nobody has {listed(self.codes, 'or')}, which is not {listed(known, 'or')}"
+        shifts, when = (
+            words.shifts(self.codes, team),
+            words.on_weekdays(self.weekdays) if self.weekdays else "",
+        )
+        if when and not shifts:
+            return f"{self.subject(team, 'be')} off {when}"
+        if self.but and not self.who:
+            return words.sentence(
+                f"Only {listed(words.people(label, team) for label in self.but)} may work", shifts, when
+            )
+        return words.sentence(self.subject(team, never=True), shifts, when)
+
+    def counterexample(self, team: Team, name: str) -> str:
+        when = words.a_day(self.weekdays, team) if self.weekdays else ""
+        return words.sentence(name, "works", words.shifts(self.codes[:1], team), when and f"on {when}")
+
+
+class OneShift(Ban):
+    """Nobody has two shifts on one day."""
+
+    def measured(self, team: Team) -> Term:
+        return in_period(f"grid[p, d] in doubles {self.loops}")
+
+    def sentence(self, team: Team) -> str:
+        return f"{self.subject(team, never=True)} two shifts in one {team.unit}"
+
+    def counterexample(self, team: Team, name: str) -> str:
+        return f"{name} works both {listed(team.shifts[:2])} in the same {team.unit}"

@@ -1,0 +1,252 @@
+"""A form of roster rule: a formula with fields for its codes, bounds, people and weekdays."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, ClassVar, Self
+
+from conacq.errors import InputError
+from conacq.formulas.algebra import Bounds, negated
+from conacq.formulas.parsing import formula
+from conacq.formulas.term import (
+    NEGATED,
+    Operand,
+    Term,
+    constant,
+    joined,
+    loop,
+    node,
+    over,
+    ref,
+    rewrite,
+    split,
+    var,
+    walk,
+)
+from conacq.kinds.wording import amount
+from conacq.rosters import words
+from conacq.rosters.team import Codes, Team, group_label
+
+_SCOPES = {"p": loop("p", ref("people")), "d": loop("d", ref("days"))}
+OWN_NAMES = (
+    *("grid", "staff", "people", "days", "weekday", "weeks", "weekends", "before", "first", "joins"),
+    *("leaves", "shifts", "rest", "booked", "doubles", "duties", "minutes", "times"),
+)
+
+
+def column_name(column: str) -> str:
+    """The name that an attribute of the staff has in the data."""
+    return f"{column}_" if column in OWN_NAMES or len(column) == 1 else column
+
+
+def code_sets(team: Team) -> dict[str, Codes]:
+    """The sets of codes that the data names, so that a rule about them outlasts a new code."""
+    named = {"booked": (*team.shifts, *team.layout.leave), "shifts": team.shifts, "rest": team.rest}
+    return {name: codes for name, codes in named.items() if name == "rest" or len(codes) > 1}
+
+
+def codes_term(codes: Codes, team: Team) -> Term:
+    """Some codes in a formula."""
+    named = {frozenset(own): name for name, own in code_sets(team).items()}
+    return (
+        ref(named[frozenset(codes)])
+        if frozenset(codes) in named
+        else constant(codes[0] if len(codes) == 1 else codes)
+    )
+
+
+def held(day: str, codes: Codes, team: Team) -> Term:
+    """The condition that person ``p`` holds one of some codes on a day."""
+    values = codes_term(codes, team)
+    return node("==" if values.op == "text" else "in", in_period(f"grid[p, {day}]"), values)
+
+
+def in_period(text: str, **parts: Operand) -> Term:
+    """A term from the project's own text, in which the names of a period's data stand for that."""
+    return formula(text, **{name: ref(name) for name in OWN_NAMES}, **parts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Form:
+    """A bound on a `measure` of some `codes`, for the people with a label in `who` and none in `but`.
+
+    A label is a name, or an attribute such as "Grade: senior". A subclass says what is measured.
+
+    Attributes
+    ----------
+    measure, loops
+        Formulas over a period's data, in which ``p`` is a person, ``d`` a day, and ``codes`` the codes.
+    complete, scale
+        The condition under which a least number applies, and what one unit of a bound is in the measure's.
+    personal, per_period
+        Whether each case is about one person, and whether it spans the period.
+    """
+
+    codes: Codes = ()
+    at_least: int | None = None
+    at_most: int | None = None
+    who: tuple[str, ...] = ()
+    but: tuple[str, ...] = ()
+    weekdays: tuple[str, ...] = ()
+
+    measure: ClassVar[str]
+    loops: ClassVar[str] = "for p in people for d in days"
+    complete: ClassVar[str] = ""
+    scale: ClassVar[int] = 1
+    personal: ClassVar[bool] = True
+    per_period: ClassVar[bool] = False
+
+    @classmethod
+    def variants(cls, team: Team) -> Iterator[tuple[Self, float]]:
+        """The rules to look for, each with 0 for its open bound, and with how many unusual choices it makes."""
+        return iter(())
+
+    @classmethod
+    def guesses(cls, sets: Sequence[Codes], numbers: Sequence[int]) -> Iterator[Self]:
+        """The rules of this form that a formula with these sets of codes and these numbers might be."""
+        for low, high in product([None, *numbers], repeat=2):
+            if sets and (low, high) != (None, None):
+                yield cls(codes=sets[0], at_least=low, at_most=high)
+
+    def check(self, team: Team) -> None:
+        """Raise `InputError` if its fields make no rule for a team."""
+        for code in self.named_codes:
+            if code not in (*team.shifts, *team.rest):
+                raise InputError(f"{code!r} is none of the team's shifts, its leave, or 'off'")
+        if fault := self.fault(team):
+            raise InputError(fault)
+
+    def fault(self, team: Team) -> str:
+        """What its fields lack, if anything."""
+        is_bounded = self.bounds != (None, None) and min(end or 0 for end in self.bounds) >= 0
+        return "" if self.codes and is_bounded else "it needs some codes, and a bound from 0"
+
+    def sentence(self, team: Team) -> str:
+        """The rule in a planner's words."""
+        raise NotImplementedError
+
+    def counterexample(self, team: Team, name: str) -> str:
+        """A small case that breaks it, in words, about a person whom it applies to."""
+        raise NotImplementedError
+
+    def case(self, team: Team) -> str:
+        """What one turn of its loops is called."""
+        return f"person-{team.unit}"
+
+    def measured(self, team: Team) -> Term:
+        """The measure with its loops, for everyone and every day."""
+        return in_period(f"{self.measure} {self.loops}", codes=codes_term(self.codes, team))
+
+    def statement(self, measure: Term, team: Team) -> Term:
+        """The bounds on the measure."""
+        factors = [] if self.scale == 1 else [constant(self.scale)]
+        low, high = (None if end is None else joined("*", [constant(end), *factors]) for end in self.bounds)
+        return Bounds(
+            measure, node("*", low, in_period(self.complete)) if low and self.complete else low, high
+        ).statement
+
+    def term(self, team: Team) -> Term:
+        """The formula of the rule."""
+        measure, clauses = split(self.measured(team))
+        return self.scoped(over(self.statement(measure, team), clauses), team)
+
+    def scoped(self, term: Term, team: Team) -> Term:
+        """A formula with guards for the people and the weekdays of this rule."""
+        tests = {
+            "p": [
+                *([_labelled(self.who, team)] if self.who else []),
+                *([negated(_labelled(self.but, team))] if self.but else []),
+            ],
+            "d": [in_period("weekday[d] in own", own=self.weekdays)] if self.weekdays else [],
+        }
+        guards = {_SCOPES[name]: [node("guard", test) for test in own] for name, own in tests.items()}
+
+        def guarded(part: Term) -> Term:
+            if part == in_period("grid[:, d]") and tests["p"]:
+                part = in_period("[grid[p, d] for p in people]")
+            if part.op != "for":
+                return part
+            return node("for", *(each for arg in part.args for each in (arg, *guards.get(arg, ()))))
+
+        return rewrite(term, guarded) if any(tests.values()) else term
+
+    @property
+    def bounds(self) -> tuple[int | None, int | None]:
+        """The least and the greatest number, or None for each that it lacks."""
+        return self.at_least, self.at_most
+
+    @property
+    def just_outside(self) -> int:
+        """The nearest number that breaks it."""
+        return self.at_most + 1 if self.at_most is not None else (self.at_least or 0) - 1
+
+    @property
+    def named_codes(self) -> Codes:
+        """All the codes that it is about."""
+        return self.codes
+
+    @property
+    def amount(self) -> str:
+        """Its bounds in words."""
+        return amount(*self.bounds)
+
+    def subject(self, team: Team, verb: str = "work", never: bool = False) -> str:
+        """Its people with a verb, such as "Part-timers never work"."""
+        return words.subject(self.who, self.but, team, verb, never)
+
+    def with_number(self, number: int) -> Self:
+        """The same rule with another number for each bound that it has."""
+        low, high = (None if end is None else number for end in self.bounds)
+        return self.changed(at_least=low, at_most=high)
+
+    def changed(self, **fields: Any) -> Self:
+        """The same rule with other values of some fields."""
+        return dataclasses.replace(self, **fields)
+
+
+def _labelled(labels: Sequence[str], team: Team) -> Term:
+    values: dict[str, list[str]] = {}
+    for label in labels:
+        column, _, value = label.partition(": ")
+        is_group = (
+            bool(value) and label not in team.staff and any(column in own for own in team.staff.values())
+        )
+        values.setdefault(column_name(column) if is_group else "staff", []).append(
+            value if is_group else label
+        )
+    cells = {node("index", ref(name), var("p")): own for name, own in values.items()}
+    return joined(
+        "or", [node("in", cell, own) if own[1:] else node("==", cell, own[0]) for cell, own in cells.items()]
+    )
+
+
+def scope_in(term: Term, team: Team) -> dict[str, tuple[str, ...]]:
+    """The people and the weekdays that the guards of a formula seem to name."""
+    columns = {column_name(column): column for own in team.staff.values() for column in own}
+    found: dict[str, tuple[str, ...]] = {}
+    for (test,) in (part.args for part in walk(term) if part.op == "guard"):
+        for each in (part for part in walk(test) if part.op in NEGATED and part.args[0].op == "index"):
+            name, texts = (
+                each.args[0].args[0].text,
+                [part.text for part in walk(each.args[1]) if part.op == "text"],
+            )
+            field = (
+                "weekdays" if name == "weekday" else "but" if test.op in ("not", "!=", "not in") else "who"
+            )
+            labels = (group_label(columns[name], text) if name in columns else text for text in texts)
+            found[field] = (*found.get(field, ()), *labels)
+    return found
+
+
+def sets_in(statement: Term, team: Team) -> Iterator[Codes]:
+    """The sets of codes in a statement, in their order."""
+    if statement.op == "ref" and statement.text in code_sets(team):
+        yield code_sets(team)[statement.text]
+    elif statement.op == "text":
+        yield (statement.text,)
+    elif statement.op == "list" and statement.args and all(arg.op == "text" for arg in statement.args):
+        yield tuple(arg.text for arg in statement.args)
+    else:
+        for arg in statement.args[: 1 if statement.op == "for" else None]:
+            yield from sets_in(arg, team)

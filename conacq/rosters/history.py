@@ -1,0 +1,300 @@
+"""Full rosters laid end to end, and what a form of rule measures in them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from itertools import compress, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from conacq.formulas import arrays
+from conacq.formulas.evaluation import evaluate, reach
+from conacq.formulas.term import Bools, Floats, Ints, split
+from conacq.problems.places import counted
+from conacq.rosters import words
+from conacq.rosters.forms.cover import Cover
+from conacq.rosters.forms.form import Form, in_period
+from conacq.rosters.forms.rest import Rest, rest_between
+from conacq.rosters.forms.runs import LONGEST, Run
+from conacq.rosters.forms.successions import Succession
+from conacq.rosters.forms.totals import ALIKE, Total
+from conacq.rosters.forms.weekends import Weekends
+from conacq.rosters.period import Period, periods_of
+from conacq.rosters.roster import ABSENT, WEEKDAYS, Roster
+from conacq.rosters.team import Codes, Team, Workload, group_label
+from conacq.rosters.workload import EVERYONE, NOBODY, barred, contracts, shared_out
+from conacq.rules.rule import Rule
+
+GAP = -1  # the period of the empty day that stands between two periods which do not join up
+_TELLING = 0.3  # the least share of the variance in people's work that a contract accounts for
+
+
+class Cases(NamedTuple):
+    """What a rule measures: on each turn its value, its person, its last day, and whether leave falls in it.
+
+    `complete` says whether a least number applies, and `greatest` is the most that a value could be.
+    """
+
+    values: Ints
+    people: Ints
+    days: Ints
+    with_leave: Bools
+    complete: Bools
+    greatest: int
+
+    def where(self, chosen: Bools | Ints) -> "Cases":
+        """Some of the cases."""
+        return Cases(*(column[chosen] for column in self[:-1]), self.greatest)  # type: ignore[arg-type, call-arg]
+
+
+class History:
+    """Arrays by person and day, over some periods and the flat assignment of each.
+
+    Attributes
+    ----------
+    period, weekday
+        For each day, the number of its period and its weekday.
+    present
+        Whether someone is on the staff.
+    """
+
+    def __init__(self, periods: Sequence[Period], solutions: Sequence[Ints]) -> None:
+        self.team, self.periods, self.solutions = periods[-1].team, periods, solutions
+        self.people = list(dict.fromkeys(name for each in periods for name in each.roster.people))
+        rows, days, self._starts = (
+            {name: row for row, name in enumerate(self.people)},
+            list[tuple[int, int]](),
+            [],
+        )
+        for number, each in enumerate(periods):
+            joins_up = each.before and self.team.follows(periods[number - 1].roster, each.roster)
+            days += [(GAP, 0)] if number and not joins_up else []
+            self._starts.append(len(days))
+            days += [(number, (day - 1) % 7) for day in each.roster.days]
+        self.period, self.weekday = np.array(days).T
+        self._rows = [np.array([rows[name] for name in each.roster.people]) for each in periods]
+        self.holding, self.members = cache(self._holding), cache(self._members)
+        self._cases = cache(self._measured)
+        self.present = self.holding(
+            tuple({k for each in periods for own in each.parts.values() for k in own} - {ABSENT})
+        )
+
+    def _spread(self, flags: Iterable[Bools]) -> Bools:
+        """One table by person and day, from one for each period."""
+        table = np.zeros((len(self.people), len(self.period)), dtype=bool)
+        for rows, start, each, own in zip(self._rows, self._starts, self.periods, flags, strict=True):
+            table[rows, start : start + len(each.roster.days)] = own
+        return table
+
+    def _holding(self, codes: Codes) -> Bools:
+        """Who holds one of some codes on each day."""
+        return self._spread(
+            np.isin(values[each.arrays[0].grid], [each.codes[value] for value in each.containing(codes)])
+            for each, values in zip(self.periods, self.solutions, strict=True)
+        )
+
+    def _members(self, who: tuple[str, ...] = (), but: tuple[str, ...] = ()) -> Bools:
+        """Who is present on each day, and has one of the labels in `who` if any, and none in `but`."""
+        inside, outside = (
+            self._spread(
+                np.any([each.members(k) for k in (NOBODY, *labels)], axis=0)[:, None] for each in self.periods
+            )
+            for labels in (who, but)
+        )
+        return np.asarray(self.present & (inside if who else True) & ~outside)
+
+    @cached_property
+    def groups(self) -> list[str]:
+        """The labels of the grades, contracts and the like that only some people have.
+
+        A column in which no two people are alike, as of staff numbers, makes no groups.
+        """
+        holders: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for roster in (each.roster for each in self.periods):
+            for place, name in enumerate(roster.people):
+                for column, values in roster.attributes.items():
+                    holders[column, values[place]].add(name)
+        shared = {column for (column, value), own in holders.items() if value and len(own) > 1}
+        labels = (group_label(column, value) for column, value in holders if value and column in shared)
+        return [label for label in labels if (self.members((label,)) != self.present).any()]
+
+    def cases(self, form: Form) -> Cases:
+        """The cases that a rule applies to. A value is in the units of its bounds."""
+        if isinstance(form, Run):
+            return self._runs(form)
+        if not form.personal:
+            cases = self._cases(form.changed(at_least=None, at_most=None, weekdays=()))
+        else:
+            cases = self._cases(form.changed(at_least=None, at_most=None, weekdays=(), who=(), but=()))
+            cases = cases.where(self.members(form.who, form.but)[cases.people, cases.days])
+        if form.weekdays:
+            cases = cases.where(np.isin(self.weekday[cases.days], list(map(WEEKDAYS.index, form.weekdays))))
+        if form.at_least is None:
+            return cases._replace(
+                values=-(-cases.values // form.scale), greatest=cases.greatest // form.scale
+            )
+        return cases.where(cases.complete)._replace(values=cases.values[cases.complete] // form.scale)
+
+    def _measured(self, form: Form) -> Cases:
+        """A week that two periods share counts once, in the later one, which has all its days."""
+        measure, clauses = split(form.scoped(form.measured(self.team), self.team))
+        columns, greatest, lengths = [], 0, self.team.lengths
+        for each, values, rows, start in zip(
+            self.periods, self.solutions, self._rows, self._starts, strict=True
+        ):
+            grounder = each.grounder()
+            turns, _ = grounder.turns(clauses)
+            if not turns.count:
+                continue
+            tree = grounder.term(each.meaning(measure), turns)
+            cells = arrays.cells_of(tree, turns.count)
+            people, days = each.locate(cells)
+            on_staff = (values[cells] != each.codes[ABSENT]) & (days >= 0)
+            last = (
+                np.where(on_staff, days, -1).max(axis=1)
+                if form.personal
+                else turns.variables.get("d", days.max(axis=1))
+            )
+            leave = np.isin(
+                values[cells], [each.codes[k] for k in each.containing(self.team.layout.leave)]
+            ).any(axis=1)
+            complete = grounder.test(in_period(form.complete or "True"), turns)
+            complete &= not form.per_period or len(each.roster.days) * ALIKE >= min(lengths, default=0)
+            first = start + np.where(values[cells] != each.codes[ABSENT], days, len(self.period)).min(axis=1)
+            own = np.broadcast_arrays(
+                evaluate(tree, values), rows[people[:, 0]], start + last, leave, complete, first
+            )
+            columns.append(np.array(own)[:, np.broadcast_to(last >= 0, turns.count)])
+            greatest = max(greatest, int(np.max(reach(tree, *each.ends)[1])))
+        table = np.hstack([np.zeros((6, 0), dtype=np.int64), *columns])
+        if "weeks" in form.loops:
+            table = table[:, ::-1][:, np.unique(table[[1, 5], ::-1], axis=1, return_index=True)[1]]
+        return Cases(table[0], table[1], table[2], table[3] > 0, table[4] > 0, greatest)
+
+    def _runs(self, form: Run) -> Cases:
+        """Each run is a case. It is `complete` if the day after it is known."""
+        edges = np.diff(
+            (self.holding(form.codes) & self.members(form.who, form.but)).astype(np.int8), prepend=0, append=0
+        )
+        (people, starts), ends = np.nonzero(edges > 0), np.nonzero(edges < 0)[1]
+        known = np.pad(self.present, ((0, 0), (1, 1)))
+        leave = np.pad(self.holding(self.team.layout.leave).cumsum(axis=1), ((0, 0), (1, 0)))
+        cases = Cases(
+            ends - starts,
+            people,
+            ends - 1,
+            leave[people, ends] > leave[people, starts],
+            known[people, ends + 1],
+            LONGEST,
+        )
+        return cases if form.at_least is None else cases.where(known[people, starts] & cases.complete)
+
+    def observed(self, form: Form) -> Ints:
+        """The number that a rule bounds, in each case that it applies to. Without a bound it must be 0."""
+        if isinstance(form, Rest):
+            held = {
+                code: self.holding((code,)) & self.members(form.who, form.but) for code in self.team.times
+            }
+            pairs = list(product(held, repeat=2))
+            counts = [(held[first][:, :-1] & held[second][:, 1:]).sum() for first, second in pairs]
+            return np.repeat([rest_between(self.team, *pair) for pair in pairs], counts)
+        if not isinstance(form, Succession):
+            return self.cases(form).values
+        span = len(self.period) - len(form.steps) + 1
+        *earlier, last = (self.holding(codes)[:, k : k + span] for k, codes in enumerate(form.steps))
+        return np.asarray(
+            last[np.all(earlier, axis=0) & self.members(form.who, form.but)[:, -span:]], dtype=np.int64
+        )
+
+    def kept(self, form: Form) -> Bools:
+        """For each case that a rule applies to, whether it keeps the rule."""
+        values, (low, high) = self.observed(form), (0, 0) if form.bounds == (None, None) else form.bounds
+        return (values >= (-np.inf if low is None else low)) & (values <= (np.inf if high is None else high))
+
+    def summary(self, form: Form) -> str:
+        """Such as "held in all 118 person-months, and reached 52 times"."""
+        values, kept, (low, high) = self.observed(form), int(self.kept(form).sum()), form.bounds
+        share = "all" if kept == len(values) else f"{kept:,} of"
+        text = f"held in {share} {counted(len(values), form.case(self.team))}"
+        reached = int(np.isin(values, [end for end in (low, high) if end]).sum())
+        return f"{text}, and reached {counted(reached, 'time')}" if reached and low != high else text
+
+    @cached_property
+    def workload(self) -> Workload:
+        """The usual staffing, and the share of the work that each contract has."""
+        team, shares, weekends = self.team, {}, {}
+        for label in self._contracts():
+            who = (label,) if label else ()
+            shares[label] = _mean(
+                self.holding(team.shifts)[self.members(who) & ~self.holding(team.layout.leave)]
+            )
+            cases = self.cases(Weekends(codes=team.shifts, who=who))
+            counts = np.array([len(each.data["weekends"]) for each in self.periods])[self.period[cases.days]]
+            weekends[label] = round(float(cases.values.sum() / max(counts.sum(), 1)), 3)
+        counted = {shift: self.cases(Cover(codes=(shift,))) for shift in team.shifts}
+        staffing: Any = {
+            k: tuple(_mean(own.values[self.weekday[own.days] == day]) for day in range(7))
+            for k, own in counted.items()
+        }
+        return Workload(staffing, shares, weekends)
+
+    def _contracts(self) -> list[str]:
+        """`EVERYONE`, and the labels of the attribute that best tells how much people work, if one does."""
+        days, worked = self.present & ~self.holding(self.team.layout.leave), self.holding(self.team.shifts)
+        mean, columns = worked.sum() / max(days.sum(), 1), defaultdict(list)
+        for label in self.groups:
+            columns[label.partition(": ")[0]].append(label)
+
+        def variance(labels: list[str]) -> float:
+            members = (self.members((label,)) & days for label in labels)
+            return sum(own.sum() * (worked[own].mean() - mean) ** 2 for own in members if own.any())
+
+        best = max(
+            (labels for labels in columns.values() if 2 * len(labels) <= len(self.people)),
+            key=variance,
+            default=[],
+        )
+        return [EVERYONE, *best] if variance(best) > _TELLING * variance(self.people) else [EVERYONE]
+
+
+def _mean(values: Floats | Ints | Bools) -> float:
+    return round(float(values.sum() / max(len(values), 1)), 3)
+
+
+def team_periods(team: Team, rosters: Sequence[Roster]) -> list[Period]:
+    """The periods of a history. Their team knows how long a period is, and which shifts go together."""
+    lengths = [len(each.days) for each in rosters if each.whole]
+    held = (
+        tuple(compress(each.codes, flags))
+        for each in rosters
+        for flags in np.unique(each.sure.reshape(-1, len(each.codes)), axis=0)
+    )
+    doubles = tuple(
+        dict.fromkeys(codes for codes in held if len(codes) > 1 and set(codes) <= set(team.shifts))
+    )
+    return periods_of(
+        team.changed(lengths=(min(lengths), max(lengths)) if lengths else (), doubles=doubles), rosters
+    )
+
+
+def spread(period: Period, solution: Ints, rules: Sequence[Rule]) -> list[list[str]]:
+    """A table of the least and the most that the people of each contract have of each thing that is shared out."""
+    team, history, measures = period.team, History([period], [solution]), shared_out(period.team)
+    if history.holding(team.layout.leave).any():
+        measures["Leave"] = Total(codes=team.layout.leave)
+    forms, groups = (
+        [form for rule in rules if (form := period.form(rule.term))],
+        contracts(team, period.members),
+    )
+    table = [["", "People", *measures]]
+    for label, members in groups.items():
+        name = words.people(label, team) or ("everyone" if len(groups) == 1 else "others")
+        table.append([words.capitalised(name), str((members & history.present.any(axis=1)).sum())])
+        for form in measures.values():
+            cases = history.cases(form)
+            counts = cases.values[(members & ~barred(form.codes, period.members, forms))[cases.people]]
+            table[-1].append(
+                " to ".join(map(str, sorted({counts.min(), counts.max()}))) if len(counts) else "none"
+            )
+    return table

@@ -1,0 +1,246 @@
+"""The CP-SAT encoder of ground terms."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ortools.sat.python import cp_model
+
+from conacq.errors import InputError
+from conacq.formulas.algebra import bounds_on, guarded, negated
+from conacq.formulas.definitions import expanded, is_global
+from conacq.formulas.evaluation import interval
+from conacq.formulas.globals import GLOBALS, UPPER
+from conacq.formulas.portable import rewrite_divisions
+from conacq.formulas.term import COMPARE, CONSTANTS, DIVISIONS, NEGATED, Ints, Term, is_condition, node
+from conacq.problems.variables import Cell
+
+_MOST_FLAGS = 64  # A cell with up to so many names gets a Boolean for each, and a number only on need.
+
+
+class Encoder:
+    """A CP-SAT model over some cells, of which `domains` narrows some. Equal terms share their variables."""
+
+    def __init__(self, cells: Sequence[Cell], domains: Mapping[int, Ints] = {}) -> None:
+        self.model = cp_model.CpModel()
+        self.numbers: dict[int, Any] = {}  # by cell, its variable
+        self.flags: dict[int, dict[int, Any]] = {}  # by cell and code, whether it holds that name
+        self._cells, self._domains = cells, domains
+        self._made: dict[Term, Any] = {}
+
+    def codes(self, cell: int) -> Ints:
+        """What a cell may hold."""
+        return self._domains[cell] if cell in self._domains else self._cells[cell].codes
+
+    def add(self, condition: Term) -> None:
+        """Require a condition."""
+        self.add_total(guarded(condition))
+
+    def holds(self, condition: Term) -> Any:
+        """A Boolean that is true exactly where a condition holds."""
+        return self.literal(guarded(condition))
+
+    def add_total(self, condition: Term) -> None:
+        """Require a condition that has its guards against dividing by zero."""
+        op, args = condition.op, condition.args
+        if op == "and":
+            for part in args:
+                self.add_total(part)
+        elif self._posted(condition):
+            return
+        elif (definition := expanded(condition)) is not None:
+            self.add_total(definition)
+        elif op in COMPARE and not self._is_flag(condition):
+            self.model.add(self._compare(op, args))
+        else:
+            self.model.add_bool_or(self._clause(condition))
+
+    def excess(self, condition: Term, most: int) -> Any:
+        """An amount that is at least how far a total condition is missed: 1, or 1, 3, 5... for a bound."""
+        if condition.op == "and":
+            return sum(self.excess(part, most) for part in condition.args)
+        if condition.op not in ("<=", ">=") or expanded(condition) is not None:
+            missed = self.model.new_bool_var("")
+            self.model.add_bool_or([missed, *self._clause(condition)])
+            return missed
+        less, more = map(self.number, condition.args if condition.op == "<=" else condition.args[::-1])
+        amount = self.model.new_int_var(0, most, "")
+        self.model.add(2 * (less - more) - 1 <= amount)
+        return amount
+
+    def _posted(self, condition: Term) -> bool:
+        """Whether CP-SAT has a global constraint of its own for a condition, which is then stated."""
+        if is_global(condition):
+            return GLOBALS[condition.op].post(condition, None, self)
+        bounds = bounds_on(condition, is_global) if any(map(is_global, condition.args)) else None
+        if bounds is None or is_condition(bounds.measure):
+            return False
+        called = GLOBALS[bounds.measure.op]
+        own, other = (bounds.high, bounds.low) if called.sides[0] == UPPER else (bounds.low, bounds.high)
+        return bool(own and own.op == "int" and not other and called.post(bounds.measure, own.value, self))
+
+    def _clause(self, condition: Term) -> list[Any]:
+        if condition.op == "not" and condition.args[0].op == "and":
+            return [_opposite(self.literal(part)) for part in condition.args[0].args]
+        return list(map(self.literal, condition.args if condition.op == "or" else [condition]))
+
+    def literal(self, condition: Term) -> Any:
+        """A Boolean for a total condition."""
+        if (found := self._made.get(condition)) is None:
+            found = self._made[condition] = self._condition(condition)
+        return found
+
+    def _condition(self, term: Term) -> Any:
+        op, args = term.op, term.args
+        if op in CONSTANTS:
+            return bool(term.value)
+        if op in ("!=", "not in", "not"):  # One Boolean for both lets the solver see that they are opposite.
+            return _opposite(self.literal(negated(term)))
+        if self._is_flag(term):
+            return self._holding(args[0].value, {item.value for item in args[1].args or args[1:]})
+        if op == "in":
+            return self.disjunction([self.literal(node("==", args[0], item)) for item in args[1].args])
+        if op in GLOBALS and (own := GLOBALS[op].truth(term, self)) is not None:
+            return own
+        if (definition := expanded(term)) is not None:
+            return self.literal(definition)
+        if op in COMPARE:
+            return self.reified(self._compare(op, args), self._compare(NEGATED[op], args))
+        parts = list(map(self.literal, args))
+        return self.conjunction(parts) if op == "and" else self.disjunction(parts)
+
+    def _is_flag(self, condition: Term) -> bool:
+        """Whether it tests a cell with a few names for some of them."""
+        if condition.op not in ("==", "!=", "in") or (cell := condition.args[0]).op != "cell":
+            return False
+        values = condition.args[1].args if condition.op == "in" else condition.args[1:]
+        is_few = self._cells[cell.value].named and len(self.codes(cell.value)) <= _MOST_FLAGS
+        return is_few and all(each.op in CONSTANTS for each in values)
+
+    def _holding(self, cell: int, codes: set[int]) -> Any:
+        if cell not in self.flags:
+            self.flags[cell] = {code: self.model.new_bool_var("") for code in self.codes(cell).tolist()}
+            self.model.add_exactly_one(self.flags[cell].values())
+            self._link(cell)
+        inside = [flag for code, flag in self.flags[cell].items() if code in codes]
+        outside = [flag for code, flag in self.flags[cell].items() if code not in codes]
+        if len(inside) < 2 or len(outside) < 2:
+            return _opposite(self.disjunction(outside)) if len(outside) < 2 else self.disjunction(inside)
+        either = self.model.new_bool_var("")
+        self.model.add_exactly_one([*inside, ~either])
+        return either
+
+    def _link(self, cell: int) -> None:
+        if cell in self.flags and cell in self.numbers:
+            for code, flag in self.flags[cell].items():
+                self.model.add(self.numbers[cell] == code).only_enforce_if(flag)
+                self.model.add(self.numbers[cell] != code).only_enforce_if(~flag)
+
+    def _compare(self, op: str, sides: Sequence[Term]) -> Any:
+        return COMPARE[op](*map(self.number, sides))
+
+    def reified(self, positive: Any, negative: Any) -> Any:
+        """A Boolean that tells which of two opposite linear constraints holds."""
+        truth = self.model.new_bool_var("")
+        self.model.add(positive).only_enforce_if(truth)
+        self.model.add(negative).only_enforce_if(~truth)
+        return truth
+
+    def conjunction(self, parts: Sequence[Any]) -> Any:
+        """A Boolean for all of some Booleans."""
+        if len(parts) < 2:
+            return parts[0] if parts else True
+        truth = self.model.new_bool_var("")
+        self.model.add_bool_and(parts).only_enforce_if(truth)
+        self.model.add_bool_or([truth, *map(_opposite, parts)])
+        return truth
+
+    def disjunction(self, parts: Sequence[Any]) -> Any:
+        """A Boolean for any of some Booleans."""
+        return _opposite(self.conjunction(list(map(_opposite, parts))))
+
+    def cell(self, index: int) -> Any:
+        """The variable of a cell."""
+        if index not in self.numbers:
+            codes = self.codes(index)
+            is_range = codes[-1] - codes[0] < len(codes)
+            domain = (
+                cp_model.Domain(int(codes[0]), int(codes[-1]))
+                if is_range
+                else cp_model.Domain.from_values(codes.tolist())
+            )
+            self.numbers[index] = self.model.new_int_var_from_domain(domain, self._cells[index].label)
+            self._link(index)
+        return self.numbers[index]
+
+    def number(self, term: Term) -> Any:
+        """A term that is always defined, as a linear expression."""
+        if not term.args:
+            return self.cell(term.value) if term.op == "cell" else int(term.value)
+        if is_condition(term):
+            return int(found) if isinstance(found := self.literal(term), bool) else found
+        if term not in self._made:
+            self._made[term] = self._arithmetic(term)
+        return self._made[term]
+
+    def variable(self, term: Term) -> Any:
+        """The term as one variable, which products, divisions and global constraints need."""
+        if isinstance(found := self.number(term), int | cp_model.IntVar):
+            return found
+        variable = self._fresh(term)
+        self.model.add(variable == found)
+        self._made |= {} if is_condition(term) else {term: variable}
+        return variable
+
+    def _range(self, cell: int) -> tuple[int, int]:
+        return self._cells[cell].ends
+
+    def _fresh(self, term: Term) -> Any:
+        return self.model.new_int_var(*interval(term, self._range), "")
+
+    def _arithmetic(self, term: Term) -> Any:
+        op, args, model = term.op, term.args, self.model
+        if op in GLOBALS:
+            if (definition := expanded(term)) is None:
+                raise InputError(f"compare {op} with numbers alone")
+            return self.number(definition)
+        if op in DIVISIONS and (portable := rewrite_divisions(term, self._range)) != term:
+            return self.number(portable)
+        if op == "element":
+            model.add_element(
+                self.variable(args[1]), list(map(self.variable, args[0].args)), item := self._fresh(term)
+            )
+            return item
+        terms = list(map(self.number, args))
+        match op:
+            case "+":
+                return cp_model.LinearExpr.sum(terms)
+            case "-" if args[0].op != "cell" or args[1].op != "cell":
+                return terms[0] - terms[1]
+            case "-" if args[0].value > args[1].value:
+                return -self.number(node("-", *reversed(args)))
+            case "neg":
+                return -terms[0]
+            case "*" if any(isinstance(each, int) for each in terms):
+                return terms[0] * terms[1]
+        result = self._fresh(term)
+        match op:
+            case "-":  # One variable for a gap lets the solver learn about all the pairs of values with it.
+                model.add(result == terms[0] - terms[1])
+            case "if":
+                model.add(result == terms[1]).only_enforce_if(self.literal(args[0]))
+                model.add(result == terms[2]).only_enforce_if(_opposite(self.literal(args[0])))
+            case "abs":
+                model.add_abs_equality(result, terms[0])
+            case "min" | "max":
+                (model.add_min_equality if op == "min" else model.add_max_equality)(result, terms)
+            case "*":
+                model.add_multiplication_equality(result, list(map(self.variable, args)))
+            case _:
+                (model.add_division_equality if op == "//" else model.add_modulo_equality)(
+                    result, *map(self.variable, args)
+                )
+        return result
+
+
+def _opposite(literal: Any) -> Any:
+    return not literal if isinstance(literal, bool) else ~literal

@@ -1,0 +1,138 @@
+"""``conacq learn``."""
+
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from conacq_cli.commands.options import (
+    Empty,
+    Headings,
+    LabelColumn,
+    Layout,
+    Seed,
+    Shape,
+    TimeLimit,
+    axes,
+    given,
+    seconds,
+)
+
+
+def learn(
+    examples: Annotated[
+        list[Path] | None, Argument(metavar="EXAMPLES...", help="JSON, CSV, TSV or xlsx files of examples.")
+    ] = None,
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Save the model.")] = None,
+    problem: Annotated[
+        Path | None, Option(metavar="FILE", help="A TOML file of variables, language and known constraints.")
+    ] = None,
+    non_solutions: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Examples that break a rule. Repeatable.")
+    ] = None,
+    data: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Durations, weights, edges and the like: JSON or a table. Repeatable."),
+    ] = None,
+    language: Annotated[
+        list[str] | None,
+        Option(metavar="RELATION", help="Such as 'x + 1 != y', Sum, comparisons, or default. Repeatable."),
+    ] = None,
+    layout: Layout = None,
+    shape: Shape = None,
+    headings: Headings = None,
+    empty: Empty = None,
+    label_column: LabelColumn = None,
+    leave: Annotated[
+        list[str] | None,
+        Option(metavar="CODE", help="A roster's code for leave, which is no shift. Repeatable."),
+    ] = None,
+    period: Annotated[
+        str | None,
+        Option(metavar="LENGTH", help="Cut a long roster by week, month, quarter or so many days."),
+    ] = None,
+    cells: Annotated[str | None, Option(metavar="codes|names", help="What a roster's cells hold.")] = None,
+    oracle: Annotated[
+        str | None,
+        Option(
+            metavar="COMMAND",
+            help="Reads one JSON assignment a line, and prints yes for a valid one or no. "
+            "With {} in it, it is run for each question with a JSON file's path there.",
+        ),
+    ] = None,
+    oracle_timeout: Annotated[
+        float, Option(metavar="SECONDS", callback=seconds, help="How long one answer may take.")
+    ] = 60.0,
+    ask: Annotated[bool, Option("--ask", help="Answer the questions yourself. Keeps a journal.")] = False,
+    review: Annotated[
+        bool, Option("--review", help="Say yourself which rules are true. Keeps a journal.")
+    ] = False,
+    partial: Annotated[bool, Option("--partial", help="The oracle can judge empty cells.")] = False,
+    exhaustive: Annotated[bool, Option("--exhaustive", help="Take no group of rules on trust.")] = False,
+    careful: Annotated[bool, Option("--careful", help="The oracle may slip, so confirm answers.")] = False,
+    audit: Annotated[
+        int | None,
+        Option(metavar="N", min=0, help="End when the model predicts N answers in a row; 20 with --ask."),
+    ] = None,
+    max_cells: Annotated[
+        int | None, Option(metavar="N", min=1, help="Prefer questions of N filled cells; 8 with --ask.")
+    ] = None,
+    max_queries: Annotated[int | None, Option(metavar="N", min=0, help="Stop after N questions.")] = None,
+    time_limit: TimeLimit = None,
+    tolerance: Annotated[
+        float | None, Option(metavar="N", help="How many solutions may be faulty, or a fraction below 1.")
+    ] = None,
+    journal: Annotated[
+        Path | None, Option(metavar="FILE", help="Record each answer here, and resume if it exists.")
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="NAME", help="The learning method. An unknown name lists them all.")
+    ] = "hybrid",
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A parameter of the method. Repeatable.")
+    ] = None,
+    seed: Seed = None,
+    verbose: Annotated[bool, Option("--verbose", "-v", help="Say why each question is asked.")] = False,
+) -> int:
+    """Learn rules from examples, from questions, or from both. Examples may be of several sizes."""
+    if ask and oracle is not None:
+        raise BadParameter("give --oracle or --ask, not both")
+    if not examples and not non_solutions and problem is None:
+        raise BadParameter("give a file of examples, or --problem")
+    from conacq.files import read_instances
+    from conacq_cli import choices, learning, outputs, progress
+    from conacq_cli.terminal import warnings_as_remarks
+
+    options = given(partial=partial, exhaustive=exhaustive, careful=careful, audit=audit, max_cells=max_cells)
+    if method != "hybrid" or settings:
+        options["method"] = choices.build_method(method, settings or [])
+    # A roster is read as a plain grid if it is to be learned as one, unless an option says that it is a roster.
+    is_grid = (options or language or ask or oracle) and not (leave or period or cells)
+    reading = given(
+        layout=layout, shape=axes(shape), headings=headings, empty=empty, label_column=label_column
+    )
+    reading |= given(leave=leave, period=period, cells=cells, problem_file=problem)
+    with warnings_as_remarks():
+        instances = read_instances(
+            examples or [],
+            non_solutions=non_solutions or [],
+            data=data or [],
+            rosters=False if is_grid else None,
+            **reading,
+        )
+    learning.check_options(
+        instances, [*options, *given(ask=ask, journal=None if review else journal)], bool(language)
+    )
+    if language:
+        instances = [choices.with_language(each, language) for each in instances]
+    inputs = [*(examples or []), *(non_solutions or []), *([problem] if problem else [])]
+    if review:
+        journal = journal or Path(f"{(output or inputs[0]).stem[:40]}-review.journal")
+    if ask:
+        options = learning.for_a_person(instances[0].problem) | options
+        journal = journal or outputs.default_journal(instances[0].problem, examples or inputs)
+    outputs.check_outputs([*inputs, *(data or [])], output, journal)
+    options |= given(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance, seed=seed)
+    with progress.reasons() if verbose else nullcontext():
+        return learning.Run(instances, options, journal, output).start(review, ask, oracle, oracle_timeout)

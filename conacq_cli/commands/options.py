@@ -1,0 +1,48 @@
+"""The options that several commands share."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Option
+
+
+def seconds(value: float | None) -> float | None:
+    """Refuse a duration that is not positive."""
+    if value is not None and not value > 0:
+        raise BadParameter("it must be a positive number of seconds")
+    return value
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user set, so that the library's defaults hold for the others."""
+    return {name: value for name, value in options.items() if value is not None and value is not False}
+
+
+def axes(shape: str | None) -> list[int] | None:
+    """The lengths in the text of --shape."""
+    try:
+        return None if shape is None else [int(length) for length in re.split("[x×,]", shape.lower())]
+    except ValueError:
+        raise BadParameter(f"--shape takes lengths such as 81 or 9x9, not {shape!r}") from None
+
+
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that `conacq learn -o` saved.")]
+Layout = Annotated[str | None, Option(metavar="rows|grid", help="A table has one example a row, or a grid.")]
+Shape = Annotated[str | None, Option(metavar="9x9", help="The shape of the one array that an example is.")]
+Headings = Annotated[str | None, Option(metavar="WHICH", help="A table's: rows, columns, both or none.")]
+Empty = Annotated[str | None, Option(metavar="VALUE", help="What an empty cell means; null for unfilled.")]
+LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column that marks solutions, or none.")]
+Seed = Annotated[int | None, Option(metavar="N", min=0, help="The seed of all random choices; 0 by default.")]
+InstanceFile = Annotated[
+    Path | None,
+    Argument(metavar="[INSTANCE]", help="A draft to fill in, a PTHG21 file or a TOML problem."),
+]
+After = Annotated[
+    Path | None,
+    Option(metavar="HISTORY", help="The rosters just before, from which runs and weeks carry on."),
+]
+OtherData = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="Data in place of the model's own. Repeatable.")
+]
+TimeLimit = Annotated[float | None, Option(metavar="SECONDS", callback=seconds, help="Stop after this long.")]

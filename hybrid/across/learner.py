@@ -1,0 +1,92 @@
+"""The rules of several instances, each as one formula for every size."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+
+import numpy as np
+
+from conacq.errors import InputError
+from conacq.formulas.printing import printed
+from conacq.formulas.term import Term
+from conacq.problems.sizes import Expressions
+from conacq.rules.carrying import doubts, general_form
+from conacq.rules.lifting import lift
+from conacq.rules.problem import Problem
+from conacq.rules.resizing import defining_terms, with_ranges
+from conacq.rules.rule import Rule
+from conacq.solving.cpsat import OutOfTime
+from hybrid.across.candidates import Candidate
+from hybrid.across.functions import Function, functions
+from hybrid.across.selection import SeveralSizes
+from hybrid.across.study import Study
+from hybrid.observed import Observed, Suggested, exceptions
+from hybrid.parameters import Parameters
+
+_MOST_STUDIES, _MOST_STUDIED_CELLS = 6, 600
+
+
+def across_sizes(instances: Sequence[Observed], parameters: Parameters, seed: int) -> Suggested:
+    """The rules that hold in every instance, on the last and largest one."""
+    solved = [each for each in instances if len(each.solutions)]
+    if not solved:
+        raise InputError("no instance has a complete solution to learn from")
+    rng = np.random.default_rng(seed)
+    defined: list[Function] = []
+    studies: list[Study] = []
+    general = cache(partial(_general, instances, studies))
+    selection = SeveralSizes(studies, lambda each: bool(general(each)), parameters)
+    with suppress(OutOfTime):
+        defined = [each for each in functions(solved) if _holds(instances, each.formula)]
+        studies += (Study(each, defined, rng) for each in _to_study(solved))
+    selection.run()
+    formulas = [*filter(None, map(general, selection.rules)), *(each.formula for each in defined)]
+    problem = _with_open_ranges(instances, formulas)
+    rules = [Rule.read(formula, problem) for formula in formulas]
+    seen = [each.sizes for each in instances]
+    notes = [*selection.notes, *_unnamed(selection.rules)]
+    notes += (note for rule in rules for note in doubts(rule, general_form(rule, Expressions(seen)), seen))
+    unlikely = [Rule(term, problem) for term in map(general, selection.undecided) if term]
+    return Suggested(problem, rules, lambda: ((), unlikely), notes)
+
+
+def _to_study(solved: Sequence[Observed]) -> list[Observed]:
+    """A few instances that are small, or the smallest. The others only test the rules that these suggest."""
+    small = [each for k, each in enumerate(solved) if k < 2 or each.problem.size <= _MOST_STUDIED_CELLS]
+    places = np.unique(np.linspace(0, len(small) - 1, _MOST_STUDIES).round().astype(int))
+    return [small[place] for place in places]
+
+
+def _holds(instances: Sequence[Observed], formula: Term) -> bool:
+    with suppress(InputError):
+        return not any(exceptions([each], formula) for each in instances)
+    return False
+
+
+def _general(instances: Sequence[Observed], studies: Sequence[Study], candidate: Candidate) -> Term | None:
+    """The formula of a candidate for any size, if it has one that all the solutions keep."""
+    own = [studies[number] for number in candidate.parts]
+    terms = Expressions([study.observed.sizes for study in own])
+    lifted = lift(list(map(candidate.formula, candidate.parts)), [study.problem for study in own], terms)
+    return lifted.term if lifted and _holds(instances, lifted.term) else None
+
+
+def _unnamed(kept: Sequence[Candidate]) -> Iterator[str]:
+    for end, numbers in {(each.ends[1], each.unnamed): None for each in kept if each.unnamed}:
+        yield (
+            f"{printed(end)} is the same in all the solutions of an instance ({', '.join(map(str, numbers))}). "
+            "No short expression gives those numbers, so the rules only compare with it."
+        )
+
+
+def _with_open_ranges(instances: Sequence[Observed], formulas: Sequence[Term]) -> Problem:
+    """The last problem, in which a scalar that a formula defines has all the values that this can give."""
+    problem = instances[-1].problem
+    varying = {
+        v.name for v in problem.variables if any(v not in each.problem.variables for each in instances)
+    }
+    terms = {name: term for name, term in defining_terms(formulas, problem).items() if name in varying}
+    if not terms:
+        return problem
+    variables = with_ranges(problem.variables, problem.data, terms)
+    return Problem(variables, problem.language, known=[c.formula for c in problem.stated], data=problem.data)

@@ -1,0 +1,200 @@
+"""Turn what a learner holds about the literals into a model, with the evidence for each constraint."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from conacq.completion.entailment import includes
+from conacq.formulas.term import EMPTY, Bools
+from conacq.model import Model
+from conacq.problems.constraint import Constraint
+from conacq.problems.places import some
+from conacq.rules.account import Account, Refutation, Standing, Support
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule, grounded
+from conacq.rules.verdict import Answer
+from conacq.version_space.bias import Bias, Proposal
+from conacq.version_space.clause_base import ClauseBase
+from conacq.version_space.phrasing import phrase, spell_out
+from conacq.version_space.space import Example, space_over
+from hybrid.hypotheses.hypothesis import Hypothesis
+from hybrid.interview.evidence import Evidence
+from hybrid.method import Conclusion
+from hybrid.observed import Given
+from hybrid.result import Result, Status
+
+_MOST_LISTED = 100
+_MOST_REJECTIONS = 2_000
+
+
+def conclude(
+    problem: Problem,
+    evidence: Evidence,
+    conclusion: Conclusion,
+    history: Sequence[int],
+    outliers: Sequence[Given],
+    verdicts: Mapping[Rule, Answer],
+) -> Result:
+    """The result on the user's `problem`, with a person's `verdicts` on whole rules.
+
+    A rule that says all that a refused one does stays only if the oracle has borne it out.
+    """
+    base = evidence.base.update()
+    bias = base.bias
+    proved, assumed, likely = (
+        base.possible & flags for flags in (conclusion.proved, conclusion.assumed, conclusion.likely)
+    )
+    sure = bias.rules.closure(proved | bias.given)
+    held = bias.rules.closure(sure | assumed)
+    whole = Hypothesis(bias, conclusion.rules).bounds
+    loose = (proved | assumed | (likely & ~conclusion.implied)) & (whole == bias.stated)
+    bounds = np.where(loose, np.minimum(base.specific, whole), whole)
+    confirmed = [rule for rule, answer in verdicts.items() if answer is Answer.RULE]
+    parts = [
+        *problem.stated,
+        *confirmed,
+        *phrase(bias, bounds, conclusion.implied & base.possible, conclusion.rules),
+    ]
+    # Evidence that no model fits proves nothing.
+    doubts = {Standing.LIKELY: likely & ~held if base.consistent else base.possible}
+    doubts[Standing.TRUSTED] = held & ~sure
+    stated = dict.fromkeys(grounded(confirmed), Standing.CONFIRMED) | dict.fromkeys(
+        problem.known, Standing.GIVEN
+    )
+    support = dict(_support(evidence, _standings(bias, grounded(parts), doubts) | stated))
+    if refused := [rule for rule, answer in verdicts.items() if answer in (Answer.NO, Answer.HABIT)]:
+        rules = Model(problem, parts, support=support).rules
+        parts = [
+            r for r in rules if r.standing is not Standing.LIKELY or not any(includes(r, k) for k in refused)
+        ]
+    is_open = conclusion.closed or not conclusion.finished
+    settled = bias.rules.closure(held | likely | conclusion.implied)
+    undecided = tuple(_undecided(base, base.possible & ~settled & is_open))
+    if not base.consistent and not conclusion.misfit:
+        status = Status.INCONSISTENT
+    elif undecided or bias.curtailed or not conclusion.finished:
+        status = Status.INCOMPLETE
+    elif not conclusion.closed or any(each.standing is Standing.TRUSTED for each in support.values()):
+        status = Status.CONFIDENT
+    else:
+        status = Status.CONVERGED
+    solutions = sum(example.valid for example in evidence.examples)
+    faulty = [*outliers, *evidence.overruled()]
+    account = Account(
+        status.value,
+        solutions,
+        len(evidence.examples) - solutions,
+        evidence.queries,
+        refuted=tuple(Refutation(str(each), evidence.sources[by]) for each, by in conclusion.refuted),
+        open_candidates=tuple(history),
+        undecided=undecided,
+        notes=(*_clash_notes(evidence, conclusion), *conclusion.notes, *_left_out(base, conclusion)),
+        audit=conclusion.audit,
+        set_aside=tuple(each.source for each in faulty),
+    )
+    space = partial(space_over, base.copy(), evidence.sources.copy())
+    return Result(
+        Model(problem, parts, account, support),
+        space,
+        () if conclusion.misfit else space().conflict,
+        tuple(Example(problem.decode(values), valid, source) for values, valid, source in faulty),
+        lambda: ((), _rules_of(bias, conclusion.runners_up)),
+    )
+
+
+def _rules_of(bias: Bias, proposals: Sequence[Sequence[Proposal]]) -> list[Rule]:
+    """The rule of each proposal or, for an equality, of each two."""
+    rules = []
+    for sides in proposals:
+        if pattern := sides[0].pattern:
+            bounds = {each.pattern.side: each.pattern.side * each.bound for each in sides if each.pattern}
+            rules.append(pattern.rule(sides[0].fixed, bounds))
+        else:
+            singles = [bias.constraint(int(each.literals[0]), each.bound) for each in sides]
+            rules += Model(bias.problem, singles).rules
+    return rules
+
+
+def _left_out(base: ClauseBase, conclusion: Conclusion) -> Iterator[str]:
+    """What was not tried matters if a rejection has no explanation, or if it is usual and no audit passed."""
+    is_missed = conclusion.misfit or bool(base.unexplained)
+    is_audited = conclusion.finished and conclusion.audit is not None and not base.bias.curtailed
+    parts = [
+        part for part, is_usual in base.bias.left_out.items() if is_missed or (is_usual and not is_audited)
+    ]
+    if parts:
+        yield f"Left out, for size: {'; '.join(parts)}."
+
+
+def _clash_notes(evidence: Evidence, conclusion: Conclusion) -> Iterator[str]:
+    base, known = evidence.base, evidence.base.bias.problem.known
+    if base.consistent or conclusion.misfit:
+        return
+    accepted = np.flatnonzero(base.labels)
+    values = base.stack(accepted)
+    broken = {rule: numbers for rule in known if len(numbers := accepted[rule.broken_by(values)])}
+    for rule, numbers in islice(broken.items(), _MOST_LISTED):
+        yield (
+            f"The known constraint {rule} is broken by {_sources(evidence, numbers.tolist())}. "
+            f"Correct one or the other, or set a tolerance of at least {len(numbers):,}."
+        )
+    if not broken:
+        yield (
+            "Either one of the clashing examples or answers is wrong, or the language may be too small. "
+            "Give the relations that the rules need as the language (--language)."
+        )
+    if base.unexplained:
+        yield f"No rule that the solutions keep explains: {_sources(evidence, sorted(base.unexplained))}."
+
+
+def _sources(evidence: Evidence, numbers: Sequence[int]) -> str:
+    return some([evidence.sources[k] for k in numbers], _MOST_LISTED, separator="; ")
+
+
+def _standings(
+    bias: Bias, constraints: Sequence[Constraint], doubts: dict[Standing, Bools]
+) -> dict[Constraint, Standing]:
+    """A constraint is no surer than the least sure literal that the model has within its cells."""
+    groups = [np.array([cell.index for cell in constraint.cells]) for constraint in constraints]
+    doubted = {standing: bias.any_within(groups, np.flatnonzero(flags)) for standing, flags in doubts.items()}
+    return {
+        each: next((k for k, own in doubted.items() if own[place]), Standing.PROVED)
+        for place, each in enumerate(constraints)
+    }
+
+
+def _support(
+    evidence: Evidence, standings: dict[Constraint, Standing]
+) -> Iterator[tuple[Constraint, Support]]:
+    base = evidence.base
+    labels = np.array(base.labels, dtype=bool)
+    accepted = base.stack(np.flatnonzero(labels))
+    filled = accepted != EMPTY
+    gapped = filled[~filled.all(axis=1)]
+    numbers = np.flatnonzero(~labels)[-_MOST_REJECTIONS:]
+    rejected = base.stack(numbers)
+    broken = [constraint.broken_by(rejected) for constraint in standings]
+    company = np.sum(broken, axis=0)
+    for (constraint, standing), own in zip(standings.items(), broken, strict=True):
+        cells = [cell.index for cell in constraint.cells]
+        missing = (~gapped[:, cells]).any(axis=1).sum()
+        if standing is Standing.GIVEN and not base.consistent:
+            missing += (constraint.broken_by(accepted) & filled[:, cells].all(axis=1)).sum()
+        clearest = numbers[own & (company == company[own].min(initial=len(standings)))]
+        sources = tuple(evidence.sources[k] for k in clearest)
+        yield constraint, Support(standing, len(filled) - int(missing), sources)
+
+
+def _undecided(base: ClauseBase, opened: Bools) -> Iterator[str]:
+    bias, literals = base.bias, np.flatnonzero(opened)
+    if len(literals) <= _MOST_LISTED:
+        yield from map(str, spell_out(bias, opened, base.specific))
+        return
+    kinds: dict[str, list[int]] = {}
+    for block, rows in sorted(bias.split(literals, bias.blocks), key=lambda pair: pair[0].scopes.shape[1]):
+        kinds.setdefault(block.title(), [0, int(block.start + rows[0])])[0] += len(rows)
+    for title, (count, literal) in kinds.items():
+        example = str(bias.constraint(literal, int(base.specific[literal])))
+        yield f"{title}: {count:,} candidates, such as {example}" if count > 1 else example
