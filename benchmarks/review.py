@@ -8,25 +8,23 @@ import json
 import tempfile
 import time
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import hybrid
 from benchmarks.rosters.__main__ import CASES, prepare
 from benchmarks.rosters.comparison import as_rule
-from conacq import catalog
+from conacq import Model, catalog, read_instances
 from conacq.catalog import entailment
-from conacq.files.rosters import read_history, read_periods
-from conacq.rosters.entailment import entails
-from conacq.rosters.faults import faults
-from conacq.rosters.kinds import Cover, OneShift, Succession, Total
-from conacq.rosters.timeline import Timeline
+from conacq.completion.entailment import follows
+from conacq.files.periods import PeriodReader
+from conacq.rosters.forms import Cover, OneShift, Succession, WeeklyTotal
 from conacq.rules.verdict import Answer
-from conacq_cli.review.dialogue import GUESSES
-from conacq_cli.review.rosters import RosterDisplay
+from hybrid.acquisition import observed_in
+from hybrid.options import Options
 from hybrid.review.review import Review
-from hybrid.review.rosters import RosterSubject
-from hybrid.rosters.learner import RosterLearner, history_of
 
+GUESSES = 4  # rules that are offered for some marked cells, as the command does
 PUZZLES = {"sudoku": catalog.sudoku, "nurses": catalog.nurses}
 CORRECTION = 8  # the furthest that the reviewer moves a number
 WORKBOOK = Path(__file__).parents[1] / "examples" / "rosters.xlsx"
@@ -34,7 +32,7 @@ WORKBOOK_RULES = [
     *(Cover(codes=(shift,), at_least=1, at_most=1) for shift in ("Early", "Late", "Night")),
     OneShift(),
     Succession(steps=(("Night",), ("Early",))),
-    Total(codes=("Night",), at_most=2),
+    WeeklyTotal(codes=("Night",), at_most=2),
 ]
 
 
@@ -69,17 +67,17 @@ class Planner:
     """Knows the true rules of a team. If she `corrects`, she gives the true number of a bound."""
 
     def __init__(self, subject, rules, corrects):
-        self.subject, self.rules, self.corrects = subject, rules, corrects
-        self.is_true = cache(lambda rule: self.follows(rule, rules))
+        self.subject, self.period, self.corrects = subject, subject.problem, corrects
+        self.rules = list(map(self.period.rule, rules))
+        self.is_true = cache(lambda rule: self.follows(rule, self.rules))
 
     def follows(self, rule, premises):
         """A rule about a group or everyone is taken to be about the people in it."""
-        team, history = self.subject.team, self.subject.history
-        inside = rule.members(history).any(axis=1)
-        staff = [name for name, member in zip(history.people, inside, strict=True) if member]
-        own = rule.changed(who=tuple(name for name in staff if name in team.staff), but=())
-        forms = [rule, own] if rule.personal and own.who else [rule]
-        return any(entails(team, premises, each, self.subject.model.workload.doubles) for each in forms)
+        form = self.period.form(rule.term)
+        if form and form.personal and (staff := self.subject.staff(form.who, form.but)):
+            by_name = self.period.rule(form.changed(who=staff, but=()))
+            return follows(premises, rule) or follows(premises, by_name)
+        return follows(premises, rule)
 
     def verdict(self, rule):
         if self.is_true(rule):
@@ -95,16 +93,15 @@ class Planner:
         return None
 
 
-def settle(subject, planner, verbose):
+def settle(review, planner, verbose):
     """Go through the questions, and mark the first fault of each roster shown, until one has none."""
-    review, waits, shown = Review(subject), Waits(), 0
-    display = RosterDisplay(review, subject)
+    waits, shown = Waits(), 0
 
     def put(rule):
         waits.question()
         answer, instead = planner.verdict(rule)
         if verbose:
-            print(f"    {answer:4} {subject.sentence(rule)} {subject.sentence(instead) if instead else ''}")
+            print(f"    {answer:4} {rule} {instead or ''}")
         waits.answer()
         review.tell(rule, answer, instead)
         return answer is Answer.RULE or instead
@@ -112,37 +109,34 @@ def settle(subject, planner, verbose):
     while True:
         while (rule := review.ask()) is not None:
             put(rule)
-        display.solution()
+        solution = review.solution()
         waits.question()
         shown += 1
-        wrong = faults(planner.rules, display.roster)
+        wrong = Model(planner.period, planner.rules).faults(solution)
         if verbose:
-            print(f"    a roster: {wrong[0].text if wrong else 'allowed'}")
+            print(f"    a roster: {wrong[0] if wrong else 'allowed'}")
         waits.answer()
         if not wrong:
             break
-        person = display.roster.people.index(wrong[0].person) if wrong[0].person else None
-        guesses = review.new(display.explained([(person, day) for day in wrong[0].days]))
-        if not any(put(rule) for _, rule in zip(range(GUESSES), guesses, strict=False)):
+        cells, (_, days) = wrong[0].cells, planner.period.locate(wrong[0].cells)
+        if not planner.period.form(wrong[0].rule.term).personal:
+            cells = planner.period.arrays[0].grid[:, days[0]].tolist()
+        if not any(map(put, islice(review.explaining(solution, cells), GUESSES))):
             break
-    return subject.reviewed(review), review.questions + shown, max(waits)
+    return review.result().model, review.questions + shown, max(waits)
 
 
 def roster(history, rules, leave=(), fresh=(), periods=None, verbose=False):
-    team, read = read_history([history], leave=leave)
-    learner = RosterLearner(history_of(team, read[-periods:] if periods else read))
-    subject = RosterSubject(learner, learner.run())
-    planner = Planner(subject, rules, corrects=bool(periods))
-    model, questions, wait = settle(subject, planner, verbose)
-    learned = [each.rule for each in model.rules]
-    missed = [rule for rule in rules if not planner.follows(rule, learned)]
-    false = [rule for rule in learned if not planner.is_true(rule)]
-    accepted = sum(
-        not faults(learned, Timeline(model.team, read_periods(each, model.team))) for each in fresh
-    )
+    past = read_instances(history, leave=leave)
+    review = Review(observed_in(past[-periods:] if periods else past), Options())
+    planner = Planner(review.subject, rules, corrects=bool(periods))
+    model, questions, wait = settle(review, planner, verbose)
+    missed = [rule for rule in planner.rules if not planner.follows(rule, model.rules)]
+    false = [rule for rule in model.rules if not planner.is_true(rule)]
+    periods = [target.problem for target in PeriodReader(model.problem, ()).read(fresh)]
+    accepted = sum(model.at(each).accepts(each.given) for each in periods)
     remarks = [f"{accepted}/{len(fresh)} accepted"] if fresh else []
-    remarks += [f"missed: {subject.sentence(each)}" for each in missed]
-    remarks += [f"false: {subject.sentence(each)}" for each in false]
+    remarks += [f"missed: {each}" for each in missed] + [f"false: {each}" for each in false]
     return questions, wait, not missed and not false, "; ".join(remarks)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from ortools.sat.python.cp_model import CpModel
 
 from conacq import export
-from conacq.completion.clashes import clash
+from conacq.completion.clashes import clashing
 from conacq.completion.drafts import Draft
 from conacq.completion.faults import Fault, faults
 from conacq.completion.filling import fill
@@ -101,7 +101,7 @@ class Model:
         return Model(self.problem, [*self._parts, *more], account, self._support)
 
     def at(self, problem: Problem) -> "Model":
-        """The same rules for other sizes and data, after the known constraints of `problem`, or for another period.
+        """The same rules for another period, or other sizes and data, after the known ones of `problem`.
 
         A rule that cannot be carried raises `InputError`. Where the sizes seen leave the meaning of a number
         open, a `UserWarning` says so.
@@ -182,9 +182,11 @@ class Model:
         return None if found is None else self.problem.decode(found)
 
     def clash(self, given: Mapping[str, Any] | None = None, repairing: bool = False) -> list[str]:
-        """Where `solve`, or `repair`, finds nothing: a minimal set of rules and cells that cannot all hold, in words."""
+        """Where `solve` or `repair` finds nothing: a minimal set of rules and cells that clash, in words."""
         draft = Draft.of(self.problem, given)
-        return clash(changeable(self.problem, draft.values) if repairing else draft, self.rules)
+        rules, cells = clashing(changeable(self.problem, draft.values) if repairing else draft, self.rules)
+        held = (self.problem.holding(k, draft.narrowed.get(k, draft.values[k, None]).tolist()) for k in cells)
+        return [*map(str, rules), *held]
 
     @cached_property
     def _wanted(self) -> list[Rule]:

@@ -1,4 +1,4 @@
-"""`acquire` and `acquire_across`: learn from examples, from verdicts on rules, and from an oracle's answers."""
+"""Learn from examples, from a person's verdicts on rules, and from an oracle's answers."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, nullcontext
@@ -168,19 +168,23 @@ def learn(
     if oracle is None and reviewer is None and not isinstance(options.chosen, Hybrid):
         raise InputError("this method needs an oracle; only the default method learns from examples alone")
     review = None
-    if reviewer or (journal and not is_single(instances)):
+    if reviewer is not None or (journal and not is_single(instances)):
         with closing(Journal(journal, instances[-1].problem, True)) if journal else nullcontext() as opened:
             review = Review(instances, options, opened)
-            while reviewer and (rule := review.ask()) is not None:
+            while reviewer is not None and (rule := review.ask()) is not None:
                 review.tell(rule, _answer(reviewer(rule)))
         if oracle is None:
             return review.result()
     if not is_single(instances):
-        return tested(instances, oracle, options, review) if oracle else from_examples(instances, options)
+        return (
+            from_examples(instances, options)
+            if oracle is None
+            else tested(instances, oracle, options, review)
+        )
     if oracle is None:
         options = replace(options, method=Passive(options.parameters))
     with review.interview(journal) if review else Interview.on(instances[0], options, journal) as interview:
-        while (question := interview.ask()) is not None and oracle:
+        while (question := interview.ask()) is not None and oracle is not None:
             interview.tell(oracle(instances[0].problem, question))
         return review.after(interview.result()) if review else interview.result()
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -95,7 +96,7 @@ def _result(everything: Sequence[Observed], found: Suggested) -> Result:
     known = dict.fromkeys(problem.known, Support(Standing.GIVEN, len(instances[-1].accepted)))
     return Result(
         Model(problem, [*problem.stated, *rules], account, known),
-        lambda: _space(instances[0]),
+        partial(_space, instances[0]),
         outliers=examples_named(everything, found.set_aside),
         runners_up=found.runners_up,
     )
@@ -108,7 +109,7 @@ def examples_named(instances: Sequence[Observed], sources: Collection[str]) -> t
 
 
 def _with_support(instances: Sequence[Observed], rules: Sequence[Rule]) -> tuple[list[Rule], list[str]]:
-    """The rules with the non-solutions that each explains most clearly, and the names of those that none does."""
+    """The rules with the non-solutions that each explains most clearly, and those that none explains."""
     failed = [each for each in instances if len(each.rejected)]
     sources = np.array([given.source for each in failed for given in each.labelled(False)], dtype=object)
     rejects = np.zeros((len(rules), len(sources)), dtype=bool)

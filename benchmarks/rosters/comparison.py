@@ -1,9 +1,9 @@
 """Say how a learned model differs from a team's true rules. It explains a score, and is no part of it."""
 
-from conacq.files import model_file
-from conacq.rosters.entailment import entails
-from conacq.rosters.kinds import Ban, Cover, OneShift, Run, Succession, Total, Weekends
-from conacq.rosters.timeline import group_label
+from conacq import Model
+from conacq.completion.entailment import follows
+from conacq.rosters.forms import Ban, Cover, OneShift, Run, Succession, Total, Weekends, WeeklyTotal
+from conacq.rosters.team import group_label
 
 BOUNDED = {"cover": Cover, "run": Run, "count": Total, "weekends": Weekends}
 
@@ -22,23 +22,21 @@ def as_rule(record):
     if kind in ("never", "only"):
         return Ban(codes=codes, who=who) if kind == "never" else Ban(codes=codes, but=who)
     fields = {"weekdays": tuple(record["weekdays"])} if "weekdays" in record else {}
-    fields |= {"per": record["per"]} if "per" in record else {}
-    return BOUNDED[kind](
-        codes=codes, who=who, at_least=record.get("min"), at_most=record.get("max"), **fields
-    )
+    form = WeeklyTotal if record.get("per") == "week" else BOUNDED[kind]
+    return form(codes=codes, who=who, at_least=record.get("min"), at_most=record.get("max"), **fields)
 
 
 def differences(spec, path):
-    model = model_file.load(path)
-    team, true = model.team, list(map(as_rule, spec["rules"]))
-    learned, followed = [each.rule for each in model.rules], [each.rule for each in model.findings()]
+    model = Model.load(path)
+    period = model.problem
+    true = [period.rule(as_rule(record)) for record in spec["rules"]]
     for rule in true:
-        if not entails(team, learned, rule, model.doubles):
-            standing = "undecided" if entails(team, followed, rule, model.doubles) else "missed"
-            yield f"{standing}: {rule.sentence(team)}"
-    for finding in model.rules:
+        if not follows(model.rules, rule):
+            yield f"{'undecided' if follows([*model.rules, *model.soft], rule) else 'missed'}: {rule}"
+    for rule in model.rules:
         # A rule for everyone is true if it holds for each of the staff, as by one rule for each contract.
-        rule = finding.rule
-        own = rule.changed(who=tuple(team.staff)) if rule.personal and not rule.who else rule
-        if not any(entails(team, true, each, model.doubles) for each in (rule, own)):
-            yield f"extra: {finding.comment} ({finding.evidence})"
+        form = period.form(rule.term)
+        is_for_everyone = form and form.personal and not form.who
+        by_name = period.rule(form.changed(who=tuple(period.team.staff))) if is_for_everyone else rule
+        if not follows(true, rule) and not follows(true, by_name):
+            yield f"extra: {rule} ({rule.support[0].summary})"

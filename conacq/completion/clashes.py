@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from conacq.completion.drafts import Draft
+from conacq.completion.faults import Fault
 from conacq.formulas.term import EMPTY
 from conacq.rules.rule import Rule
 from conacq.solving.cpsat import Failure
@@ -13,8 +14,8 @@ from conacq.solving.cpsat import Failure
 Item = TypeVar("Item")
 
 
-def clash(draft: Draft, rules: Sequence[Rule]) -> list[str]:
-    """Some rules and filled cells that no solution keeps, none of which can be left out, in words."""
+def clashing(draft: Draft, rules: Sequence[Rule]) -> tuple[list[Rule], list[int]]:
+    """Some rules and filled cells that no solution keeps, none of which can be left out."""
     problem, filled = draft.problem, np.append(draft.values != EMPTY, False)
     filled[list(draft.narrowed)] = True
     required = {rule: draft.required(rule) for rule in rules}
@@ -36,14 +37,12 @@ def clash(draft: Draft, rules: Sequence[Rule]) -> list[str]:
         for turn in np.intersect1d(np.flatnonzero(draft.broken(rule)), required[rule])
     ]
     if direct:
-        rule, turn = min(direct, key=lambda each: filled[np.unique(each[0].cells[each[1]])].sum())
+        rule, turn = min(
+            direct, key=lambda each: filled[list(Fault(each[0], each[1:], draft.values).cells)].sum()
+        )
         rules, required[rule] = [rule], np.array([turn])
     rules = minimal(list(rules), lambda some: is_impossible(some, reached(rules)))
-    cells = minimal(reached(rules), lambda some: is_impossible(rules, some))
-    return [
-        *map(str, rules),
-        *(problem.holding(k, draft.narrowed.get(k, draft.values[k, None]).tolist()) for k in cells),
-    ]
+    return rules, minimal(reached(rules), lambda some: is_impossible(rules, some))
 
 
 def minimal(items: list[Item], suffice: Callable[[list[Item]], bool]) -> list[Item]:

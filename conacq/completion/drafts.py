@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ _VARIED: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Draft:
-    """`values` has `EMPTY` for each open cell, and `narrowed` the codes of those that may not hold just any."""
+    """`values` has `EMPTY` for each open cell, and `narrowed` the codes that some of those may hold."""
 
     problem: Problem
     values: Ints
@@ -42,17 +43,16 @@ class Draft:
             raise InputError(
                 f"an assignment maps variable names to values, but this is a {type(given).__name__}"
             )
-        assignment, narrowed = dict.fromkeys(each.name for each in problem.variables) | dict(given or {}), {}
+        assignment = dict.fromkeys(each.name for each in problem.variables) | dict(given or {})
+        narrowed = {}
         for array in problem.arrays:
             flat = flattened(assignment[array.name], array.variable)
             for place, index in enumerate(array.grid.ravel().tolist()):
-                if isinstance(values := flat[place], set | frozenset):
-                    if not values:
+                if isinstance(flat[place], set | frozenset):
+                    if not flat[place]:
                         raise InputError(f"{problem.cells[index]} has an empty set of values")
-                    narrowed[index], flat[place] = (
-                        np.unique([problem.code(problem.cells[index], k) for k in values]),
-                        None,
-                    )
+                    narrowed[index] = np.unique([problem.code(problem.cells[index], k) for k in flat[place]])
+                    flat[place] = None
             assignment[array.name] = np.fromiter(flat, dtype=object).reshape(array.shape).tolist()
         return cls(problem, problem.encode(assignment), narrowed)
 
@@ -115,14 +115,11 @@ class Draft:
 
     def required(self, rule: Rule) -> Ints:
         """The turns of a rule that a solution must keep: all but those that the past alone has broken."""
-        problem = self.problem
-        own = np.arange(problem.size) < problem.size - len(problem.facts)
-        lost = (
-            self.opened(own).broken(rule) & ~np.append(own, True)[rule.cells].all(axis=1)
-            if problem.past
-            else False
-        )
-        return np.flatnonzero(np.logical_not(np.broadcast_to(lost, rule.grounding.turns.count)))
+        if not self.problem.past:
+            return np.arange(rule.grounding.turns.count)
+        is_own = np.arange(self.problem.size) < self.problem.size - len(self.problem.facts)
+        has_past = ~np.append(is_own, True)[rule.cells].all(axis=1)
+        return np.flatnonzero(~(has_past & self.opened(is_own).broken(rule)))
 
     def keeping(self, turns: Iterable[tuple[Rule, Ints]]) -> Search:
         """The search for a solution that keeps some turns of some rules."""
@@ -143,19 +140,12 @@ class Draft:
 
         Each gets a first effort and, `to_the_end`, twice as much in turn until one of them has an answer.
         """
-        rng, effort = np.random.default_rng(seed), max(_LEAST_EFFORT, self.open.sum() / _CELLS_A_SECOND)
+        rng = np.random.default_rng(seed)
+        effort = max(_LEAST_EFFORT, self.open.sum() / _CELLS_A_SECOND)
         found = Failure.UNKNOWN if self.problem.past else search.solve(seed, _QUICK_EFFORT)
-        while found is Failure.UNKNOWN:
-            for level in (0, 2):
-                if found is Failure.UNKNOWN:
-                    found = search.run(
-                        int(rng.integers(2**31)),
-                        effort,
-                        linearization_level=level,
-                        num_workers=workers,
-                        **_VARIED,
-                    )
-            if not to_the_end:
+        for turn in count():
+            if found is not Failure.UNKNOWN or (turn == 2 and not to_the_end):
                 break
-            effort *= 2
+            options = _VARIED | {"linearization_level": 2 * (turn % 2), "num_workers": workers}
+            found = search.run(int(rng.integers(2**31)), effort * 2 ** (turn // 2), None, **options)
         return found if isinstance(found, Failure) else self.completed(found)

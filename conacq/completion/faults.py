@@ -44,7 +44,7 @@ class Fault:
 
     @property
     def broken(self) -> str:
-        """What is broken, in quotation marks: a roster's rule, or else the one constraint if that is short."""
+        """What is broken, in quotation marks: a roster's rule, or else the one constraint if it is short."""
         return (
             f'"{self.rule if self.rule.space.past else _name(self.rule, self.turns[0], id(self.rule.space))}"'
         )

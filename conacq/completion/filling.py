@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from conacq.completion.drafts import Draft
 from conacq.formulas import arrays
@@ -47,9 +48,8 @@ def _first(
     """A solution that also keeps the firm rules, less what the filled cells break. The lightest go first."""
     for least in [*sorted({rule.weight for rule in soft if rule.weight >= _FIRM}), math.inf]:
         firm = [(rule, np.flatnonzero(~draft.broken(rule))) for rule in soft if rule.weight >= least]
-        if not isinstance(
-            found := draft.satisfy(draft.keeping([*required, *firm]), seed, not firm, workers), Failure
-        ):
+        found = draft.satisfy(draft.keeping([*required, *firm]), seed, not firm, workers)
+        if not isinstance(found, Failure):
             return found
     return None
 
@@ -75,64 +75,62 @@ def penalty(search: Search, conditions: Iterable[Term], weight: int) -> list[Any
     return [weight * search.excess(condition, _MOST_EXCESS) for condition in conditions]
 
 
+class _Soft:
+    """A soft rule's turns that have an open cell, and what the present solution pays for each."""
+
+    def __init__(self, rule: Rule, draft: Draft, values: Ints) -> None:
+        self.rule, self.turns = rule, draft.touching(rule)
+        self.paid = penalties(rule, self.turns, values).copy()
+
+    def state(self, step: Draft, search: Search) -> tuple[Ints, list[Any]]:
+        """The places of the turns that a step can change, and their terms in its objective."""
+        rule = self.rule
+        places = np.flatnonzero(step.open[rule.cells[self.turns]].any(axis=1))
+        # A firm rule that is kept stays so, which makes the search smaller.
+        is_kept = (self.paid[places] == 0) & (rule.weight >= _FIRM)
+        for condition in step.conditions(rule, self.turns[places[is_kept]]):
+            search.add_total(condition)
+        return places, penalty(search, step.conditions(rule, self.turns[places[~is_kept]]), rule.weight)
+
+
 def _improvements(
-    draft: Draft,
-    values: Ints,
-    required: list[tuple[Rule, Ints]],
-    soft: Sequence[Rule],
-    rng: np.random.Generator,
+    draft: Draft, values: Ints, required: list[tuple[Rule, Ints]], rules: Sequence[Rule], rng: Generator
 ) -> Iterator[Ints]:
     """Large neighbourhood search: free the cells around a turn that is missed, and solve for them."""
-    turns, idle = [draft.touching(rule) for rule in soft], 0
-    costs = [penalties(rule, own, values).copy() for rule, own in zip(soft, turns, strict=True)]
+    soft, idle = [_Soft(rule, draft, values) for rule in rules], 0
     for _ in range(_MOST_STEPS):
-        totals = np.sqrt([own.sum() for own in costs])
+        totals = np.sqrt([each.paid.sum() for each in soft])
         if not totals.any() or idle > _PATIENCE:
             return
-        chosen = rng.choice(len(soft), p=totals / totals.sum())
-        cells = soft[chosen].cells[turns[chosen][rng.choice(np.flatnonzero(costs[chosen]))]]
+        missed = soft[rng.choice(len(soft), p=totals / totals.sum())]
+        cells = missed.rule.cells[missed.turns[rng.choice(np.flatnonzero(missed.paid))]]
         free = around(draft.problem, rng.choice(cells[draft.open[cells]]), rng) & draft.open[:-1]
         step = Draft(draft.problem, np.where(free, EMPTY, values), draft.narrowed)
         search = step.keeping((rule, own[step.open[rule.cells[own]].any(axis=1)]) for rule, own in required)
-        touched, terms = (
-            [np.flatnonzero(step.open[r.cells[own]].any(axis=1)) for r, own in zip(soft, turns, strict=True)],
-            [],
-        )
-        for rule, own, paid, places in zip(soft, turns, costs, touched, strict=True):
-            # A firm rule that is kept stays so, which makes the search smaller.
-            is_kept = (paid[places] == 0) & (rule.weight >= _FIRM)
-            for condition in step.conditions(rule, own[places[is_kept]]):
-                search.add_total(condition)
-            terms += penalty(search, step.conditions(rule, own[places[~is_kept]]), rule.weight)
-        search.model.minimize(sum(terms))
-        found = search.run(
-            int(rng.integers(2**31)), _STEP_EFFORT, values, optimize_with_core=True, **UNPREPARED
-        )
+        touched = {each: each.state(step, search) for each in soft}
+        search.model.minimize(sum(term for _, terms in touched.values() for term in terms))
+        seed = int(rng.integers(2**31))
+        found = search.run(seed, _STEP_EFFORT, values, optimize_with_core=True, **UNPREPARED)
         trial = values if isinstance(found, Failure) else step.completed(found)
         after = [
-            penalties(rule, own[places], trial)
-            for rule, own, places in zip(soft, turns, touched, strict=True)
+            (each, own, penalties(each.rule, each.turns[own], trial)) for each, (own, _) in touched.items()
         ]
-        gain = sum(
-            paid[places].sum() - new.sum() for paid, places, new in zip(costs, touched, after, strict=True)
-        )
+        gain = sum(each.paid[places].sum() - paid.sum() for each, places, paid in after)
         idle = 0 if gain > 0 else idle + 1
         if gain >= 0:
-            for paid, places, new in zip(costs, touched, after, strict=True):
-                paid[places] = new
+            for each, places, paid in after:
+                each.paid[places] = paid
             yield (values := trial)
 
 
-def around(problem: Problem, cell: int, rng: np.random.Generator) -> Bools:
+def around(problem: Problem, cell: int, rng: Generator) -> Bools:
     """A block of each array, of any shape from a few long lines to many short ones. One has a given cell."""
     free = np.zeros(problem.size, dtype=bool)
-    for lines in (
-        np.atleast_1d(array.grid).reshape(-1, (array.shape or (1,))[-1]) for array in problem.arrays
-    ):
+    for array in problem.arrays:
+        lines = array.grid.reshape(-1, (array.shape or (1,))[-1])
         width = min(lines.shape[1], _STEP_CELLS if len(lines) == 1 else rng.choice(_WIDTHS))
         line, place = next(iter(np.argwhere(lines == cell)), rng.integers(lines.shape))
         start = np.clip(place - rng.integers(width), 0, lines.shape[1] - width)
-        free[lines[[line, *rng.permutation(len(lines))[: _STEP_CELLS // width]], start : start + width]] = (
-            True
-        )
+        chosen = [line, *rng.permutation(len(lines))[: _STEP_CELLS // width]]
+        free[lines[chosen, start : start + width]] = True
     return free

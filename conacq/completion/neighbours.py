@@ -27,7 +27,7 @@ def neighbour(problem: Problem, values: Ints, rules: Sequence[Rule], rng: np.ran
 def near_miss(
     problem: Problem, values: Ints, rule: Rule, others: Mapping[Rule, bool], rng: np.random.Generator
 ) -> Ints | None:
-    """An assignment that breaks a rule with few changes. Each of the `others` says whether it must be kept."""
+    """A small change that breaks a rule. `others` says of each other rule whether it must be kept."""
     for turn in rng.permutation(rule.grounding.turns.count)[:_ATTEMPTS]:
         cells = np.intersect1d(rule.cells[turn], np.arange(problem.size))
         block = around(problem, int(rng.choice(cells)) if len(cells) else 0, rng)

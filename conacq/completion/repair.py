@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -45,26 +46,13 @@ def repair(problem: Problem, values: Ints, rules: Sequence[Rule], seed: int, wor
         return None
     # Of the repairs with so few changes, the best leaves the days before the first fault, and follows habits.
     search.model.add(sum(changes) <= int((found[cells] != values[cells]).sum()))
-    terms = [
-        each
-        for rule in rules
-        if rule.weight >= UNDECIDED_WEIGHT // 2
-        for each in penalty(search, draft.conditions(rule), rule.weight)
-    ]
+    terms = []
+    for rule in (rule for rule in rules if rule.weight >= UNDECIDED_WEIGHT // 2):
+        terms += penalty(search, draft.conditions(rule), rule.weight)
     if problem.past:
-        first = min(
-            (
-                max(problem.cells[k].position for k in each.cells)
-                for each in faults(hard, values)
-                if each.cells
-            ),
-            default=0,
-        )
-        terms += [
-            _EARLY_WEIGHT * own
-            for k, own in zip(cells, changes, strict=True)
-            if problem.cells[k].position < first
-        ]
+        days = np.array([cell.position for cell in problem.cells])
+        first = min((days[list(each.cells)].max(initial=0) for each in faults(hard, values)), default=0)
+        terms += [_EARLY_WEIGHT * own for own in compress(changes, days[cells] < first)]
     search.model.minimize(sum(terms))
     better = search.run(seed, _HABIT_EFFORT, found, linearization_level=0) if terms else found
     return draft.completed(found if isinstance(better, Failure) else better)

@@ -13,6 +13,7 @@ from conacq.formulas.evaluation import evaluate, reach
 from conacq.formulas.term import Bools, Floats, Ints, split
 from conacq.problems.places import counted
 from conacq.rosters import words
+from conacq.rosters.forms.bans import OneShift
 from conacq.rosters.forms.cover import Cover
 from conacq.rosters.forms.form import Form, in_period
 from conacq.rosters.forms.rest import Rest, rest_between
@@ -62,11 +63,9 @@ class History:
     def __init__(self, periods: Sequence[Period], solutions: Sequence[Ints]) -> None:
         self.team, self.periods, self.solutions = periods[-1].team, periods, solutions
         self.people = list(dict.fromkeys(name for each in periods for name in each.roster.people))
-        rows, days, self._starts = (
-            {name: row for row, name in enumerate(self.people)},
-            list[tuple[int, int]](),
-            [],
-        )
+        rows = {name: row for row, name in enumerate(self.people)}
+        days: list[tuple[int, int]] = []
+        self._starts = []
         for number, each in enumerate(periods):
             joins_up = each.before and self.team.follows(periods[number - 1].roster, each.roster)
             days += [(GAP, 0)] if number and not joins_up else []
@@ -139,55 +138,53 @@ class History:
     def _measured(self, form: Form) -> Cases:
         """A week that two periods share counts once, in the later one, which has all its days."""
         measure, clauses = split(form.scoped(form.measured(self.team), self.team))
-        columns, greatest, lengths = [], 0, self.team.lengths
-        for each, values, rows, start in zip(
+        columns, greatest = [np.zeros((6, 0), dtype=np.int64)], 0
+        for period, values, rows, start in zip(
             self.periods, self.solutions, self._rows, self._starts, strict=True
         ):
-            grounder = each.grounder()
+            grounder = period.grounder()
             turns, _ = grounder.turns(clauses)
             if not turns.count:
                 continue
-            tree = grounder.term(each.meaning(measure), turns)
+            tree = grounder.term(period.meaning(measure), turns)
             cells = arrays.cells_of(tree, turns.count)
-            people, days = each.locate(cells)
-            on_staff = (values[cells] != each.codes[ABSENT]) & (days >= 0)
-            last = (
-                np.where(on_staff, days, -1).max(axis=1)
-                if form.personal
-                else turns.variables.get("d", days.max(axis=1))
-            )
-            leave = np.isin(
-                values[cells], [each.codes[k] for k in each.containing(self.team.layout.leave)]
-            ).any(axis=1)
+            people, days = period.locate(cells)
+            is_listed = values[cells] != period.codes[ABSENT]
+            first = np.where(is_listed, days, len(self.period)).min(axis=1)
+            last = np.where(is_listed, days, -1).max(axis=1)
+            if not form.personal:
+                last = turns.variables.get("d", days.max(axis=1))
+            leave = [period.codes[value] for value in period.containing(self.team.layout.leave)]
+            with_leave = np.isin(values[cells], leave).any(axis=1)
             complete = grounder.test(in_period(form.complete or "True"), turns)
-            complete &= not form.per_period or len(each.roster.days) * ALIKE >= min(lengths, default=0)
-            first = start + np.where(values[cells] != each.codes[ABSENT], days, len(self.period)).min(axis=1)
-            own = np.broadcast_arrays(
-                evaluate(tree, values), rows[people[:, 0]], start + last, leave, complete, first
+            complete &= not form.per_period or len(period.roster.days) * ALIKE >= min(
+                self.team.lengths, default=0
             )
-            columns.append(np.array(own)[:, np.broadcast_to(last >= 0, turns.count)])
-            greatest = max(greatest, int(np.max(reach(tree, *each.ends)[1])))
-        table = np.hstack([np.zeros((6, 0), dtype=np.int64), *columns])
+            own = (
+                evaluate(tree, values),
+                rows[people[:, 0]],
+                start + last,
+                with_leave,
+                complete,
+                start + first,
+            )
+            columns.append(np.array(np.broadcast_arrays(*own))[:, last >= 0])
+            greatest = max(greatest, int(np.max(reach(tree, *period.ends)[1])))
+        table = np.hstack(columns)
         if "weeks" in form.loops:
             table = table[:, ::-1][:, np.unique(table[[1, 5], ::-1], axis=1, return_index=True)[1]]
         return Cases(table[0], table[1], table[2], table[3] > 0, table[4] > 0, greatest)
 
     def _runs(self, form: Run) -> Cases:
         """Each run is a case. It is `complete` if the day after it is known."""
-        edges = np.diff(
-            (self.holding(form.codes) & self.members(form.who, form.but)).astype(np.int8), prepend=0, append=0
-        )
-        (people, starts), ends = np.nonzero(edges > 0), np.nonzero(edges < 0)[1]
+        inside = self.holding(form.codes) & self.members(form.who, form.but)
+        edges = np.diff(inside.astype(np.int8), prepend=0, append=0)
+        people, starts = np.nonzero(edges > 0)
+        ends = np.nonzero(edges < 0)[1]
         known = np.pad(self.present, ((0, 0), (1, 1)))
         leave = np.pad(self.holding(self.team.layout.leave).cumsum(axis=1), ((0, 0), (1, 0)))
-        cases = Cases(
-            ends - starts,
-            people,
-            ends - 1,
-            leave[people, ends] > leave[people, starts],
-            known[people, ends + 1],
-            LONGEST,
-        )
+        with_leave = leave[people, ends] > leave[people, starts]
+        cases = Cases(ends - starts, people, ends - 1, with_leave, known[people, ends + 1], LONGEST)
         return cases if form.at_least is None else cases.where(known[people, starts] & cases.complete)
 
     def observed(self, form: Form) -> Ints:
@@ -199,6 +196,9 @@ class History:
             pairs = list(product(held, repeat=2))
             counts = [(held[first][:, :-1] & held[second][:, 1:]).sum() for first, second in pairs]
             return np.repeat([rest_between(self.team, *pair) for pair in pairs], counts)
+        if isinstance(form, OneShift):
+            shifts = np.sum([self.holding((code,)) for code in self.team.shifts], axis=0)
+            return np.asarray(shifts[self.members(form.who, form.but)] > 1, dtype=np.int64)
         if not isinstance(form, Succession):
             return self.cases(form).values
         span = len(self.period) - len(form.steps) + 1
@@ -279,14 +279,12 @@ def team_periods(team: Team, rosters: Sequence[Roster]) -> list[Period]:
 
 
 def spread(period: Period, solution: Ints, rules: Sequence[Rule]) -> list[list[str]]:
-    """A table of the least and the most that the people of each contract have of each thing that is shared out."""
+    """A table of the least and the most that one person of each contract has of what is shared out."""
     team, history, measures = period.team, History([period], [solution]), shared_out(period.team)
     if history.holding(team.layout.leave).any():
         measures["Leave"] = Total(codes=team.layout.leave)
-    forms, groups = (
-        [form for rule in rules if (form := period.form(rule.term))],
-        contracts(team, period.members),
-    )
+    forms = [form for rule in rules if (form := period.form(rule.term))]
+    groups = contracts(team, period.members)
     table = [["", "People", *measures]]
     for label, members in groups.items():
         name = words.people(label, team) or ("everyone" if len(groups) == 1 else "others")

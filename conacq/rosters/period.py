@@ -1,10 +1,9 @@
 """A period of a roster as a problem: one array by person and day, with its calendar and staff as data."""
 
-import datetime
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import compress, groupby, product, repeat
+from itertools import compress, groupby, repeat
 from typing import Any
 
 import numpy as np
@@ -17,23 +16,21 @@ from conacq.problems.places import counted, listed
 from conacq.problems.sizes import sizes_of
 from conacq.problems.space import Space
 from conacq.problems.variables import Variable
-from conacq.rosters.drafts import Staff, empty_roster, planned_days
+from conacq.rosters.drafts import empty_roster, planned_days
 from conacq.rosters.forms import FORMS, form_of
 from conacq.rosters.forms.bans import Ban
 from conacq.rosters.forms.form import Form, column_name
-from conacq.rosters.forms.runs import LONGEST, Run
+from conacq.rosters.forms.runs import LONGEST
 from conacq.rosters.forms.totals import ALIKE
 from conacq.rosters.roster import ABSENT, OFF, WEEKDAYS, Roster
-from conacq.rosters.team import Codes, Team
+from conacq.rosters.team import Team
+from conacq.rosters.trials import Trial, bears_on, trials_of
 from conacq.rosters.workload import goals
 from conacq.rules.lifting import with_lengths
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
 
 _BOTH = " + "  # between the codes of someone who holds several on one day
-_MONDAY = datetime.date(2024, 1, 1).toordinal()
-_SPAN = 21  # days, in which any run or week of a usual rule fits with room on both sides
-_ANYONE = "Someone"
 
 
 class Period(Problem):
@@ -52,70 +49,43 @@ class Period(Problem):
 
     def __init__(self, team: Team, roster: Roster, before: Mapping[str, Sequence[str]] = {}) -> None:
         self.team, self.roster, self.before = team, roster, before
-        cells, self.parts = (
-            held_in(roster),
-            dict[str, Codes]({code: (code,) for code in (*team.rest, *team.shifts)}),
-        )
-        length = max((len(before.get(name, ())) for name in roster.people), default=0)
-        past = np.array(
-            [[*[ABSENT] * (length + 1), *before.get(name, ())][-length - 1 :] for name in roster.people]
-        )
-        self.parts |= {_BOTH.join(codes): codes for codes in team.doubles}
-        free = [value for value in self.parts if value not in team.layout.leave]
-        self.parts |= {
-            value: tuple(value.split(_BOTH))
-            for value in np.unique(cells).tolist()
-            if value not in (*self.parts, "")
-        }
+        cells = held_in(roster)
+        length = 1 + max((len(before.get(name, ())) for name in roster.people), default=0)
+        past = np.array([[*[ABSENT] * length, *before.get(name, ())][-length:] for name in roster.people])
+        known = [*team.rest, *team.shifts, *map(_BOTH.join, team.doubles)]
+        domain = dict.fromkeys(filter(None, [*known, *np.unique(cells).tolist()]))
+        self.parts = {value: tuple(value.split(_BOTH)) for value in [*domain, *np.unique(past).tolist()]}
         days = roster.labels if len(set(roster.labels)) == len(roster.days) else None
-        grid = Variable("grid", self.parts, cells.shape, [roster.people, days])
-        self.parts |= {
-            value: tuple(value.split(_BOTH)) for value in np.unique(past).tolist() if value not in self.parts
-        }
-        Space.__init__(self, [grid], self._data(np.hstack([past, cells]), past.shape[1]), {"grid": past})
+        grid = Variable("grid", domain, cells.shape, [roster.people, days])
+        Space.__init__(self, [grid], self._data(np.hstack([past, cells]), length), {"grid": past})
+        free = set(known) - set(team.layout.leave)
         self.reserved = frozenset(code for value, code in self.codes.items() if value not in free)
         self._forms: dict[Term, Form | None] = {}
-        self._trials: dict[Hashable, Period] = {}
+        self._trials: dict[Trial, Period] = {}
         self._rules: dict[Term, Rule] = {}
 
     def _data(self, line: Any, start: int) -> dict[str, Any]:
-        team, roster, present = self.team, self.roster, line != ABSENT
-        weekdays, places = [(day - 1) % 7 for day in roster.days], np.arange(line.shape[1]) - start
-        weeks = [list(own) for _, own in groupby(range(len(weekdays)), lambda d: (roster.days[d] - 1) // 7)]
-        weekends = filter(None, ([d for d in week if weekdays[d] >= 5] for week in weeks))
-        last = np.where(present, places, -start).max(axis=1)
-        work = self.containing(team.shifts)
+        """What formulas may name. `line` has the cells by person and day, of which `start` are past."""
+        team, roster, places = self.team, self.roster, np.arange(line.shape[1]) - start
+        last = np.where(line != ABSENT, places, -start).max(axis=1)
+        is_away = (line == ABSENT) & (places <= last[:, None])
+        blank = {column: [""] * len(roster.people) for own in team.staff.values() for column in own}
+        work = {value: set(self.parts[value]) & set(team.shifts) for value in self.containing(team.shifts)}
         return {
             "staff": roster.people,
             "people": range(len(roster.people)),
-            **{
-                column_name(column): [""] * len(roster.people)
-                for own in team.staff.values()
-                for column in own
-            },
-            **{column_name(column): values for column, values in roster.attributes.items()},
-            "days": range(len(weekdays)),
-            "weekday": [WEEKDAYS[day] for day in weekdays],
-            "weeks": [
-                {
-                    "start": week[0] - sum(day < weekdays[week[0]] for day in team.weekdays),
-                    "stop": week[-1] + 1 + sum(day > weekdays[week[-1]] for day in team.weekdays),
-                }
-                for week in weeks
-            ],
-            "weekends": [{"start": own[0], "stop": own[-1] + 1} for own in weekends],
+            **{column_name(column): values for column, values in {**blank, **roster.attributes}.items()},
+            **_calendar(roster, team),
             "before": line[:, 1:start],
             "first": -start,
-            "joins": np.where(~present & (places <= last[:, None]), places, -start).max(axis=1) + 1,
+            "joins": np.where(is_away, places, -start).max(axis=1) + 1,
             "leaves": last + 1,
-            "shifts": work,
+            "shifts": list(work),
             "rest": team.rest,
             "booked": self.containing((*team.shifts, *team.layout.leave)),
-            "doubles": [value for value in work if len(set(self.parts[value]) & set(team.shifts)) > 1],
-            "duties": [len(set(self.parts[value]) & set(team.shifts)) for value in work],
-            "minutes": [
-                round(60 * sum(team.hours.get(code, 0) for code in self.parts[value])) for value in work
-            ],
+            "doubles": [value for value, shifts in work.items() if len(shifts) > 1],
+            "duties": list(map(len, work.values())),
+            "minutes": [round(60 * sum(team.hours.get(k, 0) for k in shifts)) for shifts in work.values()],
             "times": [
                 {"codes": self.containing([k]), "start": a, "end": b} for k, (a, b) in team.times.items()
             ],
@@ -144,10 +114,11 @@ class Period(Problem):
     def carried(self, rule: Rule) -> Rule:
         """A rule of another period of the team, with its evidence."""
         assert isinstance(rule.space, Period)
-        own = rule.space.form(rule.term) or with_lengths(rule.term, sizes_of(rule.space))
-        return (self.rule(own) if isinstance(own, Form) else Rule.read(own, self)).with_support(
-            *rule.support, weight=rule.weight
-        )
+        if form := rule.space.form(rule.term):
+            own = self.rule(form)
+        else:
+            own = Rule.read(with_lengths(rule.term, sizes_of(rule.space)), self)
+        return own.with_support(*rule.support, weight=rule.weight)
 
     def containing(self, codes: Collection[str]) -> list[str]:
         """The values that have one of some codes."""
@@ -163,7 +134,7 @@ class Period(Problem):
 
     @cached_property
     def given(self) -> Assignment:
-        """The roster as an assignment. An open cell is None, or the set of the values that it may still take."""
+        """The roster as an assignment. An open cell is None, or the set of the values left to it."""
         roster, cells = self.roster, held_in(self.roster).astype(object)
         free = [value for value in self.variables[0].domain if self.codes[value] not in self.reserved]
         needs = np.array([[code in self.parts[str(value)] for code in roster.codes] for value in free])
@@ -200,15 +171,13 @@ class Period(Problem):
         return form.sentence(self.team) if form else None
 
     def meaning(self, formula: Term) -> Term:
-        """The bounds for a period unlike any seen are loosened to scale, and a code stands for all its values."""
+        """Bounds are loosened to scale for a period unlike any seen. A code stands for all its values."""
         days, lengths = len(self.roster.days), self.team.lengths
-        is_alike = not lengths or min(lengths) <= days * ALIKE and days <= max(lengths) * ALIKE
+        is_alike = not lengths or min(lengths) / ALIKE <= days <= max(lengths) * ALIKE
         if not is_alike and (form := self.form(formula)) and form.per_period:
             low, high = form.bounds
-            low, high = (
-                low and min(low, low * days // min(lengths)),
-                high and max(high, -(-high * days // max(lengths))),
-            )
+            low = low and min(low, low * days // min(lengths))
+            high = high and max(high, -(-high * days // max(lengths)))
             formula = form.changed(at_least=low, at_most=high).term(self.team)
         return (
             rewrite(formula, self._with_doubles) if any(own[1:] for own in self.parts.values()) else formula
@@ -245,23 +214,17 @@ class Period(Problem):
         ]
 
     def trials(self, rule: Rule, premises: Sequence[Rule]) -> Iterator[tuple[Rule, Sequence[Rule]]]:
-        """Cover is tried on a week of all the staff, and any other form on a few weeks of one person."""
-        team, form = self.team, self.form(rule.term)
+        form = self.form(rule.term)
         if form is None:
             yield rule, premises
             return
-        bearing = [
-            each for premise in premises if (each := self.form(premise.term)) and _bears_on(each, form, team)
-        ]
-        for label, days in product(form.who or [_ANYONE] if form.personal else [""], _trial_days(form, team)):
-            if (label, days) not in self._trials:
-                staff = _person(team, label) if label else team.staff
-                self._trials[label, days] = Period(team, empty_roster(team, staff, days))
-                self._trials[label, days].reserved -= {
-                    self._trials[label, days].codes[k] for k in team.layout.leave
-                }
-            trial = self._trials[label, days]
-            yield trial.rule(form), list(map(trial.rule, bearing))
+        forms = filter(None, (self.form(each.term) for each in premises))
+        bearing = [each for each in forms if bears_on(each, form, self.team)]
+        for trial in trials_of(form, self.team):
+            if trial not in self._trials:
+                self._trials[trial] = period = Period(*trial.setting(self.team))
+                period.reserved -= {period.codes[code] for code in self.team.layout.leave}
+            yield self._trials[trial].rule(form), list(map(self._trials[trial].rule, bearing))
 
     def locate(self, cells: Sequence[int] | Ints) -> tuple[Ints, Ints]:
         """The person and the day of some cells. The days before the period are negative."""
@@ -293,13 +256,29 @@ class Period(Problem):
         name, values = self.roster.people[person], [str(self.values[code]) for code in codes]
         when = f"on {self.day_name(day)}{', in the roster before' if day < 0 else ''}"
         if len(values) == 1:
-            return f"{name} {'is' if values[0] in (OFF, ABSENT) else 'has'} {listed(self.parts[values[0]])} {when}"
+            verb = "is" if values[0] in (OFF, ABSENT) else "has"
+            return f"{name} {verb} {listed(self.parts[values[0]])} {when}"
         closed = [shift for shift in self.team.shifts if not set(values) & set(self.containing([shift]))]
         return (
             f"{name} is not down for {listed(closed, 'or')} {when}"
             if closed
             else f"{name} has {listed(values, 'or')} {when}"
         )
+
+
+def _calendar(roster: Roster, team: Team) -> dict[str, Any]:
+    """A week is a range of days, which may reach outside the period. A weekend is cut off at its ends."""
+    weekdays = [(day - 1) % 7 for day in roster.days]
+    weeks, weekends = [], []
+    for _, group in groupby(range(len(weekdays)), lambda place: (roster.days[place] - 1) // 7):
+        own = list(group)
+        earlier = sum(day < weekdays[own[0]] for day in team.weekdays)
+        later = sum(day > weekdays[own[-1]] for day in team.weekdays)
+        weeks.append({"start": own[0] - earlier, "stop": own[-1] + 1 + later})
+        if weekend := [place for place in own if weekdays[place] >= 5]:
+            weekends.append({"start": weekend[0], "stop": weekend[-1] + 1})
+    names = [WEEKDAYS[day] for day in weekdays]
+    return {"days": range(len(weekdays)), "weekday": names, "weeks": weeks, "weekends": weekends}
 
 
 def held_in(roster: Roster) -> Any:
@@ -312,17 +291,15 @@ def held_in(roster: Roster) -> Any:
 
 
 def periods_of(team: Team, rosters: Sequence[Roster], before: Sequence[Roster] = ()) -> list[Period]:
-    """The problem of each roster. It carries on from those that it follows, and the first from the last of `before`."""
+    """The problem of each roster. It carries on from those that it follows, and the first from `before`."""
     periods, lines, length = [], dict[str, list[str]](), 0
     for place, roster in enumerate(every := [*before, *rosters]):
         if place != len(before) and not (team.joined and team.follows(every[place - 1], roster)):
             lines, length = {}, 0
         if place >= len(before):
             periods.append(Period(team, roster, lines))
-        rows, absent = (
-            dict(zip(roster.people, held_in(roster).tolist(), strict=True)),
-            [ABSENT] * len(roster.days),
-        )
+        rows = dict(zip(roster.people, held_in(roster).tolist(), strict=True))
+        absent = [ABSENT] * len(roster.days)
         earlier = {name: lines.get(name, [ABSENT] * length) for name in {*rows, *lines}}
         lines = {
             name: [*own, *(value or ABSENT for value in rows.get(name, absent))][-LONGEST:]
@@ -330,40 +307,3 @@ def periods_of(team: Team, rosters: Sequence[Roster], before: Sequence[Roster] =
         }
         length = min(length + len(roster.days), LONGEST)
     return periods
-
-
-def _trial_days(form: Form, team: Team) -> list[tuple[int, ...]]:
-    """The periods on which a rule is tried. Where one starts matters only to a rule that counts over it."""
-    if not form.per_period or not team.lengths:
-        span = (
-            max(_SPAN, 2 + (form.at_most or 0) * isinstance(form, Run))
-            if form.personal
-            else len(team.weekdays)
-        )
-        return [tuple(planned_days(team, _MONDAY, span))]
-    is_in_weeks = all(length % len(team.weekdays) == 0 for length in team.lengths)
-    starts = [(team.days[0] - 1) % 7] if is_in_weeks else team.weekdays
-    return [
-        tuple(planned_days(team, _MONDAY + k, n))
-        for n in sorted(set(team.lengths), reverse=True)
-        for k in starts
-    ]
-
-
-def _bears_on(premise: Form, rule: Form, team: Team) -> bool:
-    """One person stands for everyone in a trial, so a premise must except nobody whom the rule is about."""
-    is_by_name = bool(rule.who) and set(rule.who) <= set(team.staff)
-    if rule.personal and not is_by_name and not set(premise.but) <= set(rule.but):
-        return False
-    return (
-        premise.personal == rule.personal or isinstance(premise, Ban)
-    ) and premise.per_period <= rule.per_period
-
-
-def _person(team: Team, label: str) -> Staff:
-    column, _, value = label.partition(": ")
-    return (
-        {_ANYONE: {column: value}}
-        if value and label not in team.staff
-        else {label: team.staff.get(label, {})}
-    )

@@ -25,7 +25,9 @@ def shared_out(team: Team) -> dict[str, Form]:
     """What is spread evenly, by its heading: all shifts, each shift, and weekends."""
     found: dict[str, Form] = {"Shifts": Total(codes=team.shifts)}
     found |= {shift: Total(codes=(shift,)) for shift in team.shifts if len(team.shifts) > 1}
-    return found | {"Weekends": Weekends(codes=codes) for codes in Weekends.counted(team)}
+    if Weekends.counted(team):
+        found["Weekends"] = Weekends(codes=team.shifts)
+    return found
 
 
 def contracts(team: Team, members: Members) -> dict[str, Bools]:
@@ -74,12 +76,8 @@ def goals(team: Team, roster: Roster, members: Members, forms: Sequence[Form]) -
     targets = _apportioned(able, share * available.sum(axis=1), levels.sum(axis=1))
     for form in shared_out(team).values():
         if isinstance(form, Weekends):
-            yield (
-                _near(
-                    form, team, weekends * len({(day - 1) // 7 for day in roster.days if (day - 1) % 7 >= 5})
-                ),
-                1,
-            )
+            count = len({(day - 1) // 7 for day in roster.days if (day - 1) % 7 >= 5})
+            yield _near(form, team, weekends * count), 1
         else:
             own = targets[:, np.isin(team.shifts, form.codes)].sum(axis=1)
             yield _near(form, team, own), _WORK_WEIGHT if form.codes == team.shifts else 1

@@ -51,7 +51,7 @@ def conclude(
     whole = Hypothesis(bias, conclusion.rules).bounds
     loose = (proved | assumed | (likely & ~conclusion.implied)) & (whole == bias.stated)
     bounds = np.where(loose, np.minimum(base.specific, whole), whole)
-    confirmed = [rule for rule, answer in verdicts.items() if answer is Answer.RULE]
+    confirmed = [rule.with_support() for rule, answer in verdicts.items() if answer is Answer.RULE]
     parts = [
         *problem.stated,
         *confirmed,

@@ -28,7 +28,7 @@ _MOST_CELLS = 2_000  # of an instance that is asked about, unless it is the smal
 
 
 def tested(instances: Sequence[Observed], oracle: Oracle, options: Options, earlier: Review | None) -> Result:
-    """The model of some instances, once an oracle has borne out each rule that an `earlier` review left open."""
+    """The model of some instances, once an oracle has tested what an `earlier` review left open."""
     test = _Test(oracle, options, earlier.questions if earlier else 0)
     enriched = [each.without(earlier.wrong if earlier else ()) for each in instances]
     if not isinstance(instances[0].problem, Period):
@@ -85,7 +85,7 @@ class _Test:
         return Observed(instance.problem, [*instance.given, *answers])
 
     def verdict(self, rule: Rule, review: Review, instances: Sequence[Observed]) -> Answer:
-        """A near miss keeps the model and, where it can, every other candidate, lest one of those reject it."""
+        """A near miss keeps the model and, where it can, each other candidate, which may be true too."""
         answer = Answer.UNKNOWN
         if review.subject.exceptions(rule):
             return Answer.NO
@@ -119,6 +119,5 @@ class _Test:
                 answers.append(self._accepts(instance, values))
         if all(answers):
             return Audit(len(answers), self._near_misses), []
-        return None, [
-            f"A rule is missing: the oracle rejects {answers.count(False)} of {len(answers)} solutions of the model."
-        ]
+        share = f"{answers.count(False)} of {len(answers)}"
+        return None, [f"A rule is missing: the oracle rejects {share} solutions of the model."]

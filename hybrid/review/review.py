@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -160,6 +161,19 @@ class Review:
                 if loosenings and not instead:
                     weaker[:0] = [(each, source, loosenings - 1) for each in subject.looser(rule)]
                 stack += reversed(weaker)
+
+    def solution(self) -> Assignment | None:
+        """A solution of the rules so far, or None. After half a minute it raises `TimeoutError`.
+
+        It does not follow the undecided rules, so that a true one among them shows.
+        """
+        model = self.result().model
+        model = Model(model.problem, [*model.rules, *model.habits])
+        # This solution need not share work evenly, so a short time is tried first, and gives no warning.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            with suppress(TimeoutError):
+                return model.solve(self.questions, time_limit=1)
+            return model.solve(self.questions, time_limit=30)
 
     def explaining(self, solution: Assignment, cells: Sequence[int]) -> Iterator[Rule]:
         """The new rules that a person may mean by some wrong cells of a solution, the likeliest first."""

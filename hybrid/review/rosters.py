@@ -79,14 +79,14 @@ class RosterSubject(Subject):
         if None not in form.bounds:
             return [form.changed(at_most=None), form.changed(at_least=None)]
         if isinstance(form, Ban) and form.but and not form.who:
-            return [form.changed(who=names, but=())] if (names := self._staff((), form.but)) else []
+            return [form.changed(who=names, but=())] if (names := self.staff((), form.but)) else []
         if len(form.who) > 1 and form.personal:
             return [form.changed(who=(label,)) for label in form.who]
         if len(form.weekdays) > 1:
             return [form.changed(weekdays=(day,)) for day in form.weekdays]
         return form.split(self._team) if isinstance(form, Succession) else []
 
-    def _staff(self, who: tuple[str, ...], but: tuple[str, ...] = ()) -> tuple[str, ...]:
+    def staff(self, who: tuple[str, ...], but: tuple[str, ...] = ()) -> tuple[str, ...]:
         """The present staff who have a label in `who`, if it has any, and none in `but`."""
         history = self._history
         inside = history.members(who, but)[:, history.period == history.period[-1]]
@@ -112,8 +112,8 @@ class RosterSubject(Subject):
         if isinstance(form, Cover):
             days = form.weekdays or [WEEKDAYS[day] for day in self._team.weekdays]
             return [*days] if len(days) > 1 else []
-        inside, labels = set(self._staff(form.who, form.but)), [*self._history.groups, *self._team.staff]
-        return [label for label in labels if set() < set(self._staff((label,))) < inside]
+        inside, labels = set(self.staff(form.who, form.but)), [*self._history.groups, *self._team.staff]
+        return [label for label in labels if set() < set(self.staff((label,))) < inside]
 
     def narrowed(self, rule: Rule, chosen: Sequence[str], excepted: bool) -> Rule:
         form = self._form(rule)
@@ -133,7 +133,7 @@ class RosterSubject(Subject):
     def forbidden(self, rule: Rule) -> Ints | str | None:
         if not (form := self._form(rule)):
             return None
-        return form.counterexample(self._team, next(iter(self._staff(form.who, form.but)), "someone"))
+        return form.counterexample(self._team, next(iter(self.staff(form.who, form.but)), "someone"))
 
     def _against(self, values: Ints, cells: Sequence[int]) -> Iterator[Rule]:
         return map(self.problem.rule, against(self.problem, values, cells, self._history))

@@ -63,10 +63,8 @@ class Subject:
 
     def evidence(self, rule: Rule) -> str:
         """The same in words."""
-        count, kept = (
-            sum(len(each.accepted) for each in self.instances),
-            self.support(rule, rule.standing).solutions,
-        )
+        count = sum(len(each.accepted) for each in self.instances)
+        kept = self.support(rule, rule.standing).solutions
         if kept < count:
             return f"held in {kept:,} of {count:,} solutions"
         few = ["no solution was given", "held in the one solution", "held in both solutions"]
@@ -110,7 +108,7 @@ class Subject:
     def _turns(self, rule: Rule) -> dict[str, int | str]:
         """The values of the first loop, by the heading that each has if it is an index."""
         loops = Selection(self.problem, (), split(rule.term)[1][:1], "", 0).loops
-        turns = [*loops.values()][0].tolist() if len(loops) == 1 else []
+        turns = next(iter(loops.values())).tolist() if len(loops) == 1 else []
         name, axis = formulas.axis(rule.term) or ("", 0)
         headings = next((each.headings[axis] for each in self.problem.variables if each.name == name), None)
         own = (turn for turn in turns if isinstance(turn, int | str))

@@ -1,4 +1,4 @@
-"""The candidates of a history of periods: rules for everyone first, then for each group, then for each person."""
+"""The candidates of a roster's history: for everyone first, then for each group and each person."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -5,9 +5,9 @@ from datetime import date, timedelta
 
 import pytest
 
-from conacq.files.rosters import read_history
-from conacq.rosters.kinds import Ban, Cover, Rest, Run, Succession, Total
-from hybrid.rosters.learner import RosterLearner, history_of
+import conacq
+import hybrid
+from conacq.rosters.forms import Ban, Cover, Rest, Run, Succession, WeeklyTotal
 
 MONDAY = date(2025, 1, 6)
 NAMES = ["Ada", "Ben", "Cleo", "Dev", "Eli", "Fay", "Gus", "Hana"]
@@ -31,20 +31,20 @@ def freely(rng, day):
 
 @pytest.fixture
 def learn(tmp_path):
-    def run(rows, tolerance=0, data=None):
+    def run(rows, data=None, **options):
         days = [str(MONDAY + timedelta(day)) for day in range(len(rows[0]))]
         lines = [["Name", "Grade", *days]]
         lines += [[name, "senior" if k < 4 else "junior", *rows[k]] for k, name in enumerate(NAMES)]
         (path := tmp_path / "rosters.csv").write_text("".join(",".join(line) + "\n" for line in lines))
         (facts := tmp_path / "data.csv").write_text(data or "")
-        team, periods = read_history(path, period="week", data=[facts] if data else [])
-        return RosterLearner(history_of(team, periods), tolerance).run()
+        past = conacq.read_instances(path, period="week", data=[facts] if data else [])
+        return hybrid.acquire_across(past, **options).model
 
     return run
 
 
 def rules_of(model):
-    return {each.rule for each in model.rules}
+    return {model.problem.form(each.term) for each in model.rules}
 
 
 def test_a_random_history_has_no_rules(learn):
@@ -69,13 +69,13 @@ def test_a_ban_is_stated_for_a_grade_before_a_person(learn):
 
 def test_a_weekly_total_is_learned(learn):
     rows = drawn(30, freely, lambda row: row[(len(row) - 1) // 7 * 7 :].count("N") <= 2)
-    assert Total(codes=("N",), at_most=2) in rules_of(learn(rows))
+    assert WeeklyTotal(codes=("N",), at_most=2) in rules_of(learn(rows))
 
 
 def test_rest_is_stated_in_hours_where_the_times_are_known(learn):
     rows = drawn(20, freely, lambda row: row[-2:] != ["N", "E"])
     model = learn(rows, data="Shift,Start,End\nE,06:00,14:00\nN,22:00,06:00\n")
-    assert rules_of(model) == {Rest(codes=("E", "N"), at_least=16)}
+    assert rules_of(model) == {Rest(at_least=16)}
 
 
 def test_a_faulty_period_hides_a_rule_unless_it_is_tolerated(learn):
@@ -83,18 +83,17 @@ def test_a_faulty_period_hides_a_rule_unless_it_is_tolerated(learn):
     rows[0][14:19] = ["", "N", "N", "N", ""]
     strict, tolerant = learn(rows), learn(rows, tolerance=1)
     assert rule not in rules_of(strict)
-    assert (
-        "Ada, Tue 21 Jan 2025" in next(each for each in strict.undecided if each.rule == rule).exceptions[0]
-    )
+    (nearly,) = (each for each in strict.undecided if each == strict.problem.rule(rule))
+    assert "Ada, Tue 21 Jan 2025" in nearly.support[0].exceptions[0]
     assert rules_of(tolerant) == {rule}
-    assert tolerant.team.joined
-    assert [source[-10:] for source in tolerant.set_aside] == ["2025-01-20"]
+    assert tolerant.problem.team.joined
+    assert [source[-10:] for source in tolerant.account.set_aside] == ["2025-01-20"]
 
 
 def test_periods_that_were_planned_apart_are_learned_from_apart(learn):
     model = learn(drawn(20, freely, lambda row: row[(len(row) - 1) // 7 * 7 :][-2:] != ["N", "E"]))
     assert rules_of(model) == {Succession(steps=(("N",), ("E",)))}
-    assert not model.team.joined
+    assert not model.problem.team.joined
 
 
 def test_a_bound_on_weekdays_is_kept_if_a_sunday_shares_it_by_chance(learn):
@@ -104,3 +103,17 @@ def test_a_bound_on_weekdays_is_kept_if_a_sunday_shares_it_by_chance(learn):
 
     weekdays = ("Mon", "Tue", "Wed", "Thu", "Fri")
     assert Cover(codes=("E",), at_least=4, at_most=4, weekdays=weekdays) in rules_of(learn(drawn(20, day_of)))
+
+
+def test_an_oracle_bears_out_a_rule_and_refutes_a_habit(learn):
+    def is_valid(period, assignment):
+        lines = (
+            [*before, *row] for before, row in zip(period.data["before"], assignment["grid"], strict=True)
+        )
+        return not any("N N N N" in " ".join(line) for line in lines)
+
+    rows = drawn(5, freely, lambda row: row[-4:] != ["N"] * 4 and row[-2:] != ["N", "E"])
+    assert Succession(steps=(("N",), ("E",))) in rules_of(learn(rows))
+    model = learn(rows, oracle=is_valid)
+    assert rules_of(model) == {Run(codes=("N",), at_most=3)}
+    assert model.account.status == "confident" and model.rules[0].standing == "trusted"

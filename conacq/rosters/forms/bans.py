@@ -30,10 +30,8 @@ class Ban(Form):
     def sentence(self, team: Team) -> str:
         if not set(self.codes) <= set(known := (*team.shifts, *team.rest)):
             return f"Nobody has {listed(self.codes, 'or')}, which is not {listed(known, 'or')}"
-        shifts, when = (
-            words.shifts(self.codes, team),
-            words.on_weekdays(self.weekdays) if self.weekdays else "",
-        )
+        shifts = words.shifts(self.codes, team)
+        when = words.on_weekdays(self.weekdays) if self.weekdays else ""
         if when and not shifts:
             return f"{self.subject(team, 'be')} off {when}"
         if self.but and not self.who:

@@ -26,6 +26,7 @@ from conacq.formulas.term import (
 )
 from conacq.kinds.wording import amount
 from conacq.rosters import words
+from conacq.rosters.roster import ABSENT
 from conacq.rosters.team import Codes, Team, group_label
 
 _SCOPES = {"p": loop("p", ref("people")), "d": loop("d", ref("days"))}
@@ -99,7 +100,7 @@ class Form:
 
     @classmethod
     def variants(cls, team: Team) -> Iterator[tuple[Self, float]]:
-        """The rules to look for, each with 0 for its open bound, and with how many unusual choices it makes."""
+        """The rules to look for, with 0 for the open bound, and how many unusual choices each makes."""
         return iter(())
 
     @classmethod
@@ -227,15 +228,13 @@ def scope_in(term: Term, team: Team) -> dict[str, tuple[str, ...]]:
     found: dict[str, tuple[str, ...]] = {}
     for (test,) in (part.args for part in walk(term) if part.op == "guard"):
         for each in (part for part in walk(test) if part.op in NEGATED and part.args[0].op == "index"):
-            name, texts = (
-                each.args[0].args[0].text,
-                [part.text for part in walk(each.args[1]) if part.op == "text"],
-            )
+            name = each.args[0].args[0].text
+            texts = [part.text for part in walk(each.args[1]) if part.op == "text"]
             field = (
                 "weekdays" if name == "weekday" else "but" if test.op in ("not", "!=", "not in") else "who"
             )
             labels = (group_label(columns[name], text) if name in columns else text for text in texts)
-            found[field] = (*found.get(field, ()), *labels)
+            found[field] = tuple(dict.fromkeys([*found.get(field, ()), *labels]))
     return found
 
 
@@ -246,7 +245,7 @@ def sets_in(statement: Term, team: Team) -> Iterator[Codes]:
     elif statement.op == "text":
         yield (statement.text,)
     elif statement.op == "list" and statement.args and all(arg.op == "text" for arg in statement.args):
-        yield tuple(arg.text for arg in statement.args)
+        yield tuple(arg.text for arg in statement.args if arg.text != ABSENT)
     else:
         for arg in statement.args[: 1 if statement.op == "for" else None]:
             yield from sets_in(arg, team)

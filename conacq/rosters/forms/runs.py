@@ -61,4 +61,5 @@ class Run(Form):
         doing = "is off" if rest else words.sentence("works", words.shifts(self.codes, team))
         if self.at_most is not None:
             return f"{name} {doing} {length} in a row"
-        return f"{name} {doing} for only {length}, between two {team.unit}s {'of work' if rest else 'without that'}"
+        around = "of work" if rest else "without that"
+        return f"{name} {doing} for only {length}, between two {team.unit}s {around}"

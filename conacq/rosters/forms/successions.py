@@ -59,7 +59,8 @@ class Succession(Form):
         if len(steps) > 2:
             first, *between, final = steps
             days = [f"{first} one {team.unit}", *(f"{step} the next" for step in between)]
-            return f"{self.subject(team, 'have', never=True)} {', '.join(days)}, and {final} the {team.unit} after"
+            days.append(f"and {final} the {team.unit} after")
+            return f"{self.subject(team, 'have', never=True)} {', '.join(days)}"
         after = f"the {team.unit} after {steps[0]}"
         if set(last) <= set(team.rest):
             return f"{self.subject(team, 'be', never=True)} off {after}"

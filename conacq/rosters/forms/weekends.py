@@ -25,10 +25,8 @@ class Weekends(Total):
         return "weekend"
 
     def sentence(self, team: Team) -> str:
-        noun, shifts = (
-            "weekend" if (self.at_most or self.at_least) == 1 else "weekends",
-            words.shifts(self.codes, team),
-        )
+        noun = "weekend" if (self.at_most or self.at_least) == 1 else "weekends"
+        shifts = words.shifts(self.codes, team)
         return words.sentence(
             self.subject(team), shifts and f"{shifts} on", f"{self.amount} {noun} a {team.period_name}"
         )

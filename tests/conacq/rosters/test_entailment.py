@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from conacq.rosters.entailment import entails
-from conacq.rosters.kinds import Ban, Cover, Hours, Rest, Run, Succession, Total
+from conacq.rosters.forms import Ban, Cover, Hours, Rest, Run, Succession, Total, WeeklyHours, WeeklyTotal
 from tests.conacq.rosters import tiny
+from tests.conacq.rosters.tiny import entails
 
 WORK = tiny.SHIFTS
 
@@ -21,7 +21,7 @@ def test_no_roster_of_a_week_refutes_an_entailment():
     rng, team, count = random.Random(0), tiny.team_of(1, 7, start=tiny.SATURDAY + 2), 0
     rosters = list(tiny.fillings([[None] * 7]))
     for _ in range(60):
-        kinds = rng.choices([Ban, Hours, Rest, Run, Succession, Total], k=3)
+        kinds = rng.choices([Ban, Hours, Rest, Run, Succession, Total, WeeklyTotal], k=3)
         rule, *premises = (tiny.random_rule(rng, kind).changed(who=(), but=()) for kind in kinds)
         if entails(team, premises, rule):
             count += 1
@@ -43,9 +43,9 @@ def test_cover_is_entailed_just_where_brute_force_says():
     ("stronger", "weaker"),
     [
         (Run(codes=WORK, at_most=2), Run(codes=("N",), at_most=2)),
-        (Run(codes=WORK, at_most=2), Total(codes=WORK, at_most=5)),
-        (Rest(codes=WORK, at_least=15), Succession(steps=(("N",), ("E",)))),
-        (Total(codes=WORK, at_most=3), Hours(codes=WORK, at_most=30)),
+        (Run(codes=WORK, at_most=2), WeeklyTotal(codes=WORK, at_most=5)),
+        (Rest(at_least=15), Succession(steps=(("N",), ("E",)))),
+        (WeeklyTotal(codes=WORK, at_most=3), WeeklyHours(codes=WORK, at_most=30)),
         (Ban(codes=("N",)), Ban(codes=("N",), who=("Grade: senior",))),
         (Ban(codes=("N",), who=("Grade: senior",)), Ban(codes=("N",), who=("Ada",))),
     ],

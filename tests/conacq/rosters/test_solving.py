@@ -3,12 +3,10 @@
 import random
 from itertools import product
 
-from conacq.rosters.clashes import clash
-from conacq.rosters.filling import fill
-from conacq.rosters.kinds import Ban, Cover, Rest, Run, Succession, Total
-from conacq.rosters.period import OFF
-from conacq.rosters.repair import repair
-from conacq.rosters.timeline import Timeline
+from conacq.completion.clashes import clashing
+from conacq.completion.drafts import Draft
+from conacq.rosters.forms import Ban, Cover, Rest, Run, Succession, WeeklyTotal
+from conacq.rosters.roster import OFF
 from tests.conacq.rosters import tiny
 
 TEAM = tiny.team_of(2, 3)
@@ -19,7 +17,7 @@ NO_EARLY_AFTER_NIGHT = Succession(steps=(("N",), ("E",)))
 def trials(count):
     rng = random.Random(0)
     for _ in range(count):
-        kinds = [Cover, *rng.choices([Ban, Cover, Rest, Run, Succession, Total], k=2)]
+        kinds = [Cover, *rng.choices([Ban, Cover, Rest, Run, Succession, WeeklyTotal], k=2)]
         yield rng, [tiny.random_rule(rng, kind) for kind in kinds], tiny.random_rows(rng, TEAM)
 
 
@@ -39,7 +37,8 @@ def test_a_repair_keeps_the_leave_and_changes_the_fewest_cells():
     distances = set()
     for _, rules, rows in trials(40):
         valid = list(solutions(rules, with_only(rows, [(p, d) for p, d in PLACES if "AL" in rows[p][d]])))
-        repaired = repair(tiny.model_of(TEAM, rules), tiny.timeline_of(TEAM, rows))
+        model = tiny.model_of(TEAM, rules, rows)
+        repaired = model.repair(model.problem.given)
         assert (repaired is not None) == bool(valid)
         if repaired:
             found = tiny.rows_of(repaired)
@@ -51,19 +50,20 @@ def test_a_repair_keeps_the_leave_and_changes_the_fewest_cells():
 
 def test_a_repair_leaves_the_days_before_the_fault_if_that_costs_nothing():
     team = tiny.team_of(1, 2)
-    model, roster = tiny.model_of(team, [NO_EARLY_AFTER_NIGHT]), tiny.timeline_of(team, [[{"N"}, {"E"}]])
-    assert all(repair(model, roster, seed).held(0, 0) == ["N"] for seed in range(5))
+    model = tiny.model_of(team, [NO_EARLY_AFTER_NIGHT], [[{"N"}, {"E"}]])
+    assert all(model.repair(model.problem.given, seed)["grid"][0][0] == "N" for seed in range(5))
 
 
 def test_a_draft_is_filled_or_has_a_minimal_clash():
     sizes = set()
     for rng, rules, rows in trials(60):
         rows = with_only(rows, rng.sample(PLACES, 3))
-        model, draft = tiny.model_of(TEAM, rules), tiny.timeline_of(TEAM, rows)
-        if roster := fill(model, draft):
+        model = tiny.model_of(TEAM, rules, rows)
+        if roster := model.solve(given=model.problem.given):
             assert tiny.rows_of(roster) in solutions(rules, rows)
             continue
-        some, cells = clash(model, draft)
+        clash, cells = clashing(Draft.of(model.problem, model.problem.given), model.rules)
+        some = [model.problem.form(rule.term) for rule in clash]
         places = [divmod(cell, 3) for cell in cells]
         assert not any(solutions(some, with_only(rows, places)))
         for k in range(len(some)):
@@ -76,9 +76,9 @@ def test_a_draft_is_filled_or_has_a_minimal_clash():
 
 def test_a_clash_starts_from_the_fault_with_the_fewest_cells():
     team = tiny.team_of(3, 2)
-    model = tiny.model_of(team, [Cover(codes=("E",), at_least=1), Cover(codes=("N",), at_most=1)])
-    draft = tiny.timeline_of(team, [[{"N"}, None], [{"N"}, None], [{OFF}, None]])
-    assert list(clash(model, draft).lines(draft)) == [
+    rules = [Cover(codes=("E",), at_least=1), Cover(codes=("N",), at_most=1)]
+    model = tiny.model_of(team, rules, [[{"N"}, None], [{"N"}, None], [{OFF}, None]])
+    assert model.clash(model.problem.given) == [
         "At most 1 person on N every day",
         "Ada has N on Sat 4 Jan 2025",
         "Ben has N on Sat 4 Jan 2025",
@@ -87,11 +87,11 @@ def test_a_clash_starts_from_the_fault_with_the_fewest_cells():
 
 def test_a_clash_names_the_days_before_that_are_part_of_it():
     team = tiny.team_of(2, 2)
-    past = tiny.period_of(team, [[{"N"}, {"N"}], [{"E"}, {OFF}]], tiny.SATURDAY - 2)
-    draft = Timeline(team, [tiny.period_of(team, [[None, None], [{"AL"}, None]])], past)
-    model = tiny.model_of(team, [Cover(codes=("E",), at_least=1), NO_EARLY_AFTER_NIGHT])
-    assert fill(model, draft) is None
-    assert list(clash(model, draft).lines(draft))[2:] == [
+    past = tiny.roster_of(team, [[{"N"}, {"N"}], [{"E"}, {OFF}]], tiny.SATURDAY - 2)
+    rules = [Cover(codes=("E",), at_least=1), NO_EARLY_AFTER_NIGHT]
+    model = tiny.model_of(team, rules, [[None, None], [{"AL"}, None]], [past])
+    assert model.solve(given=model.problem.given) is None
+    assert model.clash(model.problem.given)[2:] == [
         "Ada has N on Fri 3 Jan 2025, in the roster before",
         "Ben has AL on Sat 4 Jan 2025",
     ]

@@ -1,4 +1,4 @@
-"""Tiny teams, random rules, and a judge that shares no code with the kinds.
+"""Tiny teams, random rules, and a judge that shares no code with the forms.
 
 A roster here is a list of rows, one a person, with a set of codes for each day.
 """
@@ -8,12 +8,24 @@ from itertools import groupby, pairwise, product
 
 import numpy as np
 
-from conacq.rosters.kinds import Ban, Cover, Hours, OneShift, Rest, Run, Succession, Total, Weekends
-from conacq.rosters.model import Finding, RosterModel
-from conacq.rosters.period import OFF, WEEKDAYS, Layout, Period
+from conacq import Model
+from conacq.completion.entailment import follows
+from conacq.rosters.forms import (
+    Ban,
+    Cover,
+    Hours,
+    OneShift,
+    Rest,
+    Run,
+    Succession,
+    Total,
+    Weekends,
+    WeeklyHours,
+    WeeklyTotal,
+)
+from conacq.rosters.period import Period, periods_of
+from conacq.rosters.roster import OFF, WEEKDAYS, Layout, Roster
 from conacq.rosters.team import Team
-from conacq.rosters.timeline import Timeline
-from conacq.rosters.workload import Workload
 
 SHIFTS, CODES = ("E", "N"), (OFF, "AL", "E", "N")
 STAFF = {"Ada": {"Grade": "senior"}, "Ben": {"Grade": "junior"}, "Cy": {"Grade": "senior"}}
@@ -21,33 +33,35 @@ TIMES, HOURS = {"E": (6 * 60, 13 * 60 + 30), "N": (20 * 60, 30 * 60)}, {"E": 7.5
 SATURDAY = date(2025, 1, 4).toordinal()
 
 
-def team_of(people, length, cells="codes", across=True, start=SATURDAY):
+def team_of(people, length, doubles=(), start=SATURDAY):
     days, staff = tuple(range(start, start + length)), dict(list(STAFF.items())[:people])
-    layout = Layout(cells, across, leave=("AL",), date_format="%Y-%m-%d")
+    layout = Layout("codes", leave=("AL",), date_format="%Y-%m-%d")
     labels = tuple(str(date.fromordinal(day)) for day in days)
-    return Team(layout, SHIFTS, staff, days, labels, TIMES, HOURS, (length, length), gaps=True)
+    return Team(layout, SHIFTS, staff, days, labels, TIMES, HOURS, (length, length), doubles)
 
 
-def model_of(team, rules):
-    return RosterModel(team, Workload(), 1, tuple(Finding(rule, rule.sentence(team)) for rule in rules))
+def model_of(team, rules, rows, before=()):
+    """The model of some rules on the period of some rows."""
+    (period,) = periods_of(team, [roster_of(team, rows)], before)
+    return Model(period, map(period.rule, rules))
 
 
-def period_of(team, rows, start=None):
+def entails(team, premises, rule):
+    period = Period.last(team)
+    return follows(list(map(period.rule, premises)), period.rule(rule))
+
+
+def roster_of(team, rows, start=None):
     """None is an empty cell."""
     days = tuple(range(start or team.days[0], (start or team.days[0]) + len(rows[0])))
     sure = np.array([[[code in (cell or ()) for code in CODES] for cell in row] for row in rows])
     empty = np.array([[[cell is None and code != "AL" for code in CODES] for cell in row] for row in rows])
     grades = {"Grade": tuple(own["Grade"] for own in team.staff.values())}
-    return Period("tiny", tuple(team.staff), days, team.labels, True, CODES, sure, sure | empty, grades)
+    return Roster("tiny", tuple(team.staff), days, team.labels, True, CODES, sure, sure | empty, grades)
 
 
-def timeline_of(team, rows):
-    return Timeline(team, [period_of(team, rows)])
-
-
-def rows_of(timeline):
-    days = range(len(timeline.own))
-    return [[set(timeline.held(person, day)) for day in days] for person in range(len(timeline.people))]
+def rows_of(assignment):
+    return [[set(value.split(" + ")) for value in row] for row in assignment["grid"]]
 
 
 def fillings(rows):
@@ -71,16 +85,19 @@ def random_rule(rng, kind):
         low, high = sorted(rng.choices(numbers, k=2))
         return rng.choice([{"at_least": low}, {"at_most": high}, {"at_least": low, "at_most": high}])
 
-    per = rng.choice(["week", "period"])
+    hours = {"codes": SHIFTS, **bounds(8, 15, 25, 40)}
+    shifts = {"codes": rng.choice([*work, (*SHIFTS, "AL")]), **bounds(1, 2, 3, 4)}
     fields = {
         Ban: {"codes": codes, "weekdays": weekdays},
         Cover: {"codes": codes, "weekdays": weekdays, **bounds(0, 1, 2)},
-        Hours: {"codes": SHIFTS, "per": per, **bounds(8, 15, 25, 40)},
+        Hours: hours,
+        WeeklyHours: hours,
         OneShift: {},
-        Rest: {"codes": SHIFTS, "at_least": rng.choice([11, 14, 15, 17])},
+        Rest: {"at_least": rng.choice([11, 14, 15, 17])},
         Run: {"codes": rng.choice(work + rest), **bounds(1, 2, 3)},
         Succession: {"steps": tuple(rng.choices(work + rest, k=rng.choice([2, 3])))},
-        Total: {"codes": rng.choice([*work, (*SHIFTS, "AL")]), "per": per, **bounds(1, 2, 3, 4)},
+        Total: shifts,
+        WeeklyTotal: shifts,
         Weekends: {"codes": codes, **bounds(0, 1, 2)},
     }
     return kind(**fields[kind], **who)
@@ -114,7 +131,7 @@ def _person_keeps(rule, days, row):
     if isinstance(rule, Succession):
         starts = range(len(row) - len(rule.steps) + 1)
         return not any(all(row[k + j] & set(step) for j, step in enumerate(rule.steps)) for k in starts)
-    held = [cell & set(rule.codes) for cell in row]
+    held = [cell & set(rule.codes or SHIFTS) for cell in row]
     if isinstance(rule, Ban):
         return not any(cell and _is_on(rule, day) for cell, day in zip(held, days, strict=True))
     if isinstance(rule, Rest):
@@ -128,7 +145,7 @@ def _person_keeps(rule, days, row):
         worked = {day.week for day, cell in zip(dates, held, strict=True) if cell and day.weekday > 5}
         return _within(rule, len(worked))
     amounts = [sum(HOURS[code] for code in cell) if isinstance(rule, Hours) else len(cell) for cell in held]
-    if rule.per == "period":
+    if rule.per_period:
         return _within(rule, sum(amounts))
     weeks = [[amounts[k] for k in own] for _, own in groupby(range(len(days)), lambda k: dates[k].week)]
     return all(_within(rule, sum(week), len(week) == 7) for week in weeks)

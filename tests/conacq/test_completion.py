@@ -1,0 +1,50 @@
+"""Repair, clashes and soft rules for a model that is not about rosters, against brute force."""
+
+import random
+from itertools import product
+
+from conacq import Model, Problem, Variable
+from conacq.rules.rule import Rule
+
+PROBLEM = Problem([Variable("x", range(4), 4)])
+SPACE = [{"x": list(values)} for values in product(range(4), repeat=4)]
+FORMULAS = [
+    "AllDifferent(x[:3])",
+    "Sum(x) <= 4",
+    "x[i] <= x[i + 1] for i in range(3)",
+    "x[0] * x[3] == 2",
+    "Count(x, 3) >= 1",
+]
+
+
+def model_of(*formulas):
+    return Model(PROBLEM, [Rule.read(each, PROBLEM) for each in formulas])
+
+
+def distance(first, second):
+    return sum(a != b for a, b in zip(first["x"], second["x"], strict=True))
+
+
+def test_a_repair_is_a_nearest_solution():
+    rng, distances = random.Random(0), set()
+    for _ in range(30):
+        model, given = model_of(*rng.sample(FORMULAS, 2)), rng.choice(SPACE)
+        valid, repaired = list(filter(model.accepts, SPACE)), model.repair(given)
+        assert repaired in valid if valid else repaired is None
+        if valid:
+            distances.add(distance(given, repaired))
+            assert distance(given, repaired) == min(distance(given, each) for each in valid)
+    assert distances >= {0, 1, 2, 3}
+
+
+def test_a_clash_names_only_the_rules_and_cells_that_it_needs():
+    model, given = model_of(*FORMULAS[:2]), {"x": [None, 3, None, 1]}
+    assert model.solve(given=given) is None
+    assert model.clash(given) == [*map(str, model.rules), "x[1] is 3", "x[3] is 1"]
+
+
+def test_a_habit_is_kept_where_the_rules_allow():
+    habit = Rule.read("x[i] == 3 for i in range(4)", PROBLEM).with_support(weight=5)
+    model = Model(PROBLEM, [Rule.read("Sum(x) <= 7", PROBLEM), habit])
+    assert model.habits == (habit,)
+    assert all(model.solve(seed)["x"].count(3) == 2 for seed in range(3))
