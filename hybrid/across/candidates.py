@@ -176,7 +176,11 @@ def _places(study: Study, pattern: Pattern) -> Iterator[tuple[Hashable, Place]]:
 def _particular(study: Study, pattern: Pattern) -> Iterator[Place]:
     """The few pairs of cells that keep a comparison, and the few cells that never change."""
     selection = pattern.selection
-    if not selection.is_indexed or selection.sizes.max() != len(selection.arguments):
+    if (
+        not selection.is_indexed
+        or not selection.is_of_cells
+        or selection.sizes.max() != len(selection.arguments)
+    ):
         return
     if isinstance(pattern.source, Family):
         kept = (pattern.term.op == "index") & (
