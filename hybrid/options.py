@@ -38,7 +38,7 @@ class Options:
     seed: int = 0
     method: str | Method = "hybrid"
     audit: int | None = None
-    started: float = field(default_factory=time.monotonic)
+    started: float = field(default_factory=lambda: time.monotonic())
 
     def __post_init__(self) -> None:
         at_least(0, seed=self.seed)

@@ -100,11 +100,11 @@ def conclude(
         space,
         () if conclusion.misfit else space().conflict,
         tuple(Example(problem.decode(values), valid, source) for values, valid, source in faulty),
-        lambda: ((), _rules_of(bias, conclusion.runners_up)),
+        partial(_runners_up, bias, conclusion.runners_up),
     )
 
 
-def _rules_of(bias: Bias, proposals: Sequence[Sequence[Proposal]]) -> list[Rule]:
+def _runners_up(bias: Bias, proposals: Sequence[Sequence[Proposal]]) -> tuple[list[Rule], list[Rule]]:
     """The rule of each proposal or, for an equality, of each two."""
     rules = []
     for sides in proposals:
@@ -114,7 +114,7 @@ def _rules_of(bias: Bias, proposals: Sequence[Sequence[Proposal]]) -> list[Rule]
         else:
             singles = [bias.constraint(int(each.literals[0]), each.bound) for each in sides]
             rules += Model(bias.problem, singles).rules
-    return rules
+    return [], rules
 
 
 def _left_out(base: ClauseBase, conclusion: Conclusion) -> Iterator[str]:

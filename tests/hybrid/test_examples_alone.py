@@ -34,7 +34,8 @@ def test_the_default_language_finds_the_rules_and_no_more(make, count):
     benchmark = make(language=None)
     result = hybrid.acquire(benchmark.problem, solutions=benchmark.solutions(count))
     assert benchmark.equivalent(result.model) and result.status == "incomplete" and result.undecided
-    assert {(s.standing, s.solutions) for s in result.model.account.support} == {("likely", count)}
+    support = [each for rule in result.model.rules for each in rule.support]
+    assert {(each.standing, each.solutions) for each in support} == {("likely", count)}
 
 
 @pytest.mark.parametrize(("tolerance", "language"), [(5, ["x != y", "Sum"]), (0.1, COMPARISONS)])

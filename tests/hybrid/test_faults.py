@@ -7,6 +7,7 @@ import pytest
 import hybrid
 from conacq import InputError, Model, OracleError, Problem, Variable, catalog
 from conacq.solving import cpsat
+from conacq.solving.search import Search
 
 both_oracles = pytest.mark.parametrize("partial", [False, True])
 
@@ -99,7 +100,7 @@ def test_no_time_means_no_question(chain):
 def test_a_solver_that_gives_up_proves_nothing(monkeypatch):
     sudoku = catalog.sudoku(2)
     solutions = sudoku.solutions(2)
-    monkeypatch.setattr(cpsat.Search, "solve", lambda *_, **__: cpsat.Failure.UNKNOWN)
+    monkeypatch.setattr(Search, "solve", lambda *_, **__: cpsat.Failure.UNKNOWN)
     result = hybrid.acquire(sudoku.problem, sudoku.oracle, solutions=solutions)
     assert result.status == "incomplete" and result.undecided
 
@@ -167,7 +168,7 @@ def test_a_solution_that_breaks_a_known_constraint_is_named_or_set_aside():
     solutions = {"one": {"v": [0, 1]}, "two": {"v": [3, 1]}, "three": {"v": [1, 3]}}
     result = hybrid.acquire(problem, solutions=solutions)
     assert result.status == "inconsistent" and "v[0] < v[1] is broken by two." in result.notes[0]
-    assert result.model.account.support[0].solutions == 2
+    assert result.model.rules[0].support[0].solutions == 2
     result = hybrid.acquire(problem, solutions=solutions, tolerance=1)
     assert result.status == "incomplete" and [example.source for example in result.outliers] == ["two"]
 
@@ -175,7 +176,7 @@ def test_a_solution_that_breaks_a_known_constraint_is_named_or_set_aside():
 def test_an_inconsistent_result_calls_nothing_proved(small):
     case = small(dict.fromkeys("xy", range(1, 5)), ["x + 1 == y"])
     result = hybrid.acquire(case.problem, case.oracle, solutions=[{"x": 1, "y": 2}], partial=True)
-    assert {support.standing for support in result.model.account.support} == {"likely"}
+    assert {rule.standing for rule in result.model.rules} == {"likely"}
 
 
 def test_a_stopped_run_keeps_the_rules_that_the_examples_alone_give():

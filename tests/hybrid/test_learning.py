@@ -151,7 +151,7 @@ def test_known_constraints_are_kept_and_never_broken_by_a_question(small):
     case = small(over("abc", 1, 4), ["a < b", "b != c"], known=["a < b"])
     result = hybrid.acquire(case.problem, case.oracle)
     assert case.equivalent(result.model) and all(asked["a"] < asked["b"] for asked in case.asked)
-    assert [support.standing for support in result.model.account.support] == ["given", "proved"]
+    assert [rule.standing for rule in result.model.rules] == ["given", "proved"]
 
 
 def test_without_any_solution_a_complete_oracle_is_given_up_on():

@@ -63,7 +63,7 @@ def test_when_no_kind_fits_the_rules_that_hold_are_kept_and_nothing_is_claimed()
     )
     assert all(result.model.accepts(each) == (len(set(each["d"])) == 4) for each in everything)
     assert result.status == "incomplete" and not result.conflict
-    assert "proved" not in {support.standing for support in result.model.account.support}
+    assert "proved" not in {each.standing for rule in result.model.rules for each in rule.support}
     assert "of the model's solutions" in result.notes[0] and result.notes[1].startswith("Valid: d = ")
 
 
