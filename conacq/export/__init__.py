@@ -8,7 +8,7 @@ from ortools.sat.python.cp_model import CpModel
 
 from conacq.errors import InputError
 from conacq.export import minizinc, python, xcsp3
-from conacq.export.program import Program
+from conacq.export.listing import Listing
 from conacq.problems.sizes import Sizes
 from conacq.problems.space import Space
 from conacq.rules.rule import Rule, grounded
@@ -24,18 +24,18 @@ def write(problem: Space, rules: Sequence[Rule], to: str, parameters: bool, seen
     if to == "xcsp3" and parameters:
         raise InputError("XCSP3 has no parameters; export each instance, or choose minizinc, cpmpy, ortools")
     if to == "xcsp3":
-        return xcsp3.write(xcsp3.XmlProgram(problem, rules, xcsp3.FORMS))
+        return xcsp3.write(xcsp3.XmlListing(problem, rules, xcsp3.FORMS))
     if to == "dzn":
-        return minizinc.data_file(Program(problem, rules, minizinc.FORMS, seen))
+        return minizinc.data_file(Listing(problem, rules, minizinc.FORMS, seen))
     forms = {"minizinc": minizinc.FORMS, "cpmpy": python.CPMPY, "ortools": python.ORTOOLS}[to]
-    program = Program(problem, rules, forms, seen if parameters else ())
-    return minizinc.write(program) if to == "minizinc" else python.write(program)
+    listing = Listing(problem, rules, forms, seen if parameters else ())
+    return minizinc.write(listing) if to == "minizinc" else python.write(listing)
 
 
 def to_cpmpy(problem: Space, rules: Sequence[Rule]) -> tuple[Any, dict[str, Any]]:
     """The model that the CPMpy script makes, and its variables by name."""
     script: dict[str, Any] = {}
-    exec(python.write(Program(problem, rules, python.CPMPY)), script)
+    exec(python.write(Listing(problem, rules, python.CPMPY)), script)
     return script["model"], script["variables"]
 
 

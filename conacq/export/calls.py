@@ -13,10 +13,10 @@ from conacq.formulas.definitions import is_global
 from conacq.formulas.globals import GLOBALS, UPPER, Global, Native, Sort
 from conacq.formulas.grounding import Turns
 from conacq.formulas.parsing import clauses, formula
-from conacq.formulas.term import COMPARE, WHOLE, Term, constant, is_condition, names, node, over, var, walk
+from conacq.formulas.term import COMPARE, WHOLE, Term, constant, is_condition, node, over, split, var, walk
 
 _LONGEST_IN_PLACE = 22  # nodes in a definition
-_PLACES = "[sum((k + 1) * (cell == value) for k, value in enumerate(values)) for cell in cells]"
+_PLACES = formula("[sum((k + 1) * (cell == value) for k, value in enumerate(values)) for cell in cells]")
 
 
 class GlobalLowering(Lowering):
@@ -61,7 +61,8 @@ class GlobalLowering(Lowering):
             return found
         if bound and not called.within:
             return node("<=" if called.sides[0] == UPPER else ">=", self.plain(call), self.plain(bound))
-        definition = formula(called.within if bound else called.definition)
+        need(text := called.within if bound else called.definition)
+        definition = formula(text)
         if not is_condition(definition) and len(list(walk(definition))) <= _LONGEST_IN_PLACE:
             found = inner._in_place(called, definition)
             if not any(part.op == "element" and is_fixed(part.args[1]) for part in walk(found)):
@@ -97,17 +98,17 @@ class GlobalLowering(Lowering):
             fields["places"] = self._places()
         fields = {name: own for name, own in fields.items() if f"{{{name}}}" in template}
         found = Term("native", tuple(fields.values()), (native, tuple(fields)), template)
-        if self.spelling.is_open and names(when := formula(native.when)):
+        if self.spelling.is_open and (when := formula(native.when)).args:
             found = Term("guarded", (self.condition(when), Term("name", text=native.when), found))
         return node("and", found, self._in_place(called, formula(native.also))) if native.also else found
 
     def _places(self) -> Term:
         """For each cell, the index of the place that its value stands for, in the list that this returns."""
-        cells, starts = self.bound["cells"], set()
+        starts: set[int] = set()
         if self.turns.count and not self.spelling.is_open:
             _, places, values = self.value(var("values")).spread(self.turns.count)
             starts = set((np.vectorize(self.spelling.code)(values) - places).tolist())
-        cells, start = (cells, *starts) if len(starts) == 1 else (self.plain(formula(_PLACES)), 1)
+        cells, start = (self.bound["cells"], min(starts)) if len(starts) == 1 else (self.plain(_PLACES), 1)
         if start == 0 and _is_whole_axis(cells):
             return cells
         shift = int(self.spelling.forms["first"]) - start
@@ -115,23 +116,21 @@ class GlobalLowering(Lowering):
 
     def _in_place(self, called: Global, definition: Term) -> Term:
         """A definition. One that runs along its lists takes listed cells one by one, and arrays by axis."""
-        first, (body, *loops) = self.bound[called.parts[0]], definition.args[0].args or [definition]
-        if tuple(loops) != clauses(f"for i in range(len({called.parts[0]}))"):
+        first, (body, loops) = self.bound[called.parts[0]], split(definition.args[0])
+        if definition.args[1:] or loops != clauses(f"for i in range(len({called.parts[0]}))"):
             return self.plain(definition)
         if (first.op == "list" or "for" not in self.spelling.forms) and length(first).op == "int":
             places = (self.inside(loops[0], {"i": constant(k)}) for k in range(length(first).value))
             return self.applied(definition.op, *(inner.plain(body) for inner in places))
-        indexed = [
-            part.args[0].text for part in walk(body) if part.op == "index" and part.args[1:] == (var("i"),)
-        ]
-        shapes = {_shape(self.bound[name]) for name in indexed}
-        if len(shapes) > 1 or None in shapes or len(indexed) != list(walk(body)).count(var("i")):
+        parts = list(walk(body))
+        uses = {name: parts.count(formula(f"{name}[i]")) for name in self.bound}
+        shapes = {_shape(first), *(_shape(self.bound[name]) for name in uses if uses[name])}
+        if len(shapes) > 1 or not any(shapes) or sum(uses.values()) != parts.count(var("i")):
             return self.plain(definition)
         keys = [fresh() for _ in first.args[0].args]
         heads = [node("loop", key, node("range", 0, length(first.args[0], k))) for k, key in enumerate(keys)]
-        return self.applied(
-            definition.op, over(self.inside(loops[0], {"i": constant(keys)}).plain(body), heads)
-        )
+        item = self.inside(loops[0], {"i": constant(keys)}).plain(body)
+        return self.applied(definition.op, over(item, heads))
 
     def _function(self, called: Global, name: str, definition: Term) -> Term:
         """A call, whose `value` has the parameters of the function and then its body."""
@@ -148,8 +147,6 @@ def _is_whole_axis(items: Term) -> bool:
     return items.op == "path" and WHOLE in items.args
 
 
-def _shape(items: Term) -> tuple[int, ...] | None:
-    """The shape of a whole array of several axes that is given as one list."""
-    return (
-        items.args[0].value.items.shape if items.op == "flat" and set(items.args[0].args) == {WHOLE} else None
-    )
+def _shape(items: Term) -> tuple[int, ...]:
+    """The shape of a whole array of several axes that is given as one list, or else nothing."""
+    return items.args[0].value.items.shape if items.op == "flat" and {*items.args[0].args} == {WHOLE} else ()

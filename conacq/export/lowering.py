@@ -127,7 +127,7 @@ class Lowering:
                 return over(constant([index, at(items, index)]), [loop])
             case "combinations", [items, Term("int", _, size)]:
                 places = [fresh() for _ in range(size)]
-                starts = zip(places, [0, *(plus(place, 1) for place in places)], strict=False)
+                starts = zip(places, [constant(0), *(plus(place, 1) for place in places)], strict=False)
                 loops = [node("loop", place, node("range", start, length(items))) for place, start in starts]
                 return over(constant([at(items, place) for place in places]), loops)
             case "sum" | "min" | "max" | "all" | "any", _:

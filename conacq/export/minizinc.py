@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from conacq.export.program import Program
+from conacq.export.listing import Listing
 from conacq.export.spelling import TITLE, Source, Spelling
 from conacq.export.translation import COMMON
 from conacq.formulas.term import COMPARE, node
@@ -43,31 +43,31 @@ FORMS = COMMON | {
 }
 
 
-def write(program: Program) -> str:
+def write(listing: Listing) -> str:
     """A model, which leaves its open parameters to a data file."""
-    arrays = program.problem.arrays
-    lines = [f"% {TITLE}", *(f'include "{each}";' for each in sorted(program.includes)), ""]
-    for declared, name, value, is_open in _parameters(program):
+    arrays = listing.problem.arrays
+    lines = [f"% {TITLE}", *(f'include "{each}";' for each in sorted(listing.includes)), ""]
+    for declared, name, value, is_open in _parameters(listing):
         lines.append(f"{declared}: {name};" if is_open else f"{declared}: {name} = {value};")
-    lines += [_variable(program, array) for array in arrays]
-    lines += [_with_past(program, own) for own in program.arrays if own.is_cells and own.column]
-    lines += [*(f"\n{text}" for text in program.functions.values()), *program.body(), "\nsolve satisfy;\n"]
-    if program.problem.codes:
-        shown, names, code = (program.spelling.identifier(k, "own") for k in ("shown", "value_names", "code"))
+    lines += [_variable(listing, array) for array in arrays]
+    lines += [_with_past(listing, own) for own in listing.arrays if own.is_cells and own.column]
+    lines += [*(f"\n{text}" for text in listing.functions.values()), *listing.body(), "\nsolve satisfy;\n"]
+    if listing.problem.codes:
+        shown, names, code = (listing.spelling.identifier(k, "own") for k in ("shown", "value_names", "code"))
         text = f"if {code} in index_set({names}) then {names}[{code}] else show({code}) endif"
         lines.append(f"function string: {shown}(int: {code}) =\n  {text};")
-    return "\n".join([*lines, *(_output(program, array) for array in arrays), ""])
+    return "\n".join([*lines, *(_output(listing, array) for array in arrays), ""])
 
 
-def data_file(program: Program) -> str:
+def data_file(listing: Listing) -> str:
     """The values of the parameters that a model leaves open."""
-    lines = [f"{name} = {value};" for _, name, value, is_open in _parameters(program) if is_open]
+    lines = [f"{name} = {value};" for _, name, value, is_open in _parameters(listing) if is_open]
     return "\n".join(["% The data of one instance, exported by conacq.", *lines, ""])
 
 
-def _parameters(program: Program) -> list[tuple[str, str, object, bool]]:
+def _parameters(listing: Listing) -> list[tuple[str, str, object, bool]]:
     """The type, the identifier and the value of each, and whether it is left open."""
-    problem, spelling, is_open = program.problem, program.spelling, program.spelling.is_open
+    problem, spelling, is_open = listing.problem, listing.spelling, listing.spelling.is_open
     found: list[tuple[str, str, object, bool]] = []
     if names := {code: value for value, code in problem.codes.items() if isinstance(value, str)}:
         listed = f"array1d({min(names)}..{max(names)}, {_strings(names.values())})"
@@ -78,9 +78,9 @@ def _parameters(program: Program) -> list[tuple[str, str, object, bool]]:
             found.append(("array[int] of int", spelling.domain(array.name), codes, True))
         elif is_open:
             found.append(("set of int", spelling.domain(array.name), _domain(spelling, array), True))
-    for source, count in program.arrays.items():
+    for source, count in listing.arrays.items():
         if not source.is_cells:
-            axes = ", ".join([*_axes(program, source), *["int"] * count][:count])
+            axes = ", ".join([*_axes(listing, source), *["int"] * count][:count])
             is_given, declared = is_open and not source.literal, f"array[{axes}] of int" if axes else "int"
             texts = map(spelling.code if is_given else spelling.constant, source.items.flat)
             found.append((declared, spelling.array(source), _array(source.items.shape, texts), is_given))
@@ -89,8 +89,8 @@ def _parameters(program: Program) -> list[tuple[str, str, object, bool]]:
     return [*(("int", name, number, is_open) for name, number in numbers.items()), *found]
 
 
-def _axes(program: Program, source: Source) -> list[str]:
-    return [program.text(node("range", 0, length)) for length in source.lengths]
+def _axes(listing: Listing, source: Source) -> list[str]:
+    return [listing.text(node("range", 0, length)) for length in source.lengths]
 
 
 def _array(shape: Sequence[int], items: Iterable[object]) -> str:
@@ -105,16 +105,16 @@ def _domain(spelling: Spelling, array: Array) -> str:
     return f"{{{', '.join(map(spelling.constant, domain))}}}"
 
 
-def _variable(program: Program, array: Array) -> str:
-    spelling, axes = program.spelling, ", ".join(_axes(program, program.spelling.source(array.name)))
+def _variable(listing: Listing, array: Array) -> str:
+    spelling, axes = listing.spelling, ", ".join(_axes(listing, listing.spelling.source(array.name)))
     domain = spelling.domain(array.name) if spelling.is_open else _domain(spelling, array)
     domain = f"array2set({domain})" if spelling.is_open and array.named else domain
     return f"{f'array[{axes}] of ' if axes else ''}var {domain}: {spelling.variables[array.name]};"
 
 
-def _with_past(program: Program, source: Source) -> str:
-    spelling, start = program.spelling, source.first
-    axes = [*_axes(program, source)[:-1], f"0..{start + source.items.shape[-1] - 1}"]
+def _with_past(listing: Listing, source: Source) -> str:
+    spelling, start = listing.spelling, source.first
+    axes = [*_axes(listing, source)[:-1], f"0..{start + source.items.shape[-1] - 1}"]
     keys = [spelling.identifier(letter) for letter in _LETTERS[: len(axes)]]
     past, own = spelling.array(spelling.past(source.name)), spelling.variables[source.name]
     at, shape, loops = ", ".join(keys), ", ".join(axes), ", ".join(map("{} in {}".format, keys, axes))
@@ -129,15 +129,15 @@ def _strings(texts: Iterable[str]) -> str:
     return "[" + ", ".join(f'"{text}"' for text in escaped) + "]"
 
 
-def _output(program: Program, array: Array) -> str:
+def _output(listing: Listing, array: Array) -> str:
     """A table whose last axis runs across the page, and the others down it."""
-    spelling, title = program.spelling, _strings([array.name])
+    spelling, title = listing.spelling, _strings([array.name])
     keys = [spelling.identifier(_LETTERS[axis]) for axis in array.axes]
     cell = spelling.variables[array.name] + (f"[{', '.join(keys)}]" if keys else "")
     cell = f"{spelling.identifier('shown', 'own')}(fix({cell}))" if array.named else f"show({cell})"
     if not keys:
         return f'output {title} ++ ["\\t", {cell}, "\\n"];'
-    *down, across = map("{} in {}".format, keys, _axes(program, spelling.source(array.name)))
+    *down, across = map("{} in {}".format, keys, _axes(listing, spelling.source(array.name)))
     *sides, top = (
         f"{_strings(texts)}[{key} + 1]" if texts and not spelling.is_open else f"show({key})"
         for key, texts in zip(keys, array.variable.headings, strict=True)

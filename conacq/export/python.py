@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from conacq.export.helpers import HELPERS
-from conacq.export.program import Program
+from conacq.export.listing import Listing
 from conacq.export.spelling import TITLE, Spelling
 from conacq.export.translation import COMMON
 from conacq.formulas.term import COMPARE, NEGATED
@@ -75,10 +75,10 @@ if __name__ == "__main__":
         print(name, {value}.tolist())"""
 
 
-def write(program: Program) -> str:
-    """A script for the library whose forms the program has."""
-    spelling, forms, functions = program.spelling, program.forms, list(program.functions.values())
-    lines = [*_data(program), *_variables(program), *program.body()]
+def write(listing: Listing) -> str:
+    """A script for the library whose forms the listing has."""
+    spelling, forms, functions = listing.spelling, listing.forms, list(listing.functions.values())
+    lines = [*_data(listing), *_variables(listing), *listing.body()]
     for name, text in _HELPERS.items():
         if any(f"{name}(" in code for code in (*lines, *functions)):
             functions.append(text)
@@ -88,48 +88,48 @@ def write(program: Program) -> str:
         given = _arguments(spelling)
         parts = {"parameters": ", ".join(given), "body": indent(body, "    ")}
         body = _BUILD.format(**forms, **parts, arguments="".join(f"        {k}={given[k]},\n" for k in given))
-    names = ", ".join(f"{spelling.constant(value)}: {value!r}" for value in program.problem.codes)
+    names = ", ".join(f"{spelling.constant(value)}: {value!r}" for value in listing.problem.codes)
     constants = "".join(f"{name} = {code}\n" for name, code in spelling.constants.items())
     constants += f"names = {{{names}}}\n\n" if names else ""
     imports = [line for use, line in [("math.", "import math"), ("np.", "import numpy as np")] if use in body]
     return "\n".join([f"# {TITLE}", *imports, forms["import"], "", constants + body, ""])
 
 
-def _variables(program: Program) -> Iterator[str]:
-    spelling, arrays = program.spelling, program.problem.arrays
+def _variables(listing: Listing) -> Iterator[str]:
+    spelling, arrays = listing.spelling, listing.problem.arrays
     for array in arrays:
         name, lengths = spelling.variables[array.name], spelling.source(array.name).lengths
-        shape = f"({', '.join(map(program.text, lengths))}{',' * (len(lengths) == 1)})"
+        shape = f"({', '.join(map(listing.text, lengths))}{',' * (len(lengths) == 1)})"
         domain, (low, high) = _literal(spelling, array.variable.domain), array.codes[[0, -1]]
-        is_loose = high - low >= len(array.codes) or not program.mentioned.issuperset(array.grid.flat)
+        is_loose = high - low >= len(array.codes) or not listing.mentioned.issuperset(array.grid.flat)
         if spelling.is_open:
             domain = spelling.domain(array.name)
             low, high = f"min({domain})", f"max({domain})"
-        if program.forms is ORTOOLS:
+        if listing.forms is ORTOOLS:
             yield f"{name} = int_vars({domain}, {shape}, {name!r})"
         else:
             yield f"{name} = cp.intvar({low}, {high}, {f'shape={shape}, ' if lengths else ''}name={name!r})"
             if is_loose:
                 yield f"restrict({name}, {domain})"
     yield f"variables = {{{', '.join(f'{k.name!r}: {spelling.variables[k.name]}' for k in arrays)}}}"
-    for source in program.arrays:
+    for source in listing.arrays:
         if source.is_cells and source.column:
             parts = f"{spelling.array(spelling.past(source.name))}, {spelling.variables[source.name]}"
             yield f"{spelling.array(source)} = np.concatenate([{parts}], axis=-1)"
 
 
-def _data(program: Program) -> Iterator[str]:
+def _data(listing: Listing) -> Iterator[str]:
     """The arrays of the data, which with parameters are made from the arguments."""
-    spelling = program.spelling
+    spelling = listing.spelling
     for name, identifier in spelling.data.items():
         yield from (f"{size} = len({identifier})" for size in spelling.sizes([name]))
-    for source in (each for each in program.arrays if not each.is_cells):
+    for source in (each for each in listing.arrays if not each.is_cells):
         if source.literal or not spelling.is_open:
             listed = _literal(spelling, source.items.tolist())
         else:
             listed = spelling.data[source.name]
             listed = f"field_of({listed}, {source.column!r})" if source.column else listed
-        listed = f"np.array({listed}, dtype=object)" if program.arrays[source] > 1 else listed
+        listed = f"np.array({listed}, dtype=object)" if listing.arrays[source] > 1 else listed
         if listed != spelling.array(source):
             yield f"{spelling.array(source)} = {listed}"
 

@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
 
+from conacq.export.listing import Listing
 from conacq.export.lists import is_fixed
-from conacq.export.program import Program
 from conacq.export.python import CPMPY_WORDS
 from conacq.export.spelling import TITLE, need
 from conacq.export.translation import COMMON
@@ -26,8 +26,8 @@ FORMS = COMMON | {
 }
 
 
-class XmlProgram(Program):
-    """A program whose lines are the elements of XCSP3."""
+class XmlListing(Listing):
+    """A listing whose lines are the elements of XCSP3."""
 
     def statement(self, term: Term) -> list[str]:
         """A bound on a total has an element of its own. Few of the global constraints take terms."""
@@ -44,26 +44,26 @@ class XmlProgram(Program):
         return super().statement(term)
 
 
-def write(program: XmlProgram) -> str:
+def write(listing: XmlListing) -> str:
     """An instance with a block for each rule."""
     instance = Element("instance", format="XCSP3", type="CSP")
     variables, constraints = SubElement(instance, "variables"), SubElement(instance, "constraints")
-    for array in program.problem.arrays:
-        name, codes = program.spelling.variables[array.name], array.codes.tolist()
+    for array in listing.problem.arrays:
+        name, codes = listing.spelling.variables[array.name], array.codes.tolist()
         declared = SubElement(variables, "array" if array.shape else "var", id=name)
         is_dense = 0 < codes[-1] - codes[0] < len(codes)
         declared.text = f" {codes[0]}..{codes[-1]} " if is_dense else f" {' '.join(map(str, codes))} "
         if array.shape:
             declared.set("size", "".join(f"[{length}]" for length in array.shape))
         if array.named:
-            legend = ", ".join(f"{code} = {program.problem.values[code]}" for code in codes)
+            legend = ", ".join(f"{code} = {listing.problem.values[code]}" for code in codes)
             declared.set("note", one_line(f"{array.name}: {legend}"))
         elif name != array.name:
             declared.set("note", one_line(array.name))
-        if not program.mentioned.issuperset(array.grid.flat):
-            lines = program.required(node(">=", node("sum", [array.at()]), codes[0] * array.grid.size))
-            program.sections.append((["always true: it makes the solver fill the free cells"], lines))
-    for (note,), lines in program.sections:
+        if not listing.mentioned.issuperset(array.grid.flat):
+            lines = listing.required(node(">=", node("sum", [array.at()]), codes[0] * array.grid.size))
+            listing.sections.append((["always true: it makes the solver fill the free cells"], lines))
+    for (note,), lines in listing.sections:
         SubElement(constraints, "block", note=one_line(note)).extend(list(map(fromstring, lines)))
     indent(instance)
     # Character references keep it valid whatever encoding it is saved in.

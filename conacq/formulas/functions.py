@@ -161,7 +161,7 @@ class Functions:
     def _dense(self, lists: Lists, index: Ints) -> Term:
         """Lists of one length as a term. Items that may divide by zero stay apart, for their guards."""
         self.spend(index.size)
-        items = lists.items if isinstance(lists.items, Term) else full(lists.items, lists.size)
+        items = lists.items if isinstance(lists.items, Term | Lists | dict) else full(lists.items, lists.size)
         if where_defined(term := symbolic(take(items, index), self.codes)) is None:
             return Term("each", (term,), len(index))
         return Term("list", tuple(take(items, line) for line in index))

@@ -29,8 +29,8 @@ class Native(NamedTuple):
 
     The fields are the names of the global's parts and parameters, and ``{bound}``. A template with
     ``{value}`` applies only if the last parameter is one value. ``{places}`` has, for each of the ``cells``,
-    the index in that same list that its value has among the ``values``. In MiniZinc, the lists of an `ordered`
-    global have one index set, and that of another may have any number of axes.
+    the index in that same list that its value has among the ``values``. In MiniZinc, the lists of an
+    `ordered` global have one index set, and that of another may have any number of axes.
 
     Attributes
     ----------

@@ -1,4 +1,4 @@
-"""Rules as the sections of a program. One that a target cannot state with its loops is written out."""
+"""Rules as the sections of a listing. One that a target cannot state with its loops is written out."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -22,7 +22,7 @@ from conacq.rules.lifting import Lifted
 from conacq.rules.rule import Rule, never
 
 
-class Program(Translator):
+class Listing(Translator):
     """With the sizes `seen`, the rules take their general form, and none can be written out.
 
     `sections` has the comments and the lines of each rule, and `mentioned` the cells that are surely in them.
