@@ -23,6 +23,7 @@ from conacq.problems.constraint import Constraint
 from conacq.problems.instance import Assignment
 from conacq.problems.sizes import Sizes, sizes_of
 from conacq.problems.variables import at_least
+from conacq.rosters.forms.bans import Ban
 from conacq.rosters.period import Period
 from conacq.rules.account import Account, Standing, Support
 from conacq.rules.carrying import carry
@@ -202,6 +203,13 @@ class Model:
         """Read a model that `save` wrote. The file is data: loading it runs no code."""
         return cls(*model_file.load(path))
 
+    @property
+    def _exported(self) -> Sequence[Rule]:
+        """Another solver must be told that it may not hand out leave."""
+        if isinstance(period := self.problem, Period) and period.team.layout.leave:
+            return [*self.rules, period.rule(Ban(codes=period.team.layout.leave))]
+        return self.rules
+
     def export(self, to: str, parameters: bool = False) -> str:
         """The model as the text of a "minizinc", "cpmpy", "ortools" or "xcsp3" file.
 
@@ -209,15 +217,15 @@ class Model:
         data file of this instance for such a MiniZinc model. A rule that has no form for every size then
         raises `InputError`.
         """
-        return export.write(self.problem, self.rules, to, parameters, self.sizes)
+        return export.write(self.problem, self._exported, to, parameters, self.sizes)
 
     def to_cpmpy(self) -> tuple[Any, dict[str, Any]]:
         """A new ``cpmpy.Model``, and its variables by name. `problem.codes` gives each name's number."""
-        return export.to_cpmpy(self.problem, self.rules)
+        return export.to_cpmpy(self.problem, self._exported)
 
     def to_cpsat(self) -> tuple[CpModel, dict[str, Any]]:
         """A new CP-SAT model, and its variables by name. `problem.codes` gives each name's number."""
-        return export.to_cpsat(self.problem, self.rules)
+        return export.to_cpsat(self.problem, self._exported)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and (self.problem, set(self.constraints)) == (

@@ -30,6 +30,8 @@ class Ban(Form):
     def sentence(self, team: Team) -> str:
         if not set(self.codes) <= set(known := (*team.shifts, *team.rest)):
             return f"Nobody has {listed(self.codes, 'or')}, which is not {listed(known, 'or')}"
+        if self.codes and set(self.codes) <= set(team.layout.leave):
+            return f"{self.subject(team, 'be', never=True)} given {listed(self.codes, 'or')}"
         shifts = words.shifts(self.codes, team)
         when = words.on_weekdays(self.weekdays) if self.weekdays else ""
         if when and not shifts:

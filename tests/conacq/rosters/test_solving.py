@@ -95,3 +95,9 @@ def test_a_clash_names_the_days_before_that_are_part_of_it():
         "Ada has N on Fri 3 Jan 2025, in the roster before",
         "Ben has AL on Sat 4 Jan 2025",
     ]
+
+
+def test_an_exported_roster_hands_out_no_leave():
+    model, variables = tiny.model_of(TEAM, [], [[None] * 3] * 2).to_cpmpy()
+    model += variables["grid"][0, 0] == tiny.model_of(TEAM, [], [[None] * 3] * 2).problem.codes["AL"]
+    assert not model.solve()
