@@ -62,7 +62,7 @@ class Period(Problem):
         self.reserved = frozenset(code for value, code in self.codes.items() if value not in free)
         self._forms: dict[Term, Form | None] = {}
         self._trials: dict[Trial, Period] = {}
-        self._rules: dict[Term, Rule] = {}
+        self._rules: dict[Form | Term, Rule] = {}
 
     def _data(self, line: Any, start: int) -> dict[str, Any]:
         """What formulas may name. `line` has the cells by person and day, of which `start` are past."""
@@ -161,10 +161,12 @@ class Period(Problem):
 
     def rule(self, form: Form | Term) -> Rule:
         """The rule with some fields or a formula, which is grounded here only once."""
-        term = form if isinstance(form, Term) else form.term(self.team)
-        if isinstance(form, Form) and type(form) in FORMS:
-            self._forms.setdefault(term, form)
-        return self._rules.setdefault(term, Rule(term, self))
+        if form not in self._rules:
+            term = form if isinstance(form, Term) else form.term(self.team)
+            if isinstance(form, Form) and type(form) in FORMS:
+                self._forms.setdefault(term, form)
+            self._rules[form] = self._rules.setdefault(term, Rule(term, self))
+        return self._rules[form]
 
     def sentence(self, formula: Term) -> str | None:
         form = self.form(formula)

@@ -21,7 +21,8 @@ from hybrid.rosters.amounts import Amounts, piled
 from hybrid.rosters.finding import Finding
 from hybrid.rosters.significance import never
 
-_SAID_BY_FORMS = ("Count", "Run", "Occurrence", "Combination")
+# The forms of roster rule say the first four in a planner's words, and cover alone would explain the others.
+_NOT_TRIED = ("Count", "Run", "Occurrence", "Combination", "Repeat", "SlicePair")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +66,7 @@ def general_kinds(history: History) -> Iterator[Finding]:
 
 
 def _templates(problem: Problem) -> Iterator[tuple[Family, KindForm]]:
-    for kind in (kind for word in KINDS if word not in _SAID_BY_FORMS for kind in KINDS[word]):
+    for kind in (kind for word in KINDS if word not in _NOT_TRIED for kind in KINDS[word]):
         for family in kind.candidates(problem):
             if isinstance(family, Family) and family.selection.shape == "slice":
                 values = dict.fromkeys(family.selection.loops.get("v", np.zeros(0)).tolist())

@@ -34,6 +34,7 @@ OWN_NAMES = (
     *("grid", "staff", "people", "days", "weekday", "weeks", "weekends", "before", "first", "joins"),
     *("leaves", "shifts", "rest", "booked", "doubles", "duties", "minutes", "times"),
 )
+_REFERENCES = {name: ref(name) for name in OWN_NAMES}
 
 
 def column_name(column: str) -> str:
@@ -65,7 +66,7 @@ def held(day: str, codes: Codes, team: Team) -> Term:
 
 def in_period(text: str, **parts: Operand) -> Term:
     """A term from the project's own text, in which the names of a period's data stand for that."""
-    return formula(text, **{name: ref(name) for name in OWN_NAMES}, **parts)
+    return formula(text, **_REFERENCES, **parts)
 
 
 @dataclass(frozen=True, kw_only=True)
