@@ -9,14 +9,13 @@ from conacq.files.batches import show_shape
 from conacq.files.examples import Examples
 from conacq.model import Model
 from conacq.problems.instance import show_domain
-from conacq.problems.places import counted, some
+from conacq.problems.places import counted, listed, some
 from conacq.problems.variables import Variable
 from conacq.rosters.cautions import about_history
 from conacq.rosters.history import History
 from conacq.rosters.period import Period
-from conacq.rules.account import Account, Standing
+from conacq.rules.account import Account, Support
 from conacq.rules.problem import Problem
-from conacq.rules.rule import Rule
 
 MEANINGS = {
     "converged": "Every model in the language that fits the evidence has the same solutions.",
@@ -25,15 +24,6 @@ MEANINGS = {
     "inconsistent": "No model in the language fits the evidence.",
     "carried": "The rules were learned on other sizes or data. Nothing proves that they hold here.",
     "edited": "The rules were changed by hand after they were learned.",
-}
-STANDINGS = {
-    Standing.GIVEN: "stated by the user",
-    Standing.PROVED: "every model that fits the evidence entails it",
-    Standing.TRUSTED: "accepted on a sample of questions",
-    Standing.LIKELY: "too regular in the examples to be chance, or needed to reject a non-solution",
-    Standing.CONFIRMED: "a person said that it is a rule",
-    Standing.UNDECIDED: "kept by the examples, or nearly, perhaps by chance",
-    Standing.CARRIED: "learned on other sizes or data, and not tested on this instance",
 }
 AUDITED = "The model passed its audit, which is a test and not a proof. Undecided candidates are not listed."
 ACROSS = "The rules hold in every instance seen. Examples cannot show that none is missing."
@@ -49,33 +39,19 @@ MANY_EXAMPLES = 10
 
 def amounts(counts: dict[str, int]) -> str:
     """Such as "2 solutions and 86 questions", without what there is none of."""
-    parts = [counted(count, noun) for noun, count in counts.items() if count]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]])) or "no examples"
+    return listed(counted(count, noun) for noun, count in counts.items() if count) or "no examples"
 
 
-def cases(account: Account, count: int) -> str:
-    """What a rule holds in. After questions, these are accepted answers as well as solutions."""
-    return counted(count, "accepted case" if account.queries else "solution")
-
-
-def rests_on_audit(account: Account) -> bool:
-    """Whether the run ended because its audit passed, which may leave candidates undecided."""
-    return account.status == "confident" and account.audit is not None
-
-
-def meaning(model: Model) -> str:
-    """What its status says about a model that has an account."""
-    account = model.account
-    assert account
-    if account.status == "incomplete" and account.verdicts and not account.queries:
-        return REVIEWED
-    if (
-        account.status == "incomplete"
-        and not account.queries
-        and (account.sizes or isinstance(model.problem, Period))
-    ):
-        return ACROSS if account.sizes else ROSTERS
-    return AUDITED if rests_on_audit(account) else MEANINGS.get(account.status, "")
+def meaning(model: Model, account: Account) -> str:
+    """What its status says about a model."""
+    if account.status == "confident" and account.audit:
+        return AUDITED
+    if account.status == "incomplete" and not account.queries:
+        if account.verdicts:
+            return REVIEWED
+        if account.sizes or isinstance(model.problem, Period):
+            return ACROSS if account.sizes else ROSTERS
+    return MEANINGS.get(account.status, "")
 
 
 def audit_sentence(account: Account) -> str | None:
@@ -85,17 +61,39 @@ def audit_sentence(account: Account) -> str | None:
     if account.audit is None:
         return UNAUDITED
     solutions, misses = account.audit.solutions, account.audit.near_misses
-    total = solutions + misses
-    if not total:
+    if not (total := solutions + misses):
         return "Audit: no answer has tested the final model."
     answers = "answer was" if total == 1 else f"{total:,} answers were all"
-    near = "1 near miss" if misses == 1 else f"{misses:,} near misses"
+    near = counted(misses, "near miss", "near misses")
     return f"Audit: the last {answers} as the model predicts: {solutions:,} of its own solutions and {near}."
 
 
-def data_shapes(problem: Problem) -> Iterator[str]:
+def evidence(account: Account, supports: Sequence[Support]) -> str:
+    """What the weakest of some constraints holds in, and how many rejections they explain."""
+    parts = [each.summary for each in supports[:1] if each.summary]
+    if not parts and (least := min((each.solutions for each in supports), default=0)):
+        # After questions, these are accepted answers as well as solutions.
+        parts.append(f"holds in {counted(least, 'accepted case' if account.queries else 'solution')}")
+    if rejections := {source for each in supports for source in each.rejections}:
+        parts.append(f"explains {counted(len(rejections), 'rejection')}")
+    return ", ".join(parts)
+
+
+def doubts(model: Model, most_exceptions: int) -> tuple[list[str], list[str]]:
+    """The undecided rules with their evidence: those with exceptions, and those without."""
+    nearly, kept = [], []
+    for rule in model.undecided:
+        own = rule.support[0]
+        if own.exceptions:
+            nearly.append(f"{rule}  ({own.summary}; not in {'; '.join(own.exceptions[:most_exceptions])})")
+        else:
+            kept.append(f"{rule}  ({own.summary})".removesuffix("  ()"))
+    return nearly, kept
+
+
+def data_shapes(problem: Problem) -> list[str]:
     """A line for each name in the data, with its shape or its single value."""
-    return (f"{name}: {_shape(value)}" for name, value in problem.data.items())
+    return [f"{name}: {_shape(value)}" for name, value in problem.data.items()]
 
 
 def _shape(value: object) -> str:
@@ -103,21 +101,18 @@ def _shape(value: object) -> str:
         return f"a record of {some(list(value), MOST_NAMES) or 'nothing'}"
     if not isinstance(value, list):
         return repr(value)
-    lengths, items = [len(value)], value
-    while items and all(isinstance(item, list) and len(item) == len(items[0]) for item in items):
-        lengths.append(len(items[0]))
-        items = [inner for item in items for inner in item]
-    nouns = {{int: "number", str: "text", dict: "record", list: "list"}[type(item)] for item in items}
+    items = np.array(value, dtype=object)
+    nouns = {{int: "number", str: "text", dict: "record", list: "list"}[type(item)] for item in items.flat}
     noun = nouns.pop() if len(nouns) == 1 else "item"
-    return counted(len(value), noun) if len(lengths) == 1 else f"{show_shape(lengths)} {noun}s"
+    return counted(len(value), noun) if items.ndim == 1 else f"{show_shape(items.shape)} {noun}s"
 
 
-def variables(problem: Problem) -> Iterator[str]:
+def variables(problem: Problem) -> list[str]:
     """A line for each set of variables with the same shape and domain."""
     alike: dict[str, list[str]] = {}
     for variable in problem.variables:
         alike.setdefault(_form(variable), []).append(variable.name)
-    return (f"{some(names, MOST_NAMES)}: {kind}" for kind, names in alike.items())
+    return [f"{some(names, MOST_NAMES)}: {kind}" for kind, names in alike.items()]
 
 
 def _ranges(problems: Sequence[Problem]) -> Iterator[str]:
@@ -148,46 +143,32 @@ def _rare_names(examples: Examples) -> list[str]:
     return [f"{name} ({places[0]})" for name, places in sorted(sources.items()) if len(places) == 1]
 
 
-def evidence(account: Account, rule: Rule) -> str:
-    """The standings of a rule's constraints, and the support that the weakest of them has."""
-    standings = {support.standing for support in rule.support}
-    parts = [" or ".join(standing for standing in Standing if standing in standings) or Standing.GIVEN]
-    if summary := next((support.summary for support in rule.support), ""):
-        parts.append(summary)
-    elif solutions := min((support.solutions for support in rule.support), default=0):
-        parts.append(f"holds in {cases(account, solutions)}")
-    if rejections := {source for support in rule.support for source in support.rejections}:
-        parts.append(f"explains {counted(len(rejections), 'rejection')}")
-    return ", ".join(parts)
-
-
 def introduction(instances: Sequence[Examples]) -> Iterator[str]:
     """What was read, and what in it may be a mistake."""
-    problems, labels = (
-        [each.problem for each in instances],
-        Counter(k for each in instances for *_, k in each.rows),
-    )
+    problems = [each.problem for each in instances]
     if periods := [each for each in problems if isinstance(each, Period)]:
-        history = History(periods, [each.encode(each.given) for each in periods])
-        first, last = periods[0].roster.day_name(0), periods[-1].roster.day_name(-1)
-        people = counted(len(history.people), "person", "people")
-        yield f"Read {counted(len(periods), 'period')} of {people}, from {first} to {last}."
-        parts = {"People": history.people, "Shifts": history.team.shifts, "Leave": history.team.layout.leave}
-        for title, names in (parts | {"Groups": history.groups}).items():
-            yield from [f"  {title}: {some(names, MOST_NAMES)}"] if names else []
-        yield from about_history(history)
+        yield from about_history(History(periods, [each.encode(each.given) for each in periods]))
         return
+    labels = Counter(label for each in instances for *_, label in each.rows)
     read = amounts({"solution": labels[True], "non-solution": labels[False]})
-    read += f"; {counted(labels[None], 'unlabelled example')} left out" if labels[None] else ""
+    if labels[None]:
+        read += f"; {counted(labels[None], 'unlabelled example')} left out"
     if len(instances) > 1:
         yield f"Read {len(instances):,} instances, with {read}. Variables:"
         yield from (f"  {line}" for line in _ranges(problems))
         if names := list(dict.fromkeys(name for each in problems for name in each.data)):
             yield f"Data: {some(names, MOST_NAMES)}"
         return
-    yield f"Read {read}. Variables:"
-    yield from (f"  {line}" for line in variables(problems[0]))
-    if problems[0].data:
-        yield from ("Data:", *(f"  {line}" for line in data_shapes(problems[0])))
+    yield from section(f"Read {read}. Variables", variables(problems[0]))
+    yield from section("Data", data_shapes(problems[0]))
     if rare := _rare_names(instances[0]):
         yield f"In one example only, so perhaps mistyped: {some(rare, 5)}."
+
+
+def section(title: str, lines: Sequence[str], most: int | None = None) -> Iterator[str]:
+    """A title and the first lines under it, if there are any."""
+    if lines:
+        yield f"{title}:"
+        yield from (f"  {line}" for line in lines[:most])
+    if most is not None and len(lines) > most:
+        yield f"  and {len(lines) - most:,} more"

@@ -1,4 +1,4 @@
-"""Turn the texts of --language, --method and --set into what the library takes."""
+"""Check the options of ``conacq learn``, and turn their texts into what the library takes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,9 +12,25 @@ from conacq.files import Examples, schema
 from conacq.files.storage import at
 from conacq.formulas.term import SLOTS
 from conacq.kinds import KINDS
+from conacq.rosters.period import Period
 from conacq.rules.problem import DEFAULT
 
 TYPES = {int: "a whole number", bool: "true or false"}
+
+
+def check_options(instances: Sequence[Examples], names: Sequence[str], has_language: bool) -> None:
+    """Refuse the options that are for the questions about one instance, where there is more than that."""
+    flags = [f"--{name.replace('_', '-')}" for name in names]
+    if isinstance(instances[0].problem, Period) and (flags or has_language):
+        flag = flags[0] if flags else "--language"
+        raise InputError(f"{flag} is not for past rosters; --review and --oracle test their rules")
+    if flags and len(instances) > 1:
+        first, second = (each.rows[0][0] if each.rows else "a file with no example" for each in instances[:2])
+        raise InputError(
+            f"{', '.join(flags)} can be used on one instance only, but {first} and {second} differ in size "
+            "or data. Learn from one small instance instead: its model carries over by itself, in "
+            "`conacq check` and `conacq solve`"
+        )
 
 
 def with_language(examples: Examples, texts: Sequence[str]) -> Examples:
@@ -33,9 +49,7 @@ def _language(text: str) -> Sequence[str]:
         if name.casefold() == word.casefold():
             return language
     if word.isidentifier() and word not in SLOTS:
-        raise InputError(
-            f"{word!r} is unknown; give a relation such as 'x < y', or one of {', '.join(words)}"
-        )
+        raise InputError(f"{word!r} is unknown; give a relation like 'x < y', or one of {', '.join(words)}")
     return [text]
 
 

@@ -1,232 +1,209 @@
-"""The questions of a review, and the solution that ends it."""
+"""The questions to a person: about assignments, or in a review about whole rules and a solution of them."""
 
 import calendar
 import re
-import warnings
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+import sys
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
-from rich.console import RenderableType
-from rich.padding import Padding
 from rich.text import Text
 
-from conacq import InputError
-from conacq.model import Model
+from conacq import InputError, Problem
 from conacq.problems.instance import Assignment
-from conacq.problems.places import one_line, some
+from conacq.problems.places import counted, one_line, some
 from conacq.rosters.period import Period
 from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer
-from conacq_cli.displays import Display, RosterDisplay
-from conacq_cli.keys import STOP, read_key, read_line, single_keys
-from conacq_cli.signals import undisturbed, until
-from conacq_cli.terminal import screen
+from conacq_cli import grids
+from conacq_cli.signals import undisturbed
+from conacq_cli.terminal import Prompt, Stop
+from hybrid import Interview
+from hybrid.review.person import GUESSES, Conversation, sample
 from hybrid.review.review import Review
 
 _ANSWERS = {"y": Answer.RULE, "h": Answer.HABIT, "n": Answer.NO, "?": Answer.UNKNOWN}
 _VERDICTS = {"y": "yes, it is a rule", "h": "only a habit", "n": "no, just chance"}
-_ALWAYS = {"?": "don't know", "u": "undo", STOP: "stop for now"}
 _WEEKDAYS = {f"{day.lower()}{end}": day[:3].lower() for day in calendar.day_name for end in ("", "s")}
-_NAMED, _CHOICES_NAMED = 3, 40
-_WAITS = (1, 5, 30)  # seconds for a solution, in turn
-GUESSES = 4  # rules that are offered for some marked cells or typed words
+_UNDONE = {True: "Your last answer is taken back.", False: "Nothing to take back."}
+_UNSURE = {"?": "don't know", "u": "undo"}
+_KEYS = {"y": "yes, they break a rule", "n": "no, they are fine"} | _UNSURE
+_RULE_KEYS = {"y": "yes, it is a rule", "n": "no, not always"} | _UNSURE
+_OFFER = "Your answers fit this rule. If it is one, I need not ask about its other cases."
+_NAMED, _RULES_SHOWN, _CHOICES_NAMED = 3, 5, 40
 
 
-class Stop(Exception):
-    """The person wants to stop."""
+def ask_person(interview: Interview, problem: Problem, prompt: Prompt) -> None:
+    """Put questions until none is left. If the person stops before, it raises `Stop`."""
+    conversation = Conversation(interview)
+    while (question := interview.ask()) is not None:
+        rules, title = interview.result().model.rules, f"Question {interview.queries + 1}"
+        shown = list(_state(rules, interview.open_candidates))
+        # Answers from a pipe were written for the plain questions, so those stay as they are.
+        if rule := conversation.repeated_rule(question, rules) if sys.stdin.isatty() else None:
+            shown += [_OFFER, Text(one_line(str(rule)), "bold")]
+            key = prompt.key(title, shown, "Must this always hold?", _RULE_KEYS)
+        else:
+            if any(question == each for each, _ in conversation.answers):
+                title += " (asked again, to be sure)"
+            marked = interview.marked()
+            hint = f"{grids.BLANK} is empty{'; look at the [marked] ones first' if marked else ''}"
+            # A few cells in a large grid are easier to find in brackets.
+            filled = grids.filled(problem, question)
+            shown += grids.draw(
+                problem, question, prompt.width, marked or (filled if len(filled) <= 4 else ())
+            )
+            key = prompt.key(title, shown, f"Do the filled cells BREAK a rule? ({hint})", _KEYS)
+        with undisturbed():
+            if key == "u":
+                prompt.say(_UNDONE[conversation.undo()])
+            else:
+                conversation.tell(rule or question, None if key == "?" else key == ("y" if rule else "n"))
+
+
+def _state(rules: tuple[Rule, ...], open_candidates: int) -> Iterator[str | Text]:
+    yield "Rules so far:" if rules else "No rules so far."
+    for rule in rules[:_RULES_SHOWN]:
+        yield Text(one_line(f"  {rule}"), no_wrap=True, overflow="ellipsis")
+    if len(rules) > _RULES_SHOWN:
+        yield f"  and {len(rules) - _RULES_SHOWN:,} more"
+    yield from (f"Still open: {counted(open_candidates, 'possible rule')}.", "")
 
 
 class Dialogue:
     """It puts a review's questions to a person at the terminal."""
 
-    def __init__(self, review: Review, deadline: float) -> None:
-        self._review, self._subject, self._deadline, self._console = (
-            review,
-            review.subject,
-            deadline,
-            screen(),
-        )
-        problem = review.subject.problem
-        self._display = RosterDisplay(problem) if isinstance(problem, Period) else Display(problem)
+    def __init__(self, review: Review, prompt: Prompt) -> None:
+        self._review, self._subject, self._prompt = review, review.subject, prompt
+        self._problem = review.subject.problem
+        self._noun = "roster" if isinstance(self._problem, Period) else "solution"
 
-    def run(self) -> bool:
-        """Tell whether the person came to the end."""
-        try:
-            while True:
-                self._check_limits()
-                if (rule := self._review.ask()) is not None:
-                    self._ask(rule)
-                elif self._show_solution():
-                    return True
-        except Stop:
-            return False
+    def run(self) -> None:
+        """Go on until the person is content with a solution. If they stop before, it raises `Stop`."""
+        while True:
+            self._check_limits()
+            if (rule := self._review.ask()) is not None:
+                self._ask(rule)
+            elif self._show_solution():
+                return
 
     def _check_limits(self) -> None:
         if limit := self._review.limit:
-            self._say(limit)
+            self._prompt.say(limit)
             raise Stop
-
-    def _say(self, text: str) -> None:
-        self._console.print(one_line(text), end="\n\n")
-
-    def _key(
-        self, title: str, shown: Iterable[RenderableType], question: str, meanings: Mapping[str, str]
-    ) -> str:
-        console = self._console
-        with single_keys():
-            console.rule(title, align="left", style="dim") if title else None
-            for part in shown:
-                text = one_line(part) if isinstance(part, str) else part
-                console.print(text and Padding(text, (0, 0, 0, 2), expand=False))
-            console.print(f"\n{question}" if title else question, style="bold")
-            with until(self._deadline):
-                key = read_key(console, meanings)
-        console.print(meanings[key], end="\n\n")
-        if key == STOP:
-            raise Stop
-        return key
-
-    def _line(self, prompt: str) -> str:
-        with until(self._deadline):
-            return read_line(self._console, one_line(prompt))
 
     def _ask(self, rule: Rule) -> str:
         """Put one question, and return the key that answered it."""
-        subject, keys = self._subject, dict(_VERDICTS)
-        if subject.bound(rule):
+        keys, shown = dict(_VERDICTS), list(self._about(rule))
+        if self._subject.bound(rule):
             keys["c"] = "change the number"
-        if subject.choices(rule):
+        if self._subject.choices(rule):
             keys |= {"s": "only for some", "e": "except for some"}
-        shown: list[RenderableType] = [
-            Text(one_line(str(rule)), "bold"),
-            "",
-            f"So far: {subject.evidence(rule)}.",
-        ]
-        if exceptions := subject.exceptions(rule):
-            shown += ["It is broken in:", *_some(exceptions)]
-            if rule in self._review.answered(Answer.RULE):
-                shown.append("You said earlier that it is a rule.")
-        elif rule in self._review.doubtful or rule in self._review.unlikely:
-            shown.append("That may well be chance.")
-        shown += self._display.forbidden(subject.forbidden(rule))
         while True:
-            key = self._key(
-                f"Question {self._review.questions + 1}", shown, "Must this always hold?", keys | _ALWAYS
-            )
-            try:
+            title = f"Question {self._review.questions + 1}"
+            key = self._prompt.key(title, shown, "Must this always hold?", keys | _UNSURE)
+            with self._prompt.forgiving():
                 if self._apply(rule, key):
                     return key
-            except InputError as error:
-                self._say(f"That does not fit: {error}.")
+
+    def _about(self, rule: Rule) -> Iterator[str | Text]:
+        """A rule, its evidence, and a small case that breaks it."""
+        review, subject = self._review, self._subject
+        yield from (Text(one_line(str(rule)), "bold"), "", f"So far: {subject.evidence(rule)}.")
+        if exceptions := subject.exceptions(rule):
+            yield from ("It is broken in:", *_first_few(exceptions))
+            if rule in review.answered(Answer.RULE):
+                yield "You said earlier that it is a rule."
+        elif rule in review.doubtful or rule in review.unlikely:
+            yield "That may well be chance."
+        if isinstance(case := subject.forbidden(rule), str):
+            yield f"It would forbid, for example: {case}."
+        elif case is not None:
+            yield from (f"It would forbid this, however the empty cells ({grids.BLANK}) are filled:", "")
+            yield from grids.draw(self._problem, self._problem.decode(case), self._prompt.width)
 
     def _apply(self, rule: Rule, key: str) -> bool:
         """Act on a key, and tell whether it has settled the question."""
         if key == "u":
             self._undo()
             return True
-        meant = rule if key in _ANSWERS else self._corrected(rule, key)
-        if meant is None:
-            return False
         answer = _ANSWERS.get(key, Answer.RULE)
+        if (meant := rule if key in _ANSWERS else self._corrected(rule, key)) is None:
+            return False
         if answer is Answer.RULE and not self._stands(meant):
             if meant != rule:
                 return False
             answer = Answer.HABIT
-            self._say("Noted as a habit.")
+            self._prompt.say("Noted as a habit.")
         with undisturbed():
-            if meant != rule:
-                self._review.tell(rule, Answer.NO, meant)
-                self._say(f"Noted as a rule: {meant}")
-            else:
+            if meant == rule:
                 self._review.tell(rule, answer)
+            else:
+                self._review.tell(rule, Answer.NO, meant)
+                self._prompt.say(f"Noted as a rule: {meant}")
         return True
 
+    @undisturbed()
     def _undo(self) -> None:
-        with undisturbed():
-            done = self._review.undo()
-        self._say("Your last answer is taken back." if done else "Nothing to take back.")
+        self._prompt.say(_UNDONE[self._review.undo()])
 
     def _corrected(self, rule: Rule, key: str) -> Rule | None:
         subject = self._subject
         if key == "c" and (bound := subject.bound(rule)):
-            if not (text := self._line(f"Type the number that should stand in place of {bound[0]}.")):
-                return None
-            if not re.fullmatch(r"-?\d{1,9}", text):
+            text = self._prompt.line(f"Type the number that should stand in place of {bound[0]}.")
+            if text and not re.fullmatch(r"-?\d{1,9}", text):
                 raise InputError(f"{text} is not a whole number")
-            return subject.with_number(rule, int(text))
-        choices = subject.choices(rule)
-        what = "it does not hold for" if key == "e" else "it holds for"
-        self._console.print(one_line(f"Choose from: {some(choices, _CHOICES_NAMED)}"))
-        text = self._line(f"Type those that {what}, with commas between.")
+            return subject.with_number(rule, int(text)) if text else None
+        choices, does = subject.choices(rule), "does not hold" if key == "e" else "holds"
+        self._prompt.say(f"Choose from: {some(choices, _CHOICES_NAMED)}")
+        text = self._prompt.line(f"Type those that it {does} for, with commas between.")
         return subject.narrowed(rule, _chosen(text, choices), excepted=key == "e") if text else None
 
     def _stands(self, rule: Rule) -> bool:
         """Whether a rule is right, even if some examples break it."""
         if not (exceptions := self._subject.exceptions(rule)):
             return True
-        keys = {"r": "the rule, from now on", "x": "the examples", STOP: _ALWAYS[STOP]}
-        shown = [f'"{rule}" is broken in:', *_some(exceptions)]
-        return self._key("", shown, "Which is right?", keys) == "r"
+        shown = [f'"{rule}" is broken in:', *_first_few(exceptions)]
+        keys = {"r": "the rule, from now on", "x": "the examples"}
+        return self._prompt.key("", shown, "Which is right?", keys) == "r"
 
     def _show_solution(self) -> bool:
         """Tell whether the person is content with it."""
-        display, is_open = self._display, next(self._review.unanswered(thorough=True), None) is not None
-        keys = {
-            "y": "yes",
-            "m": "no, let me mark the wrong cells",
-            "t": "let me type a rule",
-            **({"a": "ask about less likely rules"} if is_open else {}),
-            "u": _ALWAYS["u"],
-            STOP: _ALWAYS[STOP],
-        }
-        (solution, drawn), shown_after = self._solution(), None
+        review, drawn = self._review, list[str | Text](["There is none. Undo an answer."])
+        keys = {"y": "yes", "m": "no, let me mark the wrong cells", "t": "let me type a rule"}
+        if next(review.unanswered(thorough=True), None):
+            keys["a"] = "ask about less likely rules"
+        try:
+            if solution := sample(review):
+                drawn[:] = grids.draw(self._problem, solution, self._prompt.width)
+        except TimeoutError:
+            solution, drawn = None, ["None was found in half a minute."]
+        shown_after = None
         while True:
             # The solution is drawn again only if questions have come between.
-            title, shown = f"A {display.solution_name} that keeps the rules", drawn
-            if shown_after == self._review.questions:
-                title, shown = "", []
-            shown_after = self._review.questions
-            key = self._key(title, shown, "Would it be allowed?", keys)
-            if key == "y":
-                return True
-            if key == "a":
-                self._review.thorough = True
-                return False
+            is_new, shown_after = shown_after != review.questions, review.questions
+            title, shown = (f"A {self._noun} that keeps the rules", drawn) if is_new else ("", [])
+            key = self._prompt.key(title, shown, "Would it be allowed?", keys | {"u": "undo"})
+            review.thorough |= key == "a"
             if key == "u":
                 self._undo()
-                return False
-            try:
+            if key not in ("m", "t"):
+                return key == "y"
+            with self._prompt.forgiving():
                 if self._amend(key, solution):
                     return False
-            except InputError as error:
-                self._say(f"That does not fit: {error}.")
-
-    def _solution(self) -> tuple[Assignment | None, list[RenderableType]]:
-        """It does not follow the undecided rules, so that a true one among them shows."""
-        model = self._review.result().model
-        model = Model(model.problem, [*model.rules, *model.habits])
-        for seconds in _WAITS:
-            # This solution need not share work evenly, so the warning that it may not is dropped.
-            with suppress(TimeoutError), warnings.catch_warnings(action="ignore", category=UserWarning):
-                solution = model.solve(self._review.questions, time_limit=seconds)
-                return solution, list(self._display.drawn(solution)) if solution else [
-                    "There is none. Undo an answer."
-                ]
-        return None, ["None was found in half a minute."]
 
     def _amend(self, key: str, solution: Assignment | None) -> bool:
         """Read marked cells or a typed rule, and tell whether that has changed the rules."""
-        review, display = self._review, self._display
-        if not (text := self._line(display.marking if key == "m" else display.typing)):
+        review = self._review
+        if key == "m" and solution is None:
+            raise InputError(f"there is no {self._noun} to mark")
+        if not (text := self._prompt.line(_requests(self._problem)[key])):
             return False
-        if key == "m":
-            if solution is None:
-                raise InputError(f"there is no {display.solution_name} to mark")
-            return self._offer(review.explaining(solution, display.cells(text)))
+        if key == "m" and solution:
+            return self._offer(review.explaining(solution, grids.named_cells(self._problem, text)))
         guesses = self._subject.typed(text)
         if guesses and review.is_entailed(guesses[0]):
-            self._say(f"Your rules say this already: {guesses[0]}")
+            self._prompt.say(f"Your rules say this already: {guesses[0]}")
             return False
         # A person may type a rule that they refused before.
         return self._offer(rule for rule in guesses if not review.is_entailed(rule))
@@ -237,13 +214,30 @@ class Dialogue:
             self._check_limits()
             if self._ask(rule) not in ("n", "?"):
                 return True
-        self._say("I know no other rule that fits. Try other cells or other words.")
+        self._prompt.say("I know no other rule that fits. Try other cells or other words.")
         return False
 
 
-def _some(places: Collection[str]) -> list[str]:
-    more = len(places) - _NAMED
-    return [f"- {each}" for each in [*islice(places, _NAMED), *([f"and {more:,} more"] if more > 0 else [])]]
+def _requests(problem: Problem) -> dict[str, str]:
+    """How a person is to mark cells, and to type a rule."""
+    if isinstance(problem, Period):
+        example = " ".join([problem.roster.people[0], *map(str, grids.day_numbers(problem)[:2])])
+        return {
+            "m": f'Type a name and the numbers of its wrong days, such as "{example}". '
+            "If a day is wrongly staffed, type its number alone.",
+            "t": 'Type the rule in words, such as "Nobody works more than 4 days in a row".',
+        }
+    first, last = problem.cells[0].label, problem.cells[-1].label
+    return {
+        "m": f"Type the cells that are wrong together, such as {first}, {last}.",
+        "t": f"Type a formula, such as {first} != {last}.",
+    }
+
+
+def _first_few(places: Collection[str]) -> Iterator[str]:
+    yield from (f"- {each}" for each in islice(places, _NAMED))
+    if len(places) > _NAMED:
+        yield f"- and {len(places) - _NAMED:,} more"
 
 
 def _chosen(text: str, choices: list[str]) -> list[str]:
@@ -257,12 +251,11 @@ def _chosen(text: str, choices: list[str]) -> list[str]:
 
 def _choice(text: str, choices: list[str]) -> str:
     """A choice by its name or else, if no other fits, by a word of it, such as "seniors" or "Monday"."""
-    typed = text.casefold()
+    typed, names = text.casefold(), {each: each.casefold() for each in choices}
     stems = {typed, re.sub(r"(?<=[a-z]{3})(s|[ -]?timers?| staff)$", "", typed), _WEEKDAYS.get(typed, typed)}
-    found = [each for each in choices if each.casefold() == typed] or [
-        each
-        for each in choices
-        if stems & {*re.split(r": | ", each.casefold()), each.casefold().split(": ")[-1]}
+    found = [each for each, name in names.items() if name == typed]
+    found = found or [
+        k for k, name in names.items() if stems & {*re.split(": | ", name), name.split(": ")[-1]}
     ]
     if len(found) != 1:
         raise InputError(f"{text} is {'more than one' if found else 'none'} of the choices")

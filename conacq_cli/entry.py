@@ -4,13 +4,42 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from importlib import metadata
+from typing import Annotated
 
 import typer
 from typer.main import get_command
 
-from conacq_cli.commands import app
+from conacq_cli.commands.learn import learn
+from conacq_cli.commands.use import check, export, report, solve
 from conacq_cli.signals import Interrupted, interruptible
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"max_content_width": 110, "help_option_names": ["-h", "--help"]},
+)
+for command in (learn, check, solve, export, report):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"conacq {metadata.version('conacq')}")
+        raise typer.Exit
+
+
+@app.callback()
+def conacq(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Learn a constraint model from examples and yes/no questions.
+
+    Exit status: 0 done, 1 a negative verdict, 2 bad input or a failed oracle, 3 no solution found in time,
+    130 interrupted.
+    """
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -47,17 +76,13 @@ def _run(arguments: list[str]) -> int:
 
 
 def _end(status: int, message: str) -> int:
-    if not message.isprintable():  # the library takes a second to import, so only then
+    if not message.isprintable():  # The library takes a second to import, which a usage error is spared.
         from conacq.problems.places import one_line
 
         message = one_line(message)
-    with suppress(OSError):
-        sys.stdout.flush()
-    with suppress(OSError):
-        print(f"conacq: {message}", file=sys.stderr)
-    for stream in (sys.stdout, sys.stderr):
+    for stream, text in ((sys.stdout, ""), (sys.stderr, f"conacq: {message}\n")):
         try:
-            stream.flush()
-        except OSError:  # or the interpreter would try again, and complain, as it exits
+            print(text, end="", file=stream, flush=True)
+        except OSError:  # Otherwise the interpreter would try again, and complain, as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     return status

@@ -1,90 +1,122 @@
-"""Draw a question as small grids with their headings."""
+"""Draw an assignment as grids with their headings, and read the cells that a person names in them."""
 
+import datetime
+import math
+import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from rich import box
-from rich.cells import cell_len
-from rich.table import Table
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from conacq import Problem, Variable
+from conacq import InputError, Problem, Variable
 from conacq.problems.instance import Assignment
 from conacq.problems.places import one_line
+from conacq.rosters.period import Period
+from conacq.rosters.roster import OFF
 
-Place = tuple[str, tuple[int, ...]]
-
-EMPTY = "·"
-GAP = "…"
-LONGEST_WHOLE_AXIS = 9  # of a longer axis, only the parts with a filled cell are drawn
-
-
-def draw(problem: Problem, question: Assignment, marked: Collection[Place], width: int) -> Iterator[Table]:
-    """The variables that have a filled cell, in tables that fit `width`. Marked cells are in brackets."""
-    scalars = Table.grid(padding=(0, 1))
-    for variable in problem.variables:
-        values = np.array(question[variable.name], dtype=object)
-        filled = [place for place in np.ndindex(values.shape) if values[place] is not None]
-        texts = {place: _cell(values[place], (variable.name, place) in marked) for place in filled}
-        if variable.shape:
-            for outer in dict.fromkeys(place[:-2] for place in filled):
-                yield from _plane(variable, outer, {p: texts[p] for p in filled if p[:-2] == outer}, width)
-        elif filled:
-            scalars.add_row(Text(one_line(variable.name), "bold"), "=", texts[()])
-    if scalars.rows:
-        yield scalars
+Place = tuple[str, tuple[int, ...]]  # a variable's name and some indices
+BLANK, GAP = "·", "…"
+_LONGEST_WHOLE_AXIS = 9  # Of a longer axis, only the parts with a filled cell are drawn.
 
 
-def _cell(value: object, marked: bool) -> Text:
-    text = one_line(str(value))
-    return Text(f"[{text}]", "bold reverse") if marked else Text(f" {text} ")
+def aligned(rows: Sequence[Sequence[str]], gap: int = 1, width: float = math.inf) -> Iterator[str]:
+    """The lines of a table. One that is too wide is cut into bands, each with the first column."""
+    rows = [list(map(one_line, row)) for row in rows]
+    widths = [max(map(cell_len, column)) + gap for column in zip(*rows, strict=True)]
+    bands = [[0]]
+    for column in range(1, len(widths)):
+        if len(bands[-1]) > 1 and sum(widths[k] for k in [*bands[-1], column]) > width:
+            bands.append([0])
+        bands[-1].append(column)
+    for band in bands:
+        if band is not bands[0]:
+            yield ""
+        yield from ("".join(set_cell_size(row[k], widths[k]) for k in band).rstrip() for row in rows)
 
 
-def _plane(
-    variable: Variable, outer: tuple[int, ...], texts: dict[tuple[Any, ...], Text], width: int
-) -> Iterator[Table]:
+def filled(problem: Problem, assignment: Assignment) -> dict[Place, Any]:
+    """The value of each cell that has one."""
+    arrays = {each.name: np.array(assignment[each.name], dtype=object) for each in problem.variables}
+    return {(name, at): k for name, own in arrays.items() for at, k in np.ndenumerate(own) if k is not None}
+
+
+def draw(
+    problem: Problem, assignment: Assignment, width: int, marked: Collection[Place] = ()
+) -> Iterator[Text]:
+    """The variables that have a filled cell, to fit a width. The `marked` cells are in brackets."""
+    if isinstance(problem, Period):
+        yield from map(Text, aligned(_roster(problem, assignment), 1, width))
+        return
+    planes: dict[Place, dict[tuple[Any, ...], str]] = defaultdict(dict)
+    for (name, at), value in filled(problem, assignment).items():
+        planes[name, at[:-2]][at] = f"[{value}]" if (name, at) in marked else f" {value} "
+    variables = {variable.name: variable for variable in problem.variables}
+    tables = [
+        _plane(variables[name], outer, texts) for (name, outer), texts in planes.items() if () not in texts
+    ]
+    scalars = [[f"{name} ", "= ", texts[()]] for (name, _), texts in planes.items() if () in texts]
+    lines = [line for rows in [*tables, scalars] if rows for line in ["", *aligned(rows, 0, width)]]
+    for line in map(Text, lines[1:]):
+        line.highlight_regex(r"(?<=[ \]])\[.*?\]", "bold reverse")
+        yield line
+
+
+def _plane(variable: Variable, outer: tuple[int, ...], texts: dict[tuple[Any, ...], str]) -> list[list[str]]:
     """The last two axes of an array, at the indices `outer` of the others."""
     across = len(variable.shape) - 1
-    corner = one_line(variable.label(outer) if outer else variable.name)
-    rows = _shown(variable, across - 1, texts) if across else [(0, "")]
-    columns: list[list[Text]] = []
-    for column, heading in _shown(variable, across, texts):
-        places = [(*outer, row, column) if across else (column,) for row, _ in rows]
-        cells = [texts.get(place, Text("" if None in place else EMPTY, "dim")) for place in places]
-        columns.append([Text(heading), *cells])
-    headings = [Text(corner), *(Text(heading, "bold") for _, heading in rows)]
-    band = [headings]
-    for column_texts in columns:
-        if len(band) > 1 and sum(map(_width, [*band, column_texts])) > width:
-            yield _table(band)
-            band = [headings]
-        band.append(column_texts)
-    yield _table(band)
+    columns = _shown(variable, across, texts)
+    sides = _shown(variable, across - 1, texts) if across else [(0, "")]
+    rows = [[f"{variable.label(outer) if outer else variable.name} ", *(f" {top} " for _, top in columns)]]
+    for row, side in sides:
+        places = [(*outer, row, column) if across else (column,) for column, _ in columns]
+        rows.append([f"{side} ", *("" if None in at else texts.get(at, f" {BLANK} ") for at in places)])
+    return rows
 
 
-def _shown(
-    variable: Variable, axis: int, filled: Collection[tuple[int, ...]]
-) -> list[tuple[int | None, str]]:
+def _shown(variable: Variable, axis: int, filled: Collection[Any]) -> list[tuple[int | None, str]]:
     """The indices to draw on an axis, with their headings. None stands for a run that is left out."""
     length, used = variable.shape[axis], {place[axis] for place in filled}
     shown: list[tuple[int | None, str]] = []
     for index in range(length):
-        if length <= LONGEST_WHOLE_AXIS or index in used:
-            shown.append((index, one_line(variable.heading(axis, index))))
+        if length <= _LONGEST_WHOLE_AXIS or index in used:
+            shown.append((index, variable.heading(axis, index)))
         elif index == 0 or index - 1 in used:
             shown.append((None, GAP))
     return shown
 
 
-def _width(column: Sequence[Text]) -> int:
-    return max(3, *(cell_len(text.plain) for text in column)) + 2
+def _roster(period: Period, assignment: Assignment) -> list[list[str]]:
+    rows = [] if period.team.weekly else [["", *(weekday[:2] for weekday in period.data["weekday"])]]
+    rows.append(["Week" if period.team.weekly else "", *map(str, day_numbers(period))])
+    for name, values in zip(period.roster.people, assignment["grid"], strict=True):
+        rows.append([name, *(BLANK if value == OFF else "+".join(period.parts[value]) for value in values)])
+    return rows
 
 
-def _table(columns: Sequence[Sequence[Text]]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for number, column in enumerate(columns):
-        table.add_column(column[0], justify="center" if number else "left", min_width=3, overflow="fold")
-    for row in zip(*(column[1:] for column in columns), strict=True):
-        table.add_row(*row)
-    return table
+def day_numbers(period: Period) -> list[int]:
+    """A day is known by its number in the month or, failing that, in the period."""
+    dates = [datetime.date.fromordinal(day).day for day in period.roster.days]
+    return dates if period.roster.dated and len(set(dates)) == len(dates) else [*range(1, len(dates) + 1)]
+
+
+def named_cells(problem: Problem, text: str) -> list[int]:
+    """The cells of a text such as "grid[0,1], grid[4,1]" or, in a roster, "Ada 3-5, Ben 7"."""
+    if not isinstance(problem, Period):
+        return [cell.index for cell in problem.cells_in(text)]
+    people, numbers, cells = problem.roster.people, day_numbers(problem), []
+    for part in re.split(r"(?<=\d) *[,;] *(?=[^\d\s])", text):
+        name = max(
+            (each for each in people if part.casefold().startswith(each.casefold())), key=len, default=""
+        )
+        if not re.fullmatch(r"[\d\s,:-]*\d[\s.]*", days := part[len(name) :]):
+            raise InputError(f'"{part}" is not a name from the roster with the numbers of some days')
+        for first, last in re.findall(r"(\d{1,9})(?: *- *(\d{1,9}))?", days):
+            if unknown := [end for end in (first, last or first) if int(end) not in numbers]:
+                raise InputError(f"no day has the number {unknown[0]}")
+            start, end = sorted(numbers.index(int(each)) for each in (first, last or first))
+            rows = people.index(name) if name else slice(None)
+            cells += problem.arrays[0].grid[rows, start : end + 1].ravel().tolist()
+    return cells

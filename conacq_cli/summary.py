@@ -1,14 +1,15 @@
 """The result of learning, in words."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import hybrid
 from conacq import Problem
-from conacq.descriptions import audit_sentence, evidence, meaning
+from conacq.descriptions import audit_sentence, doubts, evidence, meaning, section
 from conacq.formulas.term import EMPTY
 from conacq.problems.places import counted
 from conacq.rosters.period import Period
+from conacq.rules.account import Standing
 
 MOST_CELLS_NAMED = 24
 LISTED, NEARLY_LISTED = 5, 3
@@ -21,12 +22,14 @@ def summary(result: hybrid.Result) -> Iterator[str]:
     count = "" if is_roster else f" ({counted(len(model.constraints), 'constraint')})"
     yield f"Rules{count}:" if model.rules else "Rules: none"
     for rule in model.rules:
-        yield f"  {rule}  ({evidence(account, rule)})"
+        used = {each.standing for each in rule.support} or {Standing.GIVEN}
+        remarks = [" or ".join(each for each in Standing if each in used), evidence(account, rule.support)]
+        yield f"  {rule}  ({', '.join(filter(None, remarks))})"
         if account.sizes and rule.formula != str(rule):
             yield f"    {rule.formula}"
     yield from section("Habits", list(map(str, model.habits)))
     yield ""
-    yield f"Status: {result.status}. {meaning(model)}"
+    yield f"Status: {result.status}. {meaning(model, account)}"
     if audit := audit_sentence(account):
         yield audit
     if result.queries or not is_roster:
@@ -36,11 +39,11 @@ def summary(result: hybrid.Result) -> Iterator[str]:
             f"Trusted: {counted(len(result.trusted), 'constraint')}, accepted on a sample of probes; "
             "--exhaustive takes none on trust."
         )
-    nearly = [(rule, own) for rule in model.undecided for own in rule.support if own.exceptions]
-    lines = [f"{rule}  ({own.summary}; not in {own.exceptions[0]})" for rule, own in nearly]
-    yield from section("Nearly always", lines, NEARLY_LISTED)
-    if weaker := len(model.undecided) - len(nearly):
-        yield f"Undecided: {counted(weaker, 'weaker pattern')}. `solve` follows them, and `report` lists them."
+    nearly, weaker = doubts(model, most_exceptions=1)
+    yield from section("Nearly always", nearly, NEARLY_LISTED)
+    if weaker:
+        patterns = counted(len(weaker), "weaker pattern")
+        yield f"Undecided: {patterns}. `solve` follows them, and `report` lists them."
     yield from section("Undecided", result.undecided, LISTED)
     yield from section("Notes", result.notes)
     yield from section("These cannot all be right", [_example(model.problem, e) for e in result.conflict])
@@ -49,21 +52,11 @@ def summary(result: hybrid.Result) -> Iterator[str]:
 
 def _example(problem: Problem, example: hybrid.Example) -> str:
     """Its filled cells if they are few, and else the assignment as JSON."""
-    codes = zip(problem.cells, problem.encode(example.assignment).tolist(), strict=True)
+    codes = problem.encode(example.assignment).tolist()
+    cells = [cell for cell in problem.cells if codes[cell.index] != EMPTY]
     filled = [
-        f"{cell.label} = {cell.variable.written(problem.value(cell, code))}"
-        for cell, code in codes
-        if code != EMPTY
+        f"{cell.label} = {cell.variable.written(problem.value(cell, codes[cell.index]))}" for cell in cells
     ]
     few = 0 < len(filled) <= MOST_CELLS_NAMED
     text = ", ".join(filled) if few else json.dumps(example.assignment, ensure_ascii=False)
     return f"{example.source}, {'valid' if example.valid else 'invalid'}: {text}"
-
-
-def section(title: str, lines: Sequence[str], most: int | None = None) -> Iterator[str]:
-    """A title and the first lines under it, if there are any."""
-    if lines:
-        yield f"{title}:"
-        yield from (f"  {line}" for line in lines[:most])
-    if most is not None and len(lines) > most:
-        yield f"  and {len(lines) - most:,} more"

@@ -1,1 +1,1 @@
-"""The HTML report."""
+"""Pages about models. The markup is in `templates`, and the modules give it data and geometry."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
-from conacq.problems.places import some
+from conacq.problems.places import counted, some
 from conacq.rosters.forms.form import Form
 from conacq.rosters.history import History
 from conacq.rosters.period import Period
@@ -18,8 +18,17 @@ _RARE = 0.002  # the share of all duties below which a code or a name that occur
 
 
 def about_history(history: History) -> Iterator[str]:
-    """A mistyped code, a missing option or a draft among the rosters would spoil the rules."""
+    """How some rosters were read. A mistyped code, a missing option or a draft would spoil their rules."""
     team, rosters = history.team, [each.roster for each in history.periods]
+    read = f"{counted(len(rosters), 'period')} of {counted(len(history.people), 'person', 'people')}"
+    yield f"Read {read}, from {rosters[0].day_name(0)} to {rosters[-1].day_name(-1)}."
+    parts = {
+        "People": history.people,
+        "Shifts": team.shifts,
+        "Leave": team.layout.leave,
+        "Groups": history.groups,
+    }
+    yield from (f"  {title}: {some(names, _MOST_NAMES)}" for title, names in parts.items() if names)
     shifts = Counter({code: int(history.holding((code,)).sum()) for code in team.shifts})
     counts = dict(zip(history.people, history.holding(team.shifts).sum(axis=1), strict=True)) | shifts
     if rare := [name for name, count in counts.items() if count == 1 < _RARE * shifts.total()]:

@@ -1,26 +1,15 @@
 """``conacq learn``."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Context, Option
 
-from conacq_cli.commands.options import (
-    Empty,
-    Headings,
-    LabelColumn,
-    Layout,
-    Seed,
-    Shape,
-    TimeLimit,
-    axes,
-    given,
-    seconds,
-)
+from conacq_cli.commands import shared
 
 
 def learn(
+    context: Context,
     examples: Annotated[
         list[Path] | None, Argument(metavar="EXAMPLES...", help="JSON, CSV, TSV or xlsx files of examples.")
     ] = None,
@@ -39,18 +28,16 @@ def learn(
         list[str] | None,
         Option(metavar="RELATION", help="Such as 'x + 1 != y', Sum, comparisons, or default. Repeatable."),
     ] = None,
-    layout: Layout = None,
-    shape: Shape = None,
-    headings: Headings = None,
-    empty: Empty = None,
-    label_column: LabelColumn = None,
+    layout: shared.Layout = None,
+    shape: shared.Shape = None,
+    headings: shared.Headings = None,
+    empty: shared.Empty = None,
+    label_column: shared.LabelColumn = None,
     leave: Annotated[
-        list[str] | None,
-        Option(metavar="CODE", help="A roster's code for leave, which is no shift. Repeatable."),
+        list[str] | None, Option(metavar="CODE", help="A roster's code for leave, not a shift. Repeatable.")
     ] = None,
     period: Annotated[
-        str | None,
-        Option(metavar="LENGTH", help="Cut a long roster by week, month, quarter or so many days."),
+        str | None, Option(metavar="LENGTH", help="Cut a long roster by week, month, quarter or N days.")
     ] = None,
     cells: Annotated[str | None, Option(metavar="codes|names", help="What a roster's cells hold.")] = None,
     oracle: Annotated[
@@ -62,12 +49,10 @@ def learn(
         ),
     ] = None,
     oracle_timeout: Annotated[
-        float, Option(metavar="SECONDS", callback=seconds, help="How long one answer may take.")
+        float, Option(metavar="SECONDS", callback=shared.seconds, help="How long one answer may take.")
     ] = 60.0,
     ask: Annotated[bool, Option("--ask", help="Answer the questions yourself. Keeps a journal.")] = False,
-    review: Annotated[
-        bool, Option("--review", help="Say yourself which rules are true. Keeps a journal.")
-    ] = False,
+    review: Annotated[bool, Option("--review", help="Say which rules hold. Keeps a journal.")] = False,
     partial: Annotated[bool, Option("--partial", help="The oracle can judge empty cells.")] = False,
     exhaustive: Annotated[bool, Option("--exhaustive", help="Take no group of rules on trust.")] = False,
     careful: Annotated[bool, Option("--careful", help="The oracle may slip, so confirm answers.")] = False,
@@ -79,7 +64,7 @@ def learn(
         int | None, Option(metavar="N", min=1, help="Prefer questions of N filled cells; 8 with --ask.")
     ] = None,
     max_queries: Annotated[int | None, Option(metavar="N", min=0, help="Stop after N questions.")] = None,
-    time_limit: TimeLimit = None,
+    time_limit: shared.TimeLimit = None,
     tolerance: Annotated[
         float | None, Option(metavar="N", help="How many solutions may be faulty, or a fraction below 1.")
     ] = None,
@@ -92,7 +77,7 @@ def learn(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A parameter of the method. Repeatable.")
     ] = None,
-    seed: Seed = None,
+    seed: shared.Seed = None,
     verbose: Annotated[bool, Option("--verbose", "-v", help="Say why each question is asked.")] = False,
 ) -> int:
     """Learn rules from examples, from questions, or from both. Examples may be of several sizes."""
@@ -100,39 +85,33 @@ def learn(
         raise BadParameter("give --oracle or --ask, not both")
     if not examples and not non_solutions and problem is None:
         raise BadParameter("give a file of examples, or --problem")
-    from conacq.files import read_instances
-    from conacq_cli import choices, learning, outputs, progress
-    from conacq_cli.terminal import warnings_as_remarks
+    from conacq import read_instances
+    from conacq_cli import choices, learning, outputs, terminal
+    from hybrid.review.person import for_a_person
 
-    options = given(partial=partial, exhaustive=exhaustive, careful=careful, audit=audit, max_cells=max_cells)
+    options = shared.given(
+        partial=partial, exhaustive=exhaustive, careful=careful, audit=audit, max_cells=max_cells
+    )
     if method != "hybrid" or settings:
         options["method"] = choices.build_method(method, settings or [])
-    # A roster is read as a plain grid if it is to be learned as one, unless an option says that it is a roster.
-    is_grid = (options or language or ask or oracle) and not (leave or period or cells)
-    reading = given(
-        layout=layout, shape=axes(shape), headings=headings, empty=empty, label_column=label_column
-    )
-    reading |= given(leave=leave, period=period, cells=cells, problem_file=problem)
-    with warnings_as_remarks():
-        instances = read_instances(
-            examples or [],
-            non_solutions=non_solutions or [],
-            data=data or [],
-            rosters=False if is_grid else None,
-            **reading,
+    reading = shared.reading(context, problem_file=problem, non_solutions=non_solutions, data=data)
+    if (options or language or ask or oracle is not None) and not (leave or period or cells):
+        reading["rosters"] = (
+            False  # These are for a plain grid, unless another option says that it is a roster.
         )
-    learning.check_options(
-        instances, [*options, *given(ask=ask, journal=None if review else journal)], bool(language)
-    )
+    with terminal.warnings_as_remarks():
+        instances = read_instances(examples or [], **reading)
+    of_one_instance = options | shared.given(ask=ask, journal=None if review else journal)
+    choices.check_options(instances, list(of_one_instance), has_language=bool(language))
     if language:
         instances = [choices.with_language(each, language) for each in instances]
-    inputs = [*(examples or []), *(non_solutions or []), *([problem] if problem else [])]
+    inputs = [*(examples or []), *(non_solutions or []), *filter(None, [problem])]
     if review:
         journal = journal or Path(f"{(output or inputs[0]).stem[:40]}-review.journal")
     if ask:
-        options = learning.for_a_person(instances[0].problem) | options
+        options = for_a_person(instances[0].problem) | options
         journal = journal or outputs.default_journal(instances[0].problem, examples or inputs)
     outputs.check_outputs([*inputs, *(data or [])], output, journal)
-    options |= given(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance, seed=seed)
-    with progress.reasons() if verbose else nullcontext():
-        return learning.Run(instances, options, journal, output).start(review, ask, oracle, oracle_timeout)
+    options |= shared.given(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance, seed=seed)
+    terminal.REASONS.setLevel("INFO" if verbose else "NOTSET")
+    return learning.Run(instances, options, journal).start(review, ask, oracle, oracle_timeout, output)

@@ -4,122 +4,133 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Context, Option
 
-from conacq_cli.commands.options import (
-    After,
-    Empty,
-    Headings,
-    InstanceFile,
-    LabelColumn,
-    Layout,
-    ModelFile,
-    OtherData,
-    Seed,
-    Shape,
-    TimeLimit,
-    axes,
-    given,
-)
+from conacq_cli.commands import shared
 
 
 def check(
-    model: ModelFile,
+    context: Context,
+    model: shared.ModelFile,
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Assignments, in any format of examples.")],
     problem: Annotated[
         Path | None, Option(metavar="FILE", help="A TOML file of their domains, data and known constraints.")
     ] = None,
-    data: OtherData = None,
-    layout: Layout = None,
-    shape: Shape = None,
-    headings: Headings = None,
-    empty: Empty = None,
-    label_column: LabelColumn = None,
-    after: After = None,
+    data: shared.Data = None,
+    layout: shared.Layout = None,
+    shape: shared.Shape = None,
+    headings: shared.Headings = None,
+    empty: shared.Empty = None,
+    label_column: shared.LabelColumn = None,
+    after: shared.After = None,
     every_fault: Annotated[bool, Option("--all", help="List every fault.")] = False,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FILE.xlsx", help="Copy a roster, with its faults marked."),
+        Option("--output", "-o", metavar="FILE.xlsx", help="Copy a roster with its faults marked."),
     ] = None,
 ) -> int:
     """Judge assignments of any size, staff or dates, and name the rules that they break."""
     from conacq import Model
-    from conacq_cli.checking import check_files
+    from conacq.jobs.checking import Check
+    from conacq.problems.places import counted
     from conacq_cli.outputs import check_outputs
+    from conacq_cli.terminal import remark, say, warnings_as_remarks
 
-    reading = given(
-        layout=layout, shape=axes(shape), headings=headings, empty=empty, label_column=label_column
-    )
-    reading |= given(problem_file=problem, data=data, after=after)
-    check_outputs([model, *files, *filter(None, [after])], output)
-    return int(not check_files(Model.load(model), files, reading, every_fault, output))
+    check_outputs([model, *files, after, *(data or [])], output)
+    with warnings_as_remarks():
+        job = Check(
+            Model.load(model), files, shared.reading(context, problem_file=problem, data=data), output
+        )
+    all_valid = True
+    for judgement in job.judgements():
+        say(str(judgement))
+        if every_fault:
+            say(*(f"  {line}" for line in judgement.every_fault()))
+        all_valid &= judgement.valid
+    if output:
+        remark(f"Marked {counted(job.mark(), 'fault')} in {output}")
+    return int(not all_valid)
 
 
 def solve(
-    model: ModelFile,
-    instance: InstanceFile = None,
+    context: Context,
+    model: shared.ModelFile,
+    instance: shared.InstanceFile = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write it as .csv, .xlsx or .json.")
+        Path | None, Option("--output", "-o", metavar="FILE", help="A table, or .json.")
     ] = None,
-    after: After = None,
-    repair: Annotated[
-        bool, Option("--repair", help="Change as few cells of the INSTANCE as it takes.")
-    ] = False,
-    data: OtherData = None,
-    seed: Seed = None,
-    time_limit: TimeLimit = None,
+    after: shared.After = None,
+    repair: Annotated[bool, Option("--repair", help="Change as few cells as it takes.")] = False,
+    data: shared.Data = None,
+    seed: shared.Seed = None,
+    time_limit: shared.TimeLimit = None,
     all_cores: Annotated[
         bool, Option("--all-cores", help="Search on every core. The solution may differ from run to run.")
     ] = False,
     table: Annotated[bool, Option("--csv", help="Print a table for a spreadsheet.")] = False,
-    layout: Layout = None,
-    shape: Shape = None,
-    headings: Headings = None,
-    empty: Empty = None,
+    layout: shared.Layout = None,
+    shape: shared.Shape = None,
+    headings: shared.Headings = None,
+    empty: shared.Empty = None,
 ) -> int:
-    """Find a solution, or fill in a draft. The filled cells of an INSTANCE are kept."""
+    """Find a solution, fill in a draft, or repair an assignment. A draft's filled cells are kept."""
+    from conacq import Model
+    from conacq.jobs.solving import Request
+    from conacq_cli.grids import aligned
     from conacq_cli.outputs import check_outputs
-    from conacq_cli.solving import NONE_FOUND_YET, solve_instance
-    from conacq_cli.terminal import remark
+    from conacq_cli.terminal import progress, remark, warnings_as_remarks
 
     if repair and instance is None:
         raise BadParameter("--repair needs the roster or the assignment to mend")
-    reading = given(data=data, after=after, layout=layout, shape=axes(shape), headings=headings, empty=empty)
-    options = given(seed=seed, time_limit=time_limit, workers=os.cpu_count() if all_cores else None)
-    check_outputs([model, *filter(None, [instance, after]), *(data or [])], output)
+    check_outputs([model, instance, after, *(data or [])], output)
+    with warnings_as_remarks():
+        job = Request(Model.load(model), instance, shared.reading(context, data=data), repair, table, output)
+    workers = os.cpu_count() if all_cores else None
     try:
-        return solve_instance(model, instance, reading, options, repair, table, output)
+        with (
+            warnings_as_remarks(),
+            progress(f"Searching for at most {time_limit:g} s" if time_limit else "Searching"),
+        ):
+            solution = job.solve(**shared.given(seed=seed, time_limit=time_limit, workers=workers))
+            refusal = list(job.refusal(time_limit)) if solution is None else []
     except TimeoutError as error:
         more = "" if all_cores else ", or --all-cores"
         remark(f"{model}: {error}; try a longer --time-limit or another --seed{more}")
-        return NONE_FOUND_YET
+        return 3
+    if solution is None:
+        remark(*refusal)
+        return 1
+    print(job.write(solution), end="")
+    remark(*job.changes(solution))
+    if spread := job.spread(solution):
+        remark("The least and the most that one person has:", *(f"  {line}" for line in aligned(spread, 3)))
+    remark(*job.against_habits(solution))
+    if output:
+        remark(f"Wrote {output}")
+    return 0
 
 
 def export(
-    model: ModelFile,
-    to: Annotated[
-        str, Option(metavar="FORMAT", help="minizinc, cpmpy, ortools, xcsp3, or dzn for the data.")
-    ],
-    instance: InstanceFile = None,
-    data: OtherData = None,
-    parameters: Annotated[
-        bool, Option("--parameters", help="Leave the sizes and the data open, for any instance.")
-    ] = False,
+    model: shared.ModelFile,
+    to: Annotated[str, Option(metavar="FORMAT", help="minizinc, cpmpy, ortools, xcsp3, or dzn for data.")],
+    instance: shared.InstanceFile = None,
+    data: shared.Data = None,
+    parameters: Annotated[bool, Option("--parameters", help="Leave the sizes and the data open.")] = False,
 ) -> None:
     """Print the model in another solver's language."""
     from conacq import Model
-    from conacq_cli.instances import carried, one_target
+    from conacq.jobs.instances import carried, one_target
     from conacq_cli.terminal import warnings_as_remarks
 
     loaded = Model.load(model)
     with warnings_as_remarks():
-        target = one_target(loaded, instance, given(data=data))
+        target = one_target(loaded, instance, shared.given(data=data))
         text = carried(loaded, target).export(to, parameters=parameters)
     print(text, end="")
 
 
 def report(
-    model: ModelFile,
+    model: shared.ModelFile,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write the page.")],
 ) -> None:
     """Write the rules and their evidence as one HTML page."""

@@ -1,4 +1,3 @@
-import io
 import os
 import pty
 import re
@@ -124,7 +123,10 @@ def with_input(conacq, monkeypatch):
     """Run a command line with some lines of input."""
 
     def run(line, lines):
-        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("\n".join(lines).encode())))
-        return conacq(line)
+        with tempfile.TemporaryFile("w+") as typed:
+            typed.write("\n".join(lines))
+            typed.seek(0)
+            monkeypatch.setattr("sys.stdin", typed)
+            return conacq(line)
 
     return run

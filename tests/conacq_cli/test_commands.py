@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -85,7 +86,38 @@ def test_solve_takes_a_seed(conacq, model):
 def test_solve_exits_with_1_if_there_is_no_solution(conacq):
     save("model.json", "v[0] < v[1]", "v[1] < v[0]")
     run = conacq("solve model.json")
-    assert (run.status, run.out, run.err) == (1, "", "model.json has no solution\n")
+    assert (run.status, run.out) == (1, "")
+    assert run.err == "There is no solution. These cannot all hold:\n  v[0] < v[1]\n  v[1] < v[0]\n"
+
+
+def test_a_repair_changes_as_few_cells_as_it_takes_and_names_them(conacq, model):
+    Path("a.json").write_text('{"v": [4, 4, 5]}')
+    assert (
+        "It has no empty cell. To let filled ones change, add --repair."
+        in conacq("solve model.json a.json").err
+    )
+    run = conacq("solve model.json a.json --repair")
+    mended = json.loads(run.out)
+    assert model.accepts(mended) and sum(a != b for a, b in zip(mended["v"], [4, 4, 5], strict=True)) == 1
+    assert re.fullmatch(r"Changed 1 cell:\n  v\[[01]\]: 4 becomes \d\n", run.err)
+
+
+def test_a_repair_fills_empty_cells_without_counting_them(conacq, model):
+    Path("a.csv").write_text("v[0],v[1],v[2]\n1,,3\n")
+    assert conacq("solve model.json a.csv --repair -o b.csv").err == "Changed 0 cells.\nWrote b.csv\n"
+    assert conacq("check model.json b.csv").out == "valid   b.csv, row 2\n"
+
+
+def test_a_clash_names_only_the_rules_and_cells_that_it_needs(conacq, model):
+    Path("a.json").write_text('{"v": [null, 3, 1]}')
+    run = conacq("solve model.json a.json")
+    assert run.err == "There is no solution for a.json. These cannot all hold:\n  v[0] < v[2]\n  v[2] is 1\n"
+
+
+def test_all_lists_each_broken_constraint(conacq, model):
+    Path("a.json").write_text('{"v": [3, 3, 1]}')
+    _, *lines = conacq("check model.json a.json --all").out.splitlines()
+    assert lines == ['  breaks "v is all different"', '  breaks "v[0] < v[2]"']
 
 
 @pytest.mark.parametrize("to", FORMATS)
@@ -107,6 +139,8 @@ def test_report_writes_a_page(conacq, model):
         ("solve examples", "examples"),
         ("solve examples/sudoku.json", "sudoku.json"),
         ("solve model.json --seed x", "--seed"),
+        ("solve model.json --repair", "--repair needs"),
+        ("solve model.json --after examples/ward.xlsx", "--after needs"),
         ("check model.json examples/sudoku.json", "sudoku.json"),
         ("check model.json model.json --shape 9by9", "--shape"),
         ("learn model.json", "it is a conacq model"),

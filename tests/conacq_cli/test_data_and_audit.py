@@ -1,13 +1,14 @@
 import re
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from conacq import Model
+from conacq.descriptions import audit_sentence
 from conacq.kinds import KINDS
 from conacq.rules.account import Account, Audit
 from conacq_cli import learning
-from conacq_cli.wording import audit_sentence
 
 LEARN = "learn --problem p.toml -o m.json"
 ORACLE = "--oracle 'python -S checker.py'"
@@ -74,10 +75,10 @@ def test_only_a_finished_model_is_said_to_be_audited(status):
 
 @pytest.mark.parametrize(("option", "audit"), [("", 20), ("--audit 0", 0)])
 def test_a_person_gets_a_short_audit(conacq, monkeypatch, option, audit):
-    runs = []
-    monkeypatch.setattr(learning.Run, "with_person", lambda run: runs.append(run))
+    run = Mock(**{"return_value.start.return_value": 0})
+    monkeypatch.setattr(learning, "Run", run)
     conacq(f"{LEARN} --ask {option}")
-    assert runs[0].options["audit"] == audit
+    assert run.call_args.args[1]["audit"] == audit
 
 
 def test_lists_that_may_be_out_of_order_are_pointed_out(conacq):

@@ -1,16 +1,15 @@
-import io
-
-from rich.console import Console
-
 from conacq import Problem, Variable
-from conacq_cli.grids import draw
+from conacq_cli.grids import aligned, draw
 
 
 def drawn(variables, question, marked=(), width=80):
-    console = Console(file=io.StringIO(), width=width)
-    for table in draw(Problem(variables), question, marked, width):
-        console.print(table)
-    return [line.split() for line in console.file.getvalue().splitlines() if "─" not in line]
+    lines = [line.plain for line in draw(Problem(variables), question, width, marked)]
+    assert max(map(len, lines)) <= width
+    return [line.split() for line in lines if line]
+
+
+def test_wide_letters_stay_in_their_columns():
+    assert list(aligned([["名前", "a"], ["x", "b"]])) == ["名前 a", "x    b"]
 
 
 def test_a_grid_has_its_headings_and_marks_cells_without_colour():

@@ -65,9 +65,7 @@ def test_a_model_is_learned_on_two_sizes_and_used_on_a_third(conacq, two_sizes):
     assert sorted(json.loads(conacq("solve m.json 9.toml").out)["q"]) == list(range(1, 10))
 
 
-@pytest.mark.parametrize(
-    "flag", ["--oracle true", "--ask", "--journal j", "--method quacq", "--tolerance 1", "--max-queries 0"]
-)
+@pytest.mark.parametrize("flag", ["--ask", "--journal j", "--method quacq", "--partial", "--audit 0"])
 def test_an_option_for_one_instance_is_refused(conacq, two_sizes, flag):
     run = conacq(f"learn 4.json 5.json {flag}")
     assert run.status == 2 and run.err.count("\n") == 1
@@ -150,7 +148,10 @@ def test_headings_are_kept_on_an_axis_of_the_same_length(conacq, folder):
 def test_a_draft_may_have_no_solution(conacq, ordering):
     write("a.json", {"q": [4, None, None, None]})
     run = conacq("solve m.json a.json")
-    assert (run.status, run.err) == (1, "m.json has no solution that keeps the filled cells of a.json\n")
+    assert (run.status, run.err) == (
+        1,
+        "There is no solution for a.json. These cannot all hold:\n  q[0] < q[3]\n  q[0] is 4\n",
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import signal
 import sys
 from itertools import product
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -158,26 +159,22 @@ def test_language_replaces_that_of_the_problem_file_and_keeps_the_rest(conacq):
 
 @pytest.fixture
 def received(monkeypatch):
-    """The options that reach the interview, where a method called "mock" has two parameters."""
-    options, real = {}, hybrid.Interview
+    """The options that reach the run, where a method called "mock" has two parameters."""
 
     @dataclasses.dataclass(frozen=True)
-    class Mock:
+    class Method:
         rate: float = 0.5
         depth: int = 1
 
-    def interview(problem, **given):
-        options.update(given)
-        return real(problem, max_queries=0)
-
-    monkeypatch.setitem(hybrid.METHODS, "mock", Mock)
-    monkeypatch.setattr(hybrid, "Interview", interview)
-    return options
+    run = Mock(**{"return_value.start.return_value": 0})
+    monkeypatch.setitem(hybrid.METHODS, "mock", Method)
+    monkeypatch.setattr("conacq_cli.learning.Run", run)
+    return lambda: run.call_args.args[1]
 
 
 def test_set_gives_the_method_its_parameters(conacq, received):
     conacq(f"{CHAIN} --method mock --set rate=0.25 --set depth=3")
-    assert dataclasses.astuple(received["method"]) == (0.25, 3)
+    assert dataclasses.astuple(received()["method"]) == (0.25, 3)
 
 
 @pytest.mark.parametrize("setting", ["depth=1.5", "rate=high", "rate", "width=1"])
@@ -188,7 +185,7 @@ def test_a_bad_setting_is_refused(conacq, received, setting):
 
 def test_options_that_were_not_given_are_not_passed_on(conacq, received):
     conacq(f"{CHAIN} --max-queries 0")
-    assert set(received) == {"solutions", "non_solutions", "journal", "method", "partial", "max_queries"}
+    assert received() == {"partial": True, "max_queries": 0}
 
 
 @pytest.mark.parametrize(

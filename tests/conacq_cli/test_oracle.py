@@ -6,8 +6,8 @@ import time
 import pytest
 
 from conacq import OracleError
-from conacq_cli.oracle import Oracle
-from conacq_cli.signals import OutOfTime, until
+from conacq.solving.cpsat import OutOfTime
+from conacq_cli.oracle import Program
 
 PATIENT = 60
 QUESTION = {"a": 1, "b": [None, "Zoë"]}
@@ -19,7 +19,7 @@ def python(code):
 
 
 def failure(command, timeout=PATIENT, question=QUESTION):
-    with pytest.raises(OracleError) as caught, Oracle(command, timeout) as oracle:
+    with pytest.raises(OracleError) as caught, Program(command, timeout) as oracle:
         oracle(question)
     return str(caught.value)
 
@@ -27,24 +27,24 @@ def failure(command, timeout=PATIENT, question=QUESTION):
 def test_a_command_is_started_once_and_reads_one_assignment_a_line(tmp_path):
     log = tmp_path / "log"
     command = f'echo start >> {log}; while read -r line; do printf "%s\\n" "$line" >> {log}; echo yes; done'
-    with Oracle(command, PATIENT) as oracle:
+    with Program(command, PATIENT) as oracle:
         assert [oracle({"a": 1}), oracle({"a": None})] == [True, True]
     assert log.read_text().splitlines() == ["start", '{"a": 1}', '{"a": null}']
 
 
 def test_letter_case_and_spaces_in_an_answer_do_not_matter():
-    with Oracle(r"read line; printf ' YES\r\n'; read line; printf No", PATIENT) as oracle:
+    with Program(r"read line; printf ' YES\r\n'; read line; printf No", PATIENT) as oracle:
         assert [oracle(QUESTION), oracle(QUESTION)] == [True, False]
 
 
 def test_a_question_larger_than_a_pipe_arrives_whole():
     command = python("import json; print('yes' if len(json.loads(input())['a']) == 100_000 else 'no')")
-    with Oracle(command, PATIENT) as oracle:
+    with Program(command, PATIENT) as oracle:
         assert oracle(HUGE) is True
 
 
 def test_a_command_may_finish_its_work_after_the_last_question(tmp_path):
-    with Oracle(f"while read line; do echo no; done; echo bye; touch {tmp_path}/done", PATIENT) as oracle:
+    with Program(f"while read line; do echo no; done; echo bye; touch {tmp_path}/done", PATIENT) as oracle:
         oracle(QUESTION)
     assert (tmp_path / "done").exists()
 
@@ -53,18 +53,18 @@ def test_braces_become_the_quoted_path_of_a_file_that_is_then_removed(tmp_path, 
     folder = tmp_path / "it's $(a) folder"
     folder.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    with Oracle("grep -q null {} && echo yes || echo no", PATIENT) as oracle:
+    with Program("grep -q null {} && echo yes || echo no", PATIENT) as oracle:
         assert [oracle({"a": None}), oracle({"a": 1})] == [True, False]
     assert not list(folder.iterdir())
 
 
 def test_a_run_for_one_question_may_exit_with_status_1_after_no():
-    with Oracle(": {}; echo no; exit 1", PATIENT) as oracle:
+    with Program(": {}; echo no; exit 1", PATIENT) as oracle:
         assert oracle(QUESTION) is False
 
 
 def test_a_talkative_error_stream_does_not_block_the_answer():
-    with Oracle("read line; head -c 2000000 /dev/zero >&2; echo yes", PATIENT) as oracle:
+    with Program("read line; head -c 2000000 /dev/zero >&2; echo yes", PATIENT) as oracle:
         assert oracle(QUESTION) is True
 
 
@@ -108,7 +108,7 @@ def test_the_timeout_holds_for_a_command_that_never_reads(command):
 
 
 def test_a_deadline_ends_the_wait_for_a_hanging_command():
-    with pytest.raises(OutOfTime), Oracle("sleep 600", 600) as oracle, until(time.monotonic() + 0.05):
+    with pytest.raises(OutOfTime), Program("sleep 600", 600, time.monotonic() + 0.05) as oracle:
         oracle(QUESTION)
 
 
@@ -120,6 +120,6 @@ def test_a_failure_leaves_no_grandchild(tmp_path, wait_until_gone, rest):
 
 @pytest.mark.parametrize("start", ["read line", ": {}"])
 def test_success_leaves_no_grandchild(tmp_path, wait_until_gone, start):
-    with Oracle(f"{start}; sleep 600 & echo $! > {tmp_path}/pid; echo yes", PATIENT) as oracle:
+    with Program(f"{start}; sleep 600 & echo $! > {tmp_path}/pid; echo yes", PATIENT) as oracle:
         assert oracle(QUESTION) is True
     wait_until_gone(tmp_path / "pid")

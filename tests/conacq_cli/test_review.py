@@ -19,8 +19,7 @@ def rosters(folder):
 
 
 def saved(part="rules"):
-    findings = json.loads(Path("model.json").read_text()).get(part, [])
-    return {each["comment"]: each.get("standing") for each in findings}
+    return {str(rule): rule.standing for rule in getattr(Model.load("model.json"), part)}
 
 
 def asked(run):

@@ -9,19 +9,29 @@ import openpyxl
 import pytest
 
 from conacq import Model
-from conacq.files import model_file
-from conacq.rosters.kinds import Ban, Cover, OneShift, Succession
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 MODEL = "model-rosters-v2.json"
 
 
-def cover(*shifts, count=1):
-    return {Cover(codes=(shift,), at_least=count, at_most=count) for shift in shifts}
+ONE_SHIFT = {"Nobody works two shifts in one day"}
+
+
+def cover(*shifts, people="1 person"):
+    return {f"Exactly {people} on {shift} every day" for shift in shifts}
 
 
 def both_rules(early="E", late="L", night="N"):
-    return cover(early, late, night) | {Succession(steps=((night,), (early,)))}
+    return cover(early, late, night) | {f"Nobody works {early} the day after {night}"}
+
+
+def rules_in(path):
+    return set(map(str, Model.load(path).rules))
+
+
+def replace_rules(formula):
+    data = json.loads(Path("model.json").read_text())
+    Path("model.json").write_text(json.dumps(data | {"rules": [{"formula": formula}]}))
 
 
 @pytest.fixture(autouse=True)
@@ -53,24 +63,21 @@ def assert_true_rules_hold(rows):
     [
         ("months.csv", both_rules()),
         ("joiner.csv", both_rules()),
-        ("long.csv", both_rules() | {OneShift()}),
+        ("long.csv", both_rules() | ONE_SHIFT),
         ("one-long-sheet.csv", both_rules()),
-        ("days-down.csv", both_rules("Early", "Late", "Night") | {OneShift()}),
-        ("start-end-list.csv", cover("06:00-14:00", "14:00-22:00", "22:00-06:00") | {OneShift()}),
+        ("days-down.csv", both_rules("Early", "Late", "Night") | ONE_SHIFT),
+        ("start-end-list.csv", cover("06:00-14:00", "14:00-22:00", "22:00-06:00") | ONE_SHIFT),
         ("six-codes.csv --leave AL --leave SL", both_rules()),
         ("leave.csv --leave AL,SL", both_rules()),
         ("grade-col.csv", both_rules()),
-        ("two-header-rows.csv", cover("am", "pm", "nt") | {OneShift()}),
-        ("two-names.csv", cover("Day", "Night", count=2)),
-        (
-            "personal-ban.csv",
-            {Ban(codes=("N",), who=("Ben",)), Ban(codes=("E", "L", "N"), weekdays=("Mon",), who=("Cleo",))},
-        ),
+        ("two-header-rows.csv", cover("am", "pm", "nt") | ONE_SHIFT),
+        ("two-names.csv", cover("Day", "Night", people="2 people")),
+        ("personal-ban.csv", {"Ben never works N", "Cleo is off on Mondays"}),
     ],
 )
 def test_the_true_rules_are_learned_and_a_new_roster_keeps_them(conacq, arguments, rules):
     assert conacq(f"learn {arguments} -o model.json").status == 0
-    assert {each.rule for each in model_file.load("model.json").rules} == rules
+    assert rules_in("model.json") == rules
     assert conacq("solve model.json -o next.csv").status == 0
     assert conacq("check model.json next.csv").out == "valid   next.csv\n"
     assert not {"AL", "SL"} & {cell for row in table(Path("next.csv").read_text()) for cell in row}
@@ -82,7 +89,7 @@ def test_the_true_rules_are_learned_and_a_new_roster_keeps_them(conacq, argument
 )
 def test_only_people_and_days_are_read_as_such(conacq, name, shape, columns):
     conacq(f"learn {name}.csv -o model.json")
-    team = model_file.load("model.json").team
+    team = Model.load("model.json").problem.team
     assert (len(team.staff), len(team.days)) == shape
     assert all(list(own) == columns for own in team.staff.values())
 
@@ -167,7 +174,7 @@ def test_a_clash_names_a_shift_that_is_left_to_too_few(conacq):
 
 
 def test_the_sample_model_opens_in_python_and_is_exported(conacq):
-    assert {each.rule for each in model_file.load(MODEL).rules} == both_rules()
+    assert rules_in(MODEL) == both_rules()
     model = Model.load(MODEL)
     assert model.accepts(json.loads(conacq(f"solve {MODEL}").out))
     assert_true_rules_hold([["", *row] for row in model.solve()["grid"]])
@@ -178,8 +185,9 @@ def test_the_sample_model_opens_in_python_and_is_exported(conacq):
 
 def test_a_missing_grade_and_a_mistyped_name_are_pointed_out(conacq):
     conacq("learn grade-col.csv -o model.json")
-    added = [{"rule": {"kind": "ban", "codes": ["N"], "who": ["Grade: HCA", "Adda"]}}]
-    Path("model.json").write_text(json.dumps(json.loads(Path("model.json").read_text()) | {"rules": added}))
+    replace_rules(
+        "grid[p, d] != 'N' for p in people if Grade[p] == 'HCA' or staff[p] == 'Adda' for d in days"
+    )
     remarks = conacq("check model.json draft-newhire.csv").err
     assert "names Adda, which is no person or group" in remarks
     assert "no Grade is given for Fay" in remarks
@@ -194,8 +202,8 @@ def test_a_missing_grade_and_a_mistyped_name_are_pointed_out(conacq):
         ),
         (lambda data: data["rules"][0]["rule"].update(kind="hours"), "rule 1: it counts hours"),
         (lambda data: data["rules"][0]["rule"].update(most=1), "rule 1: unknown key `most`"),
-        (lambda data: data["team"].update(staff={}), "team: `staff` is empty"),
-        (lambda data: data["team"].update(days=[0]), "team: `days` must be"),
+        (lambda data: data["team"].update(staff={}), "a team needs `shifts`, `staff`"),
+        (lambda data: data["team"].update(days=[0]), "`days` must be"),
     ],
 )
 def test_a_spoiled_model_file_is_refused(conacq, change, message):
@@ -203,7 +211,7 @@ def test_a_spoiled_model_file_is_refused(conacq, change, message):
     Path(MODEL).write_text(json.dumps(data))
     done = conacq(f"solve {MODEL}")
     assert done.status == 2
-    assert f"{MODEL}: {message}" in done.err
+    assert f"{MODEL}: " in done.err and message in done.err
 
 
 @pytest.mark.parametrize(
@@ -263,8 +271,7 @@ def test_a_forgotten_day_off_and_mistyped_leave_are_pointed_out(conacq):
 def test_a_table_of_several_weeks_is_mended_unless_a_rule_needs_it_cut(conacq):
     conacq("learn one-long-sheet.csv --period week -o model.json")
     assert "Changed 0 cells." in conacq("solve model.json one-long-sheet.csv --repair").err
-    added = [{"rule": {"kind": "total", "codes": ["N"], "per": "period", "at_most": 3}}]
-    Path("model.json").write_text(json.dumps(json.loads(Path("model.json").read_text()) | {"rules": added}))
+    replace_rules("Count(grid[p, :], 'N') <= 3 for p in people")
     assert "longer than a week; give one at a time" in conacq("solve model.json one-long-sheet.csv").err
 
 

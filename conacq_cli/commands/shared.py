@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Context, Option
+
+_READING = ("layout", "shape", "headings", "empty", "label_column", "leave", "period", "cells", "after")
 
 
 def seconds(value: float | None) -> float | None:
@@ -16,15 +18,18 @@ def seconds(value: float | None) -> float | None:
 
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user set, so that the library's defaults hold for the others."""
-    return {name: value for name, value in options.items() if value is not None and value is not False}
+    return {name: value for name, value in options.items() if value is not False and value not in (None, ())}
 
 
-def axes(shape: str | None) -> list[int] | None:
-    """The lengths in the text of --shape."""
-    try:
-        return None if shape is None else [int(length) for length in re.split("[x×,]", shape.lower())]
-    except ValueError:
-        raise BadParameter(f"--shape takes lengths such as 81 or 9x9, not {shape!r}") from None
+def reading(context: Context, **files: Any) -> dict[str, Any]:
+    """Those options of a command that say how its files are read, and the `files` that go with them."""
+    options = given(**{name: context.params.get(name) for name in _READING}, **files)
+    if (shape := options.get("shape")) is not None:
+        try:
+            options["shape"] = [int(length) for length in re.split("[x×,]", shape.lower())]
+        except ValueError:
+            raise BadParameter(f"--shape takes lengths such as 81 or 9x9, not {shape!r}") from None
+    return options
 
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model that `conacq learn -o` saved.")]
@@ -35,14 +40,8 @@ Empty = Annotated[str | None, Option(metavar="VALUE", help="What an empty cell m
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column that marks solutions, or none.")]
 Seed = Annotated[int | None, Option(metavar="N", min=0, help="The seed of all random choices; 0 by default.")]
 InstanceFile = Annotated[
-    Path | None,
-    Argument(metavar="[INSTANCE]", help="A draft to fill in, a PTHG21 file or a TOML problem."),
+    Path | None, Argument(metavar="[INSTANCE]", help="A draft to fill in, a PTHG21 file or a TOML problem.")
 ]
-After = Annotated[
-    Path | None,
-    Option(metavar="HISTORY", help="The rosters just before, from which runs and weeks carry on."),
-]
-OtherData = Annotated[
-    list[Path] | None, Option(metavar="FILE", help="Data in place of the model's own. Repeatable.")
-]
+After = Annotated[Path | None, Option(metavar="HISTORY", help="The rosters just before, to carry on from.")]
+Data = Annotated[list[Path] | None, Option(metavar="FILE", help="Data in place of the model's. Repeatable.")]
 TimeLimit = Annotated[float | None, Option(metavar="SECONDS", callback=seconds, help="Stop after this long.")]

@@ -1,20 +1,29 @@
-"""Read the instances that a model is to be used on, and carry it to them."""
+"""Read the instances that a model is to be used on, and carry it to them.
+
+`reading` holds the options of `read_examples` and, for rosters, `after`.
+"""
 
 import warnings
 from collections.abc import Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from conacq import InputError, Model
 from conacq.descriptions import variables
+from conacq.errors import InputError
 from conacq.files.periods import PeriodReader
 from conacq.files.storage import at
 from conacq.files.targets import Target, TargetReader
+from conacq.formulas.term import names
+from conacq.model import Model
 from conacq.problems.places import some
 from conacq.rosters.period import Period
 
-NAMED = 5
+_NAMED = 5
+
+
+def is_table(path: Path) -> bool:
+    """Whether a file is taken for a table, going by its name."""
+    return path.suffix.lower() not in (".json", ".jsonl", ".toml")
 
 
 def _reader(model: Model, reading: Mapping[str, Any]) -> TargetReader:
@@ -25,8 +34,10 @@ def _reader(model: Model, reading: Mapping[str, Any]) -> TargetReader:
 
 def _rosters(model: Model, reading: Mapping[str, Any]) -> PeriodReader | None:
     """The reader of the model's rosters, unless an option is about another kind of file."""
-    has_tables = all(path.suffix.lower() != ".json" for path in reading.get("data", ()))
-    if isinstance(model.problem, Period) and has_tables and set(reading) <= {"empty", "data", "after"}:
+    is_about_rosters = set(reading) <= {"empty", "data", "after"} and all(
+        map(is_table, reading.get("data", ()))
+    )
+    if isinstance(model.problem, Period) and is_about_rosters:
         return PeriodReader(model.problem, model.rules, **reading)
     return None
 
@@ -38,9 +49,8 @@ def targets_in(model: Model, paths: Sequence[Path], reading: Mapping[str, Any]) 
 
 
 def one_target(model: Model, path: Path | None, reading: Mapping[str, Any], **wanted: bool) -> Target:
-    """The instance in a file, or else the model's own with the data given. `wanted` is as for a `PeriodReader`."""
-    is_table = path is None or path.suffix.lower() not in (".json", ".jsonl", ".toml")
-    if is_table and (rosters := _rosters(model, reading)):
+    """The instance in a file, or else the model's own. `wanted` is as for `PeriodReader.draft`."""
+    if (path is None or is_table(path)) and (rosters := _rosters(model, reading)):
         return rosters.draft(path, **wanted)
     if path is None or path.suffix.lower() == ".toml":
         return _reader(model, {**reading, "problem_file": path}).stated()
@@ -52,20 +62,17 @@ def one_target(model: Model, path: Path | None, reading: Mapping[str, Any], **wa
 
 def carried(model: Model, target: Target) -> Model:
     """The model on an instance, with a warning if that rests on no proof."""
-    if isinstance(target.problem, Period) or target.problem == model.problem:
-        return model.at(target.problem)
     problem = target.problem
+    if isinstance(problem, Period) or problem == model.problem:
+        return model.at(problem)
+    used = {name for rule in model.rules for name in names(rule.term, "ref")}
     with at(target.path):
-        try:
-            result = model.at(problem)
-        except InputError:
-            used = " ".join(rule.formula for rule in model.rules)
-            if missing := [name for name in model.problem.data if name not in problem.data and name in used]:
-                raise InputError(
-                    f"the rules use {some(missing, NAMED)}, which the model has only for another size; "
-                    "give this instance's with --data"
-                ) from None
-            raise
-    shown = "; ".join(islice(variables(problem), NAMED))
-    warnings.warn(f"The rules are carried over, without proof, to another instance ({shown}).", stacklevel=1)
+        if missing := [name for name in model.problem.data if name in used and name not in problem.data]:
+            raise InputError(
+                f"the rules use {some(missing, _NAMED)}, which the model has only for another size; "
+                "give this instance's with --data"
+            )
+        result = model.at(problem)
+    shown = "; ".join(variables(problem)[:_NAMED])
+    warnings.warn(f"The rules are carried over, without proof, to another instance ({shown}).", stacklevel=2)
     return result

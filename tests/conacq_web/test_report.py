@@ -2,12 +2,17 @@ import random
 import re
 from html.parser import HTMLParser
 from itertools import combinations
+from pathlib import Path
+
+import pytest
 
 from conacq import Model, Problem, Variable
 from conacq.rules.account import Account, Refutation, Standing, Support
-from conacq_cli.report import page
-from tests.conacq.kinds.test_contract import each_kind, samples
+from conacq.rules.rule import Rule
+from conacq_web.report import page
 
+ROOT = Path(__file__).parents[2]
+KINDS = re.findall(r"^\| `[A-Z]\w+` \| [^|]+ \| `([^`]+)` \|$", (ROOT / "docs/api.md").read_text(), re.M)
 MARKUP = '<img src="x">'
 
 
@@ -29,8 +34,10 @@ class Parsed(HTMLParser):
 
 def learned(variables, known, standings=(Standing.PROVED,), source="question 2", **fields):
     problem = Problem(variables, known=known)
-    support = tuple(Support(standings[k % len(standings)], 5, (source,)) for k in range(len(known)))
-    return Model(problem, problem.known, Account("confident", 5, 0, 3, support, **fields))
+    support = {
+        each: Support(standings[k % len(standings)], 5, (source,)) for k, each in enumerate(problem.known)
+    }
+    return Model(problem, problem.known, Account("confident", 5, 0, 3, **fields), support)
 
 
 def roster(**fields):
@@ -45,7 +52,7 @@ def test_a_rule_is_drawn_on_the_grid_with_its_headings():
 
 
 def test_relations_between_scalars_are_the_edges_of_a_graph():
-    parsed = Parsed(learned([Variable(name, range(3)) for name in "abcd"], ["a < b", "b < c"]))
+    parsed = Parsed(learned([Variable(name, range(3)) for name in "abcd"], ["a != b", "b != c"]))
     assert [path.count("M") for path in parsed.paths("links")] == [2]
     assert set("abcd") <= set(parsed.texts)
 
@@ -53,12 +60,12 @@ def test_relations_between_scalars_are_the_edges_of_a_graph():
 def test_lags_share_one_graph_whose_arrows_point_to_the_later_cell():
     variables = [Variable(name, range(9)) for name in "abcd"]
     parsed = Parsed(learned(variables, ["a + 3 <= b", "c + 2 <= b"]))
-    assert [path.count("M") for path in parsed.paths("arrows")] == [2]
+    assert len(parsed.paths("arrow")) == 2
     forward, mirrored, backward = (
-        Parsed(learned(variables, [known])).paths("arrows") for known in ("a < b", "b > a", "b < a")
+        Parsed(learned(variables, [known])).paths("arrow") for known in ("a < b", "b > a", "b < a")
     )
     assert forward == mirrored != backward
-    assert not Parsed(learned(variables, ["a != b"])).paths("arrows")
+    assert not Parsed(learned(variables, ["a != b"])).paths("arrow")
 
 
 def test_a_rule_on_a_vector_is_drawn_without_the_scalars():
@@ -66,13 +73,24 @@ def test_a_rule_on_a_vector_is_drawn_without_the_scalars():
     assert "v[0]" in parsed.texts and "top" not in parsed.texts
 
 
-@each_kind
-def test_each_kind_is_said_and_drawn(kind):
-    case, *_, rule = samples(kind)[0]
-    parsed = Parsed(Model(case.problem, [rule]))
+@pytest.mark.parametrize("formula", KINDS)
+def test_each_kind_in_the_docs_is_said_and_drawn(formula):
+    variables = [
+        Variable("start", range(21), 4),
+        Variable("end", range(30)),
+        Variable("bin", range(4), 4),
+        Variable("grid", range(4), (3, 3)),
+        Variable("roster", ["E", "N", "off"], (3, 7)),
+    ]
+    data = {"duration": [1, 2, 3, 4], "size": [2, 1, 4, 3], "capacity": 6}
+    problem = Problem(variables, data=data | {"clues": [{"row": 0, "column": 1, "value": 2}]})
+    rule = Rule.read(formula, problem)
+    parsed = Parsed(Model(problem, [rule]))
     assert str(rule) in parsed.texts
     marks = [tag for tag, attributes in parsed.tags if attributes.get("class") == "c0"]
-    assert marks and any(parsed.paths("area") + parsed.paths("links") + parsed.paths("dots"))
+    assert marks and any(
+        parsed.paths("area") + parsed.paths("arrow") + parsed.paths("links") + parsed.paths("dots")
+    )
 
 
 def test_irregular_groups_share_one_drawing():

@@ -1,0 +1,99 @@
+"""Fill in or repair the instance in a file, and say what came of it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from conacq.completion.drafts import Draft
+from conacq.errors import InputError
+from conacq.files.solutions import SUFFIXES, write_solution
+from conacq.files.storage import at
+from conacq.formulas.term import EMPTY
+from conacq.jobs.instances import carried, is_table, one_target
+from conacq.model import Model
+from conacq.problems.instance import Assignment
+from conacq.problems.places import counted, listed
+from conacq.rosters.history import spread
+from conacq.rosters.period import Period
+from conacq.solving.cpsat import time_limited
+
+_CLASH_SECONDS, _HABITS_NAMED = 60, 3
+
+
+class Request:
+    """One instance to solve or, if `repairing`, one assignment to mend. Its `model` is carried to it.
+
+    The solution is written as a table if the name of `output` says so. Without that file it is one
+    if `as_table`, and for a roster that has a draft or a history.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        path: Path | None,
+        reading: Mapping[str, Any],
+        repairing: bool = False,
+        as_table: bool = False,
+        output: Path | None = None,
+    ) -> None:
+        self._output, self._table = output, path if path and is_table(path) else None
+        if isinstance(model.problem, Period):
+            as_table = as_table or self._table is not None or "after" in reading
+            if output and output.suffix.lower() not in SUFFIXES:
+                raise InputError(f"{output}: a roster is written as {listed(SUFFIXES, 'or')}")
+        self._as_table = output.suffix.lower() != ".json" if output else as_table
+        target = one_target(model, path, reading, full=repairing, following=self._as_table)
+        if (count := len(target.assignments)) > 1 or (repairing and not count):
+            raise InputError(
+                f"{path}: it holds {count:,} assignments; give one to {'mend' if repairing else 'fill in'}"
+            )
+        self.model, self._path, self._repairing = carried(model, target), target.path, repairing
+        source, self._given = next(iter(target.assignments.items()), ("", {}))
+        with at(source):
+            self._draft = Draft.of(self.model.problem, self._given)
+
+    def solve(self, **options: Any) -> Assignment | None:
+        """A solution, or None if there is none. The options are those of `Model.solve`."""
+        if self._repairing:
+            return self.model.repair(self._given, **options)
+        return self.model.solve(given=self._given, **options)
+
+    def refusal(self, time_limit: float | None = None) -> Iterator[str]:
+        """That there is no solution and, if the search for it ends in time, what clashes."""
+        noun, clash = "roster" if isinstance(self.model.problem, Period) else "solution", []
+        with suppress(TimeoutError), time_limited(min(time_limit or _CLASH_SECONDS, _CLASH_SECONDS)):
+            clash = self.model.clash(self._given, self._repairing)
+        where = f" for {self._path}" if self._path else ""
+        yield f"There is no {noun}{where}.{' These cannot all hold:' if clash else ''}"
+        yield from (f"  {line}" for line in clash)
+        if not self._repairing and not self._draft.open.any():
+            yield "It has no empty cell. To let filled ones change, add --repair."
+
+    def write(self, solution: Assignment) -> str:
+        """Write a solution to the output or, without one, return its text."""
+        return write_solution(self.model.problem, solution, self._output, self._as_table, self._table)
+
+    def changes(self, solution: Assignment) -> Iterator[str]:
+        """How many cells a repair has changed, and a line for each."""
+        problem = self.model.problem
+        before, after = self._draft.values, problem.encode(solution)
+        changed = np.flatnonzero((before != after) & (before != EMPTY)).tolist()
+        if self._repairing:
+            yield f"Changed {counted(len(changed), 'cell')}{':' if changed else '.'}"
+        for k in changed:
+            cell = problem.cells[k]
+            old, new = (cell.variable.written(problem.value(cell, int(own[k]))) for own in (before, after))
+            yield f"  {problem.place([k])}: {old} becomes {new}"
+
+    def spread(self, solution: Assignment) -> list[list[str]]:
+        """For a roster, a table of the least and the most work that the people of each contract have."""
+        problem, rules = self.model.problem, [*self.model.rules, *self.model.soft]
+        return spread(problem, problem.encode(solution), rules) if isinstance(problem, Period) else []
+
+    def against_habits(self, solution: Assignment) -> list[str]:
+        """The first few places where a solution could not keep a habit."""
+        found = self.model.faults(solution, self.model.habits)[:_HABITS_NAMED]
+        return [f"{fault.place}: is against the habit {fault.explanation}" for fault in found]
