@@ -15,7 +15,7 @@ import numpy as np
 
 import hybrid
 from conacq import Problem, read_examples
-from conacq.catalog.entailment import entails
+from conacq.catalog.benchmark import entails
 
 
 def all_different(cells):

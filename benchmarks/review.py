@@ -15,7 +15,7 @@ import hybrid
 from benchmarks.rosters.__main__ import CASES, prepare
 from benchmarks.rosters.comparison import as_rule
 from conacq import Model, catalog, read_instances
-from conacq.catalog import entailment
+from conacq.catalog.benchmark import entails
 from conacq.completion.entailment import follows
 from conacq.files.periods import PeriodReader
 from conacq.rosters.forms import Cover, OneShift, Succession, WeeklyTotal
@@ -54,7 +54,7 @@ def puzzle(name, seed=0, **options):
 
     def reviewer(rule):
         waits.question()
-        answer = entailment.entails(benchmark.problem.cells, benchmark.target.constraints, rule.constraints)
+        answer = entails(benchmark.problem.cells, benchmark.target.constraints, rule.constraints)
         waits.answer()
         return answer
 

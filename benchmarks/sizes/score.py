@@ -8,7 +8,7 @@ import numpy as np
 import hybrid
 from benchmarks.measure import peak_megabytes
 from conacq import InputError, Model, Problem
-from conacq.catalog.entailment import entails
+from conacq.catalog.benchmark import entails
 from conacq.solving.cpsat import Failure
 from conacq.solving.search import Search
 from hybrid.hypotheses.mutations import Mutations

@@ -6,9 +6,18 @@ as `language`, where None stands for the broad default language.
 
 from conacq.catalog.benchmark import Benchmark
 from conacq.catalog.networks import random_graph, random_network, read_target
-from conacq.catalog.puzzles import golomb, magic_square, queens, zebra
-from conacq.catalog.schedules import exams, nurses, roster
-from conacq.catalog.sudokus import greater_than_sudoku, jigsaw_sudoku, sudoku
+from conacq.catalog.puzzles import (
+    exams,
+    golomb,
+    greater_than_sudoku,
+    jigsaw_sudoku,
+    magic_square,
+    nurses,
+    queens,
+    roster,
+    sudoku,
+    zebra,
+)
 
 __all__ = [
     "Benchmark",

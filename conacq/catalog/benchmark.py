@@ -1,29 +1,27 @@
 """A problem whose model is known, so that it can answer questions and judge a learner."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from types import EllipsisType
 from typing import Any
 
 import numpy as np
 
-from conacq.catalog.entailment import derives, entails
 from conacq.errors import InputError
-from conacq.formulas.term import Ints, Term, arity
+from conacq.formulas.term import Ints
 from conacq.model import Model
-from conacq.problems.constraint import Constraint, parts, violations
+from conacq.problems.constraint import Constraint, parts
 from conacq.problems.instance import Assignment
-from conacq.problems.variables import Variable, at_least
+from conacq.problems.variables import Cell, Variable, at_least
 from conacq.rules.problem import COMPARISONS, Problem
-from conacq.rules.relations import parse_relation, parse_term
 from conacq.solving.cpsat import Failure
 from conacq.solving.search import Search
+from conacq.version_space.bias import Bias
 
 Language = Iterable[str] | EllipsisType | None  # ``...`` is the benchmark's own language
-
-_REFUTATION_EFFORT = 0.2  # a target that is not refuted within it is compared by its solutions
+EFFORT = 60.0  # deterministic seconds for each proof
+_LOCAL_EFFORT = 0.05
+_REFUTATION_EFFORT = 0.2  # A target that is not refuted within it is compared by its solutions.
 
 
 @dataclass(frozen=True)
@@ -36,11 +34,7 @@ class Benchmark:
 
     def oracle(self, assignment: Mapping[str, Any]) -> bool:
         """Whether the filled cells break none of the target's constraints, as they are stated."""
-        values = self.problem.encode(assignment)
-        return not any(
-            violations(relation, scopes, self._positions, values).any()
-            for relation, scopes in self._scopes.items()
-        ) and not any(each.broken_by(values) for each in self.target.constraints if _is_global(each))
+        return self.target.accepts(assignment)
 
     def solutions(self, count: int, seed: int = 0) -> list[Assignment]:
         """Different solutions, each searched from a random start. A smaller count gives the first of them."""
@@ -72,48 +66,47 @@ class Benchmark:
             raise InputError(f"the model is not over the variables of {self.name}")
         cells, target, learned = self.problem.cells, self.target.constraints, model.constraints
         if Search(cells, target).solve(effort=_REFUTATION_EFFORT) is Failure.INFEASIBLE:
-            return derives(self.problem, learned, target) and model.solve() is None
+            return _derives(self.problem, learned, target) and model.solve() is None
         return entails(cells, learned, target) and entails(cells, target, learned)
 
-    @cached_property
-    def _positions(self) -> Ints:
-        return np.array([cell.position for cell in self.problem.cells])
 
-    @cached_property
-    def _scopes(self) -> dict[Term, Ints]:
-        scopes = defaultdict(list)
-        for part in parts(self.target.constraints):
-            if part.is_relation:
-                scopes[part.relation].append([cell.index for cell in part.cells])
-        return {relation: np.array(rows) for relation, rows in scopes.items()}
-
-
-def _is_global(constraint: Constraint) -> bool:
-    return not constraint.is_relation and constraint.relation.op != "AllDifferent"
+def stated(
+    name: str,
+    variables: Sequence[Variable],
+    target: Iterable[str | Constraint],
+    language: Language,
+    *uses: str,
+) -> Benchmark:
+    """The benchmark of some formulas. Its own language is the comparisons and what else the target `uses`."""
+    problem = Problem(variables, [*COMPARISONS, *uses] if language is ... else language)
+    return Benchmark(name, problem, Model(problem, Problem(variables, known=target).stated))
 
 
-class Builder:
-    """A benchmark in the making. `uses` is what its target needs besides the comparisons."""
+def entails(cells: Sequence[Cell], premises: Sequence[Constraint], claims: Sequence[Constraint]) -> bool:
+    """Whether each solution of the premises satisfies the claims. Raises RuntimeError if that stays open."""
+    said, undecided = {*premises, *parts(premises)}, None
+    for claim in (part for own in claims if own not in said for part in own.parts() if part not in said):
+        inner = [premise for premise in premises if set(claim.cells).issuperset(premise.cells)]
+        local = Search(cells, inner, [cell.index for cell in claim.cells])
+        if _counterexample(local, claim, _LOCAL_EFFORT) is Failure.INFEASIBLE:
+            continue
+        if not isinstance(found := _counterexample(Search(cells, premises), claim, EFFORT), Failure):
+            return False
+        if found is Failure.UNKNOWN:
+            undecided = claim
+    if undecided is not None:
+        raise RuntimeError(f"CP-SAT reached its limit before it could tell whether {undecided} follows")
+    return True
 
-    def __init__(self, variables: Sequence[Variable], language: Language, uses: Sequence[str] = ()) -> None:
-        self._problem = Problem(variables, [*COMPARISONS, *uses] if language is ... else language)
-        self._constraints: list[Constraint] = []
 
-    def state(self, *texts: str) -> None:
-        self._constraints += map(self._problem.constraint, texts)
+def _counterexample(search: Search, claim: Constraint, effort: float) -> Ints | Failure:
+    search.violate([claim])
+    return search.solve(effort=effort)
 
-    def relate(self, relation: str, scope: Iterable[int]) -> None:
-        cells = tuple(self._problem.cells[index] for index in scope)
-        self._constraints.append(Constraint(parse_relation(relation, self._problem.codes), cells))
 
-    def all_different(self, groups: Iterable[Ints], term: str = "x") -> None:
-        """For each array of cell indices, the term differs on its cells, or on its pairs if it takes two."""
-        parsed = parse_term(term, self._problem.codes)
-        for group in groups:
-            items = group.reshape(-1, arity(parsed)).tolist()
-            if len(items) > 1:
-                scopes = tuple(tuple(self._problem.cells[index] for index in item) for item in items)
-                self._constraints.append(Constraint.all_different(scopes, parsed))
-
-    def finish(self, name: str) -> Benchmark:
-        return Benchmark(name, self._problem, Model(self._problem, tuple(dict.fromkeys(self._constraints))))
+def _derives(problem: Problem, premises: Sequence[Constraint], claims: Sequence[Constraint]) -> bool:
+    """Whether each claim is among the premises, or follows from them by the redundancy rules."""
+    bias = Bias(Problem(problem.variables, problem.language, known=[*premises, *claims]))
+    true = np.zeros(bias.size, dtype=bool)
+    true[[literal for premise in premises for literal in bias.bounds_of(premise) or ()]] = True
+    return bool(bias.rules.closure(true)[bias.given].all())

@@ -7,14 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from conacq.catalog.benchmark import Benchmark, Builder, Language
+from conacq.catalog.benchmark import Benchmark, Language, stated
 from conacq.errors import InputError
 from conacq.files.storage import FilePath, at, decode, read_bytes
 from conacq.formulas.term import COMPARE, SLOTS, Ints
-from conacq.problems.variables import Variable, at_least
+from conacq.problems.constraint import Constraint
+from conacq.problems.variables import Cell, Variable, at_least
+from conacq.rules.problem import COMPARISONS, Problem
+from conacq.rules.relations import parse_relation
 from conacq.version_space.bias.language import DIAGONALS
 
 _PATHS = ("<", "<=", "==", ">=", ">")
+_NUMBER = re.compile(r"-?[0-9]{1,9}")
 _LIRMM = {
     "EqualXY": "x == y",
     "DifferentXY": "x != y",
@@ -28,7 +32,6 @@ _LIRMM = {
     "DistDiffXYZT": "x - y != z - w",
     "PLessEqualXY": "x - y <= {}",
 }
-_ARITIES = {"DistDiffXYZ": 3, "DistDiffXYZT": 4}
 
 
 def random_network(
@@ -51,24 +54,21 @@ def random_network(
         raise InputError(f"along must be one of {', '.join(_PATHS)}, not {along!r}")
     if path > variables or (along in ("<", ">") and path > values):
         raise InputError(f"a path of {path} variables along {along} does not fit the network")
-    builder, rng = (
-        Builder([Variable("v", range(1, values + 1), shape=variables)], language),
-        np.random.default_rng(seed),
-    )
     links = list(pairwise(range(path)))
     others = [pair for pair in combinations(range(variables), 2) if pair not in links]
     if not len(links) <= constraints <= len(links) + len(others):
         raise InputError(
             f"constraints must be from {len(links)} to {len(links) + len(others)}, not {constraints}"
         )
+    rng = np.random.default_rng(seed)
     hidden = np.append(_chain(rng, values, path, along), rng.integers(values, size=variables - path))
-    for link in links:
-        builder.relate(f"x {along} y", link)
-    for index in np.sort(rng.permutation(len(others))[: constraints - len(links)]):
-        first, second = others[index]
-        true = [op for op, compare in COMPARE.items() if compare(hidden[first], hidden[second])]
-        builder.relate(f"x {rng.choice(true)} y", (first, second))
-    return builder.finish(f"Random network {seed}")
+    target = [f"v[{i}] {along} v[{j}]" for i, j in links]
+    for i, j in (others[k] for k in np.sort(rng.permutation(len(others))[: constraints - len(links)])):
+        true = [op for op, compare in COMPARE.items() if compare(hidden[i], hidden[j])]
+        target.append(f"v[{i}] {rng.choice(true)} v[{j}]")
+    return stated(
+        f"Random network {seed}", [Variable("v", range(1, values + 1), variables)], target, language
+    )
 
 
 def _chain(rng: np.random.Generator, values: int, length: int, along: str) -> Ints:
@@ -89,17 +89,12 @@ def random_graph(
     """``!=`` on each pair with probability `density`, which is drawn from 0.4 to 0.8 if left out."""
     at_least(1, variables=variables, values=values)
     at_least(0, seed=seed)
-    builder, rng = (
-        Builder([Variable("v", range(1, values + 1), shape=variables)], language),
-        np.random.default_rng(seed),
-    )
+    rng = np.random.default_rng(seed)
     density = rng.uniform(0.4, 0.8) if density is None else density
     if not 0 <= density <= 1:
         raise InputError(f"density must be from 0 to 1, not {density!r}")
-    for pair in combinations(range(variables), 2):
-        if rng.random() < density:
-            builder.relate("x != y", pair)
-    return builder.finish(f"Random graph {seed}")
+    target = [f"v[{i}] != v[{j}]" for i, j in combinations(range(variables), 2) if rng.random() < density]
+    return stated(f"Random graph {seed}", [Variable("v", range(1, values + 1), variables)], target, language)
 
 
 def read_target(
@@ -111,39 +106,30 @@ def read_target(
     A line that starts with ``#``, ``%`` or the word ``c`` is a comment.
     """
     variable = Variable("v", domain, shape=shape)
-    cells = {str(index): index for index in range(variable.size)}
+    problem = Problem([variable])
+    cells = {str(cell.index): cell for cell in problem.cells}
     with at(path):
         lines = decode(read_bytes(path)).splitlines()
-    stated = []
+    target, uses = [], set()
     for number, line in enumerate(lines, 1):
         name, *words = line.split() or ["#"]
         if name != "c" and not name.startswith(("#", "%")):
             with at(f"{path}, line {number}"):
-                stated.append(_lirmm_constraint(name, words, cells))
-    unusual = sorted({relation for relation, _ in stated} - {f"x {op} y" for op in COMPARE})
-    builder = Builder([variable], language, unusual)
-    for relation, scope in stated:
-        builder.relate(relation, scope)
-    return builder.finish(Path(path).stem)
+                relation, scope = _lirmm_constraint(name, words, cells)
+            target.append(Constraint(parse_relation(relation, problem.codes), scope))
+            uses.add(relation)
+    return stated(Path(path).stem, [variable], target, language, *sorted(uses - set(COMPARISONS)))
 
 
-def _lirmm_constraint(name: str, words: Sequence[str], cells: Mapping[str, int]) -> tuple[str, list[int]]:
+def _lirmm_constraint(name: str, words: list[str], cells: Mapping[str, Cell]) -> tuple[str, tuple[Cell, ...]]:
     """A relation and its different cells. A line may name a cell twice, as the distances of a ruler do."""
     if name not in _LIRMM:
         raise InputError(f"expected one of {', '.join(_LIRMM)}")
-    arity, constants = _ARITIES.get(name, 2), _LIRMM[name].count("{}")
-    scope, rest = words[:arity], words[arity:]
-    different = list(dict.fromkeys(scope))
-    if (
-        len(words) != arity + constants
-        or len(different) < 2
-        or not all(word in cells for word in scope)
-        or not all(re.fullmatch(r"-?[0-9]{1,9}", word) for word in rest)
-    ):
-        raise InputError(
-            f"expected {name}, then {arity} numbers from 0 to {len(cells) - 1} that are not all the same"
-            + (", and a whole number" if constants else "")
-        )
-    slots = {slot: SLOTS[different.index(word)] for slot, word in zip(SLOTS, scope, strict=False)}
-    relation = re.sub(r"\b[xyzw]\b", lambda match: slots[match[0]], _LIRMM[name].format(*map(int, rest)))
-    return relation, [cells[word] for word in different]
+    arity, constants = len(set(_LIRMM[name]) & set(SLOTS)), _LIRMM[name].count("{}")
+    scope, rest = list(dict.fromkeys(words[:arity])), words[arity:]
+    is_sound = len(scope) > 1 and cells.keys() >= set(scope) and all(map(_NUMBER.fullmatch, rest))
+    if len(words) != arity + constants or not is_sound:
+        wanted = f"{arity} numbers from 0 to {len(cells) - 1} that are not all the same"
+        raise InputError(f"expected {name}, then {wanted}{', and a whole number' if constants else ''}")
+    slots = str.maketrans(SLOTS[:arity], "".join(SLOTS[scope.index(word)] for word in words[:arity]))
+    return _LIRMM[name].format(*map(int, rest)).translate(slots), tuple(cells[word] for word in scope)

@@ -14,7 +14,7 @@ from conacq.formulas.grounding import Turns
 from conacq.formulas.parsing import formula
 from conacq.formulas.term import NONE, WHOLE, Term, constant, is_condition, joined, names, node, over, var
 from conacq.formulas.values import symbolic
-from conacq.kinds.parameters import values_term
+from conacq.kinds.choices import values_term
 
 _DUALS = {"and": "or", "or": "and", "all": "any", "any": "all"}
 _OPERATORS = {"sum": "+", "all": "and", "any": "or", "least": "min", "most": "max"}

@@ -172,6 +172,8 @@ class Bounds(NamedTuple):
                 return node("or", negated(premise), Bounds(value, low, high).statement)
             case Term("abs", (Term("-", pair),)), Term("int", _, 1), None:
                 return Term("!=", pair)
+            case Term("abs", (Term("-", pair),)), None | Term("int", _, 0), Term("int", _, 0):
+                return Term("==", pair)
             case Term("-", (first, second)), _, _ if low is None or high is None or low == high:
                 return _difference(first, second, low, high)
         if low == high and low is not None:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import permutations, product
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -11,162 +12,101 @@ from conacq.formulas.algebra import plus
 from conacq.formulas.functions import subsets
 from conacq.formulas.globals import LOWER, UPPER
 from conacq.formulas.term import EMPTY, Bools, Ints, Term, loop, node, var
-from conacq.kinds.examples import Examples
-from conacq.kinds.kind import Family, Kind
-from conacq.kinds.parameters import too_many_values
-from conacq.problems.data_selections import along
-from conacq.problems.selections import LETTERS, Selection, listed_tuples
+from conacq.kinds.arithmetic import FAR
+from conacq.kinds.kind import PARAMETERS, Answers, Choice, Family, Kind
+from conacq.problems.instance import Instance
+from conacq.problems.selections import LETTERS, Selection, along, listed_tuples
 from conacq.problems.space import Space
-from conacq.problems.tuples import each_cell, pairs, stencil, widths
+from conacq.problems.tuples import MOST_ARRAYS, both_ways, each_cell, pairs, stencil, widths
 from conacq.problems.variables import Array
 
-MOST_VALUES = 12  # With more, the combinations are sought only among the rejections.
-FAR = 2 * 10**9 + 1  # stands for a measure that does not apply
+_MOST_VALUES = 12  # With more, the combinations are sought only among the rejections.
 _MOST_LISTED = 8_000
 _MOST_SEARCHED, _MOST_FOUND = 300_000, 60
 
 
-def _values(space: Space, cells: Ints, codes: Ints) -> Any:
-    """The values that some codes stand for in some cells."""
-    if not space.named[cells].any():
-        return np.ascontiguousarray(codes)
-    pairs = zip(space.named[cells].tolist(), codes.tolist(), strict=True)
-    return np.array([space.values[code] if named else code for named, code in pairs], dtype=object)
-
-
-class _Combination(Kind):
-    """The parameters ``a``, ``b`` and ``c`` are values of the first `valued` cells."""
-
-    valued: ClassVar[int] = 2
-
-    def each_choice(self, space: Space, selection: Selection) -> Iterator[Family]:
-        """A family for each choice of values or, on a plain list, one with every choice if those are few."""
-        if not selection.listed:
-            arrays = map(space.array, selection.first[: self.valued])
-            domains = [
-                [space.value(space.cells[own.grid.flat[0]], k) for k in own.codes.tolist()] for own in arrays
-            ]
-            cost = sum(math.log(len(domain)) for domain in domains)
-            if max(map(len, domains)) <= MOST_VALUES:
-                yield from (
-                    self.on(selection, cost, **dict(zip("abc", own, strict=False)))
-                    for own in product(*domains)
-                )
-            return
+def _values_of(valued: int, selection: Selection) -> Iterator[Choice]:
+    """Each choice of values for the first few cells. A plain list takes them all at once, if they are few."""
+    space = selection.instance
+    if selection.listed:
         scopes = selection.by_size[0][1]
-        if widths(space)[scopes[:, : self.valued]].prod(axis=1, dtype=float).sum() <= _MOST_LISTED:
-            choices = (product(*(space.array(k).codes for k in scope[: self.valued])) for scope in scopes)
-            rows = np.array(
-                [(*scope, *codes) for scope, own in zip(scopes, choices, strict=True) for codes in own]
-            )
-            yield self._listed(space, rows[:, : scopes.shape[1]], rows[:, scopes.shape[1] :])
-
-    def _listed(self, space: Space, scopes: Ints, codes: Ints, cost: float = 0) -> Family:
-        values = {name: _values(space, *own) for name, *own in zip("abc", scopes.T, codes.T, strict=False)}
-        return self.on(listed_tuples(space, scopes, **values), cost)
-
-
-def _likely_pairs(space: Space, among: Bools | None = None) -> Iterator[Selection]:
-    return (
-        each
-        for each in pairs(space, widths(space) <= MOST_VALUES if among is None else among)
-        if each.cost < 4.5
-    )
+        if widths(space)[scopes[:, :valued]].prod(axis=1, dtype=float).sum() <= _MOST_LISTED:
+            rows = [
+                (scope, own)
+                for scope in scopes
+                for own in product(*(space.array(k).codes for k in scope[:valued]))
+            ]
+            yield Choice(_listed(space, *map(np.array, zip(*rows, strict=True))))
+        return
+    arrays = [space.array(cell) for cell in selection.first[:valued]]
+    if all(len(array.codes) <= _MOST_VALUES for array in arrays):
+        domains = [[space.value(array, code) for code in array.codes.tolist()] for array in arrays]
+        cost = sum(math.log(len(domain)) for domain in domains)
+        yield from (Choice(selection, values, cost) for values in product(*domains))
 
 
-class Excludes(_Combination):
-    """Two cells do not hold two values together."""
-
-    name, cost, term = "Excludes", 1.5, "x != a or y != b"
-
-    def candidates(self, space: Space) -> Iterator[Family]:
-        return (family for selection in _likely_pairs(space) for family in self.each_choice(space, selection))
-
-    def fitted(self, space: Space, examples: Examples) -> Iterator[Family]:
-        """The combinations in the last rejection that no accepted example has, and most rejections have."""
-        if not len(examples.rejected):
-            return
-        last = examples.rejected[-1]
-        cells = np.flatnonzero(last != EMPTY)
-        if not 0 < math.comb(len(cells), self.valued) <= _MOST_SEARCHED:
-            return
-        scopes = subsets(cells, self.valued)
-        scopes = scopes[np.isin(scopes, examples.changed).any(axis=1)]
-
-        def occurrences(rows: Ints) -> Ints:
-            bits = np.packbits(rows == last, axis=0).T
-            return np.asarray(
-                np.bitwise_count(np.bitwise_and.reduce(bits[scopes], axis=1)).sum(axis=1, dtype=np.int64)
-            )
-
-        scopes = scopes[occurrences(examples.accepted) == 0]
-        scopes = scopes[np.argsort(-occurrences(examples.rejected), kind="stable")[:_MOST_FOUND]]
-        if len(scopes):
-            choices = math.comb(len(last), self.valued) * widths(space).mean() ** self.valued
-            yield self._listed(space, scopes, last[scopes], math.log(choices / len(scopes)))
+def _listed(space: Instance, scopes: Ints, codes: Ints) -> Selection:
+    """Tuples of cells, with the values that their `codes` stand for as the parameters."""
+    columns: dict[str, Any] = {}
+    for name, cells, own in zip(PARAMETERS, scopes.T, codes.T, strict=False):
+        values = [
+            space.value(space.cells[cell], code) for cell, code in zip(cells, own.tolist(), strict=True)
+        ]
+        columns[name] = np.array(values, dtype=object if space.named[cells].any() else np.int64)
+    return listed_tuples(space, scopes, **columns)
 
 
-class ExcludesThree(Excludes):
-    """Three cells do not hold three values together."""
+def _unseen(valued: int, kind: Kind, space: Space, answers: Answers) -> Iterator[Family]:
+    """The combinations in the last rejection that no accepted example has, and most rejections have."""
+    if not len(answers.rejected):
+        return
+    last = answers.rejected[-1]
+    cells = np.flatnonzero(last != EMPTY)
+    if not 0 < math.comb(len(cells), valued) <= _MOST_SEARCHED:
+        return
 
-    name, cost, term, valued = "ExcludesThree", 2.5, "x != a or y != b or z != c", 3
+    def occurrences(rows: Ints) -> Any:
+        bits = np.packbits(rows == last, axis=0).T
+        return np.bitwise_count(np.bitwise_and.reduce(bits[scopes], axis=1)).sum(axis=1, dtype=np.int64)
 
-    def candidates(self, space: Space) -> Iterator[Family]:
-        for array in (array for array in space.arrays if len(array.codes) <= 5):
-            for axis in (axis for axis in array.axes if array.shape[axis] > 3):
-                offsets = [[step if k == axis else 0 for k in array.axes] for step in range(3)]
-                yield from self.each_choice(space, stencil(space, [array] * 3, offsets, array.axes))
-        few = np.flatnonzero(widths(space) <= MOST_VALUES)
-        if 0 < math.comb(len(few), 3) <= _MOST_LISTED:
-            yield from self.each_choice(space, listed_tuples(space, subsets(few, 3)))
-
-
-class ExcludesOne(Excludes):
-    """A cell does not hold a value. Listed is the one that stands for its own place along an axis."""
-
-    name, cost, term, valued = "ExcludesOne", 1.5, "x != a", 1
-
-    def candidates(self, space: Space) -> Iterator[Family]:
-        for array in space.arrays:
-            for axis in (axis for axis in array.axes if array.shape[axis] == len(array.codes) > 2):
-                yield self.on(each_cell(space, array), a=_value_at(array, var(LETTERS[axis])))
+    scopes = subsets(cells, valued)
+    scopes = scopes[np.isin(scopes, answers.changed()).any(axis=1)]
+    scopes = scopes[occurrences(answers.accepted) == 0]
+    scopes = scopes[np.argsort(-occurrences(answers.rejected), kind="stable")[:_MOST_FOUND]]
+    if len(scopes):
+        choices = math.comb(len(last), valued) * widths(space).mean() ** valued
+        yield kind.on(_listed(space, scopes, last[scopes]), cost=math.log(choices / len(scopes)))
 
 
-class Requires(_Combination):
-    """If one cell has a value, another has one too. Where values stand for places, this is channelling."""
+def _likely_pairs(space: Space, also: Bools | bool = False) -> Iterator[Selection]:
+    """Near pairs of cells that have few values, or are `also` wanted."""
+    return (each for each in pairs(space, (widths(space) <= _MOST_VALUES) | also) if each.cost < 4.5)
 
-    name, cost, term = "Requires", 2, "x != a or y == b"
 
-    def candidates(self, space: Space) -> Iterator[Family | str]:
-        yield from too_many_values(space, MOST_VALUES)
-        for x, y in product([array for array in space.arrays if array.shape][:MOST_VALUES], repeat=2):
-            if len(x.codes) > 2 and x.grid.size * len(x.codes) <= _MOST_LISTED:
-                yield from self._channels(space, x, y)
-        for selection in _likely_pairs(space):
-            for each in (selection, selection.reordered((1, 0))):
-                if len(space.array(each.first[1]).codes) > 2:
-                    yield from self.each_choice(space, each)
+def _likely_triples(space: Space) -> Iterator[Selection]:
+    for array in space.arrays:
+        for axis in (axis for axis in array.axes if array.shape[axis] > 3 and len(array.codes) <= 5):
+            offsets = [[step * (k == axis) for k in array.axes] for step in range(3)]
+            yield stencil(space, [array] * 3, offsets, array.axes)
+    few = np.flatnonzero(widths(space) <= _MOST_VALUES)
+    if 0 < math.comb(len(few), 3) <= _MOST_LISTED:
+        yield listed_tuples(space, subsets(few, 3))
 
-    def _channels(self, space: Space, x: Array, y: Array) -> Iterator[Family]:
-        """The value of a cell of `x` picks a place along an axis of `y`, whose other axes follow those of `x`."""
-        keys = [var(letter) for letter in (LETTERS + "o")[: len(x.shape) + 1]]
-        loops = (*along(x, x.axes), loop(keys[-1].text, node("range", len(x.codes))))
-        picked, cost = _value_at(x, keys[-1]), math.log(len(y.codes))
-        for axis, shared in product(y.axes, permutations(x.axes, len(y.shape) - 1)):
-            columns = [*shared[:axis], len(x.shape), *shared[axis:]]
-            if tuple((*x.shape, len(x.codes))[k] for k in columns) != y.shape:
-                continue
-            selection = Selection(
-                space, (x.at(*keys[:-1]), y.at(*(keys[k] for k in columns))), loops, "channel", 2
-            )
-            for k in (k for k in x.axes if k not in shared and x.shape[k] == len(y.codes)):
-                yield self.on(selection, a=picked, b=_value_at(y, keys[k]))
-            if x is not y and len(y.codes) <= MOST_VALUES:
-                for held in y.variable.domain:
-                    yield self.on(selection, cost, a=picked, b=held)
-                    yield self.on(selection.reordered((1, 0)), cost, a=held, b=picked)
-                    if len(y.codes) > 2:
-                        yield Excludes().on(selection, cost, a=picked, b=held)
+
+def _demands(space: Space) -> Iterator[Selection | str]:
+    """Pairs whose second cell has over two values. With two, to require one is to exclude the other."""
+    if widths(space).max() > _MOST_VALUES:
+        yield f"on cells with more than {_MOST_VALUES} values"
+    yield from (each for each in both_ways(_likely_pairs(space)) if len(space.array(each.first[1]).codes) > 2)
+
+
+def _conditioned(space: Space) -> Iterator[Selection]:
+    """Pairs of a cell with few values and one with a range of numbers."""
+    ordered = ~space.named & (widths(space) > 3)
+    for selection in both_ways(_likely_pairs(space, ordered)):
+        first, second = selection.by_size[0][1].T
+        if (fitting := (widths(space)[first] <= _MOST_VALUES) & ordered[second]).any():
+            yield selection.only(fitting)
 
 
 def _value_at(array: Array, place: Term) -> Term:
@@ -175,23 +115,61 @@ def _value_at(array: Array, place: Term) -> Term:
     return plus(place, domain.start) if isinstance(domain, range) else node("index", domain, place)
 
 
-class ThenAtMost(_Combination):
-    """A bound on one cell that applies where another has a value."""
-
-    name, cost, term, valued, sides = "ThenAtMost", 3, f"y if x == a else {-FAR}", 1, (UPPER,)
-
-    def candidates(self, space: Space) -> Iterator[Family]:
-        ordered, few = ~space.named & (widths(space) > 3), widths(space) <= MOST_VALUES
-        for selection in _likely_pairs(space, ordered | few):
-            for each in (selection, selection.reordered((1, 0))):
-                groups = each.by_size[0][1]
-                if (fitting := few[groups[:, 0]] & ordered[groups[:, 1]]).any():
-                    yield from self.each_choice(
-                        space, each if fitting.all() else each.only(np.flatnonzero(fitting))
-                    )
+def _own_places(selection: Selection) -> Iterator[Choice]:
+    """The value that stands for a cell's own place along an axis."""
+    (array,) = selection.arrays
+    for axis in array.axes:
+        if array.shape[axis] == len(array.codes) > 2:
+            yield Choice(selection, [_value_at(array, var(LETTERS[axis]))])
 
 
-class ThenAtLeast(ThenAtMost):
-    """The same from below."""
+def _channels(space: Space) -> Iterator[Selection]:
+    """The value of a cell picks a place along one axis of an array, whose other axes follow the cell's."""
+    for x, y in product([array for array in space.arrays if array.shape][:MOST_ARRAYS], repeat=2):
+        if len(x.codes) <= 2 or x.grid.size * len(x.codes) > _MOST_LISTED:
+            continue
+        keys = [var(letter) for letter in (LETTERS + "o")[: len(x.shape) + 1]]
+        loops = (*along(x, x.axes), loop(keys[-1].text, node("range", len(x.codes))))
+        for axis, shared in product(y.axes, permutations(x.axes, len(y.shape) - 1)):
+            columns = [*shared[:axis], len(x.shape), *shared[axis:]]
+            if tuple((*x.shape, len(x.codes))[k] for k in columns) == y.shape:
+                cells = x.at(*keys[:-1]), y.at(*(keys[k] for k in columns))
+                yield Selection(space, cells, loops, "channel", 2, numbers=(_value_at(x, keys[-1]),))
 
-    name, term, sides = "ThenAtLeast", f"y if x == a else {FAR}", (LOWER,)
+
+def _required(channel: Selection) -> Iterator[Choice]:
+    """The picked cell points back, or it has a fixed value, which may in turn require the pick."""
+    x, y = map(channel.instance.array, channel.first)
+    (picked,) = channel.numbers
+    for key, length in zip(channel.arguments[0].args[1:], x.shape, strict=True):
+        if key not in channel.arguments[1].args and length == len(y.codes):
+            yield Choice(channel, [picked, _value_at(y, key)])
+    if x is not y and len(y.codes) <= _MOST_VALUES:
+        for held in y.variable.domain:
+            yield Choice(channel, [picked, held], math.log(len(y.codes)))
+            yield Choice(channel.reordered((1, 0)), [held, picked], math.log(len(y.codes)))
+
+
+def _barred(channel: Selection) -> Iterator[Choice]:
+    x, y = map(channel.instance.array, channel.first)
+    if x is not y and 2 < len(y.codes) <= _MOST_VALUES:
+        yield from (Choice(channel, [*channel.numbers, k], math.log(len(y.codes))) for k in y.variable.domain)
+
+
+def _cells(space: Space) -> list[Selection]:
+    return [each_cell(space, array) for array in space.arrays]
+
+
+_ONE, _TWO, _THREE = (partial(_values_of, valued) for valued in (1, 2, 3))
+COMBINATIONS = (
+    Kind("Excludes", 1.5, "x != a or y != b", _channels, _barred),
+    Kind("Excludes", 1.5, "x != a or y != b", _likely_pairs, _TWO, fit=partial(_unseen, 2)),
+    Kind(
+        "ExcludesThree", 2.5, "x != a or y != b or z != c", _likely_triples, _THREE, fit=partial(_unseen, 3)
+    ),
+    Kind("Requires", 2, "x != a or y == b", _channels, _required),
+    Kind("Requires", 2, "x != a or y == b", _demands, _TWO),
+    Kind("ExcludesOne", 1.5, "x != a", _cells, _own_places, fit=partial(_unseen, 1)),
+    Kind("ThenAtMost", 3, f"y if x == a else {-FAR}", _conditioned, _ONE, (UPPER,)),
+    Kind("ThenAtLeast", 3, f"y if x == a else {FAR}", _conditioned, _ONE, (LOWER,)),
+)

@@ -1,19 +1,111 @@
-"""A kind of rule: a generator of candidates, with a prior cost and perhaps a sentence."""
+"""A kind of rule: a formula, its prior cost, and where to try it."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from conacq.formulas.algebra import Bounds
 from conacq.formulas.globals import LOWER, UPPER, Global
 from conacq.formulas.parsing import formula
-from conacq.formulas.term import SLOTS, Operand, Term, is_condition
-from conacq.kinds.examples import Examples
-from conacq.kinds.wording import Wording, wording_of
+from conacq.formulas.term import EMPTY, SLOTS, Ints, Operand, Term, is_condition
 from conacq.problems.selections import Selection
 from conacq.problems.space import Space
+
+PARAMETERS = "abc"
+
+
+class Choice(NamedTuple):
+    """Values for a kind's parameters, and their cost. The selection has any loops that they need."""
+
+    selection: Selection
+    values: Sequence[Operand] = ()
+    cost: float = 0
+
+
+Selections = Callable[[Space], Iterable[Selection | str]]
+Choices = Callable[[Selection], Iterable[Choice]]
+
+
+class Answers(NamedTuple):
+    """The accepted assignments, and the rejected ones that want an explanation, the most pressing last."""
+
+    accepted: Ints
+    rejected: Ints
+    rng: np.random.Generator
+
+    def on(self, cells: Ints) -> tuple[Ints, Ints]:
+        """The accepted and the rejected values of some cells, where they are all filled."""
+        accepted, rejected = (rows[:, cells] for rows in (self.accepted, self.rejected))
+        return accepted[(accepted != EMPTY).all(axis=1)], rejected[(rejected != EMPTY).all(axis=1)]
+
+    def changed(self) -> Ints:
+        """The cells where the last rejection leaves the nearest accepted assignment. Its cause has one."""
+        last = self.rejected[-1]
+        if not len(self.accepted):
+            return np.flatnonzero(last != EMPTY)
+        differences = (self.accepted != last) & (last != EMPTY)
+        return np.flatnonzero(differences[differences.sum(axis=1).argmin()])
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """One form of rule. Checking, solving, carrying and exporting all follow from its formula.
+
+    Attributes
+    ----------
+    cost
+        The length of its description in nats, beside that of a selection, a choice and a bound.
+    term
+        A measure or a condition. ``x, y, z`` are the arguments of a selection, and ``a, b, c`` parameters.
+    selections, choices
+        Where to try it, the likeliest first, and with which parameters. A text in place of a selection says
+        what is left out for size.
+    sides
+        The bounds on a measure that are worth learning.
+    data_bounds_within
+        On a selection that costs no more than this, the data may give each group a bound of its own.
+    fit
+        Finds families that may explain some rejections, where there are too many to list.
+    """
+
+    name: str
+    cost: float
+    term: str
+    selections: Selections
+    choices: Choices = lambda selection: [Choice(selection)]
+    sides: tuple[int, ...] = (UPPER, LOWER)
+    data_bounds_within: float = 3
+    fit: Callable[["Kind", Space, Answers], Iterable["Family"]] | None = None
+
+    @classmethod
+    def of(cls, called: type[Global], cost: float, *where: Any, **options: Any) -> Self:
+        """The kind whose term is a global."""
+        arguments = ", ".join(SLOTS[: len(called.parts)] + PARAMETERS[: len(called.parameters)])
+        return cls(called.name, cost, f"{called.name}({arguments})", *where, sides=called.sides, **options)  # type: ignore[misc]
+
+    def candidates(self, space: Space) -> Iterator["Family | str"]:
+        """The families to learn, and the notes on what is left out."""
+        for selection in self.selections(space):
+            if isinstance(selection, str):
+                yield selection
+            else:
+                yield from (self.on(*choice) for choice in self.choices(selection))
+
+    def fitted(self, space: Space, answers: Answers) -> Iterable["Family"]:
+        """The families that `fit` finds."""
+        return self.fit(self, space, answers) if self.fit else ()
+
+    def on(self, selection: Selection, values: Sequence[Operand] = (), cost: float = 0) -> "Family":
+        """The family of one choice."""
+        parts = [*zip(SLOTS, selection.arguments, strict=False), *zip(PARAMETERS, values, strict=False)]
+        return Family(self, selection, formula(self.term, **dict(parts)), cost)
+
+    def statement(self, bounds: Bounds) -> Term:
+        """How bounds on its measure are written."""
+        return bounds.statement
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +116,7 @@ class Family:
     measure is another one less a number that the data has for each group.
     """
 
-    kind: "Kind"
+    kind: Kind
     selection: Selection
     measure: Term
     cost: float = 0
@@ -39,59 +131,3 @@ class Family:
     def sides(self) -> tuple[int, ...]:
         """The bounds that are worth learning. A condition is a measure that is at least 1."""
         return (LOWER,) if is_condition(self.measure) else self.kind.sides
-
-
-class Kind(ABC):
-    """A subclass states one form of rule, and lists where to try it. All else follows from the formula.
-
-    Attributes
-    ----------
-    cost
-        The length of its description in nats, beside that of a selection and a bound.
-    term
-        The measure or the condition. ``x``, ``y`` and ``z`` stand for the arguments of a selection, and any
-        other name for a parameter.
-    """
-
-    name: ClassVar[str]
-    cost: ClassVar[float]
-    term: ClassVar[str]
-    sides: ClassVar[tuple[int, ...]] = (UPPER, LOWER)
-
-    @abstractmethod
-    def candidates(self, space: Space) -> Iterator[Family | str]:
-        """The families to learn, the likeliest first. A text says what is left out for size."""
-
-    def fitted(self, space: Space, examples: Examples) -> Iterator[Family]:
-        """Families of which there are too many to list, and that may explain some rejections."""
-        return iter(())
-
-    def on(self, selection: Selection, cost: float = 0, /, **parameters: Operand) -> Family:
-        """The family on a selection."""
-        arguments = dict(zip(SLOTS, selection.arguments, strict=False))
-        return Family(self, selection, formula(self.term, **arguments, **parameters), cost)
-
-    def statement(self, bounds: Bounds) -> Term:
-        """How bounds on its measure are written."""
-        return bounds.statement
-
-    def sentence(self, rule: Term, space: Space) -> str | None:
-        """A rule in words, if it is of this kind and the general wording is worse."""
-        return None
-
-
-class GlobalKind(Global, Kind):
-    """A kind whose measure is a global of its own."""
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if "name" in vars(cls):
-            cls.term = f"{cls.name}({', '.join([*SLOTS[: len(cls.parts)], *cls.parameters])})"
-
-    @abstractmethod
-    def says(self, wording: Wording) -> str | None:
-        """The sentence, from its parts."""
-
-    def sentence(self, rule: Term, space: Space) -> str | None:
-        found = wording_of(self, rule, space)
-        return (said := found and self.says(found)) and f"{said}{found.loops if found else ''}"

@@ -129,7 +129,9 @@ class Constraint:
             if part.op == "cell":
                 return cell_term(cells[part.value])
             if part.op == "element":
-                return node("index", node("flat", written(part.args[0])), written(part.args[1]))
+                items, index = map(written, part.args)
+                is_grid = items.op != "list" and len(cells[part.args[0].args[0].value].indices) > 1
+                return node("index", node("flat", items) if is_grid else items, index)
             return shortened(
                 part._replace(args=tuple(map(written, part.args)), value=part.value * (part.op != "text"))
             )

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 
-from conacq.formulas.parsing import clauses, formula
+from conacq.formulas.parsing import formula
 from conacq.formulas.term import NONE, WHOLE, Operand, Term, constant, loop, node, var
 from conacq.problems.data_selections import data_groups
 from conacq.problems.instance import Instance
@@ -11,22 +11,20 @@ from conacq.problems.places import cells_term
 from conacq.problems.selections import COSTS, LETTERS, Selection
 from conacq.problems.variables import Array, Cell
 
-LONGEST_WINDOW = 7
-DEEPEST_SLAB = 3
+_LONGEST_WINDOW = 7
+_DEEPEST_SLAB = 3
 
 
 def regular_groups(instance: Instance, given: Sequence[Sequence[Cell]]) -> list[Selection]:
     """The user's groups, the regular ones and those of the data, each once, the cheapest first."""
     arrays = [array for array in instance.arrays if array.shape]
     found = [
-        _groups(instance, f"the group {', '.join(map(str, each))}", "given", cells_term(each))
-        for each in given
+        _groups(instance, f"the group {', '.join(map(str, own))}", "given", cells_term(own)) for own in given
     ]
-    found += [each for array in arrays for each in _of_array(instance, array)]
-    found += [
-        *_across_variables(instance),
-        *(each for array in arrays for each in data_groups(instance, array)),
-    ]
+    for array in arrays:
+        found += [*_slices(instance, array), *_blocks(instance, array), *_diagonals(instance, array)]
+    found += _across_variables(instance)
+    found += [each for array in arrays for each in data_groups(instance, array)]
     unique: dict[Hashable, Selection] = {}
     for selection in sorted(found, key=lambda selection: selection.cost):
         if selection.count and selection.sizes[0] > 1:
@@ -35,13 +33,12 @@ def regular_groups(instance: Instance, given: Sequence[Sequence[Cell]]) -> list[
     return list(unique.values())
 
 
-def _groups(
-    instance: Instance, phrase: str, shape: str, cells: Term, loops: Sequence[Term] = ()
-) -> Selection:
-    return Selection(instance, (cells,), tuple(loops), shape, COSTS[shape], phrase)
+def _groups(instance: Instance, phrase: str, shape: str, cells: Term, *loops: Term) -> Selection:
+    return Selection(instance, (cells,), loops, shape, COSTS[shape], phrase)
 
 
 def _across_variables(instance: Instance) -> Iterator[Selection]:
+    """All the variables of one sort, and all those with one domain."""
     alike: dict[object, list[Array]] = {}
     for array in instance.arrays:
         alike.setdefault(array.named, []).append(array)
@@ -51,107 +48,83 @@ def _across_variables(instance: Instance) -> Iterator[Selection]:
         yield _groups(instance, phrase, "whole", constant([array.at() for array in arrays]))
 
 
-def boxes(
-    instance: Instance, array: Array, phrase: str, shape: str, sizes: Sequence[int], tiled: bool = False
-) -> Selection:
-    """The boxes of some sizes in an array: at every place or, if `tiled`, side by side."""
+def _boxes(instance: Instance, array: Array, phrase: str, shape: str, sizes: Sequence[int]) -> Selection:
+    """The boxes of some sizes in an array. Windows lie at every place, and others side by side."""
     keys, loops = [], list[Term]()
     for size, length in zip(sizes, array.shape, strict=True):
+        if size == length:
+            keys.append(WHOLE)
+            continue
         index = var(LETTERS[len(loops)])
-        keys.append(
-            WHOLE
-            if size == length
-            else index
-            if size == 1
-            else node("slice", index, node("+", index, size), NONE)
-        )
-        if size < length:
-            ends = (0, length, size) if tiled and size > 1 else (length - size + 1,)
-            loops.append(loop(index.text, node("range", *ends)))
-    return _groups(instance, phrase, shape, array.at(*keys) if loops else array.at(), loops)
+        keys.append(index if size == 1 else node("slice", index, node("+", index, size), NONE))
+        starts = [length - size + 1] if shape == "window" or size == 1 else [0, length, size]
+        loops.append(loop(index.text, node("range", *starts)))
+    return _groups(instance, phrase, shape, array.at(*keys) if loops else array.at(), *loops)
 
 
 def lines(instance: Instance, array: Array, axis: int, window: int | None = None) -> Selection:
     """The lines of an array along one axis, or their windows of some size."""
-    name, lengths = array.name, array.shape
-    sizes = [(window or length) if k == axis else 1 for k, length in enumerate(lengths)]
-    line = ("column", "row")[axis] if len(lengths) == 2 else f"line along axis {axis}"
+    sizes = [(window or length) if k == axis else 1 for k, length in enumerate(array.shape)]
+    line = slice_name(array, 1 - axis) if len(sizes) == 2 else f"line along axis {axis} of {array.name}"
     if window:
-        where = f"of {name}" if len(lengths) == 1 else f"in a {line} of {name}"
-        return boxes(instance, array, f"any {window} consecutive cells {where}", "window", sizes)
-    if len(lengths) == 1:
-        return boxes(instance, array, name, "whole", sizes)
-    return boxes(instance, array, f"each {line} of {name}", "slice", sizes)
+        where = f"of {array.name}" if len(sizes) == 1 else f"in a {line}"
+        return _boxes(instance, array, f"any {window} consecutive cells {where}", "window", sizes)
+    if len(sizes) == 1:
+        return _boxes(instance, array, array.name, "whole", sizes)
+    return _boxes(instance, array, f"each {line}", "slice", sizes)
 
 
-def long_lines(instance: Instance, shortest: int) -> Iterator[tuple[Array, Selection]]:
-    """The lines of each array along each axis of at least some length."""
-    for array in instance.arrays:
-        yield from ((array, lines(instance, array, k)) for k in array.axes if array.shape[k] >= shortest)
+def slice_name(array: Array, axis: int, ending: str = "") -> str:
+    """Such as "row of grid" for a slice across an axis. The `ending` makes it plural."""
+    if len(array.shape) == 2:
+        return f"{('row', 'column')[axis]}{ending} of {array.name}"
+    return f"slice{ending} across axis {axis} of {array.name}"
 
 
-def _of_array(instance: Instance, array: Array) -> Iterator[Selection]:
-    yield boxes(instance, array, array.name, "whole", array.shape)
+def _slices(instance: Instance, array: Array) -> Iterator[Selection]:
+    """The whole array, its lines and its slices, and short runs of its cells, slices and lines."""
+    yield _boxes(instance, array, array.name, "whole", array.shape)
     for axis in reversed(array.axes):
         yield lines(instance, array, axis)
-        for size in range(2, min(LONGEST_WINDOW, array.shape[axis] - 1) + 1):
+        for size in range(2, min(_LONGEST_WINDOW + 1, array.shape[axis])):
             yield lines(instance, array, axis, size)
-    if len(array.shape) > 1:
-        yield from _slabs(instance, array)
-    if len(array.shape) <= 2:
-        yield from _blocks(instance, array)
-    if len(array.shape) == 2:
-        yield from _diagonals(instance, array)
-
-
-def _slabs(instance: Instance, array: Array) -> Iterator[Selection]:
-    """Slices that fix one index, and runs of such slices or of lines."""
-    name, lengths = array.name, array.shape
-    for axis, length in enumerate(lengths):
-        noun, where = (
-            (("row", "column")[axis], "") if len(lengths) == 2 else ("slice", f" across axis {axis}")
-        )
-        for depth in range(1, min(DEEPEST_SLAB, length - 1) + 1):
-            sizes = [depth if k == axis else other for k, other in enumerate(lengths)]
-            if depth == 1:
-                yield boxes(instance, array, f"each {noun}{where} of {name}", "slice", sizes)
-            else:
-                yield boxes(
-                    instance, array, f"any {depth} consecutive {noun}s{where} of {name}", "window", sizes
-                )
-    if len(lengths) > 2:
-        for depth in range(2, DEEPEST_SLAB + 1):
-            width = depth * lengths[-1]
+    for axis, depth in product(array.axes, range(1, _DEEPEST_SLAB + 1)):
+        sizes = [depth if k == axis else length for k, length in enumerate(array.shape)]
+        if depth == 1:
+            yield _boxes(instance, array, f"each {slice_name(array, axis)}", "slice", sizes)
+        elif depth < array.shape[axis]:
+            yield _boxes(
+                instance, array, f"any {depth} consecutive {slice_name(array, axis, 's')}", "window", sizes
+            )
+    if len(array.shape) > 2:
+        for depth in range(2, _DEEPEST_SLAB + 1):
+            width = depth * array.shape[-1]
+            phrase = f"any {depth} consecutive lines along axis {array.axes[-1]} of {array.name}"
+            starts = loop("i", node("range", 0, array.grid.size - width + 1, array.shape[-1]))
             yield _groups(
-                instance,
-                f"any {depth} consecutive lines along axis {len(lengths) - 1} of {name}",
-                "window",
-                formula("flat(x)[i:i + width]", x=array.at(), width=width),
-                [loop("i", node("range", 0, array.grid.size - width + 1, lengths[-1]))],
+                instance, phrase, "window", formula("flat(x)[i:i + n]", x=array.at(), n=width), starts
             )
 
 
 def _blocks(instance: Instance, array: Array) -> Iterator[Selection]:
+    if len(array.shape) > 2:
+        return
     divisors = [[size for size in range(1, length + 1) if length % size == 0] for length in array.shape]
     for sizes in sorted(product(*divisors), key=lambda sizes: max(sizes) / min(sizes)):
-        thin = len(sizes) == 2 and any(
-            size in (1, length) for size, length in zip(sizes, array.shape, strict=True)
-        )
+        is_thin = len(sizes) == 2 and any(sizes[k] in (1, array.shape[k]) for k in array.axes)
         block = f"block of {sizes[0]} cells" if len(sizes) == 1 else f"{sizes[0]}×{sizes[1]} block"
-        yield boxes(
-            instance, array, f"each {block} of {array.name}", "strip" if thin else "block", sizes, True
-        )
+        yield _boxes(instance, array, f"each {block} of {array.name}", "strip" if is_thin else "block", sizes)
 
 
 def _diagonals(instance: Instance, array: Array) -> Iterator[Selection]:
+    if len(array.shape) != 2:
+        return
     rows, columns = array.shape
-    sizes: dict[str, Operand] = {"x": array.at(), "rows": rows, "columns": columns, "last": columns - 1}
-    offsets = clauses("for d in range(low, high)", low=2 - rows, high=columns - 1)
-    along = "for k in range(max(0, -d), min(rows, columns - d))"
-    for word, main, other in (
-        ("diagonal", "[x[k, k] for k in range(rows)]", f"[x[k, k + d] {along}]"),
-        ("anti-diagonal", "[x[k, last - k] for k in range(rows)]", f"[x[k, last - (k + d)] {along}]"),
-    ):
+    parts: dict[str, Operand] = {"x": array.at(), "rows": rows, "columns": columns, "last": columns - 1}
+    offsets = loop("d", node("range", 2 - rows, columns - 1))
+    for word, column in (("diagonal", "{}"), ("anti-diagonal", "last - ({})")):
+        main = f"[x[k, {column.format('k')}] for k in range(rows)]"
+        other = f"[x[k, {column.format('k + d')}] for k in range(max(0, -d), min(rows, columns - d))]"
         if rows == columns:
-            yield _groups(instance, f"the main {word} of {array.name}", "diagonal", formula(main, **sizes))
-        yield _groups(instance, f"each {word} of {array.name}", "diagonals", formula(other, **sizes), offsets)
+            yield _groups(instance, f"the main {word} of {array.name}", "diagonal", formula(main, **parts))
+        yield _groups(instance, f"each {word} of {array.name}", "diagonals", formula(other, **parts), offsets)

@@ -16,7 +16,7 @@ from conacq.formulas.term import EMPTY, Bools, Ints, Term, ref
 from conacq.formulas.values import Lists, loaded, take
 from conacq.problems.data import checked_data
 from conacq.problems.moments import as_moment, moment_number
-from conacq.problems.tables import Table, tables
+from conacq.problems.tables import DataTable, tables
 from conacq.problems.variables import Array, Cell, Value, Variable, is_integer
 
 Assignment = dict[str, Any]
@@ -94,7 +94,7 @@ class Instance:
         return np.array([array.named for array in self.arrays])[self.owners]
 
     @cached_property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[DataTable]:
         """The arrays in the data."""
         return tables(self.data)
 

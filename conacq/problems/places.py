@@ -10,7 +10,7 @@ from conacq.formulas.term import NONE, WHOLE, Term, constant, node, ref
 from conacq.problems.variables import Cell, Variable
 
 
-class Place(NamedTuple):
+class NounPhrase(NamedTuple):
     """The subject of a sentence. `owner` is an ending such as " of grid", which a list says only once."""
 
     part: str
@@ -19,10 +19,6 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return self.part + self.owner
-
-    def does(self, singular: str, plural: str = "") -> str:
-        """The subject with its verb, whose plural drops the "s" unless it is given."""
-        return f"{self} {(plural or singular[:-1]) if self.plural else singular}"
 
 
 def one_line(text: str) -> str:
@@ -47,7 +43,7 @@ def cell_term(cell: Cell) -> Term:
 def cells_term(cells: Sequence[Cell]) -> Term:
     """Some cells in their order, as a slice if they are one."""
     variable, indices = cells[0].variable, [cell.index for cell in cells]
-    spans = box(cells) if len(cells) > 1 and indices == sorted(set(indices)) else None
+    spans = _box(cells) if len(cells) > 1 and indices == sorted(set(indices)) else None
     if spans is None:
         return constant(list(map(cell_term, cells)))
     keys = []
@@ -65,18 +61,18 @@ def listed(texts: Iterable[str], word: str = "and") -> str:
     return f"{', '.join(first)} {word} {last}" if first else last
 
 
-def place(cells: Iterable[Cell]) -> Place:
+def place(cells: Iterable[Cell]) -> NounPhrase:
     """The shortest exact name of some cells."""
     ordered = sorted(cells, key=lambda cell: cell.index)
-    parts: list[Place] = []
+    parts: list[NounPhrase] = []
     for _, members in groupby(ordered, key=lambda cell: cell.variable.name):
         own = list(members)
         regular = _slice(own) or _diagonal(own)
         parts += [regular] if regular else _runs(own)
-    return parts[0] if len(parts) == 1 else Place(listed(map(str, parts)), plural=True)
+    return parts[0] if len(parts) == 1 else NounPhrase(listed(map(str, parts)), plural=True)
 
 
-def box(cells: Sequence[Cell]) -> list[range] | None:
+def _box(cells: Sequence[Cell]) -> list[range] | None:
     """If the cells are exactly a slice of one variable, its span on each axis."""
     if any(cell.variable is not cells[0].variable for cell in cells):
         return None
@@ -84,30 +80,30 @@ def box(cells: Sequence[Cell]) -> list[range] | None:
     return spans if math.prod(map(len, spans)) == len(cells) else None
 
 
-def _slice(cells: Sequence[Cell]) -> Place | None:
-    variable, spans = cells[0].variable, box(cells)
+def _slice(cells: Sequence[Cell]) -> NounPhrase | None:
+    variable, spans = cells[0].variable, _box(cells)
     if spans is None:
         return None
     if len(cells) == variable.size:
-        return Place(variable.name)
+        return NounPhrase(variable.name)
     if len(cells) == 1:
-        return Place(cells[0].label)
+        return NounPhrase(cells[0].label)
     cut = [axis for axis, span in enumerate(spans) if len(span) < variable.shape[axis]]
     if len(spans) == 2 and len(cut) == 1:
         noun, span = ("row", "column")[cut[0]], spans[cut[0]]
         text = _span(variable, cut[0], span)
         if len(span) > 1:
-            return Place(f"{noun}s {text}", f" of {variable.name}", plural=True)
-        return Place(f"{noun} {text}", f" of {variable.name}")
+            return NounPhrase(f"{noun}s {text}", f" of {variable.name}", plural=True)
+        return NounPhrase(f"{noun} {text}", f" of {variable.name}")
     inside = ",".join(_span(variable, axis, span) if axis in cut else "*" for axis, span in enumerate(spans))
-    return Place(f"{variable.name}[{inside}]")
+    return NounPhrase(f"{variable.name}[{inside}]")
 
 
 def _span(variable: Variable, axis: int, span: range) -> str:
     return "..".join(variable.heading(axis, index) for index in sorted({span[0], span[-1]}))
 
 
-def _diagonal(cells: Sequence[Cell]) -> Place | None:
+def _diagonal(cells: Sequence[Cell]) -> NounPhrase | None:
     variable = cells[0].variable
     if len(variable.shape) != 2 or len(cells) < min(3, *variable.shape):
         return None
@@ -115,17 +111,17 @@ def _diagonal(cells: Sequence[Cell]) -> Place | None:
     for word, step in (("diagonal", 1), ("anti-diagonal", -1)):
         if all(cell.indices == (row + k, column + step * k) for k, cell in enumerate(cells)):
             if variable.shape == (len(cells), len(cells)):
-                return Place(f"the main {word}", f" of {variable.name}")
-            return Place(f"the {word} from {cells[0]} to {cells[-1]}")
+                return NounPhrase(f"the main {word}", f" of {variable.name}")
+            return NounPhrase(f"the {word} from {cells[0]} to {cells[-1]}")
     return None
 
 
-def _runs(cells: Sequence[Cell]) -> Iterator[Place]:
+def _runs(cells: Sequence[Cell]) -> Iterator[NounPhrase]:
     """Irregular cells, with three or more neighbours in a line written as one."""
     for _, members in groupby(enumerate(cells), lambda pair: (pair[1].indices[:-1], pair[1].index - pair[0])):
         run = [cell for _, cell in members]
         whole = _slice(run) if len(run) > 2 else None
-        yield from [whole] if whole else (Place(cell.label) for cell in run)
+        yield from [whole] if whole else (NounPhrase(cell.label) for cell in run)
 
 
 def counted(number: float, noun: str, plural: str = "") -> str:
@@ -137,3 +133,15 @@ def some(texts: Sequence[str], most: int, total: int = 0, separator: str = ", ")
     """The first few texts, and how many more there are in `texts` or in a larger `total`."""
     rest, first = max(total, len(texts)) - most, separator.join(texts[:most])
     return f"{first}{separator.lstrip(',')}and {rest:,} more" if rest > 0 else first
+
+
+def amount(low: object, high: object) -> str:
+    """Such as "at most 3" or "between 1 and 4". A missing bound is None."""
+    if low is None or high is None:
+        return f"at most {high}" if low is None else f"at least {low}"
+    return f"exactly {low}" if low == high else f"between {low} and {high}"
+
+
+def few(exceptions: int, among: int) -> bool:
+    """Whether "all but these" reads better than naming the rest."""
+    return exceptions <= min(4, among // 3)

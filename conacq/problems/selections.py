@@ -1,14 +1,15 @@
 """A selection: the cells that a rule is about on each turn of its loops."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from conacq.formulas.grounding import Turns
-from conacq.formulas.term import Bools, Ints, Term, constant, names, var
+from conacq.formulas.term import Bools, Ints, Term, constant, loop, names, node, var
 from conacq.formulas.values import Lists, by_length, full
 from conacq.problems.instance import Instance
 from conacq.problems.variables import Array
@@ -18,9 +19,10 @@ LETTERS = "ijklmn"  # for the loops along the axes of an array
 # The length of the description of each shape of selection, in nats. The usual ones are short.
 COSTS = {"given": 1, "whole": 1, "slice": 1.5, "data": 2, "diagonal": 3, "block": 3}
 COSTS |= {"diagonals": 4, "window": 4, "strip": 5}
+ESSENTIAL = ("given", "whole", "slice")  # the shapes that most rules have
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Selection:
     """Groups of cells that are alike, such as all the rows of an array.
 
@@ -31,16 +33,16 @@ class Selection:
     shape, cost, phrase
         A word for the pattern, such as "slice", the length of its description, and its name in a sentence.
     numbers
-        What the data has for each group besides its cells, such as the length of an edge.
+        What goes with each group besides its cells, such as the length of an edge in the data.
     listed
         The turns of a selection that has no formula, and is a plain list of groups.
     """
 
     instance: Instance
     arguments: tuple[Term, ...]
-    clauses: tuple[Term, ...]
-    shape: str
-    cost: float
+    clauses: tuple[Term, ...] = ()
+    shape: str = "list"
+    cost: float = 0
     phrase: str = ""
     numbers: tuple[Term, ...] = ()
     listed: Turns | None = field(default=None, repr=False)
@@ -68,9 +70,7 @@ class Selection:
     @cached_property
     def sizes(self) -> Ints:
         """The number of cells in each group."""
-        return (
-            np.asarray(full(self._cells.lengths, self.count)) if self.count else np.zeros(0, dtype=np.int64)
-        )
+        return np.asarray(full(self._cells.lengths if self.count else 0, self.count))
 
     @cached_property
     def by_size(self) -> list[tuple[Ints, Ints]]:
@@ -81,12 +81,8 @@ class Selection:
     @cached_property
     def groups(self) -> list[Group]:
         """The cells of each group."""
-        found = {
-            row: tuple(own)
-            for rows, table in self.by_size
-            for row, own in zip(rows, table.tolist(), strict=True)
-        }
-        return [found[row] for row in range(self.count)]
+        items = iter(self._cells.spread(self.count)[2].value.tolist() if self.count else ())
+        return [tuple(islice(items, size)) for size in self.sizes.tolist()]
 
     @cached_property
     def first(self) -> Ints:
@@ -159,17 +155,22 @@ class Selection:
     def reordered(self, order: Sequence[int]) -> "Selection":
         """The same groups with their parts in another order."""
         other = replace(self, arguments=tuple(self.arguments[k] for k in order))
-        vars(other)["turns"] = self.turns
+        other.turns = self.turns
         return other
 
-    def only(self, rows: Ints) -> "Selection":
-        """Some of the groups, as a plain list."""
-        return replace(self, clauses=(), listed=self.turns.at(rows))
+    def only(self, wanted: Bools) -> "Selection":
+        """Some of the groups. Unless they are all, they are a plain list."""
+        return (
+            self if wanted.all() else replace(self, clauses=(), listed=self.turns.at(np.flatnonzero(wanted)))
+        )
+
+
+def along(array: Array, axes: Iterable[int]) -> list[Term]:
+    """The loops over some axes of an array."""
+    return [loop(LETTERS[axis], node("range", array.shape[axis])) for axis in axes]
 
 
 def listed_tuples(instance: Instance, groups: Ints, **columns: Any) -> Selection:
     """Tuples of single cells that follow no pattern. Each of the `columns` is one more loop variable."""
     cells = {f"x{place}": Term("cell", (), np.ascontiguousarray(own)) for place, own in enumerate(groups.T)}
-    return Selection(
-        instance, tuple(map(var, cells)), (), "list", 0, listed=Turns(len(groups), cells | columns)
-    )
+    return Selection(instance, tuple(map(var, cells)), listed=Turns(len(groups), cells | columns))

@@ -1,6 +1,5 @@
 """An instance, with the groups of cells that its rules are likely to be about."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 from conacq.formulas.term import Term
@@ -40,8 +39,3 @@ class Space(Instance):
     def sentence(self, formula: Term) -> str | None:
         """A rule in the words of a subclass, if it has its own for it."""
         return None
-
-    def usual_selections(self, numeric: bool = False) -> Iterator[Selection]:
-        """Whole arrays, their slices, and the groups of the user or the data, each of one sort of value."""
-        sorts = (False,) if numeric else (False, True)
-        return (each for each in self.selections if each.cost <= 2 and each.named in sorts)

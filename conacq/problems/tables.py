@@ -1,21 +1,22 @@
 """The arrays in an instance's data, and the ways in which they line up with its variables."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, permutations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from conacq.formulas.term import WHOLE, Ints, Operand, Term, constant, loop, node, over, ref, var
+from conacq.formulas.term import WHOLE, Operand, Term, constant, loop, node, over, ref, var
 from conacq.problems.variables import Array
 
 MOST_TABLES = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class DataTable:
     """A rectangular array of numbers or of texts. With a `field`, it is that of each item of `source`."""
 
     source: Term
@@ -42,7 +43,7 @@ class Table:
         return over(_field(var("r"), self.field), [loop("r", part)])
 
 
-def tables(data: Mapping[str, Any]) -> list[Table]:
+def tables(data: Mapping[str, Any]) -> list[DataTable]:
     """The lists, the tables and the fields of records in some data."""
     found = (table for name, value in data.items() for table in _tables(ref(name), value))
     return list(islice(found, MOST_TABLES))
@@ -52,7 +53,7 @@ def _field(record: Term, key: str) -> Term:
     return Term("field", (record,), text=key)
 
 
-def _tables(source: Term, value: Any) -> Iterator[Table]:
+def _tables(source: Term, value: Any) -> Iterator[DataTable]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _tables(_field(source, key), item)
@@ -65,23 +66,20 @@ def _tables(source: Term, value: Any) -> Iterator[Table]:
     elif isinstance(value, list) and value:
         items = np.array(value, dtype=object)
         if (sorts := set(map(type, items.flat))) in ({int}, {str}):
-            yield Table(source, items.astype(np.int64 if sorts == {int} else str))
+            yield DataTable(source, items.astype(np.int64 if sorts == {int} else str))
 
 
-def columns_named(found: Sequence[Table], names: Sequence[Any]) -> Iterator[list[Table]]:
+def columns_named(found: Sequence[DataTable], names: Sequence[Any]) -> Iterator[list[DataTable]]:
     """Tables with these names, in their order: lists of the data itself, or the fields of some records."""
-    if len(names) > len(found):
-        return
-    by_place = {(table.source, table.field): table for table in found}
-    sources = dict.fromkeys(table.source for table in found)
-    choices: list[list[tuple[Term, str | None]]] = [[(ref(str(name)), None) for name in names]]
-    choices += ([(source, str(name)) for name in names] for source in sources)
-    for places in choices:
-        if by_place.keys() >= set(places):
-            yield [by_place[place] for place in places]
+    by_owner: dict[Term | None, dict[str, DataTable]] = defaultdict(dict)
+    for table in found:
+        by_owner[table.source if table.field else None][table.name] = table
+    for named in by_owner.values():
+        if all(str(name) in named for name in names):
+            yield [named[str(name)] for name in names]
 
 
-def records(found: Sequence[Table]) -> dict[Term, dict[Term, NDArray[Any]]]:
+def records(found: Sequence[DataTable]) -> dict[Term, dict[Term, NDArray[Any]]]:
     """For each loop over the rows of some data, as ``for e in edges``, the items of each column."""
     columns: dict[Term, dict[Term, NDArray[Any]]] = {}
     counted: dict[int, Term] = {}
@@ -97,39 +95,18 @@ def records(found: Sequence[Table]) -> dict[Term, dict[Term, NDArray[Any]]]:
     return columns
 
 
-class Aligned(NamedTuple):
-    """A table whose axes run along some `axes` of an array."""
-
-    table: Table
-    array: Array
-    axes: tuple[int, ...]
-
-    def like(self, cells: Term) -> Term | None:
-        """The formula of its items on some cells of the array, if it lists them one for one."""
-        whole = self.array.at()
-        if cells == whole or (cells.op == "index" and cells.args[0] == whole):
-            keys = cells.args[1:] or (WHOLE,) * len(self.array.shape)
-            sliced = [axis for axis, key in enumerate(keys) if key.op == "slice"]
-            in_order = [axis for axis in self.axes if axis in sliced] == sliced
-            return self.table.at(*(keys[axis] for axis in self.axes)) if in_order else None
-        items = self.like(cells.args[0]) if cells.op == "for" else None
-        return items and over(items, cells.args[1:])
-
-
-def aligned(found: Sequence[Table], array: Array) -> Iterator[Aligned]:
-    """The tables that have an item for each cell of an array, or for each of its slices."""
+def aligned(found: Sequence[DataTable], array: Array) -> Iterator[tuple[DataTable, tuple[int, ...]]]:
+    """The tables with an item for each cell or each slice of an array, and the axes that they run along."""
     for table in found:
         for axes in permutations(array.axes, table.values.ndim):
             if tuple(array.shape[axis] for axis in axes) == table.values.shape:
-                yield Aligned(table, array, axes)
+                yield table, axes
 
 
-def as_indices(values: NDArray[Any], array: Array, axis: int = 0) -> tuple[Ints, int] | None:
-    """If some items name places along an axis, their indices, and what a formula adds to an item to get one."""
-    headings, length = array.variable.headings[axis] or (), array.shape[axis]
-    if values.dtype.kind != "i":
-        places = {heading: index for index, heading in enumerate(headings)}
-        return (np.vectorize(places.get)(values), 0) if places.keys() >= set(values.flat) else None
-    if values.min() >= 0 and values.max() < length:
-        return values, 0
-    return (values - 1, -1) if values.min() >= 1 and values.max() == length else None
+def index_shift(items: NDArray[Any], array: Array, axis: int = 0) -> int | None:
+    """If some items name places along an axis, what a formula adds to an item to get an index."""
+    if items.dtype.kind != "i":
+        return 0 if set(items.flat) <= set(array.variable.headings[axis] or ()) else None
+    if items.min() >= 0 and items.max() < array.shape[axis]:
+        return 0
+    return -1 if items.min() >= 1 and items.max() == array.shape[axis] else None

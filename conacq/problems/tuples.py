@@ -1,7 +1,7 @@
-"""Selections of a few cells at a time: cells at a lag, one place in two arrays, and the pairs of a group."""
+"""Selections of a few parts: cells at a lag, one place in two arrays, the pairs of a group, two slices."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations, permutations, product
@@ -10,18 +10,17 @@ import numpy as np
 
 from conacq.formulas.functions import subsets
 from conacq.formulas.parsing import clauses, formula
-from conacq.formulas.term import SLOTS, Bools, loop, node, var
+from conacq.formulas.term import SLOTS, WHOLE, Bools, Operand, Term, loop, node, var
 from conacq.problems.data_selections import edges
-from conacq.problems.groups import lines
+from conacq.problems.groups import lines, slice_name
 from conacq.problems.instance import Instance
 from conacq.problems.selections import LETTERS, Selection, listed_tuples
 from conacq.problems.variables import Array
 
 LONGEST_LAG = 5
 LONGEST_PAIRED_LINE = 100
-MOST_PAIRED_CELLS = (
-    700  # Their pairs are past the size limit of any kind, which notes that they are left out.
-)
+_MOST_PAIRED_CELLS = 700  # Their pairs are past the size limit of any kind, which leaves a note.
+_MOST_IN_SLICES = 400_000  # cells, in all the pairs of slices along one axis
 MOST_ARRAYS = 12  # that are paired with each other
 _WIDEST_STEP = 8  # across an array, between two cells that are at most a step apart along it
 
@@ -30,7 +29,8 @@ def stencil(
     instance: Instance, arrays: Sequence[Array], offsets: Sequence[Sequence[int]], axes: Sequence[int]
 ) -> Selection:
     """Cells of some arrays that slide together along `axes`. On other axes an offset is a fixed index."""
-    cells, names = list(zip(arrays, offsets, strict=True)), dict(zip(axes, LETTERS, strict=False))
+    cells = list(zip(arrays, offsets, strict=True))
+    names = dict(zip(axes, LETTERS, strict=False))
     loops = tuple(
         loop(name, node("range", min(array.shape[axis] - at[axis] for array, at in cells if axis < len(at))))
         for axis, name in names.items()
@@ -100,33 +100,21 @@ def subsets_within(selection: Selection, size: int) -> Selection:
 def line_pairs(instance: Instance, array: Array, axis: int, ordered: bool = False) -> Selection:
     """Any two cells of a line along an axis: the earlier one first or, if `ordered`, in both orders."""
     line = lines(instance, array, axis)
-    outer, (a, b) = iter(LETTERS), map(var, LETTERS[len(line.clauses) :][:2])
-    keys = [None if k == axis else var(next(outer)) if n > 1 else 0 for k, n in enumerate(array.shape)]
-    arguments = tuple(array.at(*(index if key is None else key for key in keys)) for index in (a, b))
+    a, b = map(var, LETTERS[len(line.clauses) :][:2])
+    keys = line.arguments[0].args[1:] or [WHOLE]
+    arguments = tuple(
+        array.at(*(index if k == axis else key for k, key in enumerate(keys))) for index in (a, b)
+    )
     later = "for b in range(n) if b != a" if ordered else "for b in range(a + 1, n)"
     loops = clauses(f"for a in range(n) {later}", a=a, b=b, n=array.shape[axis])
     return replace(line.times(*loops), arguments=arguments, shape="pairs", cost=line.cost + 1)
-
-
-def related_triples(instance: Instance, array: Array) -> Iterator[Selection]:
-    """The cells of a list whose places, counted from 1, are ``a, b, a + b`` or a progression."""
-    sizes = {"n": array.shape[0], "last": array.shape[0] - 1, "next": array.shape[0] + 1}
-    for third, second in (
-        ("i + j + 1", "range(i, last - i)"),
-        ("i + j + 1", "range(i + 1, last - i)"),
-        ("2 * j - i", "range(i + 1, (next + i) // 2)"),
-    ):
-        arguments = tuple(array.at(formula(index)) for index in ("i", "j", third))
-        yield Selection(
-            instance, arguments, clauses(f"for i in range(n) for j in {second}", **sizes), "triples", 4
-        )
 
 
 def pairs(instance: Instance, among: Bools) -> Iterator[Selection]:
     """The regular pairs among some cells and then, if those cells are not too many, all their pairs."""
     yield from (each for each in _regular_pairs(instance) if each.count and among[each.first].all())
     if len(cells := np.flatnonzero(among)) > 1:
-        yield listed_tuples(instance, subsets(cells[:MOST_PAIRED_CELLS], 2))
+        yield listed_tuples(instance, subsets(cells[:_MOST_PAIRED_CELLS], 2))
 
 
 def widths(instance: Instance) -> np.ndarray:
@@ -134,6 +122,42 @@ def widths(instance: Instance) -> np.ndarray:
     return np.array([len(array.codes) for array in instance.arrays])[instance.owners]
 
 
-def numeric_pairs(instance: Instance, wide: bool = False) -> Iterator[Selection]:
-    """The pairs of cells that hold numbers and, if `wide`, more than two of them."""
-    return pairs(instance, ~instance.named & (widths(instance) > 2 * wide))
+def both_ways(selections: Iterable[Selection]) -> Iterator[Selection]:
+    """Each selection of two parts, and then its reverse."""
+    for selection in selections:
+        yield from (selection, selection.reordered((1, 0)))
+
+
+def across(array: Array, axis: int, index: Operand) -> Term:
+    """The slice of an array at one index of an axis."""
+    return array.at(*(index if k == axis else WHOLE for k in array.axes))
+
+
+def paired_slices(instance: Instance) -> Iterator[Selection]:
+    """Any two slices of an array across one axis."""
+    return _two_slices(instance, "two", "j", "for i in range(n) for j in range(i + 1, n)", _MOST_IN_SLICES)
+
+
+def consecutive_slices(instance: Instance) -> Iterator[Selection]:
+    """Each slice of an array with the next."""
+    return _two_slices(instance, "two consecutive", "i + 1", "for i in range(last)", math.inf)
+
+
+def _two_slices(instance: Instance, which: str, second: str, loops: str, most: float) -> Iterator[Selection]:
+    for array in instance.arrays:
+        for axis, length in enumerate(array.shape):
+            if 1 < length < array.grid.size and length * array.grid.size <= most:
+                slices = across(array, axis, var("i")), across(array, axis, formula(second))
+                phrase = f"any {which} {slice_name(array, axis, 's')}"
+                yield Selection(
+                    instance, slices, clauses(loops, n=length, last=length - 1), "slice", 2, phrase
+                )
+
+
+def paired_arrays(instance: Instance) -> Iterator[Selection]:
+    """Two whole arrays of one shape, or the two slices of an array that has just two across an axis."""
+    arrays = [array for array in instance.arrays if array.grid.size > 1][:MOST_ARRAYS]
+    found = [(x.at(), y.at()) for x, y in combinations(arrays, 2) if x.shape == y.shape]
+    for array in (array for array in arrays if len(array.shape) > 1):
+        found += [(across(array, k, 0), across(array, k, 1)) for k in array.axes if array.shape[k] == 2]
+    return (Selection(instance, two, (), "whole", 2) for two in found)

@@ -23,8 +23,8 @@ from conacq.formulas.term import (
     var,
     walk,
 )
-from conacq.kinds.wording import few
 from conacq.problems.constraint import Constraint, shortened
+from conacq.problems.places import few
 from conacq.problems.selections import LETTERS, Group, Selection
 from conacq.problems.space import Space
 from conacq.problems.tuples import line_pairs, stencil, subsets_within

@@ -1,13 +1,30 @@
-"""A rule in words: its kind's sentence, or else its statement with its loops."""
+"""A rule in words: the sentence of its global, or else its statement with its loops.
 
-from conacq.formulas.algebra import negated
+The template of a global may use the name of each of its parts and parameters, and these fields:
+
+======================  ===================================================================================
+cells, place, where     All the groups, such as "each row of grid": before a verb, elsewhere, and with "in".
+s, is                   What a verb needs to agree with `cells`.
+amount, number, times   The bounds, such as "exactly 1", "1" and "exactly once".
+term, within            Only if the items are one term on each cell of some groups: that term and the groups.
+======================  ===================================================================================
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from conacq.errors import InputError
+from conacq.formulas.algebra import Bounds, bounds_on, negated
+from conacq.formulas.definitions import is_global
+from conacq.formulas.globals import GLOBALS, Sort
+from conacq.formulas.grounding import Turns
 from conacq.formulas.printing import plainly
-from conacq.formulas.term import MIRRORED, Term, node, split
-from conacq.kinds import ALL_DIFFERENT, KINDS
-from conacq.kinds.wording import loops_in_words
-from conacq.problems.places import one_line
+from conacq.formulas.term import MIRRORED, Term, constant, is_condition, names, over, replace, split, walk
+from conacq.kinds.measure import Measure, says_duration
+from conacq.problems.places import NounPhrase, amount, few, listed, one_line, place
 from conacq.problems.selections import Selection
 from conacq.problems.space import Space
+from conacq.problems.tuples import consecutive_slices, paired_slices
 
 _CHAINS = {
     "==": "all equal",
@@ -16,50 +33,225 @@ _CHAINS = {
     ">": "strictly decreasing",
     ">=": "non-increasing",
 }
+_TIMES = {f"{word} 1": f"{word} once" for word in ("at most", "at least", "exactly")}
+_TIMES |= {"at most 0": "nowhere", "exactly 0": "nowhere"}
 
 
 def sentence(rule: Term, space: Space) -> str:
-    """It is made from the formula, so it is true of it."""
+    """A rule in words. They are made from its formula, and so are true of it."""
     statement, clauses = split(rule)
-    kinds = (ALL_DIFFERENT, *(kind for own in KINDS.values() for kind in own))
-    said = space.sentence(rule) or next(filter(None, (kind.sentence(rule, space) for kind in kinds)), None)
-    said = said or _chain(rule, space)
-    return one_line(said or f"{_stated(statement)} {loops_in_words(rule, clauses, space)}".strip())
+    said = space.sentence(rule) or _of_global(rule, space) or _of_chain(rule, space)
+    return one_line(said or f"{_stated(statement)} {_loops(rule, clauses, space)}".strip())
 
 
 def _stated(statement: Term) -> str:
     match statement:
-        case Term("or", (Term("!=" | "not in") as premise, then)):
-            return f"if {plainly(negated(premise))} then {plainly(then)}"
-        case Term("or", parts) if all(part.op == "!=" for part in parts):
-            return f"never {' and '.join(plainly(negated(part)) for part in parts)}"
+        case Term("or", (*premises, then)) if all(each.op in ("!=", "not in") for each in premises):
+            return f"if {' and '.join(plainly(negated(each)) for each in premises)} then {plainly(then)}"
         case Term("==" | "!=", sides):
-            # A distance that is compared with that from a cell to itself says only whether two cells are equal.
-            for own, idle in (map(_ends, sides), map(_ends, sides[::-1])):
-                if own and idle and idle[0] == idle[1]:
-                    return plainly(node(statement.op, *own))
+            # A distance that is compared with that from a cell to itself says only whether two cells agree.
+            ends = [side.args[0] if side.op == "abs" else side for side in sides]
+            for own, idle in (ends, ends[::-1]):
+                if own.op == idle.op == "-" and idle.args[0] == idle.args[1]:
+                    return plainly(Term(statement.op, own.args))
     return plainly(statement)
 
 
-def _ends(term: Term) -> tuple[Term, ...]:
-    """The two sides of a difference or a distance."""
-    inner = term.args[0] if term.op == "abs" else term
-    return inner.args if inner.op == "-" else ()
-
-
-def _chain(rule: Term, space: Space) -> str | None:
+def _of_chain(rule: Term, space: Space) -> str | None:
     """Such as "v is strictly increasing", if a rule links each cell of some lines to the next."""
     statement, clauses = split(rule)
-    if statement.op not in _CHAINS or not clauses:
-        return None
-    pairs = Selection(space, statement.args, clauses, "", 0)
-    if pairs.count < 2 or not all(side.op == "index" for side in statement.args) or not pairs.is_of_cells:
-        return None
-    for op, links in (
-        (statement.op, set(pairs.groups)),
-        (MIRRORED[statement.op], {own[::-1] for own in pairs.groups}),
-    ):
-        for selection in (each for each in space.selections if each.shape in ("whole", "slice")):
-            if links == {group[k : k + 2] for group in selection.groups for k in range(len(group) - 1)}:
-                return f"{selection.phrase} is {_CHAINS[op]}"
+    match statement:
+        case Term("<=", (Term("+", (first, Term("index", (lengths, *keys)))), second)):
+            is_own = says_duration(lengths.text) and lengths.text in space.data and first.args[1:] == (*keys,)
+            readings = {(first, second): "In {}, a task ends before the next one starts"} if is_own else {}
+        case Term(op, (first, second)) if op in _CHAINS:
+            readings = {
+                (first, second): f"{{}} is {_CHAINS[op]}",
+                (second, first): f"{{}} is {_CHAINS[MIRRORED[op]]}",
+            }
+        case _:
+            return None
+    for cells, template in readings.items():
+        links = Selection(space, cells, clauses)
+        if first.op == second.op == "index" and links.count > 1 and links.is_of_cells:
+            for lines in (each for each in space.selections if each.shape in ("whole", "slice")):
+                if set(links.groups) == {link for group in lines.groups for link in pairwise(group)}:
+                    return template.format(lines.phrase)
     return None
+
+
+def _of_global(rule: Term, space: Space) -> str | None:
+    """The sentence of a rule that asserts a global condition, or bounds a global measure."""
+    statement, clauses = split(rule)
+    bounds = Bounds(statement) if is_global(statement) else bounds_on(statement, is_global)
+    if bounds is None or is_condition(bounds.measure) != is_global(statement):
+        return None
+    call, called = bounds.measure, GLOBALS[bounds.measure.op]
+    assert isinstance(called, Measure)
+    given = len(call.args) - len(called.parameters)
+    cells = call.args[:given] if given == len(called.parts) else (constant(call.args[:given]),)
+    groups, ends = Selection(space, cells, clauses), [end for end in bounds[1:] if end]
+    words = dict(zip(called.parts, map(plainly, cells), strict=True))
+    unsaid, varying = list(clauses), names(constant(ends))
+    for (name, sort), argument in zip(called.parameters.items(), call.args[given:], strict=True):
+        own = [each for each in clauses if each.op == "loop" and each.args[0] == argument]
+        if own and not names(own[0].args[1]) and list(walk(rule)).count(argument) == 2:
+            words[name] = _each_value(own[0], groups)
+            unsaid.remove(own[0])
+        elif sort is Sort.NUMBERS and (short := _for_each_cell(argument, cells, space)):
+            words[name] = short
+        else:
+            words[name] = _values(argument) if sort is Sort.VALUES else plainly(argument)
+            varying |= names(argument)
+    subject = None if varying else _name(groups, called.ordered, space)
+    words |= _subject(subject or _written(cells, groups), space) | _bounds(bounds)
+    if not varying:
+        words |= _term_within(cells[0], clauses, space)
+    said = (template := called.template(words)).format_map(words)
+    if said and unsaid and not subject and "{within}" not in template:
+        return f"{said}, {_loops(rule, unsaid, space)}"
+    return said
+
+
+def _term_within(items: Term, clauses: tuple[Term, ...], space: Space) -> dict[str, str]:
+    match items:
+        case Term("for", (term, Term("loop", (cell, cells)))) if names(term) | names(term, "ref") == {
+            cell.text
+        }:
+            if groups := _name(Selection(space, (cells,), clauses), False, space):
+                return {"term": plainly(term), "within": str(groups).removesuffix(",")}
+    return {}
+
+
+def _bounds(bounds: Bounds) -> dict[str, str]:
+    text = amount(*(end and plainly(end) for end in bounds[1:]))
+    return {
+        "amount": text,
+        "number": text.removeprefix("exactly "),
+        "times": _TIMES.get(text, f"{text} times"),
+    }
+
+
+def _subject(cells: NounPhrase, space: Space) -> dict[str, str]:
+    text = str(cells).removesuffix(",")
+    array, _, shared = text.removeprefix("each group of ").partition(" with the same ")
+    # The variable needs no mention if no other could be meant.
+    is_alone = sum(bool(each.shape) and not each.named and len(each.codes) > 2 for each in space.arrays) == 1
+    owner = "" if is_alone else f"of {array} "
+    words = {
+        "cells": str(cells),
+        "place": text,
+        "where": f"{owner}on the same {shared}" if shared else f"in {text}",
+    }
+    return words | ({"s": "", "is": "are"} if cells.plural else {"s": "s", "is": "is"})
+
+
+def _written(cells: Sequence[Term], groups: Selection) -> NounPhrase:
+    """The formula of some cells or terms, as a subject."""
+    if len(cells) > 1 or groups.is_of_cells:
+        return NounPhrase(listed(map(plainly, cells)), plural=len(cells) > 1)
+    return NounPhrase(f"the values {_items(cells[0])}", plural=True)
+
+
+def _name(groups: Selection, ordered: bool, space: Space) -> NounPhrase | None:
+    """The name of all the groups of a selection, if they have one. It names cells in the problem's order."""
+    if not groups.is_of_cells:
+        return None
+    stated = {group if ordered else tuple(sorted(group)) for group in groups.groups}
+    is_single = len(groups.arguments) == 1
+    if len(stated) == 1:
+        (group,) = stated
+        return place(space.cells[k] for k in group) if is_single and list(group) == sorted(group) else None
+    for selection in space.selections if is_single else [*consecutive_slices(space), *paired_slices(space)]:
+        if selection.count >= len(stated) and few(selection.count - len(stated), selection.count):
+            missing = [
+                place(space.cells[k] for k in own).part for own in selection.groups if own not in stated
+            ]
+            if selection.count - len(missing) == len(stated):
+                exceptions = f", except {listed(missing)}," if missing else ""
+                return NounPhrase(selection.phrase + exceptions, plural=selection.phrase.startswith("any "))
+    return None
+
+
+def _for_each_cell(numbers: Term, cells: Sequence[Term], space: Space) -> str | None:
+    """A short name for the numbers of some cells: their one value, or data that is picked as they are."""
+    (item, clauses), (cell, others) = split(numbers), split(cells[0])
+    record, field = (item.args[0], f".{item.text}") if item.op == "field" else (item, "")
+    if item.op == "int":
+        return plainly(item)
+    if field and len(clauses) == 1 and clauses[0].args[0] == record and clauses[0].args[1].op == "ref":
+        return clauses[0].args[1].text + field
+    is_alike = record.op == cell.op == "index" and record.args[1:] == cell.args[1:] and clauses == others
+    return (
+        record.args[0].text + field
+        if is_alike and len(cells) == 1 and record.args[0].text in space.data
+        else None
+    )
+
+
+def _values(values: Term) -> str:
+    if values.op == "list":
+        return listed(map(_values, values.args), "or")
+    return values.text if values.op == "text" else plainly(values)
+
+
+def _each_value(clause: Term, groups: Selection) -> str:
+    values = [
+        str(k) for own in Selection(groups.instance, (), (clause,)).loops.values() for k in own.tolist()
+    ]
+    others = (
+        [str(value) for value in groups.values if str(value) not in values] if groups.is_of_cells else values
+    )
+    if not few(len(others), len(values) + len(others)):
+        return f"each of {listed(values)}"
+    return f"each value except {listed(others)}" if others else "each value"
+
+
+def _loops(rule: Term, shown: Sequence[Term], space: Space) -> str:
+    """Some of a rule's clauses. A loop that runs as far as the arrays allow is "for all"."""
+    whole, parts = [], []
+    for target, source in (clause.args for clause in shown if clause.op == "loop"):
+        name = _items(target) if not target.args else f"({_items(target)})"
+        match source:
+            case Term("range", (stop,)) if _leaves_array(rule, target, stop, space):
+                whole.append(name)
+            case Term("range", (Term("+", (start, Term("int", _, 1))), stop)) if _leaves_array(
+                rule, target, stop, space
+            ):
+                parts.append(f"for all {name} > {plainly(start)}")
+            case Term("combinations", (Term("flat", (cells,)) | cells, _)):
+                parts.append(f"for any {' before '.join(map(plainly, target.args))} in {plainly(cells)}")
+            case Term("enumerate", (Term("list") as items,)) if len(target.args) == 2:
+                index, item = map(plainly, target.args)
+                parts.append(f"for {item} in {_items(items)} and its index {index}")
+            case _:
+                parts.append(f"for {name} in {_items(source)}")
+    if whole:
+        parts.insert(0, f"for all {', '.join(whole)}")
+    text = " and ".join(parts).replace(" and for all ", ", ")
+    tests = [plainly(clause.args[0]) for clause in shown if clause.op == "guard"]
+    return f"{text} where {' and '.join(tests)}".strip() if tests else text
+
+
+def _items(term: Term) -> str:
+    """A list without its brackets, and with round ones for the lists in it."""
+    if term.op != "list":
+        return plainly(term)
+    return ", ".join(f"({_items(item)})" if item.op == "list" else plainly(item) for item in term.args)
+
+
+def _leaves_array(rule: Term, index: Term, stop: Term, space: Space) -> bool:
+    """Whether a loop variable would leave an array at its `stop`, without the help of another one."""
+    statement, clauses = split(rule)
+    loops = [each for each in clauses if each.op == "loop"]
+    others = {each.args[0] for each in loops} - {index}
+    keys = [
+        key for part in walk(statement) if part.op == "index" for key in part.args[1:] if key.op != "index"
+    ]
+    if any(index in walk(key) and others.intersection(walk(key)) for key in keys):
+        return False
+    try:
+        space.grounder().value(over(replace(statement, {index: stop}), loops), Turns())
+    except InputError:
+        return True
+    return False

@@ -1,27 +1,34 @@
 """Write the formula of a statement over a selection, as plainly as a person would."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from conacq.formulas.algebra import folded
-from conacq.formulas.parsing import clauses, formula
+from conacq.formulas.parsing import clauses
 from conacq.formulas.term import (
+    COMPARE,
     WHOLE,
+    Operand,
     Term,
     arity,
     constant,
     is_positional,
+    loop,
     names,
     node,
     over,
+    ref,
     replace,
     rewrite,
     slot,
+    split,
     var,
 )
 from conacq.problems.instance import Instance
 from conacq.problems.places import key_term
 from conacq.problems.selections import LETTERS, Selection
+from conacq.rules.rule import Rule
 
 PLAIN = slot(0)
 ALL_PAIRS = 0  # in place of a lag
@@ -43,17 +50,18 @@ def write(
         The numbers of some groups that are exempt.
     """
     parts = {slot(place): cells for place, cells in enumerate(selection.arguments)}
-    parts |= {
-        Term("position", (), k): cell.args[-1] for k, cell in enumerate(selection.arguments) if cell.args
-    }
+    parts |= {Term("position", (), k): own.args[-1] for k, own in enumerate(selection.arguments) if own.args}
     kept = [each for each in selection.clauses if not names(each.args[0]) <= fixed.keys()]
     if len(without):
-        exempt = [[*selection.fixed(row).values()] for row in without]
-        target, rows = [*map(var, selection.loops)], [row if row[1:] else row[0] for row in exempt]
-        test = ("!=", rows[0]) if len(rows) == 1 else ("not in", rows)
-        kept.append(node("guard", node(test[0], target if target[1:] else target[0], test[1])))
+        target = _one_or_list([*map(var, selection.loops)])
+        rows = [_one_or_list([*selection.fixed(row).values()]) for row in without]
+        kept.append(node("guard", node("not in" if rows[1:] else "!=", target, _one_or_list(rows))))
     values = {var(name): constant(value) for name, value in fixed.items()}
     return tidy(selection.instance, replace(over(replace(statement, parts), kept), values))
+
+
+def _one_or_list(items: Sequence[Operand]) -> Term:
+    return constant(items if len(items) > 1 else items[0])
 
 
 def over_group(term: Term, size: int, lag: int | Term = ALL_PAIRS) -> Term:
@@ -64,12 +72,12 @@ def over_group(term: Term, size: int, lag: int | Term = ALL_PAIRS) -> Term:
     if term == PLAIN:
         return node("AllDifferent", PLAIN)
     if arity(term) == 1 and not is_positional(term):
-        return formula(
-            "AllDifferent(item for x in flat(cells))", item=replace(term, {PLAIN: var("x")}), cells=PLAIN
-        )
-    places, loops = [var("p"), node("+", var("p"), lag)], clauses("for p in range(n - lag)", n=size, lag=lag)
+        return node("AllDifferent", over(replace(term, {PLAIN: var("x")}), [loop("x", node("flat", PLAIN))]))
+    places = [var("p"), node("+", var("p"), lag)]
+    loops = clauses("for p in range(n - lag)", n=size, lag=lag)
     if arity(term) == 2 and lag == ALL_PAIRS:
-        places[1], loops = var("q"), (*loops, *clauses("for q in range(p + 1, n)", n=size))
+        places[1] = var("q")
+        loops += clauses("for q in range(p + 1, n)", n=size)
     parts = {slot(k): node("index", node("flat", PLAIN), place) for k, place in enumerate(places)}
     parts |= {Term("position", (), k): place for k, place in enumerate(places)}
     return node("AllDifferent", over(replace(term, parts), loops))
@@ -100,8 +108,8 @@ def tidy(instance: Instance, term: Term) -> Term:
                 return plainer(node("index", array, *(key if each == WHOLE else each for each in keys)))
             case Term("index", (Term("ref", _, _, name) as array, *keys)) if name in variables:
                 own = (
-                    key_term(variables[name], k, key.value) if key.op == "int" else key
-                    for k, key in enumerate(keys)
+                    key_term(variables[name], k, at.value) if at.op == "int" else at
+                    for k, at in enumerate(keys)
                 )
                 return node("index", array, *own)
         return folded(part)
@@ -114,3 +122,26 @@ def tidy(instance: Instance, term: Term) -> Term:
 
 def _fresh(name: str, taken: set[str]) -> str:
     return _fresh(f"{name}_", taken) if name in taken else name
+
+
+def scalar_names(instance: Instance) -> dict[Term, Term]:
+    """The name of each number that just one scalar in the data has. 0 and 1 are too common to count."""
+    scalars = {name: value for name, value in instance.data.items() if isinstance(value, int)}
+    counts = Counter(scalars.values())
+    unique = {name: value for name, value in scalars.items() if counts[value] == 1 and value not in (0, 1)}
+    return {constant(value): ref(name) for name, value in unique.items() if name not in instance.codes}
+
+
+def with_scalar_names(rule: Rule) -> Rule:
+    """The rule with each bound or lag that is a scalar in the data written by its name."""
+    scalars = scalar_names(rule.space)
+    statement, loops = split(rule.term)
+
+    def named(part: Term) -> Term:
+        if part.op == "+":
+            return Term("+", (*part.args[:-1], named(part.args[-1])))
+        if part.op == "and" or (part.op in COMPARE and part.op != "!="):
+            return Term(part.op, tuple(map(named, part.args)))
+        return scalars.get(part, part)
+
+    return Rule(over(named(statement), loops), rule.space) if scalars else rule

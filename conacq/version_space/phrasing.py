@@ -10,8 +10,8 @@ from conacq.kinds.kind import Family
 from conacq.problems.constraint import Constraint
 from conacq.problems.variables import Cell
 from conacq.rules.generalise import generalise
-from conacq.rules.naming import scalar_names, with_scalar_names
 from conacq.rules.rule import Rule, grounded
+from conacq.rules.writing import scalar_names, with_scalar_names
 from conacq.solving.cpsat import Failure
 from conacq.solving.search import Search
 from conacq.version_space.bias import Bias, Pattern, Proposal

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from conacq.formulas.term import Bools, Ints
-from conacq.kinds.all_different import repeats
+from conacq.kinds.repeats import repeats
 from conacq.problems.constraint import Constraint
 from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.phrasing import for_solver

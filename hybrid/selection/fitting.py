@@ -3,8 +3,7 @@
 import numpy as np
 
 from conacq.formulas.term import Ints
-from conacq.kinds.examples import Examples
-from conacq.kinds.kind import Family
+from conacq.kinds.kind import Answers, Family
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
@@ -22,7 +21,7 @@ def refit(base: ClauseBase, hypothesis: Hypothesis, rejected: Ints, rng: np.rand
     )
     families = list(dict.fromkeys(each.source for each in used if isinstance(each.source, Family)))
     accepted = np.flatnonzero(base.labels)
-    examples = Examples(base.stack(accepted[-_MOST_EXAMPLES:]), base.stack(rejected[-_MOST_EXAMPLES:]), rng)
+    examples = Answers(base.stack(accepted[-_MOST_EXAMPLES:]), base.stack(rejected[-_MOST_EXAMPLES:]), rng)
     for kind in problem.kinds:
         check_deadline()
         families += kind.fitted(problem, examples)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from conacq import COMPARISONS, InputError, Model, Problem, catalog
-from conacq.catalog import entailment
 from conacq.formulas.term import EMPTY
+from conacq.problems.constraint import parts
 from conacq.version_space.bias import Bias
 
 NAMES = sorted(set(catalog.__all__) - {"Benchmark", "read_target"})
@@ -76,9 +76,9 @@ def test_equivalence_sees_an_implied_a_missing_and_an_extra_constraint():
 
 
 def test_a_large_sudoku_stated_pair_by_pair_needs_no_solver(monkeypatch):
-    monkeypatch.setattr(entailment, "Search", None)
+    monkeypatch.setattr(catalog.benchmark, "_counterexample", None)
     sudoku = catalog.sudoku(4)
-    assert sudoku.equivalent(Model(sudoku.problem, tuple(entailment.parts(sudoku.target.constraints))))
+    assert sudoku.equivalent(Model(sudoku.problem, tuple(parts(sudoku.target.constraints))))
 
 
 def test_a_sum_may_follow_from_the_others():
@@ -88,7 +88,7 @@ def test_a_sum_may_follow_from_the_others():
 
 
 def test_a_solver_limit_is_no_verdict(monkeypatch):
-    monkeypatch.setattr(entailment, "EFFORT", 0.0)
+    monkeypatch.setattr(catalog.benchmark, "EFFORT", 0.0)
     sudoku = catalog.sudoku()
     with pytest.raises(RuntimeError, match="limit"):
         sudoku.equivalent(without(sudoku, 26))

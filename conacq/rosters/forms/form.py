@@ -24,7 +24,7 @@ from conacq.formulas.term import (
     var,
     walk,
 )
-from conacq.kinds.wording import amount
+from conacq.problems.places import amount
 from conacq.rosters import words
 from conacq.rosters.roster import ABSENT
 from conacq.rosters.team import Codes, Team, group_label

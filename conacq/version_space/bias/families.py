@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -12,11 +13,10 @@ from conacq.formulas.arrays import cells_of
 from conacq.formulas.definitions import is_global
 from conacq.formulas.globals import GLOBALS, LOWER, UPPER
 from conacq.formulas.term import Term, constant, is_condition, names, node
-from conacq.kinds import ALL_DIFFERENT
 from conacq.kinds.kind import Family, Kind
 from conacq.problems.constraint import Constraint
 from conacq.problems.data_selections import group_numbers
-from conacq.problems.selections import Selection
+from conacq.problems.selections import ESSENTIAL, Selection
 from conacq.problems.tables import MOST_TABLES
 from conacq.problems.tuples import LONGEST_PAIRED_LINE, MOST_ARRAYS
 from conacq.rules.problem import Problem
@@ -25,37 +25,40 @@ from conacq.solving.cpsat import check_deadline
 # A kind's families are taken in turn while judging one assignment by them reads no more cells than this.
 MOST_CELLS_READ = 60_000
 _ALLOWANCE = 30  # times as many for the shapes that most rules have
-_ESSENTIAL = ("given", "whole", "slice")
 _DATA_COST = 0.5  # nats, to name a list in the data as the bounds
 
 
 def language_families(problem: Problem) -> tuple[list[Family], dict[str, bool]]:
-    """The families of the kinds in a language, and what is left out for size, with whether it is essential."""
-    families, left_out = [], dict.fromkeys(_unseen(problem) if problem.words else (), False)
+    """The families of a language's kinds, and what is left out for size, with whether it is essential."""
+    families = []
+    left_out = dict.fromkeys(_unseen(problem) if problem.words else (), False)
     lacking: dict[str, list[str]] = defaultdict(list)
-    for kind in problem.kinds:
+    # The kinds with one name and formula share a limit.
+    for (name, _), kinds in groupby(problem.kinds, lambda kind: (kind.name, kind.term)):
         read = 0.0
-        for family in _with_bounds_from_data(kind, problem):
+        for family in (family for kind in kinds for family in _with_bounds_from_data(kind, problem)):
             check_deadline()
             if isinstance(family, str):
-                lacking[family].append(kind.name)
+                lacking[family].append(name)
                 continue
-            selection = family.selection
+            if not (selection := family.selection).count:
+                continue
             read += _cells_read(family)
-            if read > MOST_CELLS_READ * (_ALLOWANCE if selection.shape in _ESSENTIAL else 1):
+            is_essential = selection.shape in ESSENTIAL
+            if read > MOST_CELLS_READ * (_ALLOWANCE if is_essential else 1):
                 where = " and ".join(filter(None, [selection.phrase, "less usual sets of cells"]))
-                left_out[f"{kind.name} bounds over {where}"] = selection.shape in _ESSENTIAL
+                left_out[f"{name} bounds over {where}"] = is_essential
                 break
-            if selection.count and (family := _within_scopes(problem, family)).selection.count:
+            if (family := _within_scopes(problem, family)).selection.count:
                 families.append(family)
-    for where, kinds in lacking.items():
-        left_out[f"{', '.join(dict.fromkeys(kinds))} bounds {where}"] = True
+    for where, lacked in lacking.items():
+        left_out[f"{', '.join(dict.fromkeys(lacked))} bounds {where}"] = True
     return families, left_out
 
 
 def _cells_read(family: Family) -> float:
     try:
-        return int(family.selection.sizes.sum()) if not family.selection.count or family.tree else 0
+        return int(family.selection.sizes.sum()) if family.tree else 0
     except InputError:  # It passes the limit on grounding a formula.
         return np.inf
 
@@ -64,24 +67,19 @@ def _with_bounds_from_data(kind: Kind, problem: Problem) -> Iterator[Family | st
     """Each family of a kind, and the same with a list in the data as the bound of each group."""
     for family in kind.candidates(problem):
         yield family
-        if (
-            isinstance(family, str)
-            or not problem.tables
-            or is_condition(family.measure)
-            or family.selection.listed
-        ):
+        if isinstance(family, str) or not problem.tables or is_condition(measure := family.measure):
             continue
         if (
-            family.selection.count > 1
-            and family.selection.cost <= 3
-            and family.measure.op != "-"
-            or kind.name == "Balance"
+            family.selection.listed
+            or family.selection.count < 2
+            or family.selection.cost > kind.data_bounds_within
         ):
-            for selection, numbers in group_numbers(family.selection):
-                if not names(numbers, "ref") <= names(family.measure, "ref") or numbers.op == "field":
-                    yield Family(
-                        kind, selection, _less(family.measure, numbers), family.cost + _DATA_COST, True
-                    )
+            continue
+        for selection, numbers in group_numbers(family.selection):
+            if not names(numbers, "ref") <= names(measure, "ref") or numbers.op == "field":
+                yield Family(
+                    kind, selection, _less(measure, numbers), family.cost + _DATA_COST, less_data=True
+                )
 
 
 def _less(measure: Term, numbers: Term) -> Term:
@@ -105,15 +103,11 @@ def _within_scopes(problem: Problem, family: Family) -> Family:
     """The members that lie within one of the problem's scopes. If some do not, the rest are a plain list."""
     if problem.scopes is None:
         return family
-    groups, inside = (
-        cells_of(family.tree, family.selection.count),
-        np.zeros(family.selection.count, dtype=bool),
-    )
+    groups = cells_of(family.tree, family.selection.count)
+    inside = np.zeros(len(groups), dtype=bool)
     for scope in problem.scopes:
         inside |= np.isin(groups, [cell.index for cell in scope]).all(axis=1)
-    return (
-        family if inside.all() else replace(family, selection=family.selection.only(np.flatnonzero(inside)))
-    )
+    return replace(family, selection=family.selection.only(inside))
 
 
 def family_of(constraint: Constraint, problem: Problem) -> tuple[Family, dict[int, int]]:
@@ -124,13 +118,11 @@ def family_of(constraint: Constraint, problem: Problem) -> tuple[Family, dict[in
     bounds = bounds_on(constraint.total, is_global)
     if not bounds or is_condition(bounds.measure) or any(end and end.op != "int" for end in bounds[1:]):
         bounds = Bounds(constraint.total, constant(1))
-    measure, kind = bounds.measure, GLOBALS.get(bounds.measure.op, ALL_DIFFERENT)
-    if is_global(measure) and not kind.ordered:
+    measure = bounds.measure
+    if is_global(measure) and not GLOBALS[measure.op].ordered:
         measure = measure._replace(args=(node("list", *sorted(measure.args[0].args)), *measure.args[1:]))
-    assert isinstance(kind, Kind)
-    family = Family(
-        kind, Selection(problem, (), (), "list", 0), Constraint.of(measure, problem.cells).statement
-    )
+    kind = Kind(measure.op if is_global(measure) else "Known", 0, "", lambda _: ())
+    family = Family(kind, Selection(problem, ()), Constraint.of(measure, problem.cells).statement)
     return family, {
         side: side * end.value for side, end in ((LOWER, bounds.low), (UPPER, bounds.high)) if end
     }

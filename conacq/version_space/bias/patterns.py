@@ -72,9 +72,10 @@ class Pattern:
 
     @property
     def names_data(self) -> bool:
-        """Whether even a single member is better written by the pattern, which names the data that it uses."""
-        selection = self.selection
-        return selection.is_indexed and not names(self.term, "ref").isdisjoint(selection.instance.data)
+        """Whether even a single member is better written by the pattern, which keeps its data and loops."""
+        has_loop = isinstance(self.source, Family) and any(part.op == "for" for part in walk(self.term))
+        has_data = not names(self.term, "ref").isdisjoint(self.selection.instance.data)
+        return self.selection.is_indexed and (has_data or has_loop)
 
     @cached_property
     def groups(self) -> dict[int, Ints]:

@@ -6,7 +6,7 @@ import pytest
 
 from conacq import Model, Problem, Variable
 from conacq.formulas.globals import GLOBALS, Native
-from conacq.kinds.sums import Sum
+from conacq.kinds.totals import Sum
 from conacq.rules.rule import Rule
 from tests.conacq.export.tools import TOOLS, brute_force
 

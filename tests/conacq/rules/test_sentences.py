@@ -2,10 +2,11 @@ import random
 from itertools import combinations
 
 import pytest
-from conacq.problems.parsing import parse_term
 
 from conacq import Model, Problem, Variable
-from conacq.kinds.all_different import AllDifferent
+from conacq.problems.constraint import Constraint
+from conacq.rules.relations import parse_term
+from conacq.rules.rule import Rule
 
 STAFF = ["Ann", "Bob", "Cy", "Di"]
 GRID = Variable("grid", range(1, 10), (9, 9))
@@ -25,7 +26,7 @@ def printed(variables, known):
 def over_terms(variable, term, groups):
     problem = Problem([variable])
     scopes = [tuple(tuple(problem.cells[k] for k in scope) for scope in group) for group in groups]
-    return str(Model(problem, tuple(AllDifferent(each, parse_term(term, {})) for each in scopes)))
+    return str(Model(problem, tuple(Constraint.all_different(each, parse_term(term, {})) for each in scopes)))
 
 
 def test_sudoku_is_three_sentences():
@@ -142,7 +143,8 @@ def test_loose_atoms_share_a_loop_over_their_indices():
     pairs = random.Random(0).sample(list(combinations(range(60), 2)), 200)
     known = [f"c[{a}] != c[{b}]" for a, b in pairs]
     (rule,) = stated([Variable("c", range(5), 60)], known).rules
-    assert rule.formula == f"c[i] != c[j] for i, j in {pairs}" and list(map(str, rule.constraints)) == known
+    assert rule.formula == f"c[i] != c[j] for i, j in {list(map(list, pairs))}"
+    assert list(map(str, rule.constraints)) == known
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -180,10 +182,45 @@ def test_an_empty_model_says_so():
         ("d['i', i] != 0 for i in range(2)", "d['i',i] != 0 for all i"),
         (
             "Count(d[i, :], v) <= 1 for v in range(3) for i in range(2) if (i, v) != (0, 0)",
-            "d[i,:] holds v at most once, for all v, i where (i, v) != (0, 0)",
+            "d[i,:] holds v at most once, for all i and for v in range(3) where [i, v] != [0, 0]",
         ),
     ],
 )
 def test_a_sentence_claims_no_more_than_its_formula(formula, sentence):
     problem = Problem([VECTOR, Variable("d", range(3), (2, 2), [["i", "z"], None])], known=[formula])
     assert str(Model(problem, problem.stated)) == sentence
+
+
+@pytest.mark.parametrize(
+    ("formula", "sentence"),
+    [
+        (
+            "Agreement(m[i, :], m[j, :]) == 1 for i in range(3) for j in range(i + 1, 3)",
+            "any two rows of m agree in exactly 1 of their places",
+        ),
+        (
+            "LexLess(m[:, j], m[:, j + 1]) for j in range(3)",
+            "any two consecutive columns of m are in strict lexicographic order",
+        ),
+        (
+            "LexLess(m[i + 1, :], m[i, :]) for i in range(2)",
+            "m[i+1,:] and m[i,:] are in strict lexicographic order, for all i",
+        ),
+        ("Load(host, cpu, v) <= 5 for v in ['a', 'b']", "the total cpu in each host is at most 5"),
+        ("Load(host, cpu, 'b') <= 5", "the total cpu in host b is at most 5"),
+        ("Sum(2 * c for c in m[0, :]) <= 5", "the values 2 * c for c in m[0,:] sum to at most 5"),
+        ("m[0, 0] != 1 or m[0, 1] != 0 or m[1, 1] == 2", "if m[0,0] == 1 and m[0,1] == 0 then m[1,1] == 2"),
+        (
+            "m[i, j] + duration[i, j] <= m[i, j + 1] for i in range(3) for j in range(3)",
+            "In each row of m, a task ends before the next one starts",
+        ),
+        (
+            "m[i, j] + duration[i, j + 1] <= m[i, j + 1] for i in range(3) for j in range(3)",
+            "m[i,j] + duration[i,j+1] <= m[i,j+1] for all i, j",
+        ),
+    ],
+)
+def test_a_sentence_is_what_a_modeller_would_say(formula, sentence):
+    variables = [Variable("m", range(9), (3, 4)), Variable("host", ["a", "b"], 3)]
+    problem = Problem(variables, data={"cpu": [1, 2, 3], "duration": [[1, 2, 1, 2]] * 3})
+    assert Rule.read(formula, problem).sentence == sentence

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+import hybrid
 from conacq import Model, Problem, Variable
 from conacq.formulas.globals import LOWER, UPPER
+from conacq.rules.rule import Rule
 from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.phrasing import phrase
 
@@ -15,7 +17,7 @@ SHIP = Variable("ship", range(9), (3, 2))
 
 def formulas(model):
     for rule in model.rules:
-        assert model.problem.notation.constraints(rule.formula) == rule.constraints
+        assert Rule.read(rule.formula, model.problem).constraints == rule.constraints
     return [rule.formula for rule in model.rules]
 
 
@@ -37,25 +39,25 @@ def phrased(variable, kind, data, limits, whole=False):
         (
             f"NoOverlap({ON_MACHINE.format('start')}, {ON_MACHINE.format('duration')}) "
             "for g in distinct(machine)",
-            "the tasks in each group of start with the same machine, which last duration, do not overlap",
+            "Tasks on the same machine do not overlap",
         ),
         (
             "NoOverlap(start[i, :], duration[i, :]) for i in range(2)",
-            "the tasks in each row of start, which last duration, do not overlap",
+            "Tasks in each row of start do not overlap",
         ),
         (
             "NoOverlap(start[i, :], duration[1 - i, :]) for i in range(2)",
-            "the tasks in start[i,:], which last duration[1-i,:], do not overlap, for all i",
+            "Tasks in start[i,:], which last duration[1-i,:], do not overlap, for all i",
         ),
         (
             "PeakLoad(start, duration, [1 for x in flat(duration)]) <= 2",
-            "of the tasks in start, which last duration, at most 2 run at once",
+            "Tasks in start run at most 2 at a time",
         ),
         (
             "WeightedSum(start[0, :], [2, 1, 1]) <= 9",
             "row 0 of start, weighted by [2, 1, 1], sums to at most 9",
         ),
-        ("Count(start, [2, 1]) <= 3", "start holds {2, 1} at most 3 times"),
+        ("Count(start, [2, 1]) <= 3", "start holds 2 or 1 at most 3 times"),
         ("start[0, 0] - start[0, 0] == start[0, 1] - start[0, 2]", "start[0,1] == start[0,2]"),
     ],
 )
@@ -91,16 +93,21 @@ def test_a_bound_takes_the_name_of_the_one_scalar_that_equals_it(data, bound, wr
     assert formulas(model) == [f"Sum(ship[i, :]) <= {written} for i in range(3)"]
 
 
-@pytest.mark.parametrize("whole", [False, True])
+def learned(variable, kind, data, formula):
+    problem = Problem([variable], [kind], data=data)
+    target = Model(problem, [Rule.read(formula, problem)])
+    return hybrid.acquire(problem, target.accepts, solutions=[target.solve(seed) for seed in range(5)]).model
+
+
 @pytest.mark.parametrize("supply", [[7, 9, 5], [7, 99, 5]])
-def test_the_bounds_of_a_family_take_the_name_of_their_list(supply, whole):
-    model = phrased(SHIP, "Sum", {"supply": supply, "other": [5, 7, 9]}, {UPPER: supply}, whole)
-    assert formulas(model) == ["Sum(ship[i, :]) <= supply[i] for i in range(3)"]
+def test_the_bounds_of_a_family_take_the_name_of_their_list(supply):
+    formula = "Sum(ship[i, :]) <= supply[i] for i in range(3)"
+    assert formulas(learned(SHIP, "Sum", {"supply": supply, "other": [5, 7, 9]}, formula)) == [formula]
 
 
 def test_one_list_on_both_sides_is_an_equation():
-    model = phrased(SHIP, "Sum", {"sites": [{"need": 7}, {"need": 4}]}, {UPPER: [7, 4], LOWER: [7, 4]})
-    assert formulas(model) == ["Sum(ship[:, i]) == sites[i].need for i in range(2)"]
+    formula = "Sum(ship[:, i]) == sites[i].need for i in range(2)"
+    assert formulas(learned(SHIP, "Sum", {"sites": [{"need": 7}, {"need": 4}]}, formula)) == [formula]
 
 
 def test_a_list_that_differs_in_one_place_is_not_named():
@@ -108,7 +115,8 @@ def test_a_list_that_differs_in_one_place_is_not_named():
 
 
 def test_a_list_of_bounds_may_run_along_named_values():
-    data = {"cpu": [4, 2, 2, 1], "room": [5, 6, 4]}
-    model = phrased(Variable("host", ["a", "b", "c"], 4), "Load", data, {UPPER: data["room"]})
-    assert formulas(model) == ["Load(host, cpu, v) <= room[i] for i, v in enumerate(['a', 'b', 'c'])"]
+    data = {"cpu": [4, 2, 2, 1, 3, 1], "room": [5, 8, 4]}
+    formula = "Load(host, cpu, v) <= room[i] for i, v in enumerate(['a', 'b', 'c'])"
+    model = learned(Variable("host", ["a", "b", "c"], 6), "Load", data, formula)
+    assert formulas(model) == [formula]
     assert str(model).endswith("at most room[i], for v in 'a', 'b', 'c' and its index i")
