@@ -64,7 +64,7 @@ def representative(network, rng):
     searches = [breaking(literal, target) for literal in range(bias.size)]
     entailed = [literal for literal, search in enumerate(searches) if search.solve() is Failure.INFEASIBLE]
     solutions = [search for literal, search in enumerate(searches) if literal not in entailed]
-    near_misses = [near_miss(literal) for constraint in target for literal in bias.bounds_of(constraint)]
+    near_misses = [near_miss(literal) for constraint in target for literal in bias.literals_of(constraint)]
     while True:
         for pool in (solutions, near_misses):
             yield pool[rng.integers(len(pool))].solve(int(rng.integers(2**31)))

@@ -16,7 +16,7 @@ class Hybrid(Parameters):
     """Propose families from the examples, probe them, and learn the rest. See `Parameters` for the fields."""
 
     def start(self, base: ClauseBase, settings: Settings) -> Learner:
-        if not base.bias.problem.broad and base.bias.only_relations and settings.audit is None:
+        if not base.bias.problem.broad and not base.bias.bounds and settings.audit is None:
             return RelationLearner(base, settings, self)
         # With gaps in a domain, an oracle may see that a half-filled sum cannot be met, which no bound says.
         if any(not each.named and np.ptp(each.codes) >= len(each.codes) for each in base.bias.problem.arrays):

@@ -6,7 +6,7 @@ array is padded with a false entry for it.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +15,6 @@ from redundancy.derive import Body
 
 Bools = NDArray[np.bool_]
 Literals = NDArray[np.integer[Any]]
-
-
-class Rules(Protocol):
-    def heads(self, true: Bools) -> Iterator[Literals]:
-        """The heads of the rules whose bodies are true."""
-
-    def broken(self, true: Bools) -> Iterator[tuple[Body, int]]:
-        """Ground rules with a true body and a false head: at least one, if there is any."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +32,11 @@ class LocalRules:
                 yield body, head, np.logical_and.reduce(state[list(body)])
 
     def heads(self, true: Bools) -> Iterator[Literals]:
+        """The heads of the rules whose bodies are true."""
         return (self.literals[head, scopes] for _, head, scopes in self._firing(true))
 
     def broken(self, true: Bools) -> Iterator[tuple[Body, int]]:
+        """Ground rules with a true body and a false head: at least one for each such head."""
         for body, head, scopes in self._firing(true):
             scopes &= ~true[self.literals[head]] & (self.literals[head] >= 0)
             for column in self.literals[:, scopes].T.tolist():
@@ -85,9 +79,11 @@ class PathRules:
                 yield left, right, head, first @ second > 0
 
     def heads(self, true: Bools) -> Iterator[Literals]:
+        """The heads of the rules whose bodies are true."""
         return (self.literals[head][ends] for _, _, head, ends in self._firing(true))
 
     def broken(self, true: Bools) -> Iterator[tuple[Body, int]]:
+        """Ground rules with a true body and a false head: at least one for each such head."""
         for left, right, head, ends in self._firing(true):
             a, c = np.nonzero(ends & ~true[self.literals[head]] & (self.literals[head] >= 0))
             if len(a):
@@ -101,18 +97,19 @@ class PathRules:
 class Horn:
     """Several sets of rules over the same literals."""
 
-    parts: Sequence[Rules]
+    local: Sequence[LocalRules]
+    paths: Sequence[PathRules] = ()
 
     def derivable(self, true: Bools) -> Bools:
         """The literals that one rule derives from true ones."""
-        padded = np.append(true, False)
-        derived = np.zeros_like(padded)
-        for part in self.parts:
+        padded, derived = np.append(true, False), np.zeros(len(true) + 1, dtype=bool)
+        for part in self._parts():
             for heads in part.heads(padded):
                 derived[heads] = True
         return derived[:-1]
 
     def closure(self, true: Bools) -> Bools:
+        """The true literals, and all that the rules derive from them."""
         while ((derived := self.derivable(true)) & ~true).any():
             true = true | derived
         return true
@@ -120,6 +117,8 @@ class Horn:
     def broken(self, true: Bools) -> list[tuple[Body, int]]:
         """Ground rules with a true body and a false head. There is none only if `true` is closed."""
         padded = np.append(true, False)
-        return list(
-            {head: (body, head) for part in self.parts for body, head in part.broken(padded)}.values()
-        )
+        bodies = {head: body for part in self._parts() for body, head in part.broken(padded)}
+        return [(body, head) for head, body in bodies.items()]
+
+    def _parts(self) -> list[LocalRules | PathRules]:
+        return [*self.local, *self.paths]

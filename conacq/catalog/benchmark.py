@@ -107,6 +107,8 @@ def _counterexample(search: Search, claim: Constraint, effort: float) -> Ints | 
 def _derives(problem: Problem, premises: Sequence[Constraint], claims: Sequence[Constraint]) -> bool:
     """Whether each claim is among the premises, or follows from them by the redundancy rules."""
     bias = Bias(Problem(problem.variables, problem.language, known=[*premises, *claims]))
-    true = np.zeros(bias.size, dtype=bool)
-    true[[literal for premise in premises for literal in bias.bounds_of(premise) or ()]] = True
-    return bool(bias.rules.closure(true)[bias.given].all())
+    stated, true = set(parts(premises)), np.zeros(bias.size, dtype=bool)
+    true[[literal for premise in stated for literal in bias.literals_of(premise) or ()]] = True
+    derived = bias.rules.closure(true)
+    needed = (bias.literals_of(claim) for claim in parts(claims) if claim not in stated)
+    return all(literals is not None and derived[literals].all() for literals in needed)

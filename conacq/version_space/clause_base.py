@@ -1,13 +1,12 @@
 """K: what the examples say about the literals of a bias, before any inference."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from copy import copy
-from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from conacq.completion.clashes import minimal
 from conacq.formulas.term import Bools, Ints
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias import Bias
@@ -19,15 +18,14 @@ _READ = 150_000  # cells that a block reads at once
 
 
 class Suspects(NamedTuple):
-    """All the clauses of K in flat arrays: a rejected example, a literal that it breaks, and the level
-    there.
-    """
+    """Clauses of K in flat arrays: a rejected example, a literal that it breaks, and the level there."""
 
     examples: Ints
     literals: Ints
     levels: Ints
 
     def where(self, chosen: Bools | Ints | slice) -> "Suspects":
+        """Some of the entries."""
         return Suspects(*(column[chosen] for column in self))
 
 
@@ -50,6 +48,8 @@ class ClauseBase:
         one.
     unexplained
         The rejected examples whose clause is empty.
+    suspects, open_suspects, clauses
+        All the clauses, those that no general bound satisfies, and the literals of each of those by example.
     """
 
     def __init__(self, bias: Bias) -> None:
@@ -63,13 +63,15 @@ class ClauseBase:
         self._derive()
 
     def add(self, values: Ints, valid: bool) -> None:
+        """Take an example, to be read by the next `update`."""
         self.examples.append(values)
         self.labels.append(valid)
 
     def copy(self) -> "ClauseBase":
         """The same evidence, which later examples leave as it is."""
         twin = copy(self)
-        vars(twin).update({name: copy(part) for name, part in vars(self).items() if part is not self.bias})
+        twin.examples, twin.labels = self.examples.copy(), self.labels.copy()
+        twin.specific, twin.refuted_by = self.specific.copy(), self.refuted_by.copy()
         return twin
 
     def stack(self, numbers: Ints) -> Ints:
@@ -103,14 +105,15 @@ class ClauseBase:
                 self.refuted_by[literals[loosened]] = own[levels[:, loosened].argmax(axis=0)]
                 self.specific[literals[loosened]] = highest[loosened]
         earlier = self.suspects
-        if len(accepted):
-            earlier = earlier.where(earlier.levels > self.specific[earlier.literals])
-        parts = [earlier.where(numbers[:0])]
+        parts = [
+            earlier.where(earlier.levels > self.specific[earlier.literals]) if len(accepted) else earlier
+        ]
         for own, literals, levels in self._judged(rejected, first, filled_only=False):
             rows, columns = np.nonzero(levels > self.specific[literals])
             parts.append(Suspects(own[rows], literals[columns], levels[rows, columns]))
-        new = _joined(parts)
-        self.suspects = _joined([earlier, new.where(np.argsort(new.examples, kind="stable"))])
+        self.suspects = Suspects(*map(np.concatenate, zip(*parts, strict=True)))
+        if (np.diff(self.suspects.examples) < 0).any():
+            self.suspects = self.suspects.where(np.argsort(self.suspects.examples, kind="stable"))
         self._read = len(self.examples)
         self._derive()
 
@@ -136,9 +139,7 @@ class ClauseBase:
     def _derive(self) -> None:
         examples, literals, levels = self.suspects
         lengths = np.bincount(examples, minlength=self._read)
-        self.unexplained: list[int] = np.flatnonzero(
-            (lengths == 0) & ~np.array(self.labels[: self._read], dtype=bool)
-        ).tolist()
+        self.unexplained: list[int] = np.flatnonzero(lengths + self.labels[: self._read] == 0).tolist()
         self.general = self.bias.stated.copy()
         self.confirmed_by = np.full(self.bias.size, NONE, dtype=np.int32)
         units = np.flatnonzero(lengths[examples] == 1)
@@ -148,37 +149,23 @@ class ClauseBase:
         self.general[literals[units]], self.confirmed_by[literals[units]] = levels[units] - 1, examples[units]
         self.possible = self.specific < self.bias.top
         self.confirmed = (self.general <= self.specific) & (self.general < self.bias.top)
-        vars(self).pop("open_suspects", None)
-        vars(self).pop("clauses", None)
-
-    @cached_property
-    def open_suspects(self) -> Suspects:
-        """The clauses that no general bound satisfies."""
-        examples, literals, levels = self.suspects
         explained = np.zeros(self._read, dtype=bool)
         explained[examples[levels > self.general[literals]]] = True
-        left = self.suspects.where(~explained[examples])
-        return left.where(np.argsort(left.examples, kind="stable"))
-
-    @cached_property
-    def clauses(self) -> dict[int, Ints]:
-        """By example, the literals of each of those clauses."""
-        examples, literals, _ = self.open_suspects
-        starts = np.flatnonzero(np.diff(examples, prepend=NONE))
-        parts = (literals[start:stop] for start, stop in pairwise([*starts.tolist(), len(literals)]))
-        return dict(zip(examples[starts].tolist(), parts, strict=True))
+        self.open_suspects = self.suspects.where(~explained[examples]) if explained.any() else self.suspects
+        ends = lengths.cumsum()
+        numbers = np.flatnonzero((lengths > 0) & ~explained).tolist()
+        self.clauses: dict[int, Ints] = {k: literals[ends[k] - lengths[k] : ends[k]] for k in numbers}
 
     @property
     def consistent(self) -> bool:
+        """Whether some model fits the examples that have been read."""
         return not self.unexplained and not len(self._broken_known())
 
     def _broken_known(self) -> Ints:
         return np.flatnonzero(self.bias.given & (self.specific > self.bias.stated))
 
     def levels(self, values: Ints) -> Ints:
-        """An assignment's level on each literal that is possible or known, and the specific bound on
-        the others.
-        """
+        """An assignment's level on each literal that is possible or known, and else the specific bound."""
         live, levels = np.flatnonzero(self.possible | self.bias.given), self.specific.copy()
         levels[live] = self.bias.levels(values, live)
         return levels
@@ -188,7 +175,7 @@ class ClauseBase:
         return self.levels(values) > self.specific
 
     def rejects(self, values: Ints, general: Ints | None = None) -> bool:
-        """Whether every model that fits the evidence rejects an assignment, given the `general` bounds inferred."""
+        """Whether every model that fits the evidence rejects an assignment, given `general` bounds."""
         general = self.general if general is None else general
         bounded = np.flatnonzero(general < self.bias.top)
         if (self.bias.levels(values, bounded) > general[bounded]).any():
@@ -209,14 +196,8 @@ class ClauseBase:
         refuted = (levels > self.bias.bottom[loosened]) & (levels <= self.specific[loosened])
         numbers = np.unique(self.refuted_by[loosened[refuted]]).astype(np.int64)
         covers = self.bias.levels(self.stack(numbers), loosened[refuted], filled_only=True) >= levels[refuted]
-        depth = covers.sum(axis=0)
-        needed = []
-        for row in np.argsort(covers.sum(axis=1), kind="stable"):
-            if (depth[covers[row]] > 1).all():
-                depth -= covers[row]
-            else:
-                needed.append(int(numbers[row]))
-        return sorted(needed)
+        rows = np.argsort(-covers.sum(axis=1), kind="stable").tolist()
+        return sorted(numbers[minimal(rows, lambda some: bool(covers[some].any(axis=0).all()))].tolist())
 
     def conflict(self) -> list[int]:
         """A minimal set of examples that no model fits together with the given constraints, or nothing."""
@@ -227,7 +208,3 @@ class ClauseBase:
 
 def _tightest(bias: Bias) -> Ints:
     return np.where(bias.learned, bias.bottom, bias.stated)
-
-
-def _joined(parts: Sequence[Suspects]) -> Suspects:
-    return Suspects(*map(np.concatenate, zip(*parts, strict=True)))

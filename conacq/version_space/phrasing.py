@@ -1,7 +1,7 @@
 """Turn literals into the constraints that a person would write."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,13 +10,12 @@ from conacq.kinds.kind import Family
 from conacq.problems.constraint import Constraint
 from conacq.problems.variables import Cell
 from conacq.rules.generalise import generalise
+from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule, grounded
 from conacq.rules.writing import scalar_names, with_scalar_names
 from conacq.solving.cpsat import Failure
 from conacq.solving.search import Search
-from conacq.version_space.bias import Bias, Pattern, Proposal
-from conacq.version_space.cliques import cover
-from redundancy import Horn
+from conacq.version_space.bias import Bias, Proposal, RelationBlock, rule_of
 
 _LOCAL_EFFORT = 0.05
 _MOST_LOCAL_PROOFS = 300
@@ -30,45 +29,45 @@ def phrase(
     The `proposals` among those bounds stay whole. The `implied` literals are known to follow from the model,
     and may serve to round off a rule.
     """
-    chosen = bounds < bias.stated
+    problem, chosen = bias.problem, bounds < bias.stated
     true = bias.rules.closure(chosen | bias.given | (False if implied is None else implied))
     whole, said = _whole_rules(bias, proposals, bounds)
-    needed = _irredundant(bias.rules, chosen & ~said, bias.given | said)
-    differences = np.zeros(bias.size, dtype=bool)
-    for block in bias.relations:
-        differences[block.start : block.stop] = block.term is not None
-    atoms, said = _atoms(bias, needed & ~differences, true)
-    groups, left = cover(bias, needed & differences & ~said, true)
-    loose = [*groups, *atoms, *_atoms(bias, left, true)[0]]
-    kept = [*bias.problem.stated, *whole]
-    return [*kept, *_without_local_consequences(bias, grounded(kept), loose), *_named(bias, needed, bounds)]
+    # What no rule derives is needed anyway, which leaves few literals to choose among.
+    needed = chosen & ~said & ~bias.rules.derivable(bias.rules.closure(chosen | bias.given))
+    rest = np.flatnonzero(chosen & ~said & ~needed)
+    needed[rest[_irredundant(bias, rest[:, None], needed | said | bias.given)]] = True
+    unpaired = needed.copy()
+    for block in (block for block in bias.relations if block.term):
+        unpaired[block.start : block.stop] = False
+    atoms, said = _atoms(bias, unpaired, true)
+    cliques, left = _cover(bias, needed & ~unpaired & ~said, true)
+    kept = [*problem.stated, *whole]
+    loose = _without_local_consequences(
+        problem, grounded(kept), [*cliques, *atoms, *_atoms(bias, left, true)[0]]
+    )
+    measures = _measures(bias, needed, bounds)
+    if scalar_names(problem):  # Only a rule can hold the name of a number.
+        return [*kept, *loose, *map(with_scalar_names, generalise(problem, measures))]
+    return [*kept, *loose, *measures]
 
 
 def spell_out(bias: Bias, literals: Bools, bounds: Ints) -> tuple[Constraint, ...]:
     """The literals at their bounds, scope by scope."""
-    return (*_atoms(bias, literals, literals)[0], *_bounds(bias, literals, bounds))
+    return (*_atoms(bias, literals, literals)[0], *_measures(bias, literals, bounds))
 
 
 def for_solver(bias: Bias, literals: Bools, bounds: Ints | None = None) -> list[Constraint]:
-    """The literals at their bounds, or their tightest, with cliques joined, which a solver propagates
-    better.
-    """
-    groups, left = cover(bias, literals, literals)
-    rest = np.flatnonzero(left)
-    return [*groups, *bias.constraints(rest, (bias.bottom if bounds is None else bounds)[rest])]
+    """The literals at their bounds, or their tightest, with cliques joined, which propagate better."""
+    cliques, left = _cover(bias, literals, literals)
+    return [
+        *cliques,
+        *bias.constraints(np.flatnonzero(left), (bias.bottom if bounds is None else bounds)[left]),
+    ]
 
 
-def _bounds(bias: Bias, flags: Bools, bounds: Ints) -> Iterator[Constraint]:
-    for block, rows in bias.split(np.flatnonzero(flags), bias.bounds):
-        yield from block.constraints(rows, bounds[block.start + rows])
-
-
-def _named(bias: Bias, flags: Bools, bounds: Ints) -> Sequence[Rule | Constraint]:
-    """Some bounds. If the data may name them, they are joined here, as only a rule can hold a name."""
-    constraints = list(_bounds(bias, flags, bounds))
-    if not scalar_names(bias.problem):
-        return constraints
-    return list(map(with_scalar_names, generalise(bias.problem, constraints)))
+def _measures(bias: Bias, flags: Bools, bounds: Ints) -> list[Constraint]:
+    own = bias.split(np.flatnonzero(flags), bias.bounds)
+    return [each for block, rows in own for each in block.constraints(rows, bounds[block.start + rows])]
 
 
 def _whole_rules(bias: Bias, proposals: Sequence[Proposal], bounds: Ints) -> tuple[list[Rule], Bools]:
@@ -76,132 +75,142 @@ def _whole_rules(bias: Bias, proposals: Sequence[Proposal], bounds: Ints) -> tup
 
     Two relations on the same scopes, such as ``<=`` and ``!=``, are left to be spelled as one.
     """
-    said, chosen = np.zeros(bias.size, dtype=bool), bounds < bias.stated
-    sides: dict[object, tuple[Pattern, Proposal, dict[int, int]]] = {}
+    chosen, said = np.append(bounds < bias.stated, False), np.zeros(bias.size, dtype=bool)
     relations = [each for each in proposals if each.pattern and not isinstance(each.pattern.source, Family)]
-    for proposal in reversed(relations):
-        others = np.zeros(bias.size, dtype=bool)
-        for other in (other for other in relations if other is not proposal):
-            others[other.literals] = True
-        if bias.rules.closure(others | bias.given)[proposal.literals].all() or _has_company(
-            bias, proposal, chosen
-        ):
-            relations.remove(proposal)
+    needed = [relations[k] for k in _irredundant(bias, [each.literals for each in relations], bias.given)]
+    measures: dict[Hashable, list[Proposal]] = defaultdict(list)
     for proposal in proposals:
-        if (pattern := proposal.pattern) and (isinstance(pattern.source, Family) or proposal in relations):
-            key = pattern.source, pattern.selection, pattern.term, tuple(proposal.fixed.items())
-            sides.setdefault(key, (pattern, proposal, {}))[2][pattern.side] = pattern.side * proposal.bound
+        if not (pattern := proposal.pattern) or (proposal in relations and proposal not in needed):
+            continue
+        if pattern.all_different or not (chosen[bias.beside(proposal.literals)].sum(axis=0) > 1).all():
+            measures[pattern.source, pattern.selection, pattern.term, *proposal.fixed.items()].append(
+                proposal
+            )
             said[proposal.literals[bounds[proposal.literals] >= proposal.bound]] = True
-    rules = []
-    for pattern, proposal, ends in sides.values():
-        rule = pattern.rule(proposal.fixed, ends)
-        rules.append(with_scalar_names(rule) if isinstance(pattern.source, Family) else rule)
-    return rules, said
+    rules = [(rule_of(sides), sides[0] in relations) for sides in measures.values()]
+    return [rule if is_relation else with_scalar_names(rule) for rule, is_relation in rules], said
 
 
-def _has_company(bias: Bias, proposal: Proposal, chosen: Bools) -> bool:
-    """Whether a relation other than an AllDifferent has another chosen literal on each of its scopes."""
-    if proposal.pattern and proposal.pattern.all_different:
-        return False
-    for block, rows in bias.split(np.unique(proposal.literals), bias.relations):
-        lattice = bias.lattices.get(bias.sort_of(block))
-        if lattice and lattice.forms and block.arity > 1:
-            forms = lattice.literals(np.sort(block.scopes[rows], axis=1))
-            return bool((np.append(chosen, False)[forms].sum(axis=0) > 1).all())
-    return False
-
-
-def _irredundant(rules: Horn, chosen: Bools, given: Bools) -> Bools:
-    """A minimal subset from which the rules derive all `chosen` literals."""
-    core = given | (chosen & ~rules.derivable(rules.closure(chosen | given)))
-    reached, added = rules.closure(core), []
-    while (missing := np.flatnonzero(chosen & ~reached)).size:
-        added.append(missing[0])
-        core[missing[0]] = reached[missing[0]] = True
-        reached = rules.closure(reached)
-    for literal in reversed(added[:-1]):
-        core[literal] = False
-        core[literal] = not rules.closure(core)[literal]
-    return core & ~given
+def _irredundant(bias: Bias, sets: Sequence[Ints] | Ints, given: Bools) -> list[int]:
+    """The places of a minimal choice among some sets of literals, from which the rules derive them all."""
+    reached, added = bias.rules.closure(given.copy()), []
+    for place, literals in enumerate(sets):
+        if not reached[literals].all():
+            added.append(place)
+            reached[literals] = True
+            reached = bias.rules.closure(reached)
+    for place in reversed(added[:-1]):
+        others = given.copy()
+        others[np.concatenate([sets[k] for k in added if k != place])] = True
+        if bias.rules.closure(others)[sets[place]].all():
+            added.remove(place)
+    return added
 
 
 def _atoms(bias: Bias, needed: Bools, true: Bools) -> tuple[list[Constraint], Bools]:
-    """Constraints for the needed literals of fixed arity, as strong as is true, and the literals that they say."""
-    cells = bias.problem.cells
-    said, true = np.zeros(bias.size + 1, dtype=bool), np.append(true, False)
-    needed = np.append(needed, False)
-    atoms: list[Constraint] = []
-    for block, rows in bias.split(np.flatnonzero(needed[:-1]), bias.relations):
-        lattice = bias.lattices.get(bias.sort_of(block))
-        scopes = np.sort(block.scopes[rows], axis=1)
-        forms = (
-            lattice.literals(scopes).T if lattice and lattice.forms else np.empty((len(rows), 0), dtype=int)
-        )
-        for literal, scope, own in zip((block.start + rows).tolist(), scopes, forms, strict=True):
-            if lattice and not said[literal] and literal in own:
-                wanted, allowed = (set(np.flatnonzero(flags[own]).tolist()) for flags in (needed, true))
-                for parts, relation, order in lattice.spell(
-                    wanted, allowed | set(np.flatnonzero(own < 0).tolist())
-                ):
-                    atoms.append(Constraint(relation, tuple(cells[scope[k]] for k in order)))
-                    said[own[list(parts)]] = True
-            if not said[literal]:
-                atoms.append(
-                    Constraint(block.relation, tuple(cells[k] for k in block.scopes[literal - block.start]))
-                )
-                said[literal] = True
-    atoms = list(_with_ranges(bias, atoms))
-    return sorted(atoms, key=lambda atom: sorted(cell.index for cell in atom.cells)), said[:-1]
+    """Constraints for the needed relations, as strong as is true, and the literals that they say."""
+    # A literal that does not exist has the number -1. It is not needed, and holds.
+    said, needed, true = np.zeros(bias.size + 1, dtype=bool), np.append(needed, False), np.append(true, True)
+    literals, atoms = np.flatnonzero(needed), []
+    for lattice in bias.lattices.values():
+        if own := [block.scopes[rows] for block, rows in bias.split(literals, lattice.blocks)]:
+            scopes = lattice.distinct(np.concatenate(own))
+            for scope, forms in zip(scopes.tolist(), lattice.literals(scopes).T, strict=True):
+                for parts, relation, order in lattice.spell(needed[forms], true[forms]):
+                    atoms.append(Constraint(relation, tuple(bias.problem.cells[scope[k]] for k in order)))
+                    said[forms[parts]] = True
+    for block, rows in bias.split(np.flatnonzero(needed & ~said), bias.relations):
+        atoms += block.constraints(rows, bias.bottom[block.start + rows])
+    atoms = sorted(_with_ranges(bias.problem, atoms), key=lambda atom: sorted(c.index for c in atom.cells))
+    return atoms, (said | needed)[:-1]
 
 
-def _with_ranges(bias: Bias, atoms: list[Constraint]) -> Iterator[Constraint]:
+def _with_ranges(problem: Problem, atoms: Iterable[Constraint]) -> Iterator[Constraint]:
     """Where several values are barred from a cell, say what is left if that is shorter."""
-    barred: dict[Cell, list[Constraint]] = defaultdict(list)
+    barred: dict[Cell, dict[int, Constraint]] = defaultdict(dict)
     for atom in atoms:
         args = atom.relation.args
-        if atom.relation.op == "!=" and args[0] == slot(0) and args[1].op in ("int", "name"):
-            barred[atom.cells[0]].append(atom)
+        if atom.relation.op == "!=" and args[0] == slot(0) and args[1].op in ("int", "text"):
+            barred[atom.cells[0]][args[1].value] = atom
         else:
             yield atom
     for cell, bars in barred.items():
-        left = np.setdiff1d(cell.codes, [atom.relation.args[1].value for atom in bars]).tolist()
+        left = np.setdiff1d(cell.codes, list(bars)).tolist()
         if len(left) == 1:
-            yield Constraint(
-                node("==", slot(0), bias.problem.constant(bias.problem.value(cell, left[0]))), (cell,)
-            )
+            yield Constraint(node("==", slot(0), problem.constant(problem.value(cell, left[0]))), (cell,))
             continue
-        for op, end in ((">=", 0), ("<=", -1)) if left and not cell.named else ():
-            inside = [atom for atom in bars if (atom.relation.args[1].value > left[end]) == (op == ">=")]
-            if len(bars) - len(inside) > 1:
-                bars = inside
-                yield Constraint(node(op, slot(0), bias.problem.constant(left[end])), (cell,))
-        yield from bars
+        if left and not cell.named:
+            for op, end, side in ((">=", left[0], -1), ("<=", left[-1], 1)):
+                if len(beyond := [code for code in bars if side * code > side * end]) > 1:
+                    bars = {code: atom for code, atom in bars.items() if code not in beyond}
+                    yield Constraint(node(op, slot(0), end), (cell,))
+        yield from bars.values()
+
+
+def _cover(bias: Bias, needed: Bools, true: Bools) -> tuple[list[Constraint], Bools]:
+    """AllDifferents that say only `true` literals, and the `needed` literals that they leave unsaid.
+
+    The groups of the selections that hold throughout come first, from the largest down.
+    """
+    left, found = np.append(needed, False), []
+    for block in bias.relations:
+        if block.term is None or not left[block.start : block.stop].any():
+            continue
+        own = (each for each in bias.relation_patterns if each.source is block and each.all_different)
+        holding = [pattern for pattern in own if true[pattern.literals].all()]
+        for pattern in sorted(holding, key=lambda pattern: -max(map(len, pattern.groups.values()))):
+            for row, literals in pattern.groups.items():
+                if len(literals) > 1 and left[literals].any():
+                    left[literals] = False
+                    found.append(pattern.clique(row))
+        if block.arity == 2 and left[block.start : block.stop].any():
+            for clique in _cliques(
+                block, left[block.start : block.stop].copy(), true[block.start : block.stop]
+            ):
+                left[block.find(np.stack(np.meshgrid(clique, clique), axis=-1))] = False
+                found.append(Constraint.all_different([(bias.problem.cells[k],) for k in clique], block.term))
+    return found, left[:-1]
+
+
+def _cliques(block: RelationBlock, needed: Bools, true: Bools) -> Iterator[list[int]]:
+    """Maximal cliques of the `true` rows of a block, grown greedily around the `needed` ones."""
+    size = int(block.scopes.max()) + 1
+    edges, asked = np.zeros((2, size, size), dtype=bool)
+    for graph, rows in ((edges, true), (asked, needed)):
+        a, b = block.scopes[rows].T
+        graph[a, b] = graph[b, a] = True
+    unsaid = asked.copy()
+    for a, b in (pair for pair in block.scopes[needed].tolist() if unsaid[*pair]):
+        clique, candidates = [a, b], np.flatnonzero(edges[a] & edges[b])
+        while len(candidates):
+            friends = edges[np.ix_(candidates, candidates)].sum(axis=1)
+            best = candidates[np.argmax(friends * size + unsaid[np.ix_(candidates, clique)].sum(axis=1))]
+            clique.append(best)
+            candidates = candidates[edges[best, candidates]]
+        # A clique that would say just one needed edge is plainer as that edge.
+        if np.count_nonzero(asked[np.ix_(clique, clique)]) > 2:
+            unsaid[np.ix_(clique, clique)] = False
+            yield sorted(clique)
 
 
 def _without_local_consequences(
-    bias: Bias, known: Sequence[Constraint], loose: list[Constraint]
+    problem: Problem, known: Sequence[Constraint], loose: Sequence[Constraint]
 ) -> list[Constraint]:
     """Drop what follows from the constraints within its own cells, of which the rules may know nothing."""
-    kept = {each: frozenset(each.cells) for each in [*known, *loose]}
-    fixed = set(known)
-    by_cell: dict[Cell, list[Constraint]] = defaultdict(list)
-    for constraint in kept:
-        by_cell[constraint.cells[0]].append(constraint)
-    proofs = 0
-    for constraint in reversed([each for each in kept if each not in fixed]):
-        scope = kept[constraint]
-        inner = [
-            o
-            for cell in constraint.cells
-            for o in by_cell[cell]
-            if o is not constraint and o in kept and kept[o] <= scope
-        ]
-        if proofs == _MOST_LOCAL_PROOFS or scope != {c for o in inner for c in o.cells}:
-            continue
-        proofs += 1
-        search = Search(bias.problem.cells, inner, [cell.index for cell in constraint.cells])
-        if not isinstance(search.solve(effort=_LOCAL_EFFORT), Failure):
-            search.violate([constraint])
-            if search.solve(effort=_LOCAL_EFFORT) is Failure.INFEASIBLE:
-                del kept[constraint]
-    return [constraint for constraint in kept if constraint not in fixed]
+    by_cell: dict[Cell, dict[Constraint, None]] = defaultdict(dict)
+    for constraint in [*known, *loose]:
+        by_cell[constraint.cells[0]][constraint] = None
+    stated, proofs = set(known), 0
+    kept = dict.fromkeys(each for each in loose if each not in stated)
+    for constraint in reversed(list(kept)):
+        scope = set(constraint.cells)
+        near = (other for cell in constraint.cells for other in by_cell[cell] if other is not constraint)
+        inner = [other for other in near if scope.issuperset(other.cells)]
+        if proofs < _MOST_LOCAL_PROOFS and scope == {cell for other in inner for cell in other.cells}:
+            proofs += 1
+            search = Search(problem.cells, inner, [cell.index for cell in constraint.cells])
+            if not isinstance(search.solve(effort=_LOCAL_EFFORT), Failure):
+                search.violate([constraint])
+                if search.solve(effort=_LOCAL_EFFORT) is Failure.INFEASIBLE:
+                    del kept[constraint], by_cell[constraint.cells[0]][constraint]
+    return list(kept)

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from conacq.solving.cpsat import Failure
 from conacq.solving.search import Search
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import NONE, ClauseBase
-from conacq.version_space.inference import Inference, check_inference
+from conacq.version_space.inference import Inference, broken_rules, check_inference
 from conacq.version_space.phrasing import phrase, spell_out
 
 _EFFORT = 1  # deterministic seconds for one entailment
@@ -143,17 +144,15 @@ class VersionSpace:
         clauses = [(clause + 1).tolist() for clause in (*units[:, None], *base.clauses.values())]
         rejected = set(base.confirmed_by[literals].tolist())
         rules: list[Sequence[int]] = []
-        theory = Inference(self._bias, "rules").broken_rules
+        theory = partial(broken_rules, self._bias.rules, np.zeros(self._bias.size, dtype=bool))
         for literal in (each for each in literals if base.general[each] > general[each]):
             core = minimal_core(clauses, literal + 1, theory)
             assert core
             rejected.update(numbers[k] for k in core[0])
             rules += core[1]
         rejected.discard(NONE)
-        examples = sorted(rejected.union(*map(base.witnesses, rejected)))
-        return Explanation(
-            tuple(map(self._example, examples)), tuple(dict.fromkeys(map(self._rule_text, rules)))
-        )
+        examples = map(self._example, sorted(rejected.union(*map(base.witnesses, rejected))))
+        return Explanation(tuple(examples), tuple(dict.fromkeys(map(self._rule_text, rules))))
 
     def _entailing(self, constraint: Constraint, general: Ints) -> list[int] | None:
         """A minimal set of fixed literals on a constraint's own cells that entails it, if there is one."""
@@ -161,9 +160,8 @@ class VersionSpace:
         fixed = bias.within(cells, np.flatnonzero(general < bias.top)).tolist()
 
         def entail(literals: Sequence[int]) -> bool:
-            search = Search(
-                self.problem.cells, [bias.constraint(k, int(general[k])) for k in literals], cells
-            )
+            premises = [bias.constraint(k, int(general[k])) for k in literals]
+            search = Search(self.problem.cells, premises, cells)
             search.violate([constraint])
             return search.solve(effort=_EFFORT) is Failure.INFEASIBLE
 
@@ -192,7 +190,7 @@ class VersionSpace:
         general, base = self._general(), self._base
         free = base.possible & ~general & among
         count, loose = 1, np.append(free, False)
-        for rules in self._bias.local_rules:
+        for rules in self._bias.subsumption.local:
             count *= rules.closed_sets(general, free)
             loose[rules.literals] = False
         choices = Counter((base.general - base.specific + 1)[loose[:-1]].tolist())

@@ -61,7 +61,7 @@ def breaking(
     if exempt is not None:
         flags &= ~exempt
     if cells is not None:
-        flags[np.setdiff1d(hypothesis.literals, bias.touched(cells, hypothesis.literals))] = False
+        flags[np.setdiff1d(hypothesis.literals, bias.within(cells, hypothesis.literals, early=True))] = False
     same = np.array_equal(flags, hypothesis.flags)
     constraints: Iterable[Constraint] = (
         hypothesis.constraints if same else for_solver(bias, flags, hypothesis.bounds)

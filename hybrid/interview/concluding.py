@@ -158,10 +158,10 @@ def _standings(
 ) -> dict[Constraint, Standing]:
     """A constraint is no surer than the least sure literal that the model has within its cells."""
     groups = [np.array([cell.index for cell in constraint.cells]) for constraint in constraints]
-    doubted = {standing: bias.any_within(groups, np.flatnonzero(flags)) for standing, flags in doubts.items()}
+    doubted = {standing: np.flatnonzero(flags) for standing, flags in doubts.items()}
     return {
-        each: next((k for k, own in doubted.items() if own[place]), Standing.PROVED)
-        for place, each in enumerate(constraints)
+        each: next((k for k, own in doubted.items() if len(bias.within(cells, own))), Standing.PROVED)
+        for each, cells in zip(constraints, groups, strict=True)
     }
 
 

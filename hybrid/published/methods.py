@@ -124,7 +124,7 @@ def _require_support(base: ClauseBase, settings: Settings, active: bool = True) 
         raise InputError("this method asks about partial assignments; allow them, or use the default method")
     if settings.max_cells is not None and settings.max_cells < len(base.bias.problem.cells):
         raise InputError("this method cannot limit the size of its questions; use the default method")
-    if not base.bias.only_relations:
+    if base.bias.bounds:
         raise InputError(
             "this method handles no kind such as Sum or Count; name a language such as the comparisons"
         )

@@ -110,8 +110,8 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         """The relations that make one with a single relation, as ``!=`` makes ``<`` of ``<=``."""
         bias = self._bias
         for block, rows in bias.split(np.array([number]), bias.relations):
-            if block.arity == 2 and (lattice := bias.lattices.get(bias.sort_of(block))) and lattice.forms:
-                forms = lattice.literals(np.sort(block.scopes[rows], axis=1)).ravel()
+            if block.arity == 2:
+                forms = bias.beside(block.start + rows)
                 return np.asarray(forms[forms >= 0])
         return np.zeros(0, dtype=np.int64)
 

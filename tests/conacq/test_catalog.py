@@ -30,7 +30,7 @@ def read(tmp_path, text, shape=3, domain=range(1, 4)):
 def test_the_target_is_in_the_language_and_the_oracle_agrees_with_it(name):
     benchmark, rng = getattr(catalog, name)(), np.random.default_rng(0)
     problem, bias = benchmark.problem, Bias(benchmark.problem)
-    assert all(bias.bounds_of(each) is not None for each in benchmark.target.constraints)
+    assert Bias(problem.knowing(benchmark.target.rules)).size == bias.size
     assert benchmark.equivalent(benchmark.target) and not benchmark.equivalent(Model(problem, ()))
     [solution] = benchmark.solutions(1)
     assert benchmark.oracle(solution)

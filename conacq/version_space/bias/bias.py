@@ -1,5 +1,6 @@
 """All the candidates of a problem, numbered block by block."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -9,23 +10,20 @@ from typing import TypeVar, cast
 import numpy as np
 
 from conacq.errors import InputError
-from conacq.formulas.arrays import pieces
 from conacq.formulas.term import SLOTS, Bools, Ints, Term, arity
 from conacq.kinds.kind import Family
 from conacq.problems.constraint import Constraint, parts
 from conacq.rules.problem import Problem
 from conacq.rules.rule import never
 from conacq.solving.cpsat import check_deadline
-from conacq.version_space.bias.block import Block
 from conacq.version_space.bias.bounds import BoundBlock, bound_blocks
 from conacq.version_space.bias.families import family_of, language_families
-from conacq.version_space.bias.language import Language
-from conacq.version_space.bias.lattice import Lattice
+from conacq.version_space.bias.language import cell_sorts
 from conacq.version_space.bias.patterns import Pattern, bound_patterns, relation_patterns
-from conacq.version_space.bias.relations import RelationBlock, canonical
-from redundancy import Horn, LocalRules
+from conacq.version_space.bias.relations import LiteralBlock, RelationBlock, canonical
+from redundancy import Horn
 
-B = TypeVar("B", bound=Block)
+B = TypeVar("B", bound=LiteralBlock)
 
 
 class Bias:
@@ -33,13 +31,17 @@ class Bias:
 
     Attributes
     ----------
+    relations, bounds, blocks
+        The blocks of the relations, those of the measures, and both in the order of their literals.
     bottom, top
-        The least and the greatest level (see `Block`) of each literal.
+        The least and the greatest level (see `LiteralBlock`) of each literal.
+    learned
+        False for the side of a measure that is there only for a known constraint to bound.
     stated, given
         The bound that the known constraints put on each literal, which is its top if they put none, and
         whether they put one.
-    listed
-        The number of literals that the language lists. Those after them are fitted to some examples.
+    listed, size
+        The number of literals that the language lists, and with those that are fitted to some examples.
     left_out, curtailed
         What the language holds but is too large to try, each with whether it is a usual place for a rule,
         and whether a named language has lost such a place.
@@ -50,88 +52,75 @@ class Bias:
             raise InputError(f"the problem must be a Problem, not a {type(problem).__name__}")
         if never(problem) in problem.known:
             raise InputError("one of the known constraints can never hold")
-        self.problem = problem
+        self.problem, self._sorts = problem, cell_sorts(problem)
         self.positions = np.array([cell.position for cell in problem.cells])
         self.relations: list[RelationBlock] = []
         self.bounds: list[BoundBlock] = []
-        self._language = language = Language(problem)
-        for relation, symmetries, scopes in language.placed:
-            self.relations.append(RelationBlock(problem.cells, relation, symmetries, scopes, self.size))
-        self.lattices: dict[tuple[bool | None, int], Lattice] = {}
-        for sort in language.sorts:
-            for size in range(1, len(SLOTS) + 1):
-                blocks = [block for block in self.relations if self.sort_of(block) == (sort.named, size)]
-                relations = [relation for relation in sort.relations if arity(relation) == size]
-                if blocks:
-                    self.lattices[sort.named, size] = Lattice(blocks, relations, sort.values)
-        self._add_known_relations()
-        families, left_out = language_families(problem)
-        self.left_out = dict.fromkeys(language.left_out, True) | left_out
-        self.curtailed = not problem.broad and any(left_out.values())
         self._bound_patterns: list[Pattern] = []
-        self.stated = np.zeros(0, dtype=np.int64)
-        wide = (each for each in parts(problem.known) if not _is_narrow(each))
-        self._add_bounds([*families, *(family_of(each, problem)[0] for each in wide)])
-        for constraint in problem.known:
-            check_deadline()
-            for literal, bound in (self.bounds_of(constraint) or {}).items():
-                if bound < self.bottom[literal]:
+        for sort in self._sorts:
+            self.relations += sort.place(self._stop())
+        self.lattices = {(sort.named, k): each for sort in self._sorts for k, each in sort.lattices.items()}
+        families, left_out = language_families(problem)
+        self.left_out = {note: True for sort in self._sorts for note in sort.left_out} | left_out
+        self.curtailed = not problem.broad and any(left_out.values())
+        known = list(parts(problem.known))
+        given = self._add_known_relations(list(filter(_is_narrow, known)))
+        wide = [(each, *family_of(each, problem)) for each in known if not _is_narrow(each)]
+        literals = self._add_bounds([*families, *(family for _, family, _ in wide)])[len(families) :]
+        self.stated = self.top.copy()
+        self.stated[given] = 0
+        for (constraint, _, bounds), sides in zip(wide, literals, strict=True):
+            for side, bound in bounds.items():
+                if bound < self.bottom[sides[side]]:
                     raise InputError(f"the known constraint {constraint} can never hold")
-                self.stated[literal] = min(self.stated[literal], bound)
+                np.minimum.at(self.stated, sides[side], bound)
         self.given, self.listed = self.stated < self.top, self.size
 
-    @property
-    def blocks(self) -> list[Block]:
-        return [*self.relations, *self.bounds]
+    def _stop(self) -> int:
+        return sum(len(block.scopes) for block in (*self.relations, *self.bounds))
 
-    @property
-    def size(self) -> int:
-        return (self.bounds or self.relations)[-1].stop if self.bounds or self.relations else 0
+    def _add_known_relations(self, atoms: Sequence[Constraint]) -> list[int]:
+        """The literals of some relations. Those that the language lacks get blocks of their own."""
+        given: list[int] = []
+        missing: dict[tuple[Term, bool], list[list[int]]] = defaultdict(list)
+        for atom in atoms:
+            check_deadline()
+            if (literals := self.literals_of(atom)) is None:
+                missing[atom.relation, atom.cells[0].named].append([cell.index for cell in atom.cells])
+            given += literals or []
+        for (relation, _), scopes in missing.items():
+            same = [tuple(range(arity(relation)))]
+            block = RelationBlock(
+                self.problem.cells, relation, same, canonical(np.array(scopes), same), self._stop()
+            )
+            self.relations.append(block)
+            given += range(block.start, block.stop)
+        return given
 
-    @property
-    def only_relations(self) -> bool:
-        """Whether every candidate is a relation on a few cells."""
-        return not self.bounds
+    def _add_bounds(self, families: Sequence[Family]) -> list[dict[int, Ints]]:
+        """Number the members of some families, and give the literals of each on each side."""
+        blocks, literals = bound_blocks(self.problem, families, self._stop())
+        self.bounds += blocks
+        self._bound_patterns += bound_patterns(families, literals)
+        self.blocks: list[LiteralBlock] = [*self.relations, *self.bounds]
+        none = np.zeros(0, dtype=np.int64)
+        self.bottom = np.concatenate([none, *(block.bottom for block in self.blocks)])
+        self.top = np.concatenate([none, *(block.top for block in self.blocks)])
+        self.size = len(self.top)
+        self.learned = np.arange(self.size) < sum(len(block.scopes) for block in self.relations)
+        for pattern in self._bound_patterns:
+            self.learned[pattern.literals] = True
+        return literals
 
     def with_fitted(self, families: Sequence[Family]) -> "Bias":
         """The `listed` literals of this bias, and after them those of some fitted families."""
         other = copy(self)
         other.bounds = [block for block in self.bounds if block.stop <= self.listed]
         other._bound_patterns = [each for each in self._bound_patterns if each.literals[0] < self.listed]
-        other.stated = self.stated[: self.listed]
         other._add_bounds(families)
+        other.stated = np.append(self.stated[: self.listed], other.top[self.listed :])
         other.given = other.stated < other.top
         return other
-
-    def _add_bounds(self, families: Sequence[Family]) -> None:
-        blocks, literals = bound_blocks(self.problem, families, self.size)
-        self.bounds = [*self.bounds, *blocks]
-        self._bound_patterns = [*self._bound_patterns, *bound_patterns(families, literals)]
-        none = np.zeros(0, dtype=np.int64)
-        self.bottom = np.concatenate([none, *(block.bottom for block in self.blocks)])
-        self.top = np.concatenate([none, *(block.top for block in self.blocks)])
-        self.learned = np.concatenate([none > 0, *(block.learned for block in self.blocks)])
-        self.stated = np.concatenate([self.stated, self.top[len(self.stated) :]])
-        self._stops = np.array([block.stop for block in self.blocks], dtype=np.int64)
-
-    def _add_known_relations(self) -> None:
-        missing: dict[tuple[Term, bool], list[list[int]]] = defaultdict(list)
-        for atom in filter(_is_narrow, parts(self.problem.known)):
-            check_deadline()
-            if self._relation_literals(atom) is None:
-                missing[atom.relation, atom.cells[0].named].append([cell.index for cell in atom.cells])
-        for (relation, _), scopes in missing.items():
-            same = (tuple(range(arity(relation))),)
-            self.relations.append(
-                RelationBlock(
-                    self.problem.cells, relation, same, canonical(np.array(scopes), same), self.size
-                )
-            )
-
-    def sort_of(self, block: RelationBlock) -> tuple[bool | None, int]:
-        """Whether a block is over names (None if also over numbers), and its arity."""
-        named = {self.problem.cells[index].named for index in block.scopes[0]}
-        return (named.pop() if len(named) == 1 else None), block.arity
 
     def split(self, literals: Ints, blocks: Sequence[B]) -> Iterator[tuple[B, Ints]]:
         """Some sorted literals, as the rows of each of some blocks."""
@@ -161,45 +150,34 @@ class Bias:
         step = max(1, 500_000 // (len(literals) + gathered + len(self.positions)))
         return (slice(start, start + step) for start in range(0, count, step))
 
-    def block_of(self, literal: int) -> Block:
-        return self.blocks[self._stops.searchsorted(literal, side="right")]
+    def block_of(self, literal: int) -> LiteralBlock:
+        """The block that has a literal."""
+        return self.blocks[bisect(self.blocks, literal, key=lambda block: block.stop)]
 
     def cells(self, literal: int) -> Ints:
         """The indices of a literal's cells, sorted."""
         block = self.block_of(literal)
         return np.array(sorted(set(block.scopes[literal - block.start].tolist())))
 
-    def within(self, cells: Ints, literals: Ints) -> Ints:
-        """Those of some sorted literals that have no cell outside `cells`."""
-        inside = np.zeros(len(self.problem.cells), dtype=bool)
+    def within(self, cells: Ints, literals: Ints, early: bool = False) -> Ints:
+        """Those of some sorted literals that have no cell outside `cells`.
+
+        With `early`, also the others that could be broken when only those cells are filled.
+        """
+        inside, found = np.zeros(self.problem.size, dtype=bool), [literals[:0]]
         inside[cells] = True
-        parts = [
-            b.start + rows[inside[b.scopes[rows]].all(axis=1)]
-            for b, rows in self.split(literals, self.blocks)
-        ]
-        return np.concatenate([literals[:0], *parts])
+        for block, rows in self.split(literals, self.blocks):
+            enough = np.any if early and block.early else np.all
+            found.append(block.start + rows[enough(inside[block.scopes[rows]], axis=1)])
+        return np.concatenate(found)
 
-    def any_within(self, groups: Sequence[Ints], literals: Ints) -> Bools:
-        """For each of some groups of cells, whether one of some sorted literals has no cell outside it."""
-        firsts = np.concatenate(
-            [literals[:0], *(b.scopes[rows, 0] for b, rows in self.split(literals, self.blocks))]
-        )
-        order = np.argsort(firsts)
-        by_cell = np.split(literals[order], firsts[order].searchsorted(np.arange(1, len(self.positions))))
-        near = (np.sort(np.concatenate([literals[:0], *(by_cell[k] for k in cells)])) for cells in groups)
-        return np.array(
-            [len(own) and len(self.within(cells, own)) for cells, own in zip(groups, near, strict=True)],
-            dtype=bool,
-        )
-
-    def touched(self, cells: Ints, literals: Ints) -> Ints:
-        """Those of some sorted literals that could be broken when only `cells` are filled."""
-        early = [block for block in self.bounds if block.early]
-        parts = [
-            b.start + rows[np.isin(b.scopes[rows], cells).any(axis=1)]
-            for b, rows in self.split(literals, early)
-        ]
-        return np.unique(np.concatenate([self.within(cells, literals), *parts]))
+    def beside(self, literals: Ints) -> Ints:
+        """For each of some literals of one pattern, a column of the relations on its cells, or -1."""
+        block = self.block_of(literals[0])
+        for lattice in self.lattices.values():
+            if block in lattice.blocks and lattice.arity > 1:
+                return lattice.literals(np.sort(block.scopes[literals - block.start], axis=1))
+        return literals[None]
 
     def constraints(self, literals: Ints, bounds: Ints) -> list[Constraint]:
         """Some sorted literals at their bounds. Two bounds on one measure make one constraint."""
@@ -210,40 +188,23 @@ class Bias:
         ]
 
     def constraint(self, literal: int, bound: int = 0) -> Constraint:
+        """One literal at a bound."""
         block = self.block_of(literal)
         return next(block.constraints(np.array([literal - block.start]), np.array([bound])))
 
-    def bounds_of(self, constraint: Constraint) -> dict[int, int] | None:
-        """The literals that make up a constraint, each with its bound, or None if the bias cannot say it."""
-        found: dict[int, int] = {}
-        for part in constraint.parts():
-            own = self._relation_literals(part) if _is_narrow(part) else self._bounds_of_wide(part)
-            if own is None:
-                return None
-            found |= own if isinstance(own, dict) else dict.fromkeys(own, 0)
-        return found
-
-    def _bounds_of_wide(self, constraint: Constraint) -> dict[int, int] | None:
-        family, bounds = family_of(constraint, self.problem)
-        ((_, tree),) = pieces(family.tree, 1)
-        for block in self.bounds:
-            if (member := block.find(tree)) is not None:
-                return {int(block.literals(np.array(member), side)): bound for side, bound in bounds.items()}
-        return None
-
-    def _relation_literals(self, atom: Constraint) -> list[int] | None:
-        scope = np.array([[cell.index for cell in atom.cells]])
-        alike = [block for block in self.relations if block.arity == len(atom.cells)]
+    def literals_of(self, atom: Constraint) -> list[int] | None:
+        """The literals that make up a relation on some cells, or None if the relations here cannot say it."""
+        scope = np.array([cell.index for cell in atom.cells])
+        alike = [block for block in self.relations if block.arity == len(scope)]
         for block in sorted(alike, key=lambda block: block.relation != atom.relation):
-            for order in block.distinct_orders():
-                literal = int(block.find(scope[:, order])[0])
+            for order in block.orders:
+                literal = int(block.find(scope[list(order)]))
                 if literal >= 0 and Constraint(block.relation, tuple(atom.cells[k] for k in order)) == atom:
                     return [literal]
-        lattice = self.lattices.get((atom.cells[0].named, len(atom.cells)))
-        forms = lattice.decompose(atom.relation) if lattice and lattice.forms else None
-        if lattice is None or forms is None:
+        lattice = self.lattices.get((atom.cells[0].named, len(scope)))
+        if not lattice or not _is_narrow(atom) or (forms := lattice.decompose(atom.relation)) is None:
             return None
-        found: list[int] = lattice.literals(scope)[forms].ravel().tolist()
+        found: list[int] = lattice.literals(scope)[forms].tolist()
         return None if -1 in found else found
 
     @property
@@ -253,30 +214,18 @@ class Bias:
 
     @cached_property
     def relation_patterns(self) -> list[Pattern]:
-        return list(relation_patterns(self.problem, self.relations))
-
-    @cached_property
-    def local_rules(self) -> list[LocalRules]:
-        return [rules for lattice in self.lattices.values() for rules in lattice.local_rules()]
+        """The rules that can be proposed of relations alone."""
+        return [pattern for block in self.relations for pattern in relation_patterns(self.problem, block)]
 
     @cached_property
     def subsumption(self) -> Horn:
         """L: what follows on one scope."""
-        return Horn(self.local_rules)
+        return Horn([rules for lattice in self.lattices.values() for rules in lattice.local_rules()])
 
     @cached_property
     def rules(self) -> Horn:
         """R ∪ L: what follows on one scope, or across a third cell."""
-        parts = list(self.subsumption.parts)
-        for sort in self._language.sorts:
-            # The rules along paths take a table of all pairs, which a narrowed language leaves nearly empty.
-            if (lattice := self.lattices.get((sort.named, 2))) and not self._language.narrows(sort.cells):
-                domains: dict[int, list[int]] = {}
-                for index in sort.cells.tolist():
-                    domains.setdefault(id(self.problem.cells[index].codes), []).append(index)
-                narrower = [(np.array(own), self.problem.cells[own[0]].codes) for own in domains.values()]
-                parts += lattice.path_rules(sort.cells, [pool for pool in narrower if len(pool[0]) > 2])
-        return Horn(parts)
+        return Horn(self.subsumption.local, [rules for sort in self._sorts for rules in sort.path_rules()])
 
 
 def _is_narrow(constraint: Constraint) -> bool:

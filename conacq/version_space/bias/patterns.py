@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,13 @@ from conacq.problems.space import Space
 from conacq.problems.tuples import each_cell, lagged_pairs, line_pairs, subsets_within
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
-from conacq.rules.writing import ALL_PAIRS, PLAIN, over_group, write
+from conacq.rules.writing import PLAIN, over_group, write
 from conacq.solving.cpsat import check_deadline
-from conacq.version_space.bias.relations import RelationBlock
+from conacq.version_space.bias.language import at_lag
+from conacq.version_space.bias.relations import RelationBlock, can_fail
+
+# A selection and its statement, and the numbers of some of its groups with an array of the scopes of each.
+Placement = tuple[Selection, Term, list[tuple[Ints, Ints]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +92,7 @@ class Pattern:
         if row not in self._members:
             assert isinstance(self.source, RelationBlock) and self.source.term
             if self.source.arity == 2:
-                cells = self.selection.instance.cells
-                scopes = [(cells[index],) for index in self.selection.groups[row]]
+                scopes = [(self.selection.instance.cells[index],) for index in self.selection.groups[row]]
                 self._members[row] = Constraint.all_different(scopes, self.source.term)
             else:
                 (self._members[row],) = self.rule(self.selection.fixed(row)).constraints
@@ -98,9 +101,7 @@ class Pattern:
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """A pattern with some loop variables fixed, or a literal alone, and the bound on the levels of its
-    literals.
-    """
+    """A pattern with some loop variables fixed, or a literal alone, and the bound on its literals' levels."""
 
     literals: Ints
     bound: int = 0
@@ -113,9 +114,8 @@ class Proposal:
         if self.pattern is None:
             return np.zeros_like(self.literals)
         order = np.argsort(self.pattern.literals)
-        return np.asarray(
-            self.pattern.rows[order[self.pattern.literals.searchsorted(self.literals, sorter=order)]]
-        )
+        places = self.pattern.literals.searchsorted(self.literals, sorter=order)
+        return np.asarray(self.pattern.rows[order[places]])
 
     @cached_property
     def cliques(self) -> list[Ints] | None:
@@ -127,18 +127,26 @@ class Proposal:
 
     def broken_by(self, values: Ints) -> list[Constraint]:
         """Its constraints that an assignment breaks, if it is more than one literal."""
-        if self.pattern is None:
-            return []
-        rule = self.pattern.rule(self.fixed, {self.pattern.side: self.pattern.side * self.bound})
-        return [constraint for constraint in rule.constraints if constraint.broken_by(values)]
+        return (
+            [each for each in rule_of([self]).constraints if each.broken_by(values)] if self.pattern else []
+        )
+
+
+def rule_of(sides: Sequence[Proposal]) -> Rule:
+    """The rule of a proposal that has a pattern, or of two that bound one measure from both sides."""
+    assert sides[0].pattern
+    bounds = {each.pattern.side: each.pattern.side * each.bound for each in sides if each.pattern}
+    return sides[0].pattern.rule(sides[0].fixed, bounds)
 
 
 def bound_patterns(families: Sequence[Family], literals: Sequence[Mapping[int, Ints]]) -> Iterator[Pattern]:
     """The patterns of some families, given their literals on each side."""
     for family, sides in zip(families, literals, strict=True):
-        cost = family.kind.cost + family.selection.cost + family.cost
-        for side, own in sides.items():
-            yield Pattern(family.selection, own, np.arange(len(own)), cost, family, family.measure, side)
+        selection, cost = family.selection, family.kind.cost + family.selection.cost + family.cost
+        for side in family.sides:
+            yield Pattern(
+                selection, sides[side], np.arange(selection.count), cost, family, family.measure, side
+            )
 
 
 def relation_cost(relation: Term) -> float:
@@ -146,110 +154,69 @@ def relation_cost(relation: Term) -> float:
     return math.log(2) * (len(list(walk(relation))) - 1)
 
 
-def relation_patterns(problem: Problem, blocks: Sequence[RelationBlock]) -> Iterator[Pattern]:
-    """Each relation on each selection where it has literals.
-
-    A scope lacks its literal if the relation cannot fail there, or is left out there.
-    """
-    lagged = lagged_pairs(problem)
-    for block in blocks:
-        cost = relation_cost(block.relation)
-        for selection, statement, rows, scopes in _placements(problem, block, lagged):
-            check_deadline()
-            literals = block.find(scopes)
-            order = np.argsort(rows, kind="stable")
-            order = order[literals[order] >= 0]
-            if len(order) and not block.can_fail(scopes[literals < 0]).any():
-                yield Pattern(
-                    selection,
-                    literals[order],
-                    rows[order].astype(np.int32),
-                    cost + selection.cost,
-                    block,
-                    statement,
-                )
+def relation_patterns(problem: Problem, block: RelationBlock) -> Iterator[Pattern]:
+    """A relation on each selection where it has all its literals, but for those that cannot fail."""
+    for selection, statement, parts in _placements(problem, block):
+        check_deadline()
+        rows = np.concatenate([np.repeat(numbers, scopes.shape[1]) for numbers, scopes in parts])
+        scopes = np.concatenate([scopes.reshape(-1, block.arity) for _, scopes in parts])
+        literals, order = block.find(scopes), np.argsort(rows, kind="stable")
+        order = order[literals[order] >= 0]
+        if len(order) and not can_fail(problem.cells, block.relation, scopes[literals < 0]).any():
+            cost = relation_cost(block.relation) + selection.cost
+            yield Pattern(selection, literals[order], rows[order].astype(np.int32), cost, block, statement)
 
 
-def _placements(
-    problem: Problem, block: RelationBlock, lagged: Sequence[Selection]
-) -> Iterator[tuple[Selection, Term, Ints, Ints]]:
-    """Selections, each with a statement, the scopes of the relation, and the group that each belongs to."""
+def _placements(problem: Problem, block: RelationBlock) -> Iterator[Placement]:
     arrays = [array for array in problem.arrays if array.shape]
     positional = is_positional(block.relation)
     usable = [lines(problem, array, array.axes[-1]) for array in arrays] if positional else problem.selections
-    size = block.arity // 2 if block.term and block.arity == 4 else block.arity
+    size = 2 if block.term else block.arity
     usable = [each for each in usable if math.comb(each.sizes.max(), size) <= 2 * len(block.scopes)]
+    tuples = [each_cell(problem, array) for array in arrays if block.arity == 1]
     if block.arity == 2:
-        usable = [each for each in usable if _may_cover(block, each)]
-    tuples = (
-        [each_cell(problem, array) for array in arrays]
-        if block.arity == 1
-        else [*lagged]
-        if block.arity == 2
-        else []
-    )
-    if block.term is not None:
+        usable = [each for each in usable if _may_cover(problem, block, each)]
+        tuples += lagged_pairs(problem)
+    if block.term:
         for selection in usable:
-            yield from _all_differents(block, selection)
+            yield from _all_differents(block, block.term, selection)
     elif positional:
         tuples += [line_pairs(problem, array, array.axes[-1]) for array in arrays if block.arity == 2]
     elif block.arity > 1:
         tuples += [replace(subsets_within(each, block.arity), cost=each.cost + 2) for each in usable]
-    for selection in (each for each in tuples if each.count):
-        scopes = selection.by_size[0][1]
-        for order in block.distinct_orders():
-            yield selection.reordered(order), block.relation, np.arange(len(scopes)), scopes[:, order]
+    for selection, order in product(tuples, block.orders):
+        if parts := [(numbers, groups[:, None, order]) for numbers, groups in selection.by_size]:
+            yield selection.reordered(order), block.relation, parts
 
 
-def _may_cover(block: RelationBlock, selection: Selection) -> bool:
+def _may_cover(problem: Problem, block: RelationBlock, selection: Selection) -> bool:
     """A look at one cell's pairs in one group, which saves listing all the pairs of most large selections."""
     table = selection.by_size[len(selection.by_size) // 2][1]
-    first, *others = table[len(table) // 2]
-    scopes = np.column_stack([np.full(len(others), first), np.array(others, dtype=np.int64)])
-    return any(
-        not block.can_fail(own[block.find(own) < 0]).any()
-        for own in (scopes[:, order] for order in block.distinct_orders())
-    )
+    pairs = np.stack(np.broadcast_arrays(*np.split(table[len(table) // 2], [1])), axis=1)
+    lacking = (pairs[:, order][block.find(pairs[:, order]) < 0] for order in block.orders)
+    return not all(can_fail(problem.cells, block.relation, scopes).any() for scopes in lacking)
 
 
-def _all_differents(
-    block: RelationBlock, selection: Selection
-) -> Iterator[tuple[Selection, Term, Ints, Ints]]:
+def _all_differents(block: RelationBlock, term: Term, selection: Selection) -> Iterator[Placement]:
     """A term over two cells may differ on all pairs of a line, on those of each lag, or of one lag."""
-    assert block.term is not None
     length = len(selection.first)
     if block.arity == 2:
         parts = [
-            (numbers, groups[:, subsets(np.arange(groups.shape[1]), 2)])
-            for numbers, groups in selection.by_size
+            (rows, groups[:, subsets(np.arange(groups.shape[1]), 2)]) for rows, groups in selection.by_size
         ]
-        yield selection, over_group(block.term, length), *_flattened(parts)
+        yield selection, over_group(term, length), parts
     elif selection.shape in ("given", "whole", "slice") and length > 2:
-        ((numbers, groups),) = selection.by_size
+        ((rows, groups),) = selection.by_size
         places, lags = np.arange(length), range(1, length - 1)
-
-        def among(pairs: Ints) -> Ints:
-            return groups[:, subsets(pairs, 2).reshape(-1, 4)]
-
-        at_lag = [among(np.stack([places[:-lag], places[lag:]], axis=1)) for lag in lags]
         if math.comb(math.comb(length, 2), 2) <= len(block.scopes):
-            yield (
-                selection,
-                over_group(block.term, length, ALL_PAIRS),
-                *_flattened([(numbers, among(subsets(places, 2)))]),
-            )
-        each_lag = selection.times(loop("d", node("range", 1, length - 1)))
-        parts = [(numbers * len(lags) + k, scopes) for k, scopes in zip(count(), at_lag)]
-        yield each_lag, over_group(block.term, length, var("d")), *_flattened(parts)
-        for lag, scopes in zip(lags, at_lag, strict=True):
-            yield (
-                replace(selection, cost=selection.cost + math.log(lag)),
-                over_group(block.term, length, lag),
-                *_flattened([(numbers, scopes)]),
-            )
-
-
-def _flattened(parts: Sequence[tuple[Ints, Ints]]) -> tuple[Ints, Ints]:
-    """For some groups' numbers and an array of their scopes, each scope's group and all the scopes."""
-    rows = np.concatenate([np.repeat(numbers, scopes.shape[1]) for numbers, scopes in parts])
-    return rows, np.concatenate([scopes.reshape(-1, scopes.shape[-1]) for _, scopes in parts])
+            yield selection, over_group(term, length), [(rows, groups[:, subsets(subsets(places, 2), 2)])]
+        scopes = {lag: groups[:, subsets(at_lag(places, lag), 2)] for lag in lags}
+        parts = [(rows * len(lags) + lag - 1, scopes[lag]) for lag in lags]
+        yield (
+            selection.times(loop("d", node("range", 1, length - 1))),
+            over_group(term, length, var("d")),
+            parts,
+        )
+        for lag in lags:
+            dearer = replace(selection, cost=selection.cost + math.log(lag))
+            yield dearer, over_group(term, length, lag), [(rows, scopes[lag])]

@@ -1,8 +1,9 @@
-"""The candidates of one relation: an array of scopes."""
+"""A block of literals, and the block of one relation, which is an array of scopes."""
 
-import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
+from itertools import permutations
 from typing import cast
 
 import numpy as np
@@ -10,65 +11,79 @@ import numpy as np
 from conacq import limits
 from conacq.formulas.algebra import differing_term
 from conacq.formulas.evaluation import holds
-from conacq.formulas.functions import subsets
 from conacq.formulas.printing import printed
 from conacq.formulas.term import Bools, Ints, Term, arity, is_positional
 from conacq.problems.constraint import Constraint, violations
 from conacq.problems.variables import Cell
-from conacq.version_space.bias.block import Block
-from conacq.version_space.bias.tables import Order, orders
 
+Order = tuple[int, ...]  # for each slot, the place of its cell in a scope
 _TAUTOLOGY_WORK = 5_000_000
 
 
-class RelationBlock(Block):
-    """Literal ``start + k`` says that `relation` holds on ``scopes[k]``.
+class LiteralBlock(ABC):
+    """Literal ``start + row`` says that an integer, the *level* of ``scopes[row]``, is at most some bound.
 
-    Of the scopes that `symmetries` make equivalent, the smallest is listed, and the list is sorted.
+    The level runs from `bottom` to `top`. The bounds on it are a chain in which each implies the next, so the
+    chain is never written out. A relation has level 1 where it is broken, and so has the one bound 0.
+    """
+
+    early = False  # whether an assignment can break a bound while some of the cells are empty
+
+    def __init__(self, start: int, scopes: Ints, bottom: Ints, top: Ints) -> None:
+        self.start, self.stop = start, start + len(scopes)
+        self.scopes, self.bottom, self.top = scopes, bottom, top
+
+    @abstractmethod
+    def levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
+        """For each assignment, the levels that some rows are sure to reach.
+
+        With `filled_only`, a row with an empty cell is at its bottom.
+        """
+
+    @abstractmethod
+    def constraints(self, rows: Ints, bounds: Ints) -> Iterator[Constraint]:
+        """The constraints that the levels of some rows are at most their bounds."""
+
+    @abstractmethod
+    def title(self) -> str:
+        """What its literals have in common, in words."""
+
+
+class RelationBlock(LiteralBlock):
+    """Literal ``start + k`` says that `relation` holds on ``scopes[k]``. The scopes are `canonical`.
+
+    Attributes
+    ----------
+    orders
+        The ways to put the cells of a scope in the slots that differ in their meaning.
+    term
+        The term that a clique of its literals makes all different, if there is one.
+    is_graph
+        Whether its literals are the edges of a graph over the cells, all with one truth table.
     """
 
     def __init__(
-        self, cells: Sequence[Cell], relation: Term, symmetries: tuple[Order, ...], scopes: Ints, start: int
+        self, cells: Sequence[Cell], relation: Term, symmetries: Sequence[Order], scopes: Ints, start: int
     ) -> None:
-        self._cells, self._positions = (
-            cells,
-            np.array([cell.position for cell in cells] if is_positional(relation) else []),
-        )
-        self.relation, self.symmetries, self.scopes, self.start = relation, symmetries, scopes, start
-        self.bottom, self.top = np.broadcast_to(0, len(scopes)), np.broadcast_to(1, len(scopes))
-        self.learned = np.ones(len(scopes), dtype=bool)
+        super().__init__(start, scopes, np.broadcast_to(0, len(scopes)), np.broadcast_to(1, len(scopes)))
+        self.relation, self._symmetries, self._cells = relation, symmetries, cells
+        self._positions = np.array([cell.position for cell in cells] if is_positional(relation) else [])
+        self.arity = arity(relation)
+        self.orders = [order for order in permutations(range(self.arity)) if is_least(order, symmetries)]
+        self.term = differing_term(relation)
+        self.is_graph = self.arity == 2 and not is_positional(relation)
 
     def levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
         scopes = self.scopes if len(rows) == len(self.scopes) else self.scopes.take(rows, axis=0)
-        return cast(
-            Ints, violations(self.relation, scopes, self._positions, values)
-        )  # a flag counts as 0 or 1
+        # A flag counts as 0 or 1, and takes less memory.
+        return cast(Ints, violations(self.relation, scopes, self._positions, values))
 
     def constraints(self, rows: Ints, bounds: Ints) -> Iterator[Constraint]:
-        return (
-            Constraint(self.relation, tuple(self._cells[k] for k in scope))
-            for scope in self.scopes[rows].tolist()
-        )
-
-    def can_fail(self, scopes: Ints) -> Bools:
-        return can_fail(self._cells, self.relation, scopes)
+        for scope in self.scopes[rows].tolist():
+            yield Constraint(self.relation, tuple(self._cells[k] for k in scope))
 
     def title(self) -> str:
         return printed(self.relation)
-
-    @property
-    def arity(self) -> int:
-        return arity(self.relation)
-
-    @property
-    def is_graph(self) -> bool:
-        """Whether its literals are the edges of a graph over the cells, all with one truth table."""
-        return self.arity == 2 and not is_positional(self.relation)
-
-    @property
-    def term(self) -> Term | None:
-        """The term that a clique of its literals makes all different."""
-        return differing_term(self.relation)
 
     @cached_property
     def _keys(self) -> Ints:
@@ -76,40 +91,29 @@ class RelationBlock(Block):
 
     def find(self, scopes: Ints) -> Ints:
         """The literal on each scope, or -1. The last axis runs along a scope."""
-        keys = _smallest_keys(scopes, self.symmetries)
+        keys = _least_keys(scopes, self._symmetries)
         rows = np.searchsorted(self._keys, keys).clip(max=len(self.scopes) - 1)
         return np.where(self._keys[rows] == keys, self.start + rows, -1)
-
-    def distinct_orders(self) -> list[Order]:
-        return _distinct_orders(self.symmetries)
 
 
 def _keys(scopes: Ints, order: Sequence[int]) -> Ints:
     """Each scope as one number."""
-    keys = scopes[..., order[0]].astype(np.int64)
-    for column in order[1:]:
-        keys *= limits.CELLS
-        keys += scopes[..., column]
-    return keys
+    return np.asarray(np.ravel_multi_index([scopes[..., k] for k in order], [limits.CELLS] * len(order)))
 
 
-def _smallest_keys(scopes: Ints, symmetries: Sequence[Order]) -> Ints:
+def _least_keys(scopes: Ints, symmetries: Sequence[Order]) -> Ints:
     return reduce(np.minimum, (_keys(scopes, order) for order in symmetries))
 
 
-def _distinct_orders(symmetries: Sequence[Order]) -> list[Order]:
-    def is_smallest(order: Order) -> bool:
-        return all(order <= tuple(order[k] for k in symmetry) for symmetry in symmetries)
-
-    return list(filter(is_smallest, orders(len(symmetries[0]))))
+def is_least(order: Order, symmetries: Sequence[Order]) -> bool:
+    """Whether an order is the first of those that some symmetries make equivalent."""
+    return all(order <= tuple(order[k] for k in symmetry) for symmetry in symmetries)
 
 
 def canonical(scopes: Ints, symmetries: Sequence[Order]) -> Ints:
-    """The scopes as a `RelationBlock` lists them."""
-    keys = np.sort(_smallest_keys(scopes, symmetries))
-    distinct = keys[np.diff(keys, prepend=-1) > 0]
-    powers = [limits.CELLS**place for place in reversed(range(scopes.shape[1]))]
-    return np.array([distinct // power % limits.CELLS for power in powers], dtype=np.int64).T
+    """The least of each set of scopes that some symmetries make equivalent, sorted."""
+    keys = np.sort(_least_keys(scopes, symmetries))
+    return np.array(np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], [limits.CELLS] * scopes.shape[1])).T
 
 
 def can_fail(cells: Sequence[Cell], relation: Term, scopes: Ints) -> Bools:
@@ -125,26 +129,3 @@ def can_fail(cells: Sequence[Cell], relation: Term, scopes: Ints) -> Bools:
     values = [domains[column].reshape(shape) for column, shape in zip(columns, shapes, strict=True)]
     at = [positions[column].reshape(-1, *[1] * arity(relation)) for column in columns]
     return np.asarray(~holds(relation, values, at).reshape(len(scopes), -1).all(axis=1))
-
-
-def count_scopes(relation: Term, symmetries: Sequence[Order], cells: int) -> int:
-    """About how many scopes `all_scopes` gives."""
-    overlapping = 4 * math.perm(cells, 3) if _compares_pairs(relation) else 0
-    return (math.perm(cells, arity(relation)) + overlapping) // len(symmetries)
-
-
-def all_scopes(relation: Term, symmetries: Sequence[Order], cells: Ints) -> Ints:
-    """Every scope of different cells. In ``f(x, y) != f(z, w)`` the two pairs may also share a cell."""
-    chosen = subsets(cells, arity(relation))
-    parts = [chosen[:, order] for order in _distinct_orders(symmetries)]
-    if _compares_pairs(relation):
-        triples = subsets(cells, 3)
-        for a, b, c in orders(3):
-            parts += [
-                triples[:, [*first, *second]] for first in ((a, b), (b, a)) for second in ((a, c), (c, a))
-            ]
-    return np.concatenate(parts)
-
-
-def _compares_pairs(relation: Term) -> bool:
-    return arity(relation) == 4 and differing_term(relation) is not None

@@ -30,7 +30,9 @@ class Parts:
         self.base.add(self.encode(values), valid)
 
     def literals(self, text):
-        return np.array(list(self.bias.bounds_of(self.problem.constraint(text))))
+        return np.array(
+            [k for each in self.problem.constraint(text).parts() for k in self.bias.literals_of(each)]
+        )
 
     def flags(self, text):
         return self.beliefs.flags(self.literals(text))
