@@ -107,21 +107,18 @@ def _shape(value: object) -> str:
     return counted(len(value), noun) if items.ndim == 1 else f"{show_shape(items.shape)} {noun}s"
 
 
-def variables(problem: Problem) -> list[str]:
-    """A line for each set of variables with the same shape and domain."""
+def variables(*problems: Problem) -> list[str]:
+    """A line for each set of variables that are alike, from their least instance to their greatest."""
     alike: dict[str, list[str]] = {}
-    for variable in problem.variables:
-        alike.setdefault(_form(variable), []).append(variable.name)
-    return [f"{some(names, MOST_NAMES)}: {kind}" for kind, names in alike.items()]
-
-
-def _ranges(problems: Sequence[Problem]) -> Iterator[str]:
-    """A line for each variable, from its least instance to its greatest."""
-    for name in (variable.name for variable in problems[0].variables):
-        own = [each for problem in problems for each in problem.variables if each.name == name]
+    named: dict[str, list[Variable]] = defaultdict(list)
+    for variable in (each for problem in problems for each in problem.variables):
+        named[variable.name].append(variable)
+    for name, own in named.items():
         own.sort(key=lambda each: (each.size, len(each.domain)))
-        ends = dict.fromkeys(_form(each).removeprefix("over ") for each in (own[0], own[-1]))
-        yield f"{name}: {', up to '.join(ends)}"
+        least, greatest = _form(own[0]), _form(own[-1])
+        form = least if least == greatest else f"{least}, up to {greatest.removeprefix('over ')}"
+        alike.setdefault(form, []).append(name)
+    return [f"{some(names, MOST_NAMES)}: {form}" for form, names in alike.items()]
 
 
 def _form(variable: Variable) -> str:
@@ -154,8 +151,7 @@ def introduction(instances: Sequence[Examples]) -> Iterator[str]:
     if labels[None]:
         read += f"; {counted(labels[None], 'unlabelled example')} left out"
     if len(instances) > 1:
-        yield f"Read {len(instances):,} instances, with {read}. Variables:"
-        yield from (f"  {line}" for line in _ranges(problems))
+        yield from section(f"Read {len(instances):,} instances, with {read}. Variables", variables(*problems))
         if names := list(dict.fromkeys(name for each in problems for name in each.data)):
             yield f"Data: {some(names, MOST_NAMES)}"
         return

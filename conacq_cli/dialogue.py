@@ -42,6 +42,7 @@ def ask_person(interview: Interview, problem: Problem, prompt: Prompt) -> None:
         if rule := conversation.repeated_rule(question, rules) if sys.stdin.isatty() else None:
             shown += [_OFFER, Text(one_line(str(rule)), "bold")]
             key = prompt.key(title, shown, "Must this always hold?", _RULE_KEYS)
+            affirming = "y"
         else:
             if any(question == each for each, _ in conversation.answers):
                 title += " (asked again, to be sure)"
@@ -53,11 +54,12 @@ def ask_person(interview: Interview, problem: Problem, prompt: Prompt) -> None:
                 problem, question, prompt.width, marked or (filled if len(filled) <= 4 else ())
             )
             key = prompt.key(title, shown, f"Do the filled cells BREAK a rule? ({hint})", _KEYS)
+            affirming = "n"  # The cells break no rule, so they are valid.
         with undisturbed():
             if key == "u":
                 prompt.say(_UNDONE[conversation.undo()])
             else:
-                conversation.tell(rule or question, None if key == "?" else key == ("y" if rule else "n"))
+                conversation.tell(rule or question, None if key == "?" else key == affirming)
 
 
 def _state(rules: tuple[Rule, ...], open_candidates: int) -> Iterator[str | Text]:

@@ -56,7 +56,8 @@ class Run:
                     self._conclude(output, cut_short=True)
                 raise
             status = self._conclude(output)
-        if not (review or ask or program or status) and is_single(self._instances):
+        is_untested = self._result and self._result.status is Status.INCOMPLETE and not review
+        if is_untested and is_single(self._instances):
             remark("To test these rules and settle the undecided ones, add --review, --ask or --oracle.")
         return status
 

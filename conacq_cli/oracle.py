@@ -19,7 +19,7 @@ from typing import Self
 
 from conacq import OracleError, Problem
 from conacq.problems.instance import Assignment
-from conacq.solving.cpsat import check_deadline, deadline
+from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from conacq_cli.signals import undisturbed
 
 _ANSWERS = {b"yes": True, b"no": False}
@@ -42,8 +42,12 @@ class Program:
 
     def __call__(self, question: Assignment) -> bool:
         line = json.dumps(question).encode() + b"\n"
-        with deadline(self._end):
-            return self._ask_by_file(line) if "{}" in self._command else self._ask_by_pipe(line)
+        try:
+            with deadline(self._end):
+                return self._ask_by_file(line) if "{}" in self._command else self._ask_by_pipe(line)
+        except OutOfTime:
+            self._kill()  # Its late answer would be taken for one too many.
+            raise
 
     def with_data(self, problem: Problem, question: Assignment) -> bool:
         """The answer about one of several instances, whose data goes with the question."""

@@ -1,7 +1,6 @@
 """Write to the terminal and read from it. Users' text must never act as markup or as a control sequence."""
 
 import logging
-import os
 import select
 import sys
 import termios
@@ -63,11 +62,12 @@ def progress(title: str) -> Iterator[Callable[[Callable[[], str]], None]]:
     columns = SpinnerColumn(), "{task.description}", TimeElapsedColumn()
     display = Progress(*columns, console=console, transient=True)
     task = display.add_task(title, total=None)
+    show = (lambda text: display.update(task, description=text)) if console.is_terminal else remark
 
     def update(text: Callable[[], str]) -> None:
         nonlocal due
         if time.monotonic() >= due:
-            display.update(task, description=text()) if console.is_terminal else remark(text())
+            show(text())
             due = time.monotonic() + (_SPINNER_SECONDS if console.is_terminal else _LOG_SECONDS)
 
     with display if console.is_terminal else nullcontext():
@@ -144,9 +144,8 @@ class Prompt:
         if not select.select([descriptor := sys.stdin.fileno()], [], [], seconds)[0]:
             raise OutOfTime
         # A buffer would hide the later lines of a pipe from `select`.
-        typed = (
-            os.read(descriptor, 4096) if sys.stdin.isatty() else FileIO(descriptor, closefd=False).readline()
-        )
+        with FileIO(descriptor, closefd=False) as unbuffered:
+            typed = unbuffered.read(4096) if unbuffered.isatty() else unbuffered.readline()
         return at_the_end if typed in (b"", b"\x04") else typed.decode(errors="replace").strip()
 
 

@@ -46,10 +46,7 @@ def _cards(rules: Iterable[Rule]) -> list[list[Rule]]:
     for rule in (each for each in rules if each.constraints):
         key: str | Rule = rule
         if len(rule.constraints) == 1 and (pattern := pattern_of(rule.constraints[0])):
-            key = (
-                re.sub(r"\d+", "", printed(pattern[0]))
-                if rule.constraints[0].is_relation
-                else printed(pattern[0])
-            )
+            form = printed(pattern[0])
+            key = re.sub(r"\d+", "", form) if rule.constraints[0].is_relation else form
         cards.setdefault(key, []).append(rule)
     return list(cards.values())

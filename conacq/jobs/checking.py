@@ -20,9 +20,7 @@ from conacq.rosters.forms.cover import Cover
 from conacq.rosters.period import Period
 
 _NAMED = 3  # faults in a line
-_AT_ONCE = (
-    256  # More assignments would be little quicker, and those of a large instance would fill the memory.
-)
+_AT_ONCE = 256  # More assignments would be little quicker, and large ones would fill the memory.
 
 
 class Judgement(NamedTuple):
@@ -81,10 +79,8 @@ class Check:
     ) -> None:
         if copy and len(paths) > 1:
             raise InputError(f"{copy}: a marked copy is of one file; check them one at a time")
-        self._copy, self._targets = (
-            copy,
-            [each for each in targets_in(model, paths, reading) if each.assignments],
-        )
+        self._copy = copy
+        self._targets = [each for each in targets_in(model, paths, reading) if each.assignments]
         if not self._targets:
             raise InputError(f"{', '.join(map(str, paths))}: there is no assignment to check")
         first = self._targets[0].problem

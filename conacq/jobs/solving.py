@@ -63,7 +63,8 @@ class Request:
 
     def refusal(self, time_limit: float | None = None) -> Iterator[str]:
         """That there is no solution and, if the search for it ends in time, what clashes."""
-        noun, clash = "roster" if isinstance(self.model.problem, Period) else "solution", []
+        noun = "roster" if isinstance(self.model.problem, Period) else "solution"
+        clash = []
         with suppress(TimeoutError), time_limited(min(time_limit or _CLASH_SECONDS, _CLASH_SECONDS)):
             clash = self.model.clash(self._given, self._repairing)
         where = f" for {self._path}" if self._path else ""

@@ -96,9 +96,8 @@ def learn(
         options["method"] = choices.build_method(method, settings or [])
     reading = shared.reading(context, problem_file=problem, non_solutions=non_solutions, data=data)
     if (options or language or ask or oracle is not None) and not (leave or period or cells):
-        reading["rosters"] = (
-            False  # These are for a plain grid, unless another option says that it is a roster.
-        )
+        # These options are for a plain grid, unless another one says that the table is a roster.
+        reading["rosters"] = False
     with terminal.warnings_as_remarks():
         instances = read_instances(examples or [], **reading)
     of_one_instance = options | shared.given(ask=ask, journal=None if review else journal)

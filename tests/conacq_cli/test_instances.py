@@ -2,7 +2,8 @@
 
 import json
 import signal
-from itertools import permutations
+from itertools import permutations, product
+from operator import le
 from pathlib import Path
 
 import pytest
@@ -222,3 +223,60 @@ def test_a_scalar_that_equals_a_term_gets_the_range_of_the_term(conacq):
     Path("large.json").write_text(json.dumps({"x": [9] * 20, "total": 180}))
     assert conacq("learn 3.json 4.json -o m.json").status == 0
     assert conacq("check m.json 3.json 4.json large.json").status == 0
+
+
+def checker(condition):
+    """The option for a checker that accepts an assignment `a` on a condition."""
+    answer = f"print('yes' if {condition} else 'no', flush=True)"
+    write("checker.py", f"import json, sys\nfor a in map(json.loads, sys.stdin):\n    {answer}\n")
+    return "--oracle 'python -S checker.py'"
+
+
+def standings():
+    return {rule.formula: rule.standing for rule in Model.load("m.json").rules}
+
+
+def test_a_checker_tests_several_instances_and_gets_the_data_of_each(conacq):
+    for top in ([2, 4, 3], [3, 1, 4, 2]):
+        rows = [x for x in product(range(5), repeat=len(top)) if all(map(le, x, top))]
+        write(f"{len(top)}.json", [{"x": x} for x in rows])
+        write(f"d{len(top)}.json", {"top": top})
+    write("p.toml", 'domain = "0..4"')
+    oracle = checker("all(x <= top for x, top in zip(a['x'], a['data']['top'], strict=True))")
+    run = conacq(
+        f"learn 3.json 4.json --data d3.json --data d4.json --problem p.toml {oracle} --max-queries 20 -o m.json"
+    )
+    assert run.status == 0 and "Questions: 20" in run.out
+    write("d.json", {"top": [0, 1, 2, 3, 4]})
+    write("a.json", [{"x": [0, 1, 2, 3, 4]}, {"x": [0, 1, 3, 3, 4]}])
+    assert verdicts(conacq("check m.json a.json --data d.json")) == ["valid", "invalid"]
+
+
+def test_a_question_budget_holds_across_instances(conacq, two_sizes):
+    oracle = checker("list(a) == ['q'] and len(set(a['q'])) == len(a['q'])")
+    run = conacq(f"learn 4.json 5.json {oracle} --max-queries 3 -o m.json")
+    assert "Status: incomplete" in run.out and "Questions: 3" in run.out
+    assert standings() == {"AllDifferent(q)": "likely"}
+
+
+def test_a_failed_checker_of_several_instances_saves_nothing(conacq, two_sizes):
+    run = conacq("learn 4.json 5.json --oracle 'exit 3' -o m.json")
+    assert (run.status, run.out) == (2, "") and "status 3" in run.err and not Path("m.json").exists()
+
+
+def test_a_review_of_several_instances_resumes(with_input, two_sizes):
+    assert "q is all different" in with_input("learn 4.json 5.json --review -o m.json", ["y", "q"]).err
+    again = with_input("learn 4.json 5.json --review -o m.json", ["q"])
+    assert "holds 1 already" in again.err and standings() == {"AllDifferent(q)": "confirmed"}
+
+
+def test_a_tolerance_names_the_faulty_solution_of_several_instances(conacq, two_sizes):
+    write("slip.json", {"q": [1, 1, 3, 4, 5]})
+    run = conacq("learn 4.json 5.json slip.json --tolerance 1 -o m.json")
+    assert "Set aside as faulty:\n  slip.json\n" in run.out and list(standings()) == ["AllDifferent(q)"]
+
+
+def test_an_assignment_of_another_size_is_repaired(conacq, ordering):
+    write("a.json", {"q": [1, 2, 3, 3, 5]})
+    run = conacq("solve m.json a.json --repair")
+    assert sorted(json.loads(run.out)["q"]) == [1, 2, 3, 4, 5] and "Changed 1 cell:" in run.err

@@ -227,3 +227,8 @@ def test_sudoku_from_two_public_solutions_judges_all_public_examples(conacq, sha
     verdicts = [line.split()[0] for line in conacq("check model.json all.json").out.splitlines()]
     assert len(verdicts) == 199
     assert verdicts == ["valid" if row[81] else "invalid" for row in rows]
+
+
+def test_verbose_gives_reasons_in_that_run_only(conacq):
+    verbose, quiet = (conacq(f"{CHAIN} --max-queries 3 {flag}").err for flag in ("-v", ""))
+    assert verbose.count("\n") >= quiet.count("\n") + 2

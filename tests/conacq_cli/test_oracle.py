@@ -123,3 +123,9 @@ def test_success_leaves_no_grandchild(tmp_path, wait_until_gone, start):
     with Program(f"{start}; sleep 600 & echo $! > {tmp_path}/pid; echo yes", PATIENT) as oracle:
         assert oracle(QUESTION) is True
     wait_until_gone(tmp_path / "pid")
+
+
+def test_an_answer_after_the_deadline_is_not_one_too_many():
+    late = Program("read line; sleep 0.2; echo yes", PATIENT, time.monotonic() + 0.05)
+    with late, pytest.raises(OutOfTime):
+        late(QUESTION)

@@ -118,3 +118,11 @@ def test_questions_are_small(typed, option, most):
     screen = typed([], f"learn examples/sudoku.json --language comparisons --ask {option}").err
     rows = re.findall(r"^  \d (.*)", screen, re.MULTILINE)
     assert len(rows) == 9 and 2 <= len(re.findall(r"\d", "".join(rows))) <= most
+
+
+def test_the_time_limit_holds_while_nobody_answers(conacq, monkeypatch):
+    reader, writer = os.pipe()
+    with open(reader) as silent, open(writer, "w"):
+        monkeypatch.setattr("sys.stdin", silent)
+        run = conacq(f"{ASK} --time-limit 0.5")
+    assert run.status == 0 and "Status: incomplete" in run.out and "To resume" in run.err

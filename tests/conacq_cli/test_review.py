@@ -121,7 +121,7 @@ def test_a_solution_stays_until_the_rules_change(with_input):
     answers = [*"n" * 20, "m", "x", "n", "n", "n", "n", "q"]
     shown = with_input("learn x.json --review", answers).err.split("A solution that keeps the rules")[1:]
     assert len(shown) == 2 and len({each.split("Would it be allowed?")[0] for each in shown}) == 1
-    assert re.search(r"x\[0\] != \d or", shown[0])
+    assert re.search(r"x\[0\] [=!]= \d .*x\[2\] [=!]= \d", shown[0])
 
 
 def test_less_likely_rules_are_asked_about_on_request(with_input):

@@ -281,3 +281,50 @@ def test_staff_numbers_make_no_groups_and_a_copied_period_is_pointed_out(conacq)
     remarks = conacq("learn week.csv copy.csv").err
     assert "Groups: Grade: RN, Grade: HCA\n" in remarks
     assert "copy.csv: it repeats the dates of week.csv" in remarks
+
+
+CHECKER = """
+import json, sys
+for question in map(json.loads, sys.stdin):
+    grid, data = question["grid"], question["data"]
+    assert (len(grid), len(grid[0])) == (len(data["staff"]), len(data["weekday"]))
+    covered = all(day.count(shift) == 1 for day in zip(*grid) for shift in "ELN")
+    rested = not any(("N", "E") in zip(row, row[1:]) for row in grid)
+    print("yes" if covered and rested else "no", flush=True)
+"""
+
+
+def test_a_checker_gets_a_grid_by_person_and_day_and_refutes_a_habit(conacq):
+    Path("checker.py").write_text(CHECKER)
+    assert (
+        "Status: confident"
+        in conacq("learn weeks.csv --cells codes --oracle 'python -S checker.py' -o m.json").out
+    )
+    assert rules_in("m.json") == both_rules()
+
+
+def test_with_a_checker_and_no_option_for_rosters_a_table_is_a_plain_grid(conacq):
+    run = conacq("learn examples/rosters.xlsx --oracle true --time-limit 1e-9")
+    assert "Read 52 solutions" in run.err and "grid: 7×3 cells (Mon to Sun, Early to Night)" in run.err
+
+
+@pytest.mark.parametrize("option", ["--ask", "--partial", "--language Sum", "--journal j"])
+def test_an_option_for_one_grid_is_refused_for_rosters(conacq, option):
+    run = conacq(f"learn weeks.csv --cells codes {option}")
+    assert run.status == 2 and f"{option.split()[0]} is not for past rosters" in run.err
+
+
+def test_a_tolerance_sets_a_faulty_period_aside(conacq):
+    run = conacq("learn weeks.csv draft-night-early.csv --tolerance 1 -o m.json")
+    assert both_rules() <= rules_in("m.json") and "Set aside as faulty:\n  draft-night-early.csv" in run.out
+
+
+def test_json_is_by_person_and_day_even_where_the_cells_hold_names(conacq):
+    conacq("learn two-names.csv -o model.json")
+    conacq("solve model.json -o next.json")
+    (name, grid), *others = json.loads(Path("next.json").read_text()).items()
+    assert (name, len(grid), len(grid[0]), others) == ("grid", 5, 7, [])
+    assert conacq("check model.json next.json").status == 0
+    grid[0][0] = "off" if grid[0][0] != "off" else "Day"
+    Path("next.json").write_text(json.dumps({"grid": grid}))
+    assert "Changed 1 cell:" in conacq("solve model.json next.json --repair").err

@@ -1,3 +1,4 @@
+import json
 import random
 import re
 from html.parser import HTMLParser
@@ -153,3 +154,51 @@ def test_the_page_of_a_thousand_loose_relations_is_small_and_complete():
     known = [f"c[{a}] != c[{b}]" for a, b in random.Random(0).sample(list(combinations(range(100), 2)), 1000)]
     text = page(learned([Variable("c", range(9), 100)], known))
     assert len(text) < 150_000 and all(atom in text for atom in known)
+
+
+def rosters(tmp_path, old="", new=""):
+    """The sample model of rosters, with one of its rules as a habit, one as near, and one as undecided."""
+    data = json.loads((ROOT / "tests/samples/model-rosters-v2.json").read_text().replace(old, new))
+    (path := tmp_path / "model.json").write_text(json.dumps(data))
+    model = Model.load(path)
+    habit, nearly, weak, *rules = model.rules
+    slip = Support(Standing.UNDECIDED, summary="held in 83 of 84 days", exceptions=("week 2, Mon",))
+    soft = [
+        habit.with_support(Support(Standing.CONFIRMED), weight=40),
+        nearly.with_support(slip, weight=1),
+        weak.with_support(Support(Standing.UNDECIDED, summary="held in all 7 days"), weight=20),
+    ]
+    return Model(model.problem, [*rules, *soft], model.account)
+
+
+def test_the_page_of_a_roster_has_its_rules_habits_doubts_staffing_and_staff(tmp_path):
+    parsed = Parsed(rosters(tmp_path))
+    text = " ".join(" ".join(parsed.texts).split())
+    parts = [
+        "Learned from 12 periods.",
+        "Nobody works E the day after N likely held in all",
+        "Habits",
+        "Exactly 1 person on E every day",
+        "Nearly always",
+        "Exactly 1 person on L every day (held in 83 of 84 days; not in week 2, Mon)",
+        "Undecided",
+        "Exactly 1 person on N every day (held in all 7 days)",
+        "Mon Tue Wed Thu Fri Sat Sun E 1.0 1.0",
+        "Staff Ada, Ben, Cleo, Dev, Eli",
+    ]
+    assert re.search(".*".join(map(re.escape, parts)), text) and not parsed.paths("dots")
+
+
+@pytest.mark.parametrize("word", ['"Ada"', '"N"'])
+def test_the_names_and_codes_of_a_roster_stay_text(tmp_path, word):
+    parsed = Parsed(rosters(tmp_path, word, json.dumps(MARKUP)))
+    assert "img" not in dict(parsed.tags) and any(MARKUP in text for text in parsed.texts)
+
+
+def test_a_rule_on_one_cell_and_a_rule_that_nothing_keeps_are_drawn():
+    parsed = Parsed(learned([Variable("v", range(3), (2, 2))], ["v[0, 1] >= 1", "len(v) > 5"]))
+    assert len(parsed.paths("dots")) == 2
+
+
+def test_a_control_character_is_written_as_an_escape():
+    assert r"a\x1b" in Parsed(roster(notes=("a\x1b",))).texts
