@@ -186,8 +186,8 @@ class Model:
         """Where `solve` or `repair` finds nothing: a minimal set of rules and cells that clash, in words."""
         draft = Draft.of(self.problem, given)
         rules, cells = clashing(changeable(self.problem, draft.values) if repairing else draft, self.rules)
-        held = (self.problem.holding(k, draft.narrowed.get(k, draft.values[k, None]).tolist()) for k in cells)
-        return [*map(str, rules), *held]
+        held = {k: draft.narrowed.get(k, draft.values[k, None]).tolist() for k in cells}
+        return [*map(str, rules), *self.problem.holding(held)]
 
     @cached_property
     def _wanted(self) -> list[Rule]:

@@ -253,19 +253,22 @@ class Period(Problem):
         when = " to ".join(map(self.day_name, dict.fromkeys([int(days.min()), int(days.max())])))
         return when if np.ptp(people) else f"{self.roster.people[people[0]]}, {when}"
 
-    def holding(self, cell: int, codes: Sequence[int]) -> str:
-        (person,), (day,) = self.locate([cell])
-        name, values = self.roster.people[person], [str(self.values[code]) for code in codes]
-        when = f"on {self.day_name(day)}{', in the roster before' if day < 0 else ''}"
-        if len(values) == 1:
-            verb = "is" if values[0] in (OFF, ABSENT) else "has"
-            return f"{name} {verb} {listed(self.parts[values[0]])} {when}"
-        closed = [shift for shift in self.team.shifts if not set(values) & set(self.containing([shift]))]
-        return (
-            f"{name} is not down for {listed(closed, 'or')} {when}"
-            if closed
-            else f"{name} has {listed(values, 'or')} {when}"
-        )
+    def holding(self, cells: Mapping[int, Sequence[int]]) -> list[str]:
+        """The people who are not down for the same shifts on one day share a line."""
+        lines: list[str] = []
+        barred: dict[str, list[str]] = {}
+        for codes, person, day in zip(cells.values(), *self.locate(np.fromiter(cells, int)), strict=True):
+            name, values = self.roster.people[person], [str(self.values[code]) for code in codes]
+            when = f"on {self.day_name(day)}{', in the roster before' if day < 0 else ''}"
+            closed = [shift for shift in self.team.shifts if not set(values) & set(self.containing([shift]))]
+            if len(values) == 1:
+                verb = "is" if values[0] in (OFF, ABSENT) else "has"
+                lines.append(f"{name} {verb} {listed(self.parts[values[0]])} {when}")
+            elif closed:
+                barred.setdefault(f"not down for {listed(closed, 'or')} {when}", []).append(name)
+            else:
+                lines.append(f"{name} has {listed(values, 'or')} {when}")
+        return lines + [f"{listed(own)} {'are' if own[1:] else 'is'} {what}" for what, own in barred.items()]
 
 
 def _calendar(roster: Roster, team: Team) -> dict[str, Any]:

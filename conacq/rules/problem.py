@@ -106,12 +106,12 @@ class Problem(Space):
         """Where some cells are, in words."""
         return str(places.place(self.cells[index] for index in cells))
 
-    def holding(self, cell: int, codes: Sequence[int]) -> str:
-        """That a cell holds one of some values, in words."""
-        own = self.cells[cell]
-        return (
-            f"{own} is {places.listed((str(own.variable.written(self.value(own, k))) for k in codes), 'or')}"
-        )
+    def holding(self, cells: Mapping[int, Sequence[int]]) -> list[str]:
+        """That each of some cells holds one of some codes, in words."""
+        return [
+            f"{cell} is {places.listed((str(cell.variable.written(self.value(cell, k))) for k in own), 'or')}"
+            for cell, own in zip(map(self.cells.__getitem__, cells), cells.values(), strict=True)
+        ]
 
     def cells_in(self, texts: str | Sequence[str | Cell]) -> tuple[Cell, ...]:
         """The cells of ``"grid[0, :]"``, ``"a, b"`` or a list of such texts, each once."""
