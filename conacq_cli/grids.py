@@ -57,10 +57,10 @@ def draw(
     tables = [
         _plane(variables[name], outer, texts) for (name, outer), texts in planes.items() if () not in texts
     ]
-    scalars = [[f"{name} ", "= ", texts[()]] for (name, _), texts in planes.items() if () in texts]
-    lines = [line for rows in [*tables, scalars] if rows for line in ["", *aligned(rows, 0, width)]]
+    scalars = [[name, "=", texts[()]] for (name, _), texts in planes.items() if () in texts]
+    lines = [line for rows in [*tables, scalars] if rows for line in ["", *aligned(rows, 1, width)]]
     for line in map(Text, lines[1:]):
-        line.highlight_regex(r"(?<=[ \]])\[.*?\]", "bold reverse")
+        line.highlight_regex(r"(?<= )\[.*?\]", "bold reverse")
         yield line
 
 
@@ -69,10 +69,10 @@ def _plane(variable: Variable, outer: tuple[int, ...], texts: dict[tuple[Any, ..
     across = len(variable.shape) - 1
     columns = _shown(variable, across, texts)
     sides = _shown(variable, across - 1, texts) if across else [(0, "")]
-    rows = [[f"{variable.label(outer) if outer else variable.name} ", *(f" {top} " for _, top in columns)]]
+    rows = [[variable.label(outer) if outer else variable.name, *(f" {top} " for _, top in columns)]]
     for row, side in sides:
         places = [(*outer, row, column) if across else (column,) for column, _ in columns]
-        rows.append([f"{side} ", *("" if None in at else texts.get(at, f" {BLANK} ") for at in places)])
+        rows.append([side, *("" if None in at else texts.get(at, f" {BLANK} ") for at in places)])
     return rows
 
 

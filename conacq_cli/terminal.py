@@ -9,7 +9,6 @@ import tty
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
-from io import FileIO
 
 from rich.console import Console
 from rich.padding import Padding
@@ -140,12 +139,12 @@ class Prompt:
         return line
 
     def _typed(self, at_the_end: str) -> str:
-        seconds = min(max(self._deadline - time.monotonic(), 0), _LONGEST_WAIT)
-        if not select.select([descriptor := sys.stdin.fileno()], [], [], seconds)[0]:
+        seconds = max(self._deadline - time.monotonic(), 0)
+        if seconds < _LONGEST_WAIT and not select.select([sys.stdin], [], [], seconds)[0]:
             raise OutOfTime
         # A buffer would hide the later lines of a pipe from `select`.
-        with FileIO(descriptor, closefd=False) as unbuffered:
-            typed = unbuffered.read(4096) if unbuffered.isatty() else unbuffered.readline()
+        unbuffered = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+        typed = unbuffered.read(4096) if sys.stdin.isatty() else unbuffered.readline()
         return at_the_end if typed in (b"", b"\x04") else typed.decode(errors="replace").strip()
 
 

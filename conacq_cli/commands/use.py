@@ -37,10 +37,9 @@ def check(
     from conacq_cli.terminal import remark, say, warnings_as_remarks
 
     check_outputs([model, *files, after, *(data or [])], output)
+    reading = shared.reading(context, problem_file=problem, data=data)
     with warnings_as_remarks():
-        job = Check(
-            Model.load(model), files, shared.reading(context, problem_file=problem, data=data), output
-        )
+        job = Check(Model.load(model), files, reading, output)
     all_valid = True
     for judgement in job.judgements():
         say(str(judgement))
@@ -57,7 +56,7 @@ def solve(
     model: shared.ModelFile,
     instance: shared.InstanceFile = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="A table, or .json.")
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write it as .csv, .xlsx or .json.")
     ] = None,
     after: shared.After = None,
     repair: Annotated[bool, Option("--repair", help="Change as few cells as it takes.")] = False,
@@ -86,11 +85,9 @@ def solve(
     with warnings_as_remarks():
         job = Request(Model.load(model), instance, shared.reading(context, data=data), repair, table, output)
     workers = os.cpu_count() if all_cores else None
+    title = f"Searching for at most {time_limit:g} s" if time_limit else "Searching"
     try:
-        with (
-            warnings_as_remarks(),
-            progress(f"Searching for at most {time_limit:g} s" if time_limit else "Searching"),
-        ):
+        with warnings_as_remarks(), progress(title):
             solution = job.solve(**shared.given(seed=seed, time_limit=time_limit, workers=workers))
             refusal = list(job.refusal(time_limit)) if solution is None else []
     except TimeoutError as error:

@@ -1,3 +1,4 @@
+import io
 import os
 import pty
 import re
@@ -123,10 +124,7 @@ def with_input(conacq, monkeypatch):
     """Run a command line with some lines of input."""
 
     def run(line, lines):
-        with tempfile.TemporaryFile("w+") as typed:
-            typed.write("\n".join(lines))
-            typed.seek(0)
-            monkeypatch.setattr("sys.stdin", typed)
-            return conacq(line)
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("\n".join(lines).encode())))
+        return conacq(line)
 
     return run

@@ -243,9 +243,8 @@ def test_a_checker_tests_several_instances_and_gets_the_data_of_each(conacq):
         write(f"d{len(top)}.json", {"top": top})
     write("p.toml", 'domain = "0..4"')
     oracle = checker("all(x <= top for x, top in zip(a['x'], a['data']['top'], strict=True))")
-    run = conacq(
-        f"learn 3.json 4.json --data d3.json --data d4.json --problem p.toml {oracle} --max-queries 20 -o m.json"
-    )
+    files = "3.json 4.json --data d3.json --data d4.json --problem p.toml"
+    run = conacq(f"learn {files} {oracle} --max-queries 20 -o m.json")
     assert run.status == 0 and "Questions: 20" in run.out
     write("d.json", {"top": [0, 1, 2, 3, 4]})
     write("a.json", [{"x": [0, 1, 2, 3, 4]}, {"x": [0, 1, 3, 3, 4]}])
