@@ -18,6 +18,7 @@ from conacq.solving.cpsat import Failure
 from conacq.solving.search import Search
 from conacq.version_space.bias import Bias
 
+Target = Iterable[str | Constraint]
 Language = Iterable[str] | EllipsisType | None  # ``...`` is the benchmark's own language
 EFFORT = 60.0  # deterministic seconds for each proof
 _LOCAL_EFFORT = 0.05
@@ -70,13 +71,7 @@ class Benchmark:
         return entails(cells, learned, target) and entails(cells, target, learned)
 
 
-def stated(
-    name: str,
-    variables: Sequence[Variable],
-    target: Iterable[str | Constraint],
-    language: Language,
-    *uses: str,
-) -> Benchmark:
+def stated(name: str, variables: list[Variable], target: Target, language: Language, *uses: str) -> Benchmark:
     """The benchmark of some formulas. Its own language is the comparisons and what else the target `uses`."""
     problem = Problem(variables, [*COMPARISONS, *uses] if language is ... else language)
     return Benchmark(name, problem, Model(problem, Problem(variables, known=target).stated))
@@ -84,7 +79,8 @@ def stated(
 
 def entails(cells: Sequence[Cell], premises: Sequence[Constraint], claims: Sequence[Constraint]) -> bool:
     """Whether each solution of the premises satisfies the claims. Raises RuntimeError if that stays open."""
-    said, undecided = {*premises, *parts(premises)}, None
+    said = {*premises, *parts(premises)}
+    undecided = None
     for claim in (part for own in claims if own not in said for part in own.parts() if part not in said):
         inner = [premise for premise in premises if set(claim.cells).issuperset(premise.cells)]
         local = Search(cells, inner, [cell.index for cell in claim.cells])

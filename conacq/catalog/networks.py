@@ -66,9 +66,8 @@ def random_network(
     for i, j in (others[k] for k in np.sort(rng.permutation(len(others))[: constraints - len(links)])):
         true = [op for op, compare in COMPARE.items() if compare(hidden[i], hidden[j])]
         target.append(f"v[{i}] {rng.choice(true)} v[{j}]")
-    return stated(
-        f"Random network {seed}", [Variable("v", range(1, values + 1), variables)], target, language
-    )
+    array = Variable("v", range(1, values + 1), shape=variables)
+    return stated(f"Random network {seed}", [array], target, language)
 
 
 def _chain(rng: np.random.Generator, values: int, length: int, along: str) -> Ints:

@@ -100,10 +100,7 @@ def golomb(marks: int = 8, length: int | None = None, *, language: Language = ..
 def queens(n: int = 30, *, language: Language = ...) -> Benchmark:
     """``queen[i]`` is the column of the queen in row ``i``, and no two queens attack each other."""
     at_least(2, n=n)
-    target = [
-        "AllDifferent(queen)",
-        *(f"AllDifferent(queen[i] {sign} i for i in range({n}))" for sign in "+-"),
-    ]
+    target = ["AllDifferent(queen)", *(f"AllDifferent(queen[i] {op} i for i in range({n}))" for op in "+-")]
     return stated(f"{n} queens", [Variable("queen", range(1, n + 1), shape=n)], target, language, *DIAGONALS)
 
 
@@ -127,14 +124,10 @@ def exams(
     """
     at_least(1, semesters=semesters, courses=courses, days=days, slots=slots)
     exam = Variable("exam", range(days * slots), shape=(semesters, courses))
-    target = [
-        "AllDifferent(exam)",
-        f"AllDifferent(x // {slots} for x in exam[i, :]) for i in range({semesters})",
-    ]
+    by_day = f"AllDifferent(x // {slots} for x in exam[i, :]) for i in range({semesters})"
     uses = [f"x // {slots} {op} y // {slots}" for op in ("!=", "==")]
-    return stated(
-        f"Exams {semesters}×{courses}, {days} days of {slots} slots", [exam], target, language, *uses
-    )
+    name = f"Exams {semesters}×{courses}, {days} days of {slots} slots"
+    return stated(name, [exam], ["AllDifferent(exam)", by_day], language, *uses)
 
 
 def nurses(

@@ -17,6 +17,7 @@ from conacq.problems import tuples
 from conacq.problems.data_selections import given_values
 from conacq.problems.selections import Selection
 from conacq.problems.space import Space
+from conacq.problems.variables import Array
 
 FAR = 2 * 10**9 + 1  # stands for a measure that does not apply
 _SLOPES = list(permutations((1, 2, 3), 2))  # A slope of 1 is among the relations of the default language.
@@ -39,12 +40,12 @@ class Gap(Kind):
         return formula("end <= y or y < x", x=x, y=y, end=plus(end, bounds.low or 0))
 
 
+def _numeric(space: Space, fewest: int = 1) -> list[Array]:
+    return [array for array in space.arrays if not array.named and len(array.codes) >= fewest]
+
+
 def _cells(space: Space, fewest: int = 1) -> list[Selection]:
-    return [
-        tuples.each_cell(space, array)
-        for array in space.arrays
-        if not array.named and len(array.codes) >= fewest
-    ]
+    return [tuples.each_cell(space, array) for array in _numeric(space, fewest)]
 
 
 def _pairs(space: Space, fewest: int = 3) -> Iterator[Selection]:
@@ -57,11 +58,8 @@ def _pairs_with_data(space: Space) -> Iterator[Selection]:
 
 
 def _ordered_pairs(space: Space) -> Iterator[Selection]:
-    for array in space.arrays:
-        if not array.named and len(array.codes) > 4:
-            yield from (
-                tuples.line_pairs(space, array, axis, ordered=True) for axis in tuples.paired_axes(array)
-            )
+    for array in _numeric(space, 5):
+        yield from (tuples.line_pairs(space, array, k, ordered=True) for k in tuples.paired_axes(array))
     yield from tuples.both_ways(each for each in _pairs(space) if each.shape != "pairs")
 
 
@@ -72,8 +70,8 @@ def _steps(steps: Sequence[int], selection: Selection) -> list[Choice]:
 
 def _boards(space: Space) -> Iterator[Selection]:
     """Any two cells of a list that has a value for each of its places, as the queens have."""
-    for array in space.arrays:
-        if len(array.shape) == 1 and not array.named and array.grid.size <= len(array.codes):
+    for array in _numeric(space):
+        if len(array.shape) == 1 and array.grid.size <= len(array.codes):
             yield from (tuples.line_pairs(space, array, axis) for axis in tuples.paired_axes(array))
 
 
@@ -83,7 +81,7 @@ def _slopes(selection: Selection) -> list[Choice]:
 
 def _flows(space: Space) -> Iterator[Selection]:
     """A cell of one array with two consecutive cells of another, or one place in three arrays."""
-    arrays = [array for array in space.arrays if array.shape and not array.named][: tuples.MOST_ARRAYS]
+    arrays = [array for array in _numeric(space) if array.shape][: tuples.MOST_ARRAYS]
     for flow, stock in permutations(arrays, 2):
         if flow.shape != stock.shape:
             continue
@@ -91,12 +89,8 @@ def _flows(space: Space) -> Iterator[Selection]:
         for step in ([int(k == axis) for k in flow.axes] for axis in flow.axes if flow.shape[axis] > 2):
             for at, (old, new) in product((step, here), ((here, step), (step, here))):
                 yield tuples.stencil(space, [flow, stock, stock], [at, old, new], flow.axes)
-        for total in arrays:
-            if (
-                total.shape == flow.shape
-                and total not in (flow, stock)
-                and flow.grid.min() < stock.grid.min()
-            ):
+        for total in (each for each in arrays if each not in (flow, stock)):
+            if total.shape == flow.shape and flow.grid.min() < stock.grid.min():
                 yield tuples.stencil(space, [flow, stock, total], [here] * 3, flow.axes)
 
 

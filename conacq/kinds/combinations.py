@@ -31,12 +31,9 @@ def _values_of(valued: int, selection: Selection) -> Iterator[Choice]:
     if selection.listed:
         scopes = selection.by_size[0][1]
         if widths(space)[scopes[:, :valued]].prod(axis=1, dtype=float).sum() <= _MOST_LISTED:
-            rows = [
-                (scope, own)
-                for scope in scopes
-                for own in product(*(space.array(k).codes for k in scope[:valued]))
-            ]
-            yield Choice(_listed(space, *map(np.array, zip(*rows, strict=True))))
+            choices = (product(*(space.array(k).codes for k in scope[:valued])) for scope in scopes)
+            rows = np.array([[*k, *codes] for k, own in zip(scopes, choices, strict=True) for codes in own])
+            yield Choice(_listed(space, rows[:, :-valued], rows[:, -valued:]))
         return
     arrays = [space.array(cell) for cell in selection.first[:valued]]
     if all(len(array.codes) <= _MOST_VALUES for array in arrays):
@@ -49,9 +46,7 @@ def _listed(space: Instance, scopes: Ints, codes: Ints) -> Selection:
     """Tuples of cells, with the values that their `codes` stand for as the parameters."""
     columns: dict[str, Any] = {}
     for name, cells, own in zip(PARAMETERS, scopes.T, codes.T, strict=False):
-        values = [
-            space.value(space.cells[cell], code) for cell, code in zip(cells, own.tolist(), strict=True)
-        ]
+        values = list(map(space.value, map(space.array, cells), own.tolist()))
         columns[name] = np.array(values, dtype=object if space.named[cells].any() else np.int64)
     return listed_tuples(space, scopes, **columns)
 
@@ -83,7 +78,7 @@ def _likely_pairs(space: Space, also: Bools | bool = False) -> Iterator[Selectio
     return (each for each in pairs(space, (widths(space) <= _MOST_VALUES) | also) if each.cost < 4.5)
 
 
-def _likely_triples(space: Space) -> Iterator[Selection]:
+def _triples(space: Space) -> Iterator[Selection]:
     for array in space.arrays:
         for axis in (axis for axis in array.axes if array.shape[axis] > 3 and len(array.codes) <= 5):
             offsets = [[step * (k == axis) for k in array.axes] for step in range(3)]
@@ -164,9 +159,7 @@ _ONE, _TWO, _THREE = (partial(_values_of, valued) for valued in (1, 2, 3))
 COMBINATIONS = (
     Kind("Excludes", 1.5, "x != a or y != b", _channels, _barred),
     Kind("Excludes", 1.5, "x != a or y != b", _likely_pairs, _TWO, fit=partial(_unseen, 2)),
-    Kind(
-        "ExcludesThree", 2.5, "x != a or y != b or z != c", _likely_triples, _THREE, fit=partial(_unseen, 3)
-    ),
+    Kind("ExcludesThree", 2.5, "x != a or y != b or z != c", _triples, _THREE, fit=partial(_unseen, 3)),
     Kind("Requires", 2, "x != a or y == b", _channels, _required),
     Kind("Requires", 2, "x != a or y == b", _demands, _TWO),
     Kind("ExcludesOne", 1.5, "x != a", _cells, _own_places, fit=partial(_unseen, 1)),

@@ -59,11 +59,7 @@ def loads(kind: Kind, space: Space, answers: Answers) -> Iterator[Family]:
 
 def has_bins(selection: Selection) -> bool:
     """Whether its values may stand for bins. Over two numbers, a load is a weighted sum."""
-    return (
-        selection.named is not None
-        and (selection.named or selection.width > 2)
-        and selection.width <= MOST_BINS
-    )
+    return selection.named is not None and (1 if selection.named else 3) <= selection.width <= MOST_BINS
 
 
 def _suspects(space: Space, answers: Answers) -> list[tuple[Ints, Selection | None]]:
@@ -88,9 +84,8 @@ def weights_cost(weights: Ints) -> float:
     """The length of the description of some weights in nats: where they are not 0, their sizes and signs."""
     sizes = np.abs(weights[weights != 0])
     signs = len(sizes) * math.log(2) if weights.min() < 0 < weights.max() else 0
-    return (
-        math.log(math.comb(len(weights), len(sizes))) + float(np.log(sizes * (sizes + 1) / 2).sum()) + signs
-    )
+    places = math.log(math.comb(len(weights), len(sizes)))
+    return places + float(np.log(sizes * (sizes + 1) / 2).sum()) + signs
 
 
 def separators(accepted: Ints, rejected: Ints, rng: np.random.Generator) -> Iterator[Ints]:
@@ -98,11 +93,9 @@ def separators(accepted: Ints, rejected: Ints, rng: np.random.Generator) -> Iter
 
     After the smallest such weights come a few others that fit as well, for questions to decide between.
     """
-    if (
-        not len(accepted)
-        or not len(rejected)
-        or not (varies := np.ptp([*accepted, *rejected], axis=0) > 0).any()
-    ):
+    if not len(accepted) or not len(rejected):
+        return
+    if not (varies := np.ptp(np.concatenate([accepted, rejected]), axis=0) > 0).any():
         return
     inside = np.unique(accepted[:, varies] - accepted[0, varies], axis=0)
     outside = rejected[:, varies] - accepted[0, varies]

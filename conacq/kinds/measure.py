@@ -34,18 +34,20 @@ class Measure(Global):
         return self.says
 
     def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
-        batch = np.broadcast_shapes(*(each.shape[:-1] for each in (low, *parameters)))
-
-        def in_one_list(cells: Ints) -> Ints:
-            return np.concatenate(
-                [np.broadcast_to(k, (*batch, k.shape[-1])) for k in (cells, *parameters)], -1
-            )
-
         lengths = [low.shape[-1] // len(self.parts)] * len(self.parts) + [k.shape[-1] for k in parameters]
-        first = in_one_list(low)
-        ends = evaluation.reach(_defined(self, *lengths), first, first if low is high else in_one_list(high))
-        least, most = (np.broadcast_to(end, (*batch, 1))[..., 0] for end in ends)
-        return least, most
+        first = _end_to_end(low, parameters)
+        last = first if low is high else _end_to_end(high, parameters)
+        least, most = evaluation.reach(_defined(self, *lengths), first, last)
+        if isinstance(least, int):  # The lists are too short for the definition to read any cell.
+            return (np.full(first.shape[:-1], least),) * 2
+        return least[..., 0], most[..., 0]
+
+
+def _end_to_end(cells: Ints, parameters: Sequence[Ints]) -> Ints:
+    if not parameters:
+        return cells
+    batch = np.broadcast(*(each[..., :1] for each in (cells, *parameters))).shape[:-1]
+    return np.concatenate([k + np.zeros((*batch, 1), dtype=np.int64) for k in (cells, *parameters)], axis=-1)
 
 
 @lru_cache(maxsize=512)
@@ -65,6 +67,14 @@ def holding(low: Ints, high: Ints, values: Ints) -> tuple[Bools, Bools]:
         return (sure := reduce(np.logical_or, (low == column for column in columns))), sure
     maybe = reduce(np.logical_or, ((low <= column) & (column <= high) for column in columns))
     return maybe & (low == high), maybe
+
+
+def weighed(low: Ints | Bools, high: Ints | Bools, weights: Ints) -> Reach:
+    """The reach of a weighted sum."""
+    if low is high:
+        return ((low * weights).sum(axis=-1),) * 2
+    ends = low * weights, high * weights
+    return np.minimum(*ends).sum(axis=-1), np.maximum(*ends).sum(axis=-1)
 
 
 def halves(cells: Ints) -> tuple[Ints, Ints]:

@@ -14,7 +14,7 @@ from conacq.kinds.choices import long_lines, one_or_all_but_one, up_to
 from conacq.kinds.kind import Choice, Kind
 from conacq.kinds.measure import Measure, holding
 from conacq.problems.groups import lines
-from conacq.problems.selections import COSTS, Selection
+from conacq.problems.selections import Selection
 from conacq.problems.space import Space
 from conacq.problems.tuples import across
 
@@ -94,6 +94,11 @@ class Successions(Measure):
     definition = "sum(cells[i] in before and cells[i + 1] in after for i in range(len(cells) - 1))"
     says = "{before} is followed by {after} {times} in {place}"
 
+    def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
+        before, after = (holding(low, high, values) for values in parameters)
+        least, most = ((a[..., :-1] & b[..., 1:]).sum(axis=-1) for a, b in zip(before, after, strict=True))
+        return least, most
+
 
 class GroupsHolding(Measure):
     """The cells fall into consecutive groups of `size`. It counts the groups that hold one of the values."""
@@ -117,9 +122,8 @@ class GroupsHolding(Measure):
 
 
 def _two_values(selection: Selection) -> list[Choice]:
-    return [
-        Choice(selection, two, 2 * math.log(selection.width)) for two in product(selection.values, repeat=2)
-    ]
+    cost = 2 * math.log(selection.width)
+    return [Choice(selection, two, cost) for two in product(selection.values, repeat=2)]
 
 
 def _groupings(space: Space) -> Iterator[Selection]:
@@ -128,8 +132,8 @@ def _groupings(space: Space) -> Iterator[Selection]:
         for axis, length in enumerate(array.shape):
             if 1 < length < array.grid.size:
                 slices = over(across(array, axis, var("p")), [loop("p", node("range", length))])
-                cells, size = slices if axis else array.at(), constant(array.grid.size // length)
-                yield Selection(space, (cells,), (), "whole", COSTS["whole"], array.name, (size,))
+                size = constant(array.grid.size // length)
+                yield Selection(space, (slices if axis else array.at(),), (), "whole", 1, array.name, (size,))
             line = lines(space, array, axis)
             for part in range(2, min(8, length // 2 + 1)):
                 if length % part == 0:

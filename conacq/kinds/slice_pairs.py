@@ -79,9 +79,8 @@ def _likelier_on_flags(selection: Selection) -> list[Choice]:
 
 
 def _ordered(space: Space) -> Iterator[Selection]:
-    return both_ways(
-        each for each in [*consecutive_slices(space), *paired_arrays(space)] if each.named is False
-    )
+    found = [*consecutive_slices(space), *paired_arrays(space)]
+    return both_ways(each for each in found if each.named is False)
 
 
 SLICE_PAIRS = (

@@ -12,7 +12,7 @@ from conacq.formulas.term import Bools, Ints, Term
 from conacq.kinds.choices import usual_numbers
 from conacq.kinds.fitting import separators, weights_cost
 from conacq.kinds.kind import Answers, Choice, Family, Kind
-from conacq.kinds.measure import Measure, halves, says_duration
+from conacq.kinds.measure import Measure, halves, says_duration, weighed
 from conacq.problems.data_selections import cell_numbers
 from conacq.problems.selections import Selection
 from conacq.problems.space import Space
@@ -144,14 +144,10 @@ class PeakLoad(Measure):
     }
 
     def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
-        durations, demands = parameters
-        sure = _running(low, high, durations) * demands[..., None, :]
-        if low is high:
-            return (sure.sum(axis=-1).max(axis=-1),) * 2
-        maybe = _running(high, low, durations) * demands[..., None, :]
-        return np.minimum(sure, maybe).sum(axis=-1).max(axis=-1), np.maximum(sure, maybe).sum(axis=-1).max(
-            axis=-1
-        )
+        sure = _running(low, high, parameters[0])
+        maybe = sure if low is high else _running(high, low, parameters[0])
+        least, most = weighed(sure, maybe, parameters[1][..., None, :])
+        return least.max(axis=-1), most.max(axis=-1)
 
     def post(self, call: Term, bound: int | None, search: Encoder) -> bool:
         if bound is None or min(_least(*call.args[1:]), bound) < 0:
@@ -215,11 +211,9 @@ def _fitted_demands(kind: Kind, space: Space, answers: Answers) -> Iterator[Fami
             sets = _running(rejected, rejected, lengths)
             sizes = sets.sum(axis=-1) * (sets @ (1 - allowed).T).all(axis=-1)
             barred = sets[np.arange(len(sets)), sizes.argmax(axis=1)][sizes.any(axis=1)]
-            if not sizes[-1].any():
-                continue
-            for demands in separators(allowed, barred, answers.rng):
-                if demands.min() >= 0:
-                    yield kind.on(starts, [durations, demands.tolist()], weights_cost(demands))
+            if sizes[-1].any():
+                found = (each for each in separators(allowed, barred, answers.rng) if each.min() >= 0)
+                yield from (kind.on(starts, [durations, own.tolist()], weights_cost(own)) for own in found)
 
 
 TASKS = (

@@ -13,7 +13,7 @@ from conacq.formulas.term import WHOLE, Ints, Term, constant, loop, node, over, 
 from conacq.kinds import fitting
 from conacq.kinds.choices import each_value, from_data, up_to, usual_groups, usual_numbers, values_term
 from conacq.kinds.kind import PARAMETERS, Choice, Kind
-from conacq.kinds.measure import Measure, holding
+from conacq.kinds.measure import Measure, holding, weighed
 from conacq.problems.selections import Selection
 from conacq.problems.space import Space
 from conacq.problems.tables import columns_named
@@ -40,10 +40,12 @@ class WeightedSum(Measure):
     definition = "sum(weights[i] * cells[i] for i in range(len(cells)))"
     says = "the total {weights} of {place} is {number}"
 
+    def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
+        return weighed(low, high, parameters[0])
+
     def template(self, words: Mapping[str, str]) -> str:
-        return (
-            "{place}, weighted by {weights}, sum{s} to {number}" if words["weights"][0] == "[" else self.says
-        )
+        is_listed = words["weights"].startswith("[")
+        return "{place}, weighted by {weights}, sum{s} to {number}" if is_listed else self.says
 
 
 class Count(Measure):
@@ -74,6 +76,9 @@ class Load(Measure):
     parameters: ClassVar[Mapping[str, Sort]] = {"weights": Sort.NUMBERS, "values": Sort.VALUES}
     definition = "sum(weights[i] * (cells[i] in values) for i in range(len(cells)))"
     says = "the total {weights} where {cells} hold{s} {values} is {amount}"
+
+    def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
+        return weighed(*holding(low, high, parameters[1]), parameters[0])
 
     def template(self, words: Mapping[str, str]) -> str:
         if words["place"].isidentifier() and words["values"] == "each value":
@@ -169,9 +174,8 @@ def _single_values(selection: Selection) -> list[Choice]:
 
 
 def _counted_by_sets(space: Space) -> Iterator[Selection]:
-    return (
-        each for each in _counted(space) if space.broad and each.shape != "strip" and each.width <= _MOST_SETS
-    )
+    if space.broad:
+        yield from (each for each in _counted(space) if each.shape != "strip" and each.width <= _MOST_SETS)
 
 
 def _value_sets(selection: Selection) -> Iterator[Choice]:
@@ -213,10 +217,8 @@ def held_by_cell(kind: Kind) -> Kind:
     """The measure of another kind less a cell, which then bounds or equals it, as a cost does."""
 
     def selections(space: Space) -> Iterator[Selection]:
-        if len(space.arrays) > 1:
-            yield from (
-                each for each in kind.selections(space) if not isinstance(each, str) and each.cost <= 2
-            )
+        found = kind.selections(space) if len(space.arrays) > 1 else []
+        return (each for each in found if isinstance(each, Selection) and each.cost <= 2)
 
     def choices(selection: Selection) -> Iterator[Choice]:
         for own, values, cost in kind.choices(selection):

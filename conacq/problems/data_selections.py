@@ -87,6 +87,7 @@ def edges(instance: Instance, array: Array) -> Iterator[Selection]:
     """Two columns of indices along an axis, in each line along it, or the pairs marked in a square table."""
     # A table of an array's own shape describes its cells, even if its numbers could be indices.
     lists = [each for each in instance.tables if len(array.shape) < 2 or each.values.shape != array.shape]
+    keys = [var(LETTERS[axis]) for axis in array.axes]
     for axis, (rows, columns) in product(array.axes, records(lists).items()):
         loops = [*along(array, [k for k in array.axes if k != axis]), rows]
         for pair in combinations(columns, 2):
@@ -94,20 +95,15 @@ def edges(instance: Instance, array: Array) -> Iterator[Selection]:
             if tails.dtype.kind != heads.dtype.kind or (tails == heads).any():
                 continue
             if (shift := index_shift(np.stack([tails, heads]), array, axis)) is not None:
-                keys = [
-                    [plus(end, shift) if k == axis else var(LETTERS[k]) for k in array.axes] for end in pair
-                ]
-                others = tuple(
-                    key for key, own in columns.items() if key not in pair and own.dtype.kind == "i"
-                )
-                yield _from_data(instance, [array.at(*own) for own in keys], loops, numbers=others)
+                ends = [array.at(*keys[:axis], plus(end, shift), *keys[axis + 1 :]) for end in pair]
+                others = tuple(key for key in columns if key not in pair and columns[key].dtype.kind == "i")
+                yield _from_data(instance, ends, loops, numbers=others)
+    places = node("range", array.grid.size)
     for table in instance.tables:
         is_square = len(array.shape) == 1 and table.numeric and table.values.shape == array.shape * 2
         if is_square and (table.values != np.diag(table.values.diagonal())).any():
             item = table.at(var("i"), var("j"))
-            marked = clauses(
-                "for i in range(n) for j in range(n) if i != j and x != 0", n=array.shape[0], x=item
-            )
+            marked = clauses("for i in each for j in each if i != j and x != 0", each=places, x=item)
             yield _from_data(instance, [array.at(var("i")), array.at(var("j"))], marked, numbers=(item,))
 
 

@@ -18,9 +18,7 @@ _DEEPEST_SLAB = 3
 def regular_groups(instance: Instance, given: Sequence[Sequence[Cell]]) -> list[Selection]:
     """The user's groups, the regular ones and those of the data, each once, the cheapest first."""
     arrays = [array for array in instance.arrays if array.shape]
-    found = [
-        _groups(instance, f"the group {', '.join(map(str, own))}", "given", cells_term(own)) for own in given
-    ]
+    found = [_groups(instance, f"the group {', '.join(map(str, k))}", "given", cells_term(k)) for k in given]
     for array in arrays:
         found += [*_slices(instance, array), *_blocks(instance, array), *_diagonals(instance, array)]
     found += _across_variables(instance)
@@ -93,17 +91,15 @@ def _slices(instance: Instance, array: Array) -> Iterator[Selection]:
         if depth == 1:
             yield _boxes(instance, array, f"each {slice_name(array, axis)}", "slice", sizes)
         elif depth < array.shape[axis]:
-            yield _boxes(
-                instance, array, f"any {depth} consecutive {slice_name(array, axis, 's')}", "window", sizes
-            )
+            phrase = f"any {depth} consecutive {slice_name(array, axis, 's')}"
+            yield _boxes(instance, array, phrase, "window", sizes)
     if len(array.shape) > 2:
         for depth in range(2, _DEEPEST_SLAB + 1):
             width = depth * array.shape[-1]
             phrase = f"any {depth} consecutive lines along axis {array.axes[-1]} of {array.name}"
             starts = loop("i", node("range", 0, array.grid.size - width + 1, array.shape[-1]))
-            yield _groups(
-                instance, phrase, "window", formula("flat(x)[i:i + n]", x=array.at(), n=width), starts
-            )
+            cells = formula("flat(x)[i:i + width]", x=array.at(), width=width)
+            yield _groups(instance, phrase, "window", cells, starts)
 
 
 def _blocks(instance: Instance, array: Array) -> Iterator[Selection]:

@@ -42,16 +42,19 @@ def cell_term(cell: Cell) -> Term:
 
 def cells_term(cells: Sequence[Cell]) -> Term:
     """Some cells in their order, as a slice if they are one."""
-    variable, indices = cells[0].variable, [cell.index for cell in cells]
+    variable = cells[0].variable
+    indices = [cell.index for cell in cells]
     spans = _box(cells) if len(cells) > 1 and indices == sorted(set(indices)) else None
     if spans is None:
         return constant(list(map(cell_term, cells)))
     keys = []
     for axis, span in enumerate(spans):
-        part = (
-            node("slice", span.start, span.stop, NONE) if len(span) > 1 else key_term(variable, axis, span[0])
-        )
-        keys.append(WHOLE if span == range(variable.shape[axis]) else part)
+        if span == range(variable.shape[axis]):
+            keys.append(WHOLE)
+        elif len(span) > 1:
+            keys.append(node("slice", span.start, span.stop, NONE))
+        else:
+            keys.append(key_term(variable, axis, span[0]))
     return ref(variable.name) if set(keys) == {WHOLE} else node("index", ref(variable.name), *keys)
 
 

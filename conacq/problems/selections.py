@@ -160,9 +160,8 @@ class Selection:
 
     def only(self, wanted: Bools) -> "Selection":
         """Some of the groups. Unless they are all, they are a plain list."""
-        return (
-            self if wanted.all() else replace(self, clauses=(), listed=self.turns.at(np.flatnonzero(wanted)))
-        )
+        rows = np.flatnonzero(wanted)
+        return self if wanted.all() else replace(self, clauses=(), listed=self.turns.at(rows))
 
 
 def along(array: Array, axes: Iterable[int]) -> list[Term]:

@@ -59,10 +59,9 @@ def _tables(source: Term, value: Any) -> Iterator[DataTable]:
             yield from _tables(_field(source, key), item)
     elif isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
         for key in sorted(set(value[0]).intersection(*value)):
-            own = _tables(source, [item[key] for item in value])
-            yield from (
-                replace(each, field=key) for each in own if each.values.ndim == 1 and each.source == source
-            )
+            for table in _tables(source, [item[key] for item in value]):
+                if table.values.ndim == 1 and table.source == source:
+                    yield replace(table, field=key)
     elif isinstance(value, list) and value:
         items = np.array(value, dtype=object)
         if (sorts := set(map(type, items.flat))) in ({int}, {str}):

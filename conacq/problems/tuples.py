@@ -56,9 +56,7 @@ def lagged_pairs(instance: Instance) -> list[Selection]:
 def _regular_pairs(instance: Instance) -> list[Selection]:
     """Many kinds share these selections, and so the work of grounding them. The cheapest come first."""
     arrays = [array for array in instance.arrays if array.shape]
-    found = [
-        each for array in arrays for each in (*_at_lags(instance, array, array), *edges(instance, array))
-    ]
+    found = [each for own in arrays for each in (*_at_lags(instance, own, own), *edges(instance, own))]
     for first, second in permutations(instance.arrays[:MOST_ARRAYS], 2):
         if len(first.shape) == 2 and len(second.shape) == 1:
             cells = each_cell(instance, first)
@@ -101,10 +99,8 @@ def line_pairs(instance: Instance, array: Array, axis: int, ordered: bool = Fals
     """Any two cells of a line along an axis: the earlier one first or, if `ordered`, in both orders."""
     line = lines(instance, array, axis)
     a, b = map(var, LETTERS[len(line.clauses) :][:2])
-    keys = line.arguments[0].args[1:] or [WHOLE]
-    arguments = tuple(
-        array.at(*(index if k == axis else key for k, key in enumerate(keys))) for index in (a, b)
-    )
+    keys = line.arguments[0].args[1:]
+    arguments = tuple(array.at(*keys[:axis], index, *keys[axis + 1 :]) for index in (a, b))
     later = "for b in range(n) if b != a" if ordered else "for b in range(a + 1, n)"
     loops = clauses(f"for a in range(n) {later}", a=a, b=b, n=array.shape[axis])
     return replace(line.times(*loops), arguments=arguments, shape="pairs", cost=line.cost + 1)
@@ -149,9 +145,8 @@ def _two_slices(instance: Instance, which: str, second: str, loops: str, most: f
             if 1 < length < array.grid.size and length * array.grid.size <= most:
                 slices = across(array, axis, var("i")), across(array, axis, formula(second))
                 phrase = f"any {which} {slice_name(array, axis, 's')}"
-                yield Selection(
-                    instance, slices, clauses(loops, n=length, last=length - 1), "slice", 2, phrase
-                )
+                turns = clauses(loops, n=length, last=length - 1)
+                yield Selection(instance, slices, turns, "slice", 2, phrase)
 
 
 def paired_arrays(instance: Instance) -> Iterator[Selection]:

@@ -26,13 +26,8 @@ from conacq.problems.selections import Selection
 from conacq.problems.space import Space
 from conacq.problems.tuples import consecutive_slices, paired_slices
 
-_CHAINS = {
-    "==": "all equal",
-    "<": "strictly increasing",
-    "<=": "non-decreasing",
-    ">": "strictly decreasing",
-    ">=": "non-increasing",
-}
+_CHAINS = {"==": "all equal", "<": "strictly increasing", "<=": "non-decreasing"}
+_CHAINS |= {">": "strictly decreasing", ">=": "non-increasing"}
 _TIMES = {f"{word} 1": f"{word} once" for word in ("at most", "at least", "exactly")}
 _TIMES |= {"at most 0": "nowhere", "exactly 0": "nowhere"}
 
@@ -63,20 +58,22 @@ def _of_chain(rule: Term, space: Space) -> str | None:
     match statement:
         case Term("<=", (Term("+", (first, Term("index", (lengths, *keys)))), second)):
             is_own = says_duration(lengths.text) and lengths.text in space.data and first.args[1:] == (*keys,)
-            readings = {(first, second): "In {}, a task ends before the next one starts"} if is_own else {}
-        case Term(op, (first, second)) if op in _CHAINS:
-            readings = {
-                (first, second): f"{{}} is {_CHAINS[op]}",
-                (second, first): f"{{}} is {_CHAINS[MIRRORED[op]]}",
-            }
-        case _:
-            return None
-    for cells, template in readings.items():
-        links = Selection(space, cells, clauses)
-        if first.op == second.op == "index" and links.count > 1 and links.is_of_cells:
-            for lines in (each for each in space.selections if each.shape in ("whole", "slice")):
-                if set(links.groups) == {link for group in lines.groups for link in pairwise(group)}:
-                    return template.format(lines.phrase)
+            if is_own and (lines := _linked((first, second), clauses, space)):
+                return f"In {lines}, a task ends before the next one starts"
+        case Term(op, sides) if op in _CHAINS:
+            for cells, order in ((sides, op), (sides[::-1], MIRRORED[op])):
+                if lines := _linked(cells, clauses, space):
+                    return f"{lines} is {_CHAINS[order]}"
+    return None
+
+
+def _linked(cells: tuple[Term, ...], clauses: tuple[Term, ...], space: Space) -> str | None:
+    """The name of the lines in which two cells are each cell and the next."""
+    links = Selection(space, cells, clauses)
+    if all(cell.op == "index" for cell in cells) and links.count > 1 and links.is_of_cells:
+        for lines in (each for each in space.selections if each.shape in ("whole", "slice")):
+            if set(links.groups) == {link for group in lines.groups for link in pairwise(group)}:
+                return lines.phrase
     return None
 
 
@@ -87,12 +84,14 @@ def _of_global(rule: Term, space: Space) -> str | None:
     if bounds is None or is_condition(bounds.measure) != is_global(statement):
         return None
     call, called = bounds.measure, GLOBALS[bounds.measure.op]
-    assert isinstance(called, Measure)
+    if not isinstance(called, Measure):
+        return None
     given = len(call.args) - len(called.parameters)
     cells = call.args[:given] if given == len(called.parts) else (constant(call.args[:given]),)
-    groups, ends = Selection(space, cells, clauses), [end for end in bounds[1:] if end]
+    groups = Selection(space, cells, clauses)
     words = dict(zip(called.parts, map(plainly, cells), strict=True))
-    unsaid, varying = list(clauses), names(constant(ends))
+    unsaid = list(clauses)
+    varying = names(constant([end for end in bounds[1:] if end]))
     for (name, sort), argument in zip(called.parameters.items(), call.args[given:], strict=True):
         own = [each for each in clauses if each.op == "loop" and each.args[0] == argument]
         if own and not names(own[0].args[1]) and list(walk(rule)).count(argument) == 2:
@@ -105,7 +104,7 @@ def _of_global(rule: Term, space: Space) -> str | None:
             varying |= names(argument)
     subject = None if varying else _name(groups, called.ordered, space)
     words |= _subject(subject or _written(cells, groups), space) | _bounds(bounds)
-    if not varying:
+    if not varying and not subject:
         words |= _term_within(cells[0], clauses, space)
     said = (template := called.template(words)).format_map(words)
     if said and unsaid and not subject and "{within}" not in template:
@@ -115,21 +114,17 @@ def _of_global(rule: Term, space: Space) -> str | None:
 
 def _term_within(items: Term, clauses: tuple[Term, ...], space: Space) -> dict[str, str]:
     match items:
-        case Term("for", (term, Term("loop", (cell, cells)))) if names(term) | names(term, "ref") == {
-            cell.text
-        }:
-            if groups := _name(Selection(space, (cells,), clauses), False, space):
+        case Term("for", (term, Term("loop", (cell, cells)))) if not names(term, "ref"):
+            groups = _name(Selection(space, (cells,), clauses), False, space)
+            if groups and names(term) == {cell.text}:
                 return {"term": plainly(term), "within": str(groups).removesuffix(",")}
     return {}
 
 
 def _bounds(bounds: Bounds) -> dict[str, str]:
     text = amount(*(end and plainly(end) for end in bounds[1:]))
-    return {
-        "amount": text,
-        "number": text.removeprefix("exactly "),
-        "times": _TIMES.get(text, f"{text} times"),
-    }
+    times = _TIMES.get(text, f"{text} times")
+    return {"amount": text, "number": text.removeprefix("exactly "), "times": times}
 
 
 def _subject(cells: NounPhrase, space: Space) -> dict[str, str]:
@@ -138,12 +133,9 @@ def _subject(cells: NounPhrase, space: Space) -> dict[str, str]:
     # The variable needs no mention if no other could be meant.
     is_alone = sum(bool(each.shape) and not each.named and len(each.codes) > 2 for each in space.arrays) == 1
     owner = "" if is_alone else f"of {array} "
-    words = {
-        "cells": str(cells),
-        "place": text,
-        "where": f"{owner}on the same {shared}" if shared else f"in {text}",
-    }
-    return words | ({"s": "", "is": "are"} if cells.plural else {"s": "s", "is": "is"})
+    where = f"{owner}on the same {shared}" if shared else f"in {text}"
+    verbs = {"s": "", "is": "are"} if cells.plural else {"s": "s", "is": "is"}
+    return {"cells": str(cells), "place": text, "where": where, **verbs}
 
 
 def _written(cells: Sequence[Term], groups: Selection) -> NounPhrase:
@@ -164,29 +156,28 @@ def _name(groups: Selection, ordered: bool, space: Space) -> NounPhrase | None:
         return place(space.cells[k] for k in group) if is_single and list(group) == sorted(group) else None
     for selection in space.selections if is_single else [*consecutive_slices(space), *paired_slices(space)]:
         if selection.count >= len(stated) and few(selection.count - len(stated), selection.count):
-            missing = [
-                place(space.cells[k] for k in own).part for own in selection.groups if own not in stated
-            ]
+            missing = [group for group in selection.groups if group not in stated]
             if selection.count - len(missing) == len(stated):
-                exceptions = f", except {listed(missing)}," if missing else ""
+                parts = listed(place(space.cells[k] for k in group).part for group in missing)
+                exceptions = f", except {parts}," if missing else ""
                 return NounPhrase(selection.phrase + exceptions, plural=selection.phrase.startswith("any "))
     return None
 
 
 def _for_each_cell(numbers: Term, cells: Sequence[Term], space: Space) -> str | None:
     """A short name for the numbers of some cells: their one value, or data that is picked as they are."""
-    (item, clauses), (cell, others) = split(numbers), split(cells[0])
-    record, field = (item.args[0], f".{item.text}") if item.op == "field" else (item, "")
+    item, clauses = split(numbers)
     if item.op == "int":
         return plainly(item)
-    if field and len(clauses) == 1 and clauses[0].args[0] == record and clauses[0].args[1].op == "ref":
+    field = f".{item.text}" if item.op == "field" else ""
+    item = item.args[0] if field else item
+    if field and len(clauses) == 1 and clauses[0].args[0] == item and clauses[0].args[1].op == "ref":
         return clauses[0].args[1].text + field
-    is_alike = record.op == cell.op == "index" and record.args[1:] == cell.args[1:] and clauses == others
-    return (
-        record.args[0].text + field
-        if is_alike and len(cells) == 1 and record.args[0].text in space.data
-        else None
-    )
+    if item.op != "index" or len(cells) > 1 or (data := item.args[0].text) not in space.data:
+        return None
+    cell, others = split(cells[0])
+    is_alike = cell.op == "index" and item.args[1:] == cell.args[1:] and clauses == others
+    return data + field if is_alike else None
 
 
 def _values(values: Term) -> str:
@@ -196,12 +187,9 @@ def _values(values: Term) -> str:
 
 
 def _each_value(clause: Term, groups: Selection) -> str:
-    values = [
-        str(k) for own in Selection(groups.instance, (), (clause,)).loops.values() for k in own.tolist()
-    ]
-    others = (
-        [str(value) for value in groups.values if str(value) not in values] if groups.is_of_cells else values
-    )
+    turns = Selection(groups.instance, (), (clause,)).loops
+    values = [str(value) for own in turns.values() for value in own.tolist()]
+    others = [str(k) for k in groups.values if str(k) not in values] if groups.is_of_cells else values
     if not few(len(others), len(values) + len(others)):
         return f"each of {listed(values)}"
     return f"each value except {listed(others)}" if others else "each value"
@@ -211,13 +199,12 @@ def _loops(rule: Term, shown: Sequence[Term], space: Space) -> str:
     """Some of a rule's clauses. A loop that runs as far as the arrays allow is "for all"."""
     whole, parts = [], []
     for target, source in (clause.args for clause in shown if clause.op == "loop"):
-        name = _items(target) if not target.args else f"({_items(target)})"
+        name = f"({_items(target)})" if target.args else target.text
+        is_whole = source.op == "range" and _leaves_array(rule, target, source.args[-1], space)
         match source:
-            case Term("range", (stop,)) if _leaves_array(rule, target, stop, space):
+            case Term("range", (_,)) if is_whole:
                 whole.append(name)
-            case Term("range", (Term("+", (start, Term("int", _, 1))), stop)) if _leaves_array(
-                rule, target, stop, space
-            ):
+            case Term("range", (Term("+", (start, Term("int", _, 1))), _)) if is_whole:
                 parts.append(f"for all {name} > {plainly(start)}")
             case Term("combinations", (Term("flat", (cells,)) | cells, _)):
                 parts.append(f"for any {' before '.join(map(plainly, target.args))} in {plainly(cells)}")
@@ -245,10 +232,8 @@ def _leaves_array(rule: Term, index: Term, stop: Term, space: Space) -> bool:
     statement, clauses = split(rule)
     loops = [each for each in clauses if each.op == "loop"]
     others = {each.args[0] for each in loops} - {index}
-    keys = [
-        key for part in walk(statement) if part.op == "index" for key in part.args[1:] if key.op != "index"
-    ]
-    if any(index in walk(key) and others.intersection(walk(key)) for key in keys):
+    keys = [key for part in walk(statement) if part.op == "index" for key in part.args[1:]]
+    if any(key.op != "index" and index in walk(key) and others.intersection(walk(key)) for key in keys):
         return False
     try:
         space.grounder().value(over(replace(statement, {index: stop}), loops), Turns())

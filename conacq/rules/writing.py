@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from conacq.formulas.algebra import folded
@@ -102,15 +103,12 @@ def tidy(instance: Instance, term: Term) -> Term:
                 return cells
             case Term("index", (Term("list", items), Term("int", _, place))):
                 return items[place]  # type: ignore[no-any-return]
-            case Term("index", (Term("index", (array, *keys)) as line, key)) if (
-                open_axes(line) == keys.count(WHOLE) == 1
-            ):
-                return plainer(node("index", array, *(key if each == WHOLE else each for each in keys)))
+            case Term("index", (Term("index", (array, *keys)) as line, key)) if open_axes(line) == 1:
+                if WHOLE in keys:
+                    return plainer(node("index", array, *(key if each == WHOLE else each for each in keys)))
             case Term("index", (Term("ref", _, _, name) as array, *keys)) if name in variables:
-                own = (
-                    key_term(variables[name], k, at.value) if at.op == "int" else at
-                    for k, at in enumerate(keys)
-                )
+                heading = partial(key_term, variables[name])
+                own = (heading(axis, key.value) if key.op == "int" else key for axis, key in enumerate(keys))
                 return node("index", array, *own)
         return folded(part)
 

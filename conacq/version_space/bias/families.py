@@ -69,17 +69,12 @@ def _with_bounds_from_data(kind: Kind, problem: Problem) -> Iterator[Family | st
         yield family
         if isinstance(family, str) or not problem.tables or is_condition(measure := family.measure):
             continue
-        if (
-            family.selection.listed
-            or family.selection.count < 2
-            or family.selection.cost > kind.data_bounds_within
-        ):
+        groups = family.selection
+        if groups.listed or groups.count < 2 or groups.cost > kind.data_bounds_within:
             continue
-        for selection, numbers in group_numbers(family.selection):
+        for selection, numbers in group_numbers(groups):
             if not names(numbers, "ref") <= names(measure, "ref") or numbers.op == "field":
-                yield Family(
-                    kind, selection, _less(measure, numbers), family.cost + _DATA_COST, less_data=True
-                )
+                yield Family(kind, selection, _less(measure, numbers), family.cost + _DATA_COST, True)
 
 
 def _less(measure: Term, numbers: Term) -> Term:
@@ -123,6 +118,5 @@ def family_of(constraint: Constraint, problem: Problem) -> tuple[Family, dict[in
         measure = measure._replace(args=(node("list", *sorted(measure.args[0].args)), *measure.args[1:]))
     kind = Kind(measure.op if is_global(measure) else "Known", 0, "", lambda _: ())
     family = Family(kind, Selection(problem, ()), Constraint.of(measure, problem.cells).statement)
-    return family, {
-        side: side * end.value for side, end in ((LOWER, bounds.low), (UPPER, bounds.high)) if end
-    }
+    ends = {LOWER: bounds.low, UPPER: bounds.high}
+    return family, {side: side * end.value for side, end in ends.items() if end}
