@@ -1,5 +1,6 @@
 """Run a command line, and turn the way it ends into an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -44,6 +45,7 @@ def conacq(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run ``conacq`` with these arguments, or the process's own, and return its exit status."""
+    gc.set_threshold(50_000)  # By default, the collector goes through the large libraries over and over.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:

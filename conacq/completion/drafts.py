@@ -12,7 +12,7 @@ from conacq.errors import InputError
 from conacq.formulas import arrays
 from conacq.formulas.evaluation import between, reach
 from conacq.formulas.globals import Reach
-from conacq.formulas.term import EMPTY, Bools, Ints, Term, constant
+from conacq.formulas.term import EMPTY, Bools, Ints, Term
 from conacq.problems.instance import flattened
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
@@ -94,20 +94,10 @@ class Draft:
         turns = np.arange(rule.grounding.turns.count) if turns is None else turns
         if not len(turns):
             return []
-        tree = arrays.take(rule.expansion, turns)
-        doubtful = np.flatnonzero(np.logical_not(np.broadcast_to(reach(tree, *self.ends)[0], len(turns))))
-        if not len(doubtful):
-            return []
-        return arrays.unrolled(
-            arrays.take(tree, doubtful), len(doubtful), self.problem.values, self._constants
+        found = arrays.unrolled(
+            arrays.take(rule.expansion, turns), len(turns), self.problem.values, self.ends
         )
-
-    @cached_property
-    def _constants(self) -> dict[int, Term]:
-        problem, cells = self.problem, np.flatnonzero(self.values != EMPTY)
-        names = {code: Term("text", (), code, str(value)) for code, value in problem.values.items()}
-        own = zip(cells.tolist(), self.values[cells].tolist(), problem.named[cells].tolist(), strict=True)
-        return {cell: names[code] if is_named else constant(code) for cell, code, is_named in own}
+        return [each for each in found if each.args or not each.value]
 
     def broken(self, rule: Rule) -> Bools:
         """The turns of a rule that no filling of the open cells can keep, going by each cell's range."""

@@ -58,7 +58,7 @@ def penalties(rule: Rule, turns: Ints, values: Ints) -> Ints:
     """What a full assignment pays for some turns of a soft rule. Each step past the first counts double."""
 
     def excess(tree: Term) -> Any:
-        if tree.op == "and":
+        if tree.op == "and" and tree.args[0].op != "each":
             return sum(map(excess, tree.args))
         if tree.op not in ("<=", ">="):
             return np.logical_not(evaluate(tree, values))

@@ -9,8 +9,7 @@ from conacq.export.spelling import Spelling, need
 from conacq.export.translation import Translator
 from conacq.formulas.algebra import folded
 from conacq.formulas.arrays import cells_of, unrolled
-from conacq.formulas.definitions import by_windows, expanded
-from conacq.formulas.portable import rewrite_divisions
+from conacq.formulas.definitions import by_windows, expanded, rewrite_divisions
 from conacq.formulas.printing import printed
 from conacq.formulas.term import CONSTANTS, Term, constant, joined, node, rewrite, split
 from conacq.problems.constraint import Constraint

@@ -23,11 +23,10 @@ from conacq.formulas.term import (
     joined,
     node,
     rename,
-    rewrite,
     walk,
 )
 
-TRUE, FALSE = constant(True), constant(False)
+TRUE = constant(True)
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {
     **COMPARE,
     "-": operator.sub,
@@ -42,30 +41,29 @@ _ON_NUMBERS: dict[str, Callable[..., Any]] = {
 }
 
 
-def simplified(term: Term) -> Term:
-    """The term with the operations on its constants worked out."""
-    return rewrite(term, folded)
-
-
 def folded(term: Term) -> Term:
-    """As `simplified`, for a term whose arguments are simplified already."""
-    op, args = term.op, term.args
+    """A term whose arguments are folded already, with an operation on constants worked out."""
+    op, args, _, _ = term
     if op in ("and", "or"):
         return _folded_logic(op, args)
     if op == "+" or (op == "-" and args[1].op == "int"):
         return _folded_sum(args if op == "+" else (args[0], constant(-args[1].value)))
-    fixed = [arg.op in CONSTANTS for arg in args]
-    if True not in fixed:
+    fixed = [_plain(arg) for arg in args if arg.op in CONSTANTS]
+    if not fixed:
         return term
-    if op in _ON_NUMBERS and False not in fixed and (op not in DIVISIONS or args[1].value):
-        return constant(_ON_NUMBERS[op](*(arg.text if arg.op == "text" else arg.value for arg in args)))
+    if op in _ON_NUMBERS and len(fixed) == len(args) and (op not in DIVISIONS or fixed[1]):
+        return constant(_ON_NUMBERS[op](*fixed))
     if op in ("in", "not in") and args[1].op == "list" and all(arg.op in CONSTANTS for arg in args[1].args):
-        return constant((args[0] in args[1].args) == (op == "in"))
-    if op == "*" and args[fixed.index(True)].value == 1:
-        return args[1 - fixed.index(True)]
-    if op == "if" and fixed[0]:
-        return args[1] if args[0].value else args[2]
-    return args[0].args[args[1].value] if op == "element" else term
+        return constant((fixed[0] in map(_plain, args[1].args)) == (op == "in"))
+    if op == "*" and fixed == [1]:
+        return args[1] if args[0].op in CONSTANTS else args[0]
+    if op == "if" and args[0].op in CONSTANTS:
+        return args[1] if fixed[0] else args[2]
+    return args[0].args[fixed[0]] if op == "element" and where_defined(term) is None else term
+
+
+def _plain(leaf: Term) -> Any:
+    return leaf.text if leaf.op == "text" else leaf.value
 
 
 def _folded_logic(op: str, parts: Sequence[Term]) -> Term:
@@ -79,14 +77,14 @@ def _folded_logic(op: str, parts: Sequence[Term]) -> Term:
 
 
 def _folded_sum(parts: Sequence[Term]) -> Term:
-    total = sum(part.value for part in parts if part.op in CONSTANTS)
+    total = sum([part.value for part in parts if part.op in CONSTANTS])
     kept = [part for part in parts if part.op not in CONSTANTS]
     if len(kept) == 1 and kept[0].op in ("+", "-") and (last := kept[0].args[-1]).op == "int":
         total += last.value if kept[0].op == "+" else -last.value
         kept = list(kept[0].args[:-1])
     if not kept or not total:
         return joined("+", kept) if kept else constant(int(total))
-    return node("+", *kept, total) if total > 0 else node("-", joined("+", kept), -total)
+    return Term("+", (*kept, constant(total))) if total > 0 else node("-", joined("+", kept), -total)
 
 
 def plus(term: Term, amount: Operand) -> Term:
@@ -160,8 +158,8 @@ class Bounds(NamedTuple):
         """The bounds as a modeller writes them, such as ``x + 3 <= y`` for ``y - x >= 3``."""
         measure, low, high = self
         if is_condition(measure):
-            if low == high or high is None:
-                return measure if low == constant(1) else negated(measure) if high else TRUE
+            if low == constant(1):
+                return measure
             return negated(measure) if high == constant(0) else TRUE
         if measure.op in ("+", "-") and (last := measure.args[-1]).op == "int":
             shift = last.value if measure.op == "-" else -last.value
@@ -176,10 +174,10 @@ class Bounds(NamedTuple):
                 return Term("==", pair)
             case Term("-", (first, second)), _, _ if low is None or high is None or low == high:
                 return _difference(first, second, low, high)
-        if low == high and low is not None:
-            return node("==", measure, low)
-        if low is None or high is None:
-            return node("<=", measure, high) if high else node(">=", measure, low) if low else TRUE
+        if low is None:
+            return node("<=", measure, high) if high else TRUE
+        if high is None or low == high:
+            return node("==" if high else ">=", measure, low)
         return node("and", node("<=", low, measure), node("<=", measure, high))
 
 
@@ -187,10 +185,8 @@ def _difference(first: Term, second: Term, low: Term | None, high: Term | None) 
     gap = low or high or constant(0)
     if low == high:
         return node("==", first, plus(second, gap))
-    if first.op not in ("cell", "index", "ref", "var"):
+    if first.op not in ("cell", "index", "ref", "var") or (low is None and gap.op != "int"):
         return node("<=" if low is None else ">=", first, plus(second, gap))
-    if low is None and gap.op != "int":
-        return node("<=", first, plus(second, gap))
     less, more, gap = (first, second, constant(-gap.value)) if low is None else (second, first, gap)
     if gap == constant(1) and less.op != "+":
         return node("<", less, more)
@@ -233,10 +229,8 @@ def where_defined(term: Term) -> Term | None:
         guards = (row._replace(args=(part or TRUE,)) for row, part in zip(term.args, parts, strict=True))
         return term._replace(args=tuple(guards))
     if term.op == "if":
-        test = term.args[0]
-        parts[1:] = [
-            own and node("or", skip, own) for skip, own in ((node("not", test), parts[1]), (test, parts[2]))
-        ]
+        parts[1] = parts[1] and node("or", node("not", term.args[0]), parts[1])
+        parts[2] = parts[2] and node("or", term.args[0], parts[2])
     if term.op in DIVISIONS and not (term.args[1].op == "int" and np.all(term.args[1].value)):
         parts.append(node("!=", term.args[1], 0))
     return _conjoined(parts)
@@ -258,15 +252,11 @@ def only_compares(relation: Term) -> bool:
     return all(part.op == "cell" or is_condition(part) for part in walk(relation))
 
 
-def differ(term: Term) -> Term:
-    """The relation that two instances of a term differ."""
-    return node("!=", term, rename(term, range(arity(term), 2 * arity(term))))
-
-
 @lru_cache(maxsize=4096)
 def differing_term(relation: Term) -> Term | None:
     """The ``f`` of a relation ``f(x) != f(y)`` or ``f(x, y) != f(z, w)``, whose cliques are AllDifferents."""
     if relation.op != "!=" or arity(relation) not in (2, 4):
         return None
     term = relation.args[0]
-    return term if 2 * arity(term) == arity(relation) and differ(term) == relation else None
+    slots = range(arity(term), 2 * arity(term))
+    return term if slots.stop == arity(relation) and rename(term, slots) == relation.args[1] else None

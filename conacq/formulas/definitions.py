@@ -1,4 +1,4 @@
-"""Write a global out by its definition, for a solver that has no form of it."""
+"""Write out what a solver has no form of: a global by its definition, and Python's division."""
 
 from functools import lru_cache
 from typing import Any
@@ -7,22 +7,11 @@ import numpy as np
 
 from conacq.formulas.algebra import bounds_on, folded, negated
 from conacq.formulas.arrays import unrolled
+from conacq.formulas.evaluation import Ranges, interval
 from conacq.formulas.globals import GLOBALS, UPPER, Sort
 from conacq.formulas.grounding import Grounder, Turns
-from conacq.formulas.parsing import formula, parse
-from conacq.formulas.term import (
-    COMPARE,
-    Term,
-    constant,
-    is_condition,
-    loop,
-    node,
-    over,
-    rewrite,
-    split,
-    var,
-    walk,
-)
+from conacq.formulas.parsing import formula
+from conacq.formulas.term import COMPARE, DIVISIONS, Term, is_condition, loop, node, over, rewrite, split, var
 from conacq.formulas.values import Lists, loaded, take
 
 
@@ -31,19 +20,29 @@ def is_global(term: Term) -> bool:
     return term.op in GLOBALS
 
 
+def bounded_call(condition: Term) -> tuple[Term, Term | None, Term | None] | None:
+    """If a condition bounds a global measure: the call, its bound on its first side, and the other."""
+    bounds = bounds_on(condition, is_global)
+    if bounds is None or is_condition(bounds.measure):
+        return None
+    call, low, high = bounds
+    return (call, high, low) if GLOBALS[call.op].sides[0] == UPPER else (call, low, high)
+
+
 def expanded(term: Term) -> Term | None:
     """The definition of a call, or of a comparison of a global whose value has none. Otherwise None."""
     if is_global(term):
         return _definition(term, None) if GLOBALS[term.op].definition else None
     if term.op not in COMPARE or not any(is_global(arg) and GLOBALS[arg.op].within for arg in term.args):
         return None
-    bounds = bounds_on(negated(term) if term.op == "!=" else term, is_global)
-    assert bounds
-    call, side = bounds.measure, GLOBALS[bounds.measure.op].sides[0]
-    own, other = (bounds.high, bounds.low) if side == UPPER else (bounds.low, bounds.high)
+    found = bounded_call(negated(term) if term.op == "!=" else term)
+    assert found
+    call, own, other = found
     parts = [_definition(call, own.value)] if own else []
-    parts += [negated(_definition(call, other.value - side))] if other else []
-    return negated(folded(node("and", *parts))) if term.op == "!=" else folded(node("and", *parts))
+    if other:
+        parts.append(negated(_definition(call, other.value - GLOBALS[call.op].sides[0])))
+    both = folded(node("and", *parts))
+    return negated(both) if term.op == "!=" else both
 
 
 def _definition(call: Term, bound: int | None) -> Term:
@@ -60,16 +59,18 @@ def _over_slots(name: str, length: int, parameters: tuple[Term, ...], bound: int
     for place, part in enumerate(called.parts):
         values[part] = Lists(0, length, Term("cell", (), place * length + np.arange(length)), length)
     for (parameter, sort), given in zip(called.parameters.items(), parameters, strict=True):
-        items = [item.text if item.op == "text" else item.value for item in given.args]
+        items = [item.text if item.op == "text" else int(item.value) for item in given.args]
         values[parameter] = take(loaded([items[0] if sort is Sort.NUMBER else items], {}), 0)
-    texts = {item.value: item.text for given in parameters for item in given.args if item.op == "text"}
+    texts = {
+        item.value: item.text if item.op == "text" else item.value for own in parameters for item in own.args
+    }
     grounder = Grounder({text: code for code, text in texts.items()}, values.get)
-    tree = grounder.term(parse(called.definition if bound is None else called.within), Turns())
+    tree = grounder.term(formula(called.definition if bound is None else called.within), Turns(1, values))
     return unrolled(tree, 1, texts)[0]
 
 
 def inlined(statement: Term) -> Term:
-    """A statement that is not grounded yet, with the definition in place of each global measure that has one."""
+    """A formula with the definition in place of each global measure that has one."""
 
     def written(part: Term) -> Term:
         if not is_global(part) or is_condition(part) or not GLOBALS[part.op].definition:
@@ -80,26 +81,48 @@ def inlined(statement: Term) -> Term:
 
 
 def by_windows(rule: Term) -> Term:
-    """A bound on a run or a load as a rule with a turn for each window of cells. Any other rule stays as it is."""
+    """A bound on a run or a load as a rule with a turn for each window of cells. Any other rule stays."""
     statement, clauses = split(rule)
-    bounds = bounds_on(statement, is_global)
-    if bounds is None or not (called := GLOBALS[bounds.measure.op]).within:
+    call, own, other = bounded_call(statement) or (statement, None, None)
+    if not own or other or not GLOBALS[call.op].within:
         return rule
-    own, other = (bounds.high, bounds.low) if called.sides[0] == UPPER else (bounds.low, bounds.high)
-    if own is None or other is not None:
-        return rule
-    window, loops = split(next(part for part in walk(formula(called.within)) if part.op == "all").args[0])
-    return over(window, [*clauses, _arguments(bounds.measure), loop("bound", [own]), *loops])
+    within = formula(GLOBALS[call.op].within)
+    window, loops = split((within.args[-1] if within.op == "and" else within).args[0])
+    return over(window, [*clauses, _arguments(call), loop("bound", [own]), *loops])
 
 
 def _arguments(call: Term) -> Term:
     """A loop of one turn, which gives the arguments of a call the names that its definition uses."""
     called = GLOBALS[call.op]
     given = len(call.args) - len(called.parameters)
-    cells = [constant(call.args[:given])] if len(called.parts) < given else call.args[:given]
-    sorts = [*(Sort.NUMBERS for _ in cells), *called.parameters.values()]
-    values = [
-        arg if sort is Sort.NUMBER else node("flat", arg)
-        for arg, sort in zip([*cells, *call.args[given:]], sorts, strict=True)
-    ]
+    cells = [node("list", *call.args[:given])] if len(called.parts) < given else call.args[:given]
+    values = [node("flat", part) for part in cells]
+    for sort, arg in zip(called.parameters.values(), call.args[given:], strict=True):
+        values.append(arg if sort is Sort.NUMBER else node("flat", arg))
     return node("loop", [*map(var, [*called.parts, *called.parameters])], [values])
+
+
+def rewrite_divisions(term: Term, ranges: Ranges) -> Term:
+    """A guarded ground term, made to divide no negative numbers, where solvers differ from Python."""
+    return rewrite(term, lambda part: _division(part, ranges) if part.op in DIVISIONS else part)
+
+
+def _division(term: Term, ranges: Ranges) -> Term:
+    top, bottom = term.args
+    sign = None
+    # Dividing by zero is ruled out by the guard, so any positive divisor will do there.
+    if (least := interval(bottom, ranges)[0]) == 0:
+        bottom = node("max", bottom, 1)
+    elif least < 0:
+        sign = node("-", 1, node("*", 2, node("<", bottom, 0)))
+        top = node("*", top, sign)
+        bottom = node("max", node("abs", bottom), 1)
+    shift = max(0, -(interval(top, ranges)[0] // interval(bottom, ranges)[0]))
+    if shift:
+        top = node("+", top, folded(node("*", shift, bottom)))
+        if interval(top, ranges)[0] < 0:
+            top = node("max", top, 0)  # This never binds, but it tells a solver the sign.
+    result = node(term.op, top, bottom)
+    if term.op == "//":
+        return node("-", result, shift) if shift else result
+    return result if sign is None else node("*", result, sign)

@@ -1,30 +1,42 @@
 """The batch evaluator: the value of a ground term on many assignments at once, full or partly filled.
 
 An empty cell may lie anywhere between the ends of its domain, and a term then has a least and a greatest
-value. The rows of a term, if its leaves hold arrays, make the last axis of the result.
+value. The rows of a term, if its leaves hold arrays, make the last axis of the result. Dividing by zero
+counts as dividing by one, so a condition needs its guards.
 """
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
+from operator import is_
 from typing import Any
 
 import numpy as np
 
 from conacq import limits
-from conacq.errors import InputError
 from conacq.formulas.algebra import guarded
-from conacq.formulas.globals import GLOBALS, Reach
-from conacq.formulas.term import EMPTY, NEGATED, Bools, Ints, Term, is_condition
+from conacq.formulas.globals import GLOBALS, Global, Reach
+from conacq.formulas.term import COMPARE, EMPTY, Bools, Ints, Term
 
-FUNCTIONS: dict[str, Any] = {
-    **{"==": np.equal, "!=": np.not_equal, "<": np.less, "<=": np.less_equal},
-    **{">": np.greater, ">=": np.greater_equal},
-    **{"+": np.add, "-": np.subtract, "*": np.multiply, "//": np.floor_divide, "%": np.mod},
-    **{"neg": np.negative, "abs": np.abs, "min": np.minimum, "max": np.maximum},
-    **{"and": np.logical_and, "or": np.logical_or, "not": np.logical_not, "if": np.where},
+Leaf = Callable[[Term], Reach]  # It gives the reach of a cell or a position.
+Ranges = Callable[[int], tuple[int, int]]
+FOLDS: dict[str, Any] = {"+": np.add, "min": np.minimum, "max": np.maximum}
+FOLDS |= {"and": np.logical_and, "or": np.logical_or}
+# Without a `dtype`, numpy would take the sum of two conditions for their disjunction.
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **COMPARE,
+    **{op: lambda *parts, fold=fold: reduce(fold, parts) for op, fold in FOLDS.items()},
+    "+": lambda *parts: reduce(partial(np.add, dtype=np.int64), parts),
+    "-": partial(np.subtract, dtype=np.int64),
+    "*": partial(np.multiply, dtype=np.int64),
+    "//": lambda top, bottom: np.floor_divide(top, np.where(bottom, bottom, 1)),
+    "%": lambda top, bottom: np.mod(top, np.where(bottom, bottom, 1)),
+    "neg": partial(np.negative, dtype=np.int64),
+    "abs": np.abs,
+    "not": np.logical_not,
+    "if": np.where,
+    "list": lambda *items: np.stack(np.broadcast_arrays(*items), axis=-1),
 }
-_MONOTONE = ("+", "min", "max", "and", "or")
-Leaf = Callable[[Term], Reach]
+_guarded = lru_cache(maxsize=4096)(guarded)
 
 
 def evaluate(term: Term, values: Ints) -> Any:
@@ -34,8 +46,30 @@ def evaluate(term: Term, values: Ints) -> Any:
 
 def reach(term: Term, low: Ints, high: Ints) -> Reach:
     """The least and the greatest value of a term when each cell lies from `low` to `high`."""
-    with np.errstate(divide="ignore", over="ignore"):
-        return Evaluator(cells_between(low, high)).reach(term)
+    return _reach(term, cells_between(low, high), 0, None)
+
+
+def reaches(term: Term, leaf: Leaf) -> dict[int, Reach]:
+    """The reach of each part of a term, by its `id`. The list of a sum or the like has none."""
+    found: dict[int, Reach] = {}
+    _reach(term, leaf, 0, found)
+    return found
+
+
+def interval(term: Term, ranges: Ranges) -> tuple[int, int]:
+    """Bounds on a single ground term, given those of each cell."""
+    low, high = _reach(term, cells_within(ranges), 0, None)
+    return int(low), int(high)
+
+
+def holds(relation: Term, values: Sequence[Any], positions: Sequence[Any] = ()) -> Bools:
+    """The truth of a relation on arrays that broadcast together, one for each slot."""
+
+    def leaf(part: Term) -> Reach:
+        value = (values if part.op == "cell" else positions)[part.value]
+        return value, value
+
+    return np.asarray(_reach(_guarded(relation), leaf, 0, None)[0])
 
 
 def cells_between(low: Ints, high: Ints) -> Leaf:
@@ -49,6 +83,11 @@ def cells_between(low: Ints, high: Ints) -> Leaf:
     return leaf
 
 
+def cells_within(ranges: Ranges) -> Leaf:
+    """The leaves for single cells with some `ranges`, at any position."""
+    return lambda part: ranges(part.value) if part.op == "cell" else (0, limits.CELLS)
+
+
 def between(values: Ints, ends: Ints) -> Reach:
     """The least and the greatest code of each cell, given the two rows of `ends` of their domains."""
     empty = values == EMPTY
@@ -57,182 +96,117 @@ def between(values: Ints, ends: Ints) -> Reach:
     return np.where(empty, ends[0], values), np.where(empty, ends[1], values)
 
 
-def holds(relation: Term, values: Sequence[Any], positions: Sequence[Any] = ()) -> Bools:
-    """The truth of a relation on arrays that broadcast together, one for each slot."""
-
-    def leaf(part: Term) -> Reach:
-        return ((values if part.op == "cell" else positions)[part.value],) * 2
-
-    with np.errstate(divide="ignore", over="ignore"):
-        return np.asarray(Evaluator(leaf).reach(_guarded(relation))[0])
-
-
-_guarded = lru_cache(maxsize=4096)(guarded)
-
-
-def interval(term: Term, ranges: Callable[[int], tuple[int, int]]) -> tuple[int, int]:
-    """Bounds on a single ground term, given those of each cell. Raises if a part could overflow."""
-
-    def leaf(part: Term) -> Reach:
-        return ranges(part.value) if part.op == "cell" else (0, limits.CELLS)
-
-    low, high = CheckedEvaluator(leaf).reach(term)
-    return int(np.min(low)), int(np.max(high))
-
-
-class Evaluator:
-    """`leaf` gives the reach of each cell and position."""
-
-    def __init__(self, leaf: Leaf) -> None:
-        self._leaf = leaf
-
-    def reach(self, term: Term, depth: int = 0) -> Reach:
-        """`depth` is the number of lists around the term. The items of a list make the last axis."""
-        op, args = term.op, term.args
-        if not args:
-            return self._leaf(term) if op in ("cell", "position") else (term.value, term.value)
-        if op == "each":
-            return _each(lambda end: _to_last(end, depth), self.reach(args[0], depth + 1))
-        if op == "pick":
-            parts = [self.reach(rows.args[0]) for rows in args]
-            counts = [rows.value for rows in args]
-            return _each(lambda *ends: _end_to_end(ends, counts).take(term.value, axis=-1), *parts)
-        if op in ("in", "not in") and args[1].op == "list":
-            item = self.reach(args[0], depth)
-            found = self.apply(
-                "or", [self.apply("==", [item, self.reach(arg, depth)]) for arg in args[1].args]
-            )
-            return found if op == "in" else self.apply("not", [found])
-        if op == "list" and all(arg.op == "cell" and isinstance(arg.value, int) for arg in args):
-            return self._cells(term)
-        parts = [self.reach(arg, depth) for arg in args]
-        if op in _MONOTONE and args[0].op == "each":
-            return _each(lambda end: FUNCTIONS[op].reduce(end, axis=-1), parts[0])
-        return self.apply(op, parts)
-
-    def _cells(self, cells: Term) -> Reach:
-        return self.apply("list", [self._leaf(cell) for cell in cells.args])
-
-    def apply(self, op: str, parts: Sequence[Reach]) -> Reach:
-        """An operation, given the reach of its operands."""
-        if op in GLOBALS:
-            return _global(op, parts)
-        if op == "list":
-            return _each(lambda *ends: np.stack(np.broadcast_arrays(*ends), axis=-1), *parts)
-        if op in ("in", "not in"):
-            equal = self.apply("==", [_each(lambda end: np.expand_dims(end, -1), parts[0]), parts[1]])
-            found = _each(lambda end: end.any(axis=-1), equal)
-            return found if op == "in" else self.apply("not", [found])
-        if op == "element":
-            return _element(*parts)
-        if not is_condition(Term(op)):
-            parts = [_each(_as_number, part) for part in parts]
-        function = FUNCTIONS[op]
-        if op in _MONOTONE:
-            return _each(lambda *ends: reduce(function, ends), *parts)
-        if all(low is high for low, high in parts):
-            return (function(*(low for low, _ in parts)),) * 2
-        return _bounds(op, parts)
+def _reach(term: Term, leaf: Leaf, depth: int, seen: dict[int, Reach] | None) -> Reach:
+    """`depth` is the number of ``each`` nodes around the term. The items of a list make the last axis."""
+    op, args, value, _ = term
+    if not args:
+        found = leaf(term) if op in ("cell", "position") else (value, value)
+    elif op == "each":
+        found = _rising(partial(_to_last, depth), _reach(args[0], leaf, depth + 1, seen))
+    elif args[0].op == "each" and op in FOLDS:
+        items = _reach(args[0].args[0], leaf, depth + 1, seen)
+        found = _rising(partial(FOLDS[op].reduce, axis=-2 - depth), items)
+    elif op == "pick":
+        found = _rising(partial(_picked, term), *[_reach(rows.args[0], leaf, 0, seen) for rows in args])
+    elif op in ("in", "not in"):
+        item, *options = [_reach(arg, leaf, depth, seen) for arg in (args[0], *args[1].args)]
+        compare, fold = ("==", "or") if op == "in" else ("!=", "and")
+        found = _apply(fold, [_apply(compare, [item, option]) for option in options])
+    else:
+        found = _apply(op, [_reach(arg, leaf, depth, seen) for arg in args])
+    if seen is not None:
+        seen[id(term)] = found
+    return found
 
 
-class CheckedEvaluator(Evaluator):
-    """It refuses arithmetic that could overflow."""
-
-    def apply(self, op: str, parts: Sequence[Reach]) -> Reach:
-        if op == "*" or (op in GLOBALS and GLOBALS[op].parameters):
-            first = 1 if op == "*" else len(GLOBALS[op].parts)
-            _check(max(map(_size, parts[:first])) * max(map(_size, parts[first:])))
-        with np.errstate(divide="ignore", over="ignore"):
-            found = super().apply(op, parts)
-        _check(_size(found))
-        return found
-
-
-def _size(part: Reach) -> int:
-    return max(-int(np.min(part[0], initial=0)), int(np.max(part[1], initial=0)))
+def _apply(op: str, parts: Sequence[Reach]) -> Reach:
+    if op in GLOBALS:
+        return _global(GLOBALS[op], parts)
+    if op == "element":
+        return _element(*parts)
+    lows, highs = zip(*parts, strict=True)
+    if all(map(is_, lows, highs)):
+        value = FUNCTIONS[op](*lows)
+        return value, value
+    return _bounds(op, lows, highs)
 
 
-def _check(size: int) -> None:
-    if size > limits.INTERMEDIATE:
-        raise InputError(
-            f"its arithmetic can pass the limit of {limits.INTERMEDIATE:.0e}; narrow the domains or use larger units"
-        )
-
-
-def _each(function: Callable[..., Any], *parts: Reach) -> Reach:
+def _rising(function: Callable[..., Any], *parts: Reach) -> Reach:
     """A function that keeps order, on the least values and on the greatest."""
-    least = function(*(low for low, _ in parts))
-    return least, least if all(low is high for low, high in parts) else function(*(high for _, high in parts))
+    lows, highs = zip(*parts, strict=True)
+    least = function(*lows)
+    return least, least if all(map(is_, lows, highs)) else function(*highs)
 
 
-def _as_number(value: Any) -> Any:
-    return value.astype(np.int64) if getattr(value, "dtype", None) == np.bool_ else value
+def _to_last(depth: int, items: Any) -> Any:
+    return np.moveaxis(items, -2 - depth, -1) if depth else items.swapaxes(-2, -1)
 
 
-def _to_last(items: Any, depth: int) -> Any:
-    return items.swapaxes(-2, -1) if not depth else np.moveaxis(items, -2 - depth, -1)
-
-
-def _end_to_end(parts: Sequence[Any], counts: Sequence[int]) -> Any:
+def _picked(pick: Term, *parts: Any) -> Any:
     """A part without cells has no axes for the assignments, and a constant none at all."""
     batch = max((np.shape(part)[:-1] for part in parts), key=len)
-    shaped = (np.broadcast_to(part, (*batch, count)) for part, count in zip(parts, counts, strict=True))
-    return np.concatenate(list(shaped), axis=-1)
+    shaped = [
+        np.broadcast_to(part, (*batch, rows.value)) for part, rows in zip(parts, pick.args, strict=True)
+    ]
+    return np.concatenate(shaped, axis=-1).take(pick.value, axis=-1)
 
 
-def _global(name: str, parts: Sequence[Reach]) -> Reach:
-    called, count = GLOBALS[name], len(GLOBALS[name].parts)
-    cells = parts[0] if count == 1 else _each(_side_by_side, *parts[:count])
-    (low, high), parameters = _each(_as_number, cells), [each for each, _ in parts[count:]]
-    return (called.value(low, parameters),) * 2 if low is high else called.reach(low, high, parameters)
+def _global(called: Global, parts: Sequence[Reach]) -> Reach:
+    count = len(called.parts)
+    low, high = parts[0]
+    parameters = [values for values, _ in parts[count:]]
+    if count > 1 or low.dtype == bool:
+        low, high = _rising(_side_by_side, *parts[:count])
+    if low is not high:
+        return called.reach(low, high, parameters)
+    value = called.value(low, parameters)
+    return value, value
 
 
 def _side_by_side(*lists: Any) -> Any:
-    return np.concatenate(np.broadcast_arrays(*lists), axis=-1)
+    return np.concatenate(np.broadcast_arrays(*lists), axis=-1, dtype=np.int64)
 
 
 def _element(items: Reach, index: Reach) -> Reach:
-    places = np.arange(np.shape(items[0])[-1])
-    able = (np.expand_dims(index[0], -1) <= places) & (places <= np.expand_dims(index[1], -1))
-    least = np.where(able, items[0], limits.INTERMEDIATE).min(axis=-1)
-    if items[0] is items[1] and index[0] is index[1]:
-        return least, least
-    return least, np.where(able, items[1], -limits.INTERMEDIATE).max(axis=-1)
+    places = np.arange(items[0].shape[-1])
+    first, last = (np.expand_dims(end, -1) for end in index)
+    if index[0] is index[1]:
+
+        def chosen(options: Any) -> Any:
+            options, keys = np.broadcast_arrays(options, places.take(first, mode="clip"))
+            return np.take_along_axis(options, keys[..., :1], axis=-1)[..., 0]
+
+        return _rising(chosen, items)
+    able, far = (first <= places) & (places <= last), np.int64(limits.INTERMEDIATE)
+    return np.where(able, items[0], far).min(axis=-1), np.where(able, items[1], -far).max(axis=-1)
 
 
-def _bounds(op: str, parts: Sequence[Reach]) -> Reach:
-    (a, b), (c, d) = parts[0], parts[-1]
+def _bounds(op: str, lows: Sequence[Any], highs: Sequence[Any]) -> Reach:
+    """Interval arithmetic. The first operand lies from `a` to `b`, and the last from `c` to `d`."""
+    function, a, b, c, d = FUNCTIONS[op], lows[0], highs[0], lows[-1], highs[-1]
     match op:
+        case "neg" | "not":
+            return function(b), function(a)
         case "<" | "<=":
-            return FUNCTIONS[op](b, c), FUNCTIONS[op](a, d)
-        case ">" | ">=":
-            return FUNCTIONS[op](a, d), FUNCTIONS[op](b, c)
+            return function(b, c), function(a, d)
+        case ">" | ">=" | "-":
+            return function(a, d), function(b, c)
         case "==":
-            return np.equal(a, d) & np.equal(b, c), np.less_equal(a, d) & np.less_equal(c, b)
+            return (a == d) & (b == c), (a <= d) & (c <= b)
         case "!=":
-            return _bounds("not", [_bounds(NEGATED[op], parts)])
-        case "not":
-            return np.logical_not(b), np.logical_not(a)
-        case "-":
-            return a - d, b - c
-        case "neg":
-            return -b, -a
+            return (b < c) | (d < a), (a != d) | (b != c)
         case "abs":
-            return np.maximum(np.maximum(a, -b), 0), np.maximum(-a, b)
-        case "*":
-            corners = a * c, a * d, b * c, b * d
-            return reduce(np.minimum, corners), reduce(np.maximum, corners)
+            return np.abs(np.minimum(np.maximum(a, 0), b)), np.maximum(np.abs(a), np.abs(b))
         case "if":
-            then, hull = parts[1], (np.minimum(parts[1][0], c), np.maximum(parts[1][1], d))
-            return np.where(a, then[0], np.where(b, hull[0], c)), np.where(
-                a, then[1], np.where(b, hull[1], d)
-            )
-    first, last = (np.where(end == 0, 1, end) for end in (c, d))
-    if op == "%":
-        fixed, value = (a == b) & (c == d), a % first
-        return np.where(fixed, value, np.minimum(c + 1, 0)), np.where(fixed, value, np.maximum(d - 1, 0))
-    corners, widest = (a // first, a // last, b // first, b // last), np.maximum(-a, b)
-    signed = np.greater(c, 0) | np.less(d, 0)
-    return np.where(signed, reduce(np.minimum, corners), -widest), np.where(
-        signed, reduce(np.maximum, corners), widest
-    )
+            least = np.minimum(np.where(a, lows[1], c), np.where(b, lows[1], c))
+            return least, np.maximum(np.where(a, highs[1], d), np.where(b, highs[1], d))
+        case "%":
+            fixed, value = (a == b) & (c == d), function(a, c)
+            return np.where(fixed, value, np.minimum(c + 1, 0)), np.where(fixed, value, np.maximum(d - 1, 0))
+        case "*" | "//":
+            corners = [function(left, right) for left in (a, b) for right in (c, d)]
+            if op == "//":  # A divisor that passes zero can be 1 and -1.
+                units = [np.where((c < 0) & (d >= 0), unit, c) for unit in (1, -1)]
+                corners += [function(left, unit) for left in (a, b) for unit in units]
+            return reduce(np.minimum, corners), reduce(np.maximum, corners)
+    return function(*lows), function(*highs)

@@ -1,7 +1,7 @@
-"""The functions of the notation, on the values that grounding gives their arguments."""
+"""The operators and functions of the notation, on the values that grounding gives their arguments."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, combinations
 from typing import Any
 
@@ -9,29 +9,16 @@ import numpy as np
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.formulas import arrays
+from conacq.formulas import arrays, values
 from conacq.formulas.algebra import where_defined
-from conacq.formulas.evaluation import FUNCTIONS
-from conacq.formulas.globals import GLOBALS, Global, Predicate, Sort
-from conacq.formulas.term import Ints, Term, node
-from conacq.formulas.values import (
-    Codes,
-    Lists,
-    Value,
-    as_lists,
-    by_length,
-    full,
-    is_shared,
-    is_single,
-    loaded,
-    merged,
-    runs,
-    symbolic,
-    take,
-)
+from conacq.formulas.checking import NAMES_ONLY
+from conacq.formulas.evaluation import FOLDS, FUNCTIONS
+from conacq.formulas.globals import GLOBALS, Global, Sort
+from conacq.formulas.parsing import repeatable
+from conacq.formulas.term import DIVISIONS, Ints, Term, node
+from conacq.formulas.values import Lists, Value, as_lists, full, is_shared, is_single, merged, symbolic, take
 
-_AGGREGATES = {"sum": "+", "all": "and", "any": "or", "min": "min", "max": "max"}
-_NEUTRAL = {"+": 0, "and": True, "or": False}
+_AGGREGATES = {"sum": "+", "all": "and", "any": "or"}
 
 
 def subsets(items: Ints, size: int) -> Ints:
@@ -42,11 +29,20 @@ def subsets(items: Ints, size: int) -> Ints:
     return items[flat.reshape(-1, size)]
 
 
+def in_range(numbers: Any) -> Any:
+    """Some constants, unless one is past the limit."""
+    if (abs(numbers).max(initial=0) if np.ndim(numbers) else abs(numbers)) > limits.INTERMEDIATE:
+        raise InputError(f"a number is past the limit of {limits.INTERMEDIATE:.0e}")
+    return values.plain(numbers)
+
+
 class Functions:
     """Each method works on `count` rows. `domain` gives a cell's values, and `steps` counts the work."""
 
-    def __init__(self, codes: Codes, domain: Callable[[int], Sequence[Any]]) -> None:
-        self.codes, self._domain, self.steps = codes, domain, 0
+    def __init__(self, codes: values.Codes, domain: Callable[[int], Sequence[Any]]) -> None:
+        self.codes = codes
+        self.steps = 0
+        self._domain = domain
 
     def spend(self, steps: int) -> None:
         """Count work against the limit, before it is done."""
@@ -63,95 +59,146 @@ class Functions:
         """A constant value, if it is made of numbers."""
         if not is_single(value) or isinstance(value, Term):
             raise InputError("a number is needed where a cell or a list stands")
-        array = np.asarray(value, dtype=object if isinstance(value, str) else None)
-        if array.dtype == object and any(isinstance(item, str) for item in array.flat):
-            symbolic(value, self.codes)
-            raise InputError("names can only be tested for equality, with other names")
-        return array.astype(np.int64, copy=False)
+        if (term := symbolic(value, self.codes)).op == "text":
+            raise InputError(NAMES_ONLY)
+        return term.value * 1
 
     def truth(self, value: Value) -> Value:
         """A single value as a condition."""
         if is_single(value) and not isinstance(value, Term):
-            return self.numbers(value) != 0 if isinstance(value, np.ndarray) else bool(self.numbers(value))
+            return self.numbers(value) != 0
         term = symbolic(value, self.codes)
         return term if arrays.is_truth(term) else node("!=", term, 0)
 
     def flat(self, value: Value, count: int) -> Lists:
         """All the single values inside nested lists."""
         if is_single(value):
-            return as_lists({0: value}, count, self.codes)
-        if isinstance(value, dict) and any(isinstance(key, str) for key in value):
+            value = {0: value}
+        elif isinstance(value, list):
+            rows = [(np.array([row]), self.flat(take(value, row), 1)) for row in range(count)]
+            value = merged(rows, self.codes)
+        elif isinstance(value, dict) and str in map(type, value):
             raise InputError("a record stands where a value is needed; name its field")
-        if isinstance(value, dict) and not all(map(is_single, value.values())):
+        elif isinstance(value, dict) and not all(map(is_single, value.values())):
             parts = [self.flat(part, count) for part in value.values()]
             value = parts[0] if len(parts) == 1 else dict(enumerate(parts))
         lists = as_lists(value, count, self.codes)
         if is_single(lists.items):
             return lists
         own = 1 if is_shared(lists) else count
-        rows, _, items = self.spread(lists, own)
-        inner_rows, _, inner = self.spread(self.flat(items, len(rows)), len(rows))
-        found = Lists.of(np.bincount(rows[inner_rows], minlength=own), inner)
+        outer, _, items = self.spread(lists, own)
+        inner, _, items = self.spread(self.flat(items, len(outer)), len(outer))
+        found = Lists.of(np.bincount(outer[inner], minlength=own), items)
         return take(found, 0) if is_shared(lists) else found
 
     def call(self, name: str, arguments: Sequence[Value], count: int) -> Value:
-        """The value of a function or a global."""
+        """The value of an operator, a function or a global."""
         if name in GLOBALS:
             return self._global(GLOBALS[name], arguments, count)
         match name, arguments:
+            case "==" | "!=", [Lists() | dict() as first, Lists() | dict() as second]:
+                return self._same(name, first, second, count)
+            case ("abs" | "neg" | "not", [_]) | ("+", _):
+                return self._operation(name, arguments, count)
+            case _, [_, _] if name in FUNCTIONS and not name.isalpha():
+                return self._operation(name, arguments, count)
+            case "in" | "not in", [item, among]:
+                return self._member(name, item, as_lists(among, count, self.codes, "`in`"), count)
             case "min" | "max", [_, *_]:
-                return self._aggregate(name, self.flat(dict(enumerate(arguments)), count), count)
+                return self._aggregate(name, dict(enumerate(arguments)), count)
             case "sum" | "all" | "any", [Lists() | dict() as items]:
-                return self._aggregate(_AGGREGATES[name], self.flat(items, count), count)
+                return self._aggregate(_AGGREGATES[name], items, count)
             case "len", [Lists() | dict() as items]:
-                return as_lists(items, count, self.codes, "len").lengths
-            case "isqrt", [number] if (numbers := self.numbers(number)).min() >= 0:
-                return np.vectorize(math.isqrt)(numbers) if numbers.ndim else math.isqrt(number)
+                return as_lists(items, count, self.codes, name).lengths
+            case "isqrt", [number] if np.min(numbers := self.numbers(number)) >= 0:
+                return values.plain(np.vectorize(math.isqrt)(numbers))
             case "flat", [items]:
                 return self.flat(items, count)
-            case "range", [_] | [_, _] | [_, _, int()] if list(arguments[2:]) != [0]:
-                return self._range(list(map(self.numbers, arguments)), count)
+            case "range", [_] | [_, _] | [_, _, _] if all(np.all(self.numbers(k)) for k in arguments[2:]):
+                return self._range(count, *map(self.numbers, arguments if arguments[1:] else [0, *arguments]))
             case "enumerate", [Lists() | dict() as items]:
                 lists = as_lists(items, count, self.codes, name)
                 _, places, inner = self.spread(lists, count)
                 return Lists.of(full(lists.lengths, count), {0: places, 1: inner})
-            case "combinations", [Lists() | dict() as items, int(size)] if (
-                0 < size <= limits.EXPRESSION_DEPTH
-            ):
-                return self._combinations(as_lists(items, count, self.codes, name), size, count)
-            case "combinations", [items, np.ndarray() as sizes]:
-                alike = {k: np.flatnonzero(sizes == k) for k in np.unique(sizes).tolist()}
-                parts = [(own, self.call(name, [take(items, own), k], len(own))) for k, own in alike.items()]
-                return merged(parts, self.codes)
+            case "combinations", [Lists() | dict() as items, size] if np.min(self.numbers(size)) > 0:
+                return self._combinations(as_lists(items, count, self.codes, name), self.numbers(size), count)
             case "distinct", [items] if not isinstance((lists := self.flat(items, count)).items, Term):
                 return self._listed(lists, count, lambda own: list(dict.fromkeys(full(own, 1).tolist())))
             case "domain", [items] if isinstance((lists := self.flat(items, count)).items, Term):
-                return self._listed(
-                    lists, count, lambda own: self._domain(int(arrays.cells_of(own, 1)[0, 0]))
-                )
+                return self._listed(lists, count, lambda own: self._domain(arrays.cells_of(own, 1).item(0)))
         raise InputError(f"{name} is not allowed with these arguments")
+
+    def _operation(self, op: str, operands: Sequence[Value], count: int) -> Value:
+        if all(is_single(each) and not isinstance(each, Term) for each in operands):
+            if op in ("==", "!="):
+                return FUNCTIONS[op](*operands)
+            numbers = list(map(self.numbers, operands))
+            if op == "*":
+                in_range(np.multiply(*numbers, dtype=float))
+            if op not in DIVISIONS or np.all(numbers[1]):
+                return in_range(FUNCTIONS[op](*numbers))
+            operands = [full(each, count) for each in numbers]  # Every term needs a leaf with the rows.
+        term = Term(op, tuple(symbolic(each, self.codes) for each in operands))
+        return repeatable(term) if op in DIVISIONS else term
+
+    def _by_length(self, lists: Sequence[Lists], count: int) -> Iterator[tuple[Ints, list[Ints]]]:
+        self.spend(sum(int(full(each.lengths, count).sum()) for each in lists))
+        return values.by_length(lists, count)
+
+    def _same(self, op: str, first: Value, second: Value, count: int) -> Value:
+        """Whether two lists or two records are, or are not, equal."""
+        fold = "all" if op == "==" else "any"
+        if isinstance(first, dict) and isinstance(second, dict) and first.keys() == second.keys():
+            fields = [self.call(op, [first[key], second[key]], count) for key in first]
+            return self.call(fold, [dict(enumerate(fields))], count)
+        lists = [as_lists(each, count, self.codes, f"`{op}` with a list") for each in (first, second)]
+        parts: list[tuple[Ints, Value]] = []
+        for rows, indices in self._by_length(lists, count):
+            left, right = (dict(enumerate(own)) for own in map(_columns, lists, indices))
+            parts.append(
+                (rows, self._same(op, left, right, len(rows)) if len(left) == len(right) else op == "!=")
+            )
+        return merged(parts, self.codes)
+
+    def _member(self, op: str, item: Value, lists: Lists, count: int) -> Value:
+        if isinstance(item, Term):
+            parts: list[tuple[Ints, Value]] = []
+            for rows, (index,) in self._by_length([lists], count):
+                options = [symbolic(each, self.codes) for each in _columns(lists, index)]
+                parts.append((rows, node(op, take(item, rows), options) if options else op != "in"))
+            return merged(parts, self.codes)
+        if is_single(item) and is_shared(lists) and isinstance(items := lists.spread(1)[2], np.ndarray):
+            members = set(items.tolist())
+            return np.array([(each in members) == (op == "in") for each in full(item, count).tolist()])
+        rows, _, items = self.spread(lists, count)
+        equal = self.call("==", [take(item, rows), items], len(rows)) if len(rows) else rows
+        found = self._aggregate("or", Lists.of(full(lists.lengths, count), equal), count)
+        return found if op == "in" else self.call("not", [found], count)
 
     def _listed(self, lists: Lists, count: int, function: Callable[[Value], Sequence[Any]]) -> Value:
         """A function of each list that gives a list of constants."""
         found = []
         for row in range(1 if is_shared(lists) else count):
-            found.append(items := function(self.spread(take(lists, row), 1)[2]))
+            items = function(self.spread(take(lists, row), 1)[2])
             self.spend(len(items))
-        value = loaded(list(map(list, found)), {})
+            found.append(list(items))
+        value = values.loaded(found, {})
         return take(value, 0) if is_shared(lists) else value
 
-    def _range(self, ends: Sequence[Any], count: int) -> Lists:
-        start, stop, step = (*([0] if len(ends) == 1 else []), *ends, 1)[:3]
-        lengths = np.maximum(-((start - stop) // step), 0)
-        self.spend(int(lengths.sum()))
-        if not lengths.ndim:
-            return Lists(0, int(lengths), np.arange(start, stop, step), int(lengths))
-        rows, places = runs(lengths)
-        return Lists.of(lengths, np.broadcast_to(start, count)[rows] + step * places)
+    def _range(self, count: int, start: Any, stop: Any, step: Any = 1) -> Lists:
+        lengths = values.range_length(start, stop, step)
+        self.spend(int(np.sum(lengths, dtype=float)))
+        if not np.ndim(lengths):
+            return Lists(0, lengths, np.arange(start, stop, step), lengths)
+        rows, places = values.runs(lengths)
+        return Lists.of(lengths, take(start, rows) + take(step, rows) * places)
 
-    def _combinations(self, lists: Lists, size: int, count: int) -> Value:
+    def _combinations(self, lists: Lists, sizes: Any, count: int) -> Value:
+        if np.max(sizes) > limits.EXPRESSION_DEPTH:
+            raise InputError("combinations is not allowed with these arguments")
         parts = []
-        for rows, (index,) in by_length([lists], count):
+        for rows, (index, members) in values.by_length([lists, Lists(0, sizes, None, 0)], count):
+            size = len(members)
             self.spend(len(rows) * size * math.comb(len(index), size))
             chosen = index[subsets(np.arange(len(index)), size)]
             items = {place: take(lists.items, chosen[:, place].T.ravel()) for place in range(size)}
@@ -160,84 +207,70 @@ class Functions:
 
     def _dense(self, lists: Lists, index: Ints) -> Term:
         """Lists of one length as a term. Items that may divide by zero stay apart, for their guards."""
-        self.spend(index.size)
-        items = lists.items if isinstance(lists.items, Term | Lists | dict) else full(lists.items, lists.size)
+        items = lists.items if isinstance(lists.items, Term) else full(lists.items, lists.size)
         if where_defined(term := symbolic(take(items, index), self.codes)) is None:
             return Term("each", (term,), len(index))
         return Term("list", tuple(take(items, line) for line in index))
 
-    def _aggregate(self, op: str, lists: Lists, count: int) -> Value:
-        items = self.truth(lists.items) if op in ("and", "or") else lists.items
-        lists, parts = Lists(lists.starts, lists.lengths, items, lists.size), []
-        for rows, (index,) in by_length([lists], count):
-            if not len(index) and op not in _NEUTRAL:
+    def _aggregate(self, op: str, value: Value, count: int) -> Value:
+        lists = self.flat(value, count)
+        if op in ("and", "or"):
+            lists = Lists(lists.starts, lists.lengths, self.truth(lists.items), lists.size)
+        parts = []
+        for rows, (index,) in self._by_length([lists], count):
+            if not len(index) and op in ("min", "max"):
                 raise InputError(f"{op} is not allowed with these arguments")
-            if not len(index):
-                value: Any = _NEUTRAL[op]
-            elif isinstance(items, Term):
+            if isinstance(lists.items, Term) and len(index):
                 term = self._dense(lists, index)
-                value = Term(op, term.args if term.op == "list" else (term,))
+                parts.append((rows, Term(op, term.args if term.op == "list" else (term,))))
             else:
-                value = FUNCTIONS[op].reduce(self.numbers(full(items, lists.size)[index]), axis=0)
-            parts.append((rows, value))
+                numbers = self.numbers(full(lists.items, lists.size)[index]) if len(index) else index
+                in_range(FOLDS[op].reduce(numbers.astype(float), axis=0))
+                parts.append((rows, FOLDS[op].reduce(numbers, axis=0)))
         return merged(parts, self.codes)
 
-    def member(self, op: str, item: Term, lists: Lists, count: int) -> Value:
-        """Whether a term is, or is not, among some items."""
-        if is_shared(lists) and lists.lengths and isinstance(items := lists.spread(1)[2], np.ndarray):
-            return node(op, item, [symbolic(each, self.codes) for each in items.tolist()])
-        return merged(
-            [
-                (rows, node(op, take(item, rows), self._dense(lists, index)) if len(index) else op != "in")
-                for rows, (index,) in by_length([lists], count)
-            ],
-            self.codes,
-        )
-
-    def element(self, lists: Lists, index: Term, count: int) -> Value:
+    def element(self, lists: Lists, index: Term, count: int, name: str) -> Value:
         """The item of a list at an index that depends on cells."""
         if not is_single(lists.items):
             raise InputError("an index that depends on a cell must pick one value, as in cost[x, y]")
+        if not np.all(lists.lengths):
+            raise InputError(f"{name} is empty, so a cell cannot be its index")
         parts = [
-            (rows, node("element", self._dense(lists, places), take(index, rows)))
-            for rows, (places,) in by_length([lists], count)
+            (rows, Term("element", (self._dense(lists, places), take(index, rows)), text=name))
+            for rows, (places,) in self._by_length([lists], count)
         ]
         return merged(parts, self.codes)
 
     def _global(self, called: Global, arguments: Sequence[Value], count: int) -> Value:
-        name, given = called.name, len(arguments) - len(called.parameters)
-        if given < len(called.parts) or given > len(called.parts) > 1:
+        name, parts = called.name, len(called.parts)
+        given = len(arguments) - len(called.parameters)
+        if given < parts or given > parts > 1:
             raise InputError(f"{name} takes {', '.join([*called.parts, *called.parameters])}")
-        cells = [dict(enumerate(arguments[:given]))] if len(called.parts) == 1 < given else arguments[:given]
+        cells = [dict(enumerate(arguments[:given]))] if given > parts else arguments[:given]
         lists = [self.flat(each, count) for each in (*cells, *arguments[given:])]
-        if any(isinstance(each.items, Term) for each in lists[len(cells) :]):
+        if any(isinstance(each.items, Term) for each in lists[parts:]):
             raise InputError(f"after its cells, {name} takes numbers, data, or names in quotes")
-        parts: list[tuple[Ints, Value]] = []
-        for rows, indices in by_length(lists, count):
-            lengths = list(map(len, indices))
-            if len(set(lengths[: len(cells)])) > 1:
+        found: list[tuple[Ints, Value]] = []
+        for rows, indices in self._by_length(lists, count):
+            size, *lengths = map(len, indices)
+            if any(length != size for length in lengths[: parts - 1]):
                 raise InputError(f"the lists of cells in {name} must be of one length")
-            if lengths[0] < 1 + (name == "AllDifferent"):
-                parts.append((rows, _of_no_cells(called)))
+            if size < (2 if name == "AllDifferent" else 1):
+                if called.empty is None:
+                    raise InputError(f"{name} must list some cells")
+                found.append((rows, called.empty))
                 continue
+            wanted = {Sort.NUMBER: 1, Sort.NUMBERS: size, Sort.PLACES: size}
             for (parameter, sort), length in zip(
-                called.parameters.items(), lengths[len(cells) :], strict=True
+                called.parameters.items(), lengths[parts - 1 :], strict=True
             ):
-                wanted = {Sort.NUMBER: 1, Sort.NUMBERS: lengths[0], Sort.PLACES: lengths[0]}
                 if length != wanted.get(sort, length or 1):
                     raise InputError(f"in {name}, `{parameter}` must be {sort.value}")
-            parts.append((rows, Term(name, tuple(map(self._dense, lists, indices)))))
-        return merged(parts, self.codes)
+            found.append((rows, Term(name, tuple(map(self._dense, lists, indices)))))
+        return merged(found, self.codes)
 
 
-def _of_no_cells(called: Global) -> int:
-    if isinstance(called, Predicate):
-        return True
-    nothing = np.zeros((1, 0), dtype=np.int64)
-    parameters = [
-        nothing if sort is Sort.NUMBERS else np.ones((1, 1), int) for sort in called.parameters.values()
-    ]
-    try:
-        return int(called.value(nothing, parameters)[0])
-    except (ValueError, IndexError):
-        raise InputError(f"{called.name} must list some cells") from None
+def _columns(lists: Lists, index: Ints) -> list[Value]:
+    """The items at each place of lists of one length. A constant that all the lists share is given once."""
+    is_fixed = isinstance(lists.items, np.ndarray)
+    return [take(lists.items, line.item(0) if is_fixed and not np.ptp(line) else line) for line in index]

@@ -71,6 +71,8 @@ class Global(ABC):
         The forms that "minizinc", "cpmpy", "ortools" and "xcsp3" have of it.
     numeric, ordered
         Whether its cells must hold numbers, and whether their order matters.
+    empty
+        Its value on no cells, if it has one.
     """
 
     name: ClassVar[str]
@@ -82,6 +84,7 @@ class Global(ABC):
     natives: ClassVar[Mapping[str, Native]] = {}
     numeric: ClassVar[bool] = True
     ordered: ClassVar[bool] = True
+    empty: ClassVar[int | None] = 0
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
@@ -109,10 +112,11 @@ class Predicate(Global):
     """A global that is true or false."""
 
     sides: ClassVar[tuple[int, ...]] = (LOWER,)
+    empty: ClassVar[int | None] = True
 
     @abstractmethod
     def violated(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Bools:
-        """Whether it is sure to fail when each cell lies from `low` to `high`. For fixed cells it is exact."""
+        """Whether it is sure to fail when each cell lies from `low` to `high`. For fixed cells, exactly."""
 
     def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:
         most = np.logical_not(self.violated(low, high, parameters))

@@ -1,33 +1,18 @@
 """Ground a formula: work out its loops, indices and data for all turns at once, and leave what has cells."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from conacq import limits
 from conacq.errors import InputError
-from conacq.formulas import arrays
-from conacq.formulas.evaluation import FUNCTIONS
-from conacq.formulas.functions import Functions
+from conacq.formulas import arrays, values
+from conacq.formulas.functions import Functions, in_range
 from conacq.formulas.parsing import repeatable
 from conacq.formulas.printing import printed
-from conacq.formulas.term import DIVISIONS, Ints, Term, node
-from conacq.formulas.values import (
-    Codes,
-    Lists,
-    Value,
-    as_lists,
-    full,
-    is_shared,
-    is_single,
-    merged,
-    runs,
-    symbolic,
-    take,
-)
+from conacq.formulas.term import Ints, Term, node
+from conacq.formulas.values import Lists, Value, as_lists, full, is_single, merged, not_a_key, symbolic, take
 
 
 @dataclass(eq=False)
@@ -36,7 +21,7 @@ class Turns:
 
     count: int = 1
     variables: Mapping[str, Value] = field(default_factory=dict)
-    _indexed: dict[Term, Value] = field(default_factory=dict)  # Many formulas share their cells.
+    indexed: dict[Term, Value] = field(default_factory=dict)  # Many formulas share their cells.
 
     def at(self, rows: Ints, **more: Value) -> "Turns":
         """Some of the turns, with further variables."""
@@ -47,7 +32,10 @@ class Grounder(Functions):
     """It serves one formula. `lookup` gives the value of a variable or a datum, or None."""
 
     def __init__(
-        self, codes: Codes, lookup: Callable[[str], Value], domain: Callable[[int], Sequence[Any]] = range
+        self,
+        codes: values.Codes,
+        lookup: Callable[[str], Value],
+        domain: Callable[[int], Sequence[Any]] = range,
     ) -> None:
         super().__init__(codes, domain)
         self._lookup = lookup
@@ -65,7 +53,7 @@ class Grounder(Functions):
             else:
                 source = as_lists(self.value(clause.args[1], turns), turns.count, self.codes, "a loop")
                 rows, _, items = self.spread(source, turns.count)
-                turns = turns.at(rows, **self._bound(clause.args[0], items, len(rows)))
+                turns = turns.at(rows, **_bound(clause.args[0], items, len(rows)))
             parents = parents[rows]
         return turns, parents
 
@@ -87,104 +75,41 @@ class Grounder(Functions):
 
     def value(self, term: Term, turns: Turns) -> Value:
         """What a part of a formula is on each turn."""
-        op, args = term.op, term.args
+        op, args, count = term.op, term.args, turns.count
         match op:
             case "int" | "bool":
-                return _in_range(term.value)
-            case "var":
-                return turns.variables[term.text]
+                return in_range(term.value)
             case "text":
                 return term.text
+            case "var":
+                return turns.variables[term.text]
             case "ref":
-                return self._named(term.text, turns.count)
+                if (value := self._lookup(term.text)) is None:
+                    raise InputError(f"{term.text[:40]} is not a variable of the problem, or its data")
+                return take(value, full(0, count)) if isinstance(value, Term) else value
             case "index":
-                if term not in turns._indexed:
-                    turns._indexed[term] = self._indexed(term, turns)
-                return turns._indexed[term]
+                if term not in turns.indexed:
+                    turns.indexed[term] = self._indexed(args[0], args[1:], turns)
+                return turns.indexed[term]
             case "field":
-                return self._pick(self.value(args[0], turns), [term.text], turns.count, printed(args[0]))
+                if not isinstance(record := self.value(args[0], turns), dict | list):
+                    raise InputError(f"{printed(term)[:40]} is not allowed; only a record has fields")
+                return self._pick(record, [term.text], count, printed(args[0]))
             case "list":
                 self.spend(len(args))
                 return {place: self.value(arg, turns) for place, arg in enumerate(args)}
             case "for":
                 inner, parents = self.turns(args[1:], turns)
                 items = self.value(args[0], inner) if inner.count else parents
-                return Lists.of(np.bincount(parents, minlength=turns.count), items)
+                return Lists.of(np.bincount(parents, minlength=count), items)
             case "if":
                 return self._choice(term, turns)
             case "and" | "or":
                 return self._logic(op, args, turns, self._only_truth)
             case "not":
-                return self._operation(op, [self.condition(args[0], turns)], turns.count)
-            case "slice" | "none":
-                raise InputError("a slice stands only as an index")
-        self.spend(turns.count // 8 + 1)
-        operands = [self.value(arg, turns) for arg in args]
-        if op in ("in", "not in"):
-            return self._membership(op, operands[0], operands[1], turns.count)
-        if op in FUNCTIONS and op not in ("min", "max"):
-            return self._operation(op, operands, turns.count)
-        return self.call(op, operands, turns.count)
-
-    def _named(self, name: str, count: int) -> Value:
-        if (value := self._lookup(name)) is None:
-            raise InputError(f"{name[:40]} is not a variable of the problem, or its data")
-        return take(value, np.zeros(count, dtype=np.int64)) if isinstance(value, Term) else value
-
-    def _bound(self, target: Term, items: Value, count: int) -> dict[str, Value]:
-        if target.op == "var":
-            return {target.text: repeatable(items) if isinstance(items, Term) else items}
-        places = self._places(items, count) if count else dict.fromkeys(range(len(target.args)), items)
-        if target.op != "list" or places is None or len(places) != len(target.args):
-            raise InputError(f"the items of the loop do not fit {printed(target)[:40]}")
-        parts = (self._bound(part, places[place], count) for place, part in enumerate(target.args))
-        return {name: value for part in parts for name, value in part.items()}
-
-    def _places(self, value: Value, count: int) -> dict[Any, Value] | None:
-        """A tuple, or lists that are all as long, by their places."""
-        if isinstance(value, Lists) and not np.ptp(value.lengths):
-            starts = full(value.starts, count)
-            return {k: take(value.items, starts + k) for k in range(int(np.max(value.lengths)))}
-        return value if isinstance(value, dict) and all(isinstance(key, int) for key in value) else None
-
-    def _operation(self, op: str, operands: Sequence[Value], count: int) -> Value:
-        if op == "abs" and len(operands) != 1:
-            raise InputError("abs is not allowed with these arguments")
-        if op in ("==", "!=") and not any(map(is_single, operands)):
-            return self._same_lists(op, operands, count)
-        if all(is_single(each) and not isinstance(each, Term) for each in operands):
-            if op in ("==", "!="):
-                return _plain(
-                    FUNCTIONS[op](*(np.array(k, object) if isinstance(k, str) else k for k in operands))
-                )
-            numbers = [self.numbers(each) for each in operands]
-            if op == "*":
-                _in_range(math.prod(int(np.abs(each).max(initial=0)) for each in numbers))
-            if op not in DIVISIONS or np.all(numbers[1]):
-                return _in_range(_plain(FUNCTIONS[op](*numbers) if op != "+" else sum(numbers)))
-        term = Term(op, tuple(symbolic(each, self.codes) for each in operands))
-        return repeatable(term) if op in DIVISIONS else term
-
-    def _same_lists(self, op: str, operands: Sequence[Value], count: int) -> Value:
-        first, second = (self._places(each, count) for each in operands)
-        if first is None or second is None:
-            raise InputError("only lists of one length can be compared")
-        if len(first) != len(second):
-            return op == "!="
-        parts = {k: self._operation(op, [first[k], second[k]], count) for k in first}
-        return self.call("all" if op == "==" else "any", [parts], count)
-
-    def _membership(self, op: str, item: Value, among: Value, count: int) -> Value:
-        lists = as_lists(among, count, self.codes, "`in`")
-        if isinstance(item, Term):
-            return self.member(op, item, lists, count)
-        if is_single(item) and is_shared(lists) and isinstance(items := lists.spread(1)[2], np.ndarray):
-            members = set(items.tolist())
-            return np.array([(k in members) == (op == "in") for k in full(item, count).tolist()], dtype=bool)
-        rows, _, items = self.spread(lists, count)
-        equal = self._operation("==", [take(item, rows), items], len(rows)) if len(rows) else rows
-        found = self.call("any", [Lists.of(full(lists.lengths, count), equal)], count)
-        return found if op == "in" else self._operation("not", [found], count)
+                return self.call(op, [self.condition(args[0], turns)], count)
+        self.spend(count // 8 + 1)
+        return self.call(op, [self.value(arg, turns) for arg in args], count)
 
     def _only_truth(self, term: Term, turns: Turns) -> Value:
         value = self.value(term, turns)
@@ -221,16 +146,16 @@ class Grounder(Functions):
             [(rows, self.value(arg, turns.at(rows))) for rows, arg in parts if len(rows)], self.codes
         )
 
-    def _indexed(self, term: Term, turns: Turns) -> Value:
-        array, *keys = term.args
+    def _indexed(self, array: Term, keys: Sequence[Term], turns: Turns) -> Value:
         value = level = self.value(array, turns)
         found: list[Any] = []
         for key in keys:
             if key.op == "slice":
-                found.append(
-                    slice(*(None if end.op == "none" else self.value(end, turns) for end in key.args))
-                )
-            elif key.op == "text" or (key.op == "ref" and key.text in getattr(level, "headings", ())):
+                ends = [None if end.op == "none" else self.value(end, turns) for end in key.args]
+                if any(_is_no_number(end) for end in ends if end is not None) or np.any(ends[2] == 0):
+                    raise InputError("a slice takes whole numbers, and a step other than 0")
+                found.append(slice(*ends))
+            elif key.op == "ref" and key.text in getattr(level, "headings", ()):
                 found.append(key.text)
             else:
                 found.append(self.value(key, turns))
@@ -238,97 +163,67 @@ class Grounder(Functions):
         return self._pick(value, found, turns.count, array.text if array.op == "ref" else "a list")
 
     def _pick(self, value: Value, keys: Sequence[Value], count: int, name: str) -> Value:
-        if not keys:
+        if not keys or not count:
             return value
         key, rest = keys[0], keys[1:]
         if is_single(value):
             raise InputError(f"{name} has fewer axes than indices")
+        if isinstance(value, list):  # Items that are not alike are looked at one by one.
+            rows = np.arange(count)[:, None]
+            items = [self._pick(take(value, row), _taken(keys, row), 1, name) for row in rows]
+            return merged(list(zip(rows, items, strict=True)), self.codes)
         if isinstance(value, dict) and isinstance(key, int | str) and key in value:
             return self._pick(value[key], rest, count, name)
-        if isinstance(value, dict) and isinstance(key, np.ndarray) and value.keys() >= set(key.tolist()):
-            rows = {each: np.flatnonzero(key == each) for each in set(key.tolist())}
-            chosen = merged([(own, take(value[each], own)) for each, own in rows.items()], self.codes)
+        if isinstance(value, dict) and str in map(type, value):
+            if not isinstance(key, np.ndarray) or not value.keys() >= set(key.tolist()):
+                raise not_a_key(_stranger(key, value), name)
+            fields = {each: np.flatnonzero(key == each) for each in dict.fromkeys(key.tolist())}
+            chosen = merged([(rows, take(value[each], rows)) for each, rows in fields.items()], self.codes)
             return self._pick(chosen, rest, count, name)
-        if isinstance(value, dict) and any(isinstance(each, str) for each in value):
-            raise InputError(f"{_shown(key)} is not an index or a heading of {name}")
         lists = as_lists(value, count, self.codes)
-        if not isinstance(key, slice | Term):
-            index = lists.starts + self._index(key, lists, name)
-            items = take(
-                lists.items, index if isinstance(lists.items, Lists | np.ndarray) else full(index, count)
-            )
-            return self._pick(items, rest, count, name)
-        first, lengths, step = self._slice(key if isinstance(key, slice) else slice(None), lists)
-        if step == 1 and not rest:
-            part = Lists(lists.starts + first, lengths, lists.items, lists.size)
-        else:
-            self.spend(int(np.sum(lengths := full(lengths, count))))
-            rows_of, places = runs(lengths)
-            items = take(lists.items, take(lists.starts + first, rows_of) + step * places)
-            inner = [_taken(each, rows_of) for each in rest]
-            part = Lists.of(lengths, self._pick(items, inner, len(rows_of), name))
-        return part if isinstance(key, slice) else self.element(part, key, count)
-
-    def _index(self, key: Value, lists: Lists, name: str) -> Any:
-        if isinstance(key, str) or getattr(key, "dtype", None) == np.dtype(object) or not is_single(key):
-            places = {heading: place for place, heading in enumerate(lists.headings)}
-            keys = np.ravel(key).tolist() if is_single(key) else ["a list"]
-            if unknown := [each for each in keys if isinstance(each, str) and each not in places]:
-                raise InputError(f"{_shown(unknown[0])} is not an index or a heading of {name}")
-            key = (
-                places[key] if isinstance(key, str) else np.array([places.get(k, k) for k in keys], dtype=int)
-            )
-        if np.all(key >= 0) and np.all(key < lists.lengths):
-            return key
-        index = np.maximum(key, -lists.past) if lists.past else np.where(key < 0, key + lists.lengths, key)
-        if np.any(outside := (index < -lists.past) | (index >= lists.lengths)):
-            wrong, length = (
-                np.broadcast_to(each, outside.shape)[outside][0] for each in (key, lists.lengths)
-            )
-            raise InputError(f"index {wrong} is outside {name}, whose axis runs from 0 to {length - 1}")
-        return _plain(index)
-
-    def _slice(self, key: slice, lists: Lists) -> tuple[Any, Any, int]:
-        """The first index, the length and the step, as Python has them unless the lists have a past."""
-        step, length = 1 if key.step is None else key.step, lists.lengths
-        ends = [end for end in (key.start, key.stop) if end is not None]
-        if not isinstance(step, int) or not step or any(np.asarray(end).dtype.kind != "i" for end in ends):
-            raise InputError("a slice takes whole numbers, and a step other than 0")
-        if not ends and step == 1:
-            return 0, length, 1
-        least, most = (0, length) if step > 0 else (-1, length - 1)
-
-        def inside(end: Any, otherwise: Any) -> Any:
-            if end is None:
-                return otherwise
-            end = end if lists.past else np.where(end < 0, end + length, end)
-            return np.minimum(np.maximum(end, least - lists.past), most)
-
-        first, last = (
-            inside(key.start, least if step > 0 else most),
-            inside(key.stop, most if step > 0 else least),
-        )
-        return _plain(first), _plain(np.maximum(-((first - last) // step), 0)), step
+        if isinstance(key, Term):
+            return self.element(self._pick(lists, [slice(None), *rest], count, name), key, count, name)
+        if not isinstance(key, slice):
+            return self._pick(lists.at(key, count, name), rest, count, name)
+        step = 1 if key.step is None else key.step
+        first, lengths = lists.span(key.start, key.stop, step)
+        if key.step is None and not rest:
+            return Lists(lists.starts + first, lengths, lists.items, lists.size)
+        lengths = full(lengths, count)
+        self.spend(int(lengths.sum()))
+        rows, places = values.runs(lengths)
+        items = take(lists.items, take(lists.starts + first, rows) + take(step, rows) * places)
+        return Lists.of(lengths, self._pick(items, _taken(rest, rows), len(rows), name))
 
 
-def _taken(key: Value, rows: Ints) -> Value:
-    return (
-        slice(take(key.start, rows), take(key.stop, rows), key.step)
-        if isinstance(key, slice)
-        else take(key, rows)
-    )
+def _bound(target: Term, items: Value, count: int) -> dict[str, Value]:
+    """The loop variables of a target such as ``i, (a, b)``."""
+    if target.op == "var":
+        return {target.text: repeatable(items) if isinstance(items, Term) else items}
+    places = range(len(target.args))
+    if not count:
+        items = dict.fromkeys(places, items)
+    elif isinstance(items, Lists) and np.all(items.lengths == len(places)):
+        items = {place: take(items.items, full(items.starts, count) + place) for place in places}
+    if target.op != "list" or not isinstance(items, dict) or list(items) != list(places):
+        raise InputError(f"the items of the loop do not fit {printed(target)[:40]}")
+    parts = (_bound(part, items[place], count) for place, part in enumerate(target.args))
+    return {name: value for part in parts for name, value in part.items()}
 
 
-def _shown(key: object) -> str:
-    return (key if isinstance(key, str) and key.isidentifier() else repr(key))[:40]
+def _taken(keys: Sequence[Value], rows: Ints) -> list[Value]:
+    return [
+        slice(*_taken([key.start, key.stop, key.step], rows)) if isinstance(key, slice) else take(key, rows)
+        for key in keys
+    ]
 
 
-def _plain(value: Any) -> Any:
-    """A result of numpy, as a Python number if it is for all rows."""
-    return value if np.ndim(value) else np.asarray(value).item()
+def _is_no_number(value: Value) -> bool:
+    return isinstance(value, Term) or np.asarray(value).dtype.kind not in "ib"
 
 
-def _in_range(value: Any) -> Any:
-    if (abs(value) if isinstance(value, int) else np.abs(value).max(initial=0)) > limits.INTERMEDIATE:
-        raise InputError(f"a number is past the limit of {limits.INTERMEDIATE:.0e}")
-    return value
+def _stranger(key: Value, record: Mapping[str, Value]) -> object:
+    """What a message shows of a key that a record does not have."""
+    if not isinstance(key, np.ndarray | int | str):
+        return "a cell or a list"
+    return next(each for each in full(key, 1).tolist() if each not in record)

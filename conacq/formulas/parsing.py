@@ -88,7 +88,7 @@ def _written_size(term: Term) -> int:
     sizes = [_written_size(arg) for arg in term.args]
     if term.op in ("//", "%") and not (isinstance(divisor := term.args[1].value, int) and divisor > 0):
         return 15 + 2 * sizes[0] + 5 * sizes[1]
-    return 1 + sum(sizes)
+    return 1 + sum(sizes) * (term.value if term.op == "each" else 1)
 
 
 def _term(tree: ast.expr | None, bound: frozenset[str]) -> Term:

@@ -2,7 +2,7 @@
 
 A value has one row for each turn. It is an array of numbers or texts, a term whose leaves hold arrays, a
 `Lists`, or a dict of values for the fields of a record or the places of a tuple. A plain number or text
-stands for all the rows.
+stands for all the rows. Items of data that are not alike stay in a Python list until like ones are taken.
 """
 
 from collections import defaultdict
@@ -45,6 +45,47 @@ class Lists:
         rows, places = runs(full(self.lengths, count))
         return rows, places, take(self.items, take(self.starts, rows) + places)
 
+    def at(self, key: Value, count: int, name: str) -> Value:
+        """The item of each row at an index or a heading. `name` is what messages call the lists."""
+        if not is_single(key):
+            raise not_a_key("a list" if isinstance(key, Lists) or 0 in key else "a record", name)
+        if isinstance(key, str) or np.asarray(key).dtype == object:
+            places = {heading: place for place, heading in enumerate(self.headings)}
+            keys = [places.get(each, each) for each in full(key, 1).tolist()]
+            if unknown := [each for each in keys if isinstance(each, str)]:
+                raise not_a_key(unknown[0], name)
+            key = keys[0] if isinstance(key, str) else np.array(keys)
+        index = np.maximum(key, -self.past) if self.past else key + (key < 0) * self.lengths
+        if np.any(outside := (index < -self.past) | (index >= self.lengths)):
+            wrong, length = (full(each, count)[full(outside, count)][0] for each in (key, self.lengths))
+            raise InputError(f"index {wrong} is outside {name}, whose axis runs from 0 to {length - 1}")
+        rows = plain(self.starts + index)
+        return take(self.items, full(rows, count) if isinstance(self.items, Term | dict) else rows)
+
+    def span(self, start: Any, stop: Any, step: Any) -> tuple[Any, Any]:
+        """The first index and the length of a slice, as Python has them unless the lists have a past."""
+        back = step < 0
+
+        def inside(end: Any, is_far: Any) -> Any:
+            if end is None:
+                return is_far * self.lengths - back
+            end = end if self.past else end + (end < 0) * self.lengths
+            return np.minimum(np.maximum(end, -self.past - back), self.lengths - back)
+
+        first = inside(start, back)
+        return plain(first), range_length(first, inside(stop, step > 0), step)
+
+
+def not_a_key(key: object, name: str) -> InputError:
+    """The error for an index that something does not have."""
+    shown = key if isinstance(key, str) and key[:1].isalpha() and key.isprintable() else repr(key)
+    return InputError(f"{shown[:40]} is not an index or a heading of {name}")
+
+
+def range_length(start: Any, stop: Any, step: Any) -> Any:
+    """The length of a `range`, on each row."""
+    return plain(np.maximum(-((start - stop) // step), 0))
+
 
 def runs(lengths: Ints) -> tuple[Ints, Ints]:
     """For the items of lists of some lengths, the number of the list and the place in it."""
@@ -59,9 +100,21 @@ def full(value: Any, count: int) -> Any:
     return np.full(count, value, dtype=object if isinstance(value, str) else None)
 
 
+def plain(value: Any) -> Any:
+    """A result of numpy, as a Python number if it is for all rows."""
+    return value.item() if getattr(value, "ndim", 1) == 0 else value
+
+
 def is_single(value: Value) -> bool:
     """Whether each row is one number, text or term."""
-    return not isinstance(value, Lists | dict)
+    return not isinstance(value, Lists | dict | list)
+
+
+def is_shared(value: Value) -> bool:
+    """Whether a value stands for all rows, however many."""
+    if isinstance(value, Lists):
+        return is_shared(value.starts) and is_shared(value.lengths)
+    return all(map(is_shared, value.values())) if isinstance(value, dict) else isinstance(value, int | str)
 
 
 def take(value: Value, rows: Any) -> Value:
@@ -73,28 +126,25 @@ def take(value: Value, rows: Any) -> Value:
     if isinstance(value, Lists):
         starts, lengths = take(value.starts, rows), take(value.lengths, rows)
         return Lists(starts, lengths, value.items, value.size, value.headings, value.past)
+    if isinstance(value, list):
+        found = loaded([value[row] for row in np.ravel(rows)], {})
+        return found if np.ndim(rows) else take(found, 0)
     return {key: take(part, rows) for key, part in value.items()} if isinstance(value, dict) else value
 
 
-def loaded(items: Sequence[Any], headings: Mapping[int, Sequence[str]]) -> Value:
+def loaded(items: list[Any], headings: Mapping[int, Sequence[str]]) -> Value:
     """A value with a row for each item of some data. `headings` has those for lists of each length."""
-    if all(isinstance(item, dict) for item in items) and items:
-        shared = [key for key in items[0] if all(key in item for item in items)]
-        return {key: loaded([item[key] for item in items], headings) for key in shared}
-    if all(isinstance(item, list) for item in items) and items:
-        lengths, inner = np.array(list(map(len, items))), [part for item in items for part in item]
-        if len(set(map(_depth, inner))) > 1 and not np.ptp(lengths):
-            return {place: loaded([item[place] for item in items], headings) for place in range(lengths[0])}
-        lists = Lists.of(lengths, loaded(inner, headings))
+    types = set(map(type, items))
+    if types == {dict} and all(item.keys() == items[0].keys() for item in items):
+        return {key: loaded([item[key] for item in items], headings) for key in items[0]}
+    if types == {list}:
+        lengths = np.array(list(map(len, items)))
+        lists = Lists.of(lengths, loaded([part for item in items for part in item], headings))
         lists.headings = () if np.ptp(lengths) else headings.get(int(lengths[0]), ())
         return lists
-    if any(isinstance(item, list | dict) for item in items):
-        raise InputError("the items of its data are not alike")
-    return np.array(items, dtype=object if any(isinstance(item, str) for item in items) else np.int64)
-
-
-def _depth(item: object) -> type:
-    return type(item) if isinstance(item, list | dict) else int
+    if types & {list, dict}:
+        return items
+    return np.array(items, dtype=object if str in types else np.int64)
 
 
 def symbolic(value: Value, codes: Codes) -> Term:
@@ -103,99 +153,85 @@ def symbolic(value: Value, codes: Codes) -> Term:
         return value
     if not is_single(value):
         raise InputError("several cells stand where one is needed; use AllDifferent, Sum or Count")
-    if isinstance(value, str):
-        if value not in codes:
-            raise InputError(f"{value!r} is in no variable's domain")
-        return Term("text", (), codes[value])
-    array = np.asarray(value)
+    array = np.asarray(value, dtype=object if isinstance(value, str) else None)
     if array.dtype != object:
-        return Term("bool" if array.dtype == bool else "int", (), value if array.ndim else array.item())
+        return Term("bool" if array.dtype == bool else "int", (), plain(array))
     items = array.ravel().tolist()
-    known = {item: symbolic(item, codes) for item in set(items)}
-    ops = {term.op for term in known.values()}
-    coded = np.array([known[item].value for item in items], dtype=np.int64)
-    if len(ops) < 2:
-        return Term(ops.pop() if ops else "int", (), coded.reshape(array.shape))
-    parts = tuple(Term("rows", (Term(op, (), coded),), len(items)) for op in ("int", "text"))
-    places = [place + len(items) * isinstance(item, str) for place, item in enumerate(items)]
-    return Term("pick", parts, np.reshape(places, array.shape))
+    if str not in map(type, items):
+        return symbolic(array.astype(np.int64), codes)
+    if unknown := [item for item in items if item not in codes]:
+        raise InputError(f"{unknown[0]!r} is in no variable's domain")
+    return Term("text", (), plain(np.reshape([codes[item] for item in items], array.shape)))
 
 
 def as_lists(value: Value, count: int, codes: Codes, user: str = "it") -> Lists:
     """A list or a tuple as `Lists`. `user` names what needs them."""
     if isinstance(value, Lists):
         return value
-    if not isinstance(value, dict) or any(isinstance(key, str) for key in value):
+    if not isinstance(value, dict) or str in map(type, value):
         raise InputError(f"{user} needs a list, a range or an array")
     parts = list(value.values())
-    if all(map(is_shared, parts)):
-        return Lists(0, len(parts), concatenated(parts, [1] * len(parts), codes), len(parts))
+    if is_shared(value):
+        return Lists(0, len(parts), _concatenated(parts, [1] * len(parts), codes), len(parts))
     order = np.arange(count)[:, None] + count * np.arange(len(parts))
-    items = take(concatenated(parts, [count] * len(parts), codes), order.ravel())
+    items = take(_concatenated(parts, [count] * len(parts), codes), order.ravel())
     return Lists(len(parts) * np.arange(count), len(parts), items, order.size)
 
 
-def is_shared(value: Value) -> bool:
-    """Whether a value stands for all rows, however many."""
-    if isinstance(value, Lists):
-        return is_shared(value.starts) and is_shared(value.lengths)
-    return all(map(is_shared, value.values())) if isinstance(value, dict) else isinstance(value, int | str)
-
-
-def concatenated(values: Sequence[Value], counts: Sequence[int], codes: Codes) -> Value:
+def _concatenated(values: Sequence[Value], counts: Sequence[int], codes: Codes) -> Value:
     """The rows of some values, which have so many rows each."""
-    pairs = [pair for pair in zip(values, counts, strict=True) if pair[1]]
+    pairs = [(value, count) for value, count in zip(values, counts, strict=True) if count]
     if not pairs:
         return np.zeros(0, dtype=np.int64)
     values, counts = zip(*pairs, strict=True)
     if all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
-        return {key: concatenated([value[key] for value in values], counts, codes) for key in values[0]}
+        return {key: _concatenated([value[key] for value in values], counts, codes) for key in values[0]}
+    if len(values) == 1 and isinstance(values[0], list):
+        return values[0]
     if not all(map(is_single, values)):
         lists = [as_lists(value, count, codes, "an item beside a list") for value, count in pairs]
-        offsets = np.cumsum([0, *(each.size for each in lists)]).tolist()
-        return Lists(
-            concatenated([each.starts + k for each, k in zip(lists, offsets, strict=False)], counts, codes),
-            concatenated([each.lengths for each in lists], counts, codes),
-            concatenated([each.items for each in lists], [each.size for each in lists], codes),
-            offsets[-1],
-        )
-    if not any(isinstance(value, Term) for value in values):
-        return np.concatenate([full(*pair) for pair in pairs])
-    return _concatenated_terms([symbolic(value, codes) for value in values], counts)
+        sizes = [each.size for each in lists]
+        starts = _concatenated([each.starts for each in lists], counts, codes)
+        starts += np.repeat(np.cumsum(sizes) - sizes, counts)
+        lengths = _concatenated([each.lengths for each in lists], counts, codes)
+        return Lists(starts, lengths, _concatenated([each.items for each in lists], sizes, codes), sum(sizes))
+    if Term not in map(type, values):
+        return np.concatenate([full(value, count) for value, count in pairs])
+    return _picked([symbolic(value, codes) for value in values], np.array(counts))
 
 
-def _concatenated_terms(terms: Sequence[Term], counts: Sequence[int]) -> Term:
+def _picked(terms: Sequence[Term], counts: Ints) -> Term:
+    """The rows of some terms. Those with one skeleton share a tree."""
     alike: dict[Hashable, list[int]] = defaultdict(list)
     for place, term in enumerate(terms):
         alike[arrays.skeleton(term)].append(place)
-    if len(alike) == 1:
-        return arrays.concatenated(terms, counts)
-    parts, firsts, start = [], np.zeros(len(terms), dtype=np.int64), 0
-    for places in alike.values():
-        own = np.array([counts[place] for place in places])
-        parts.append(
-            Term("rows", (arrays.concatenated([terms[k] for k in places], own.tolist()),), int(own.sum()))
-        )
-        firsts[places], start = start + own.cumsum() - own, start + own.sum()
-    rows, within = runs(np.array(counts))
-    return Term("pick", tuple(parts), firsts[rows] + within)
+    parts = []
+    for own in alike.values():
+        tree = arrays.concatenated([terms[place] for place in own], counts[own].tolist())
+        parts.append(Term("rows", (tree,), int(counts[own].sum())))
+    if len(parts) == 1:
+        return parts[0].args[0]
+    order = np.concatenate(list(alike.values()))
+    starts = (counts[order].cumsum() - counts[order])[order.argsort()]
+    rows, places = runs(counts)
+    return Term("pick", tuple(parts), starts[rows] + places)
 
 
 def merged(parts: Sequence[tuple[Ints, Value]], codes: Codes) -> Value:
     """One value from several, each of which is for some of the rows."""
-    if len(parts := [part for part in parts if len(part[0])]) == 1:
+    if len(parts := [(rows, value) for rows, value in parts if len(rows)]) == 1:
         return parts[0][1]
-    whole = concatenated([value for _, value in parts], [len(rows) for rows, _ in parts], codes)
-    return take(
-        whole, np.argsort(np.concatenate([np.zeros(0, dtype=np.int64), *(rows for rows, _ in parts)]))
-    )
+    whole = _concatenated([value for _, value in parts], [len(rows) for rows, _ in parts], codes)
+    return take(whole, np.concatenate([rows for rows, _ in parts]).argsort())
 
 
 def by_length(lists: Sequence[Lists], count: int) -> Iterator[tuple[Ints, list[Ints]]]:
     """The rows in sets whose lists are alike in length, and for each of `lists` the rows of their items."""
     lengths = np.array([full(each.lengths, count) for each in lists]).T
-    uniform = bool((lengths == lengths[0]).all())
-    for shape in lengths[:1] if uniform else np.unique(lengths, axis=0):
-        rows = np.arange(count) if uniform else np.flatnonzero((lengths == shape).all(axis=1))
+    left = np.arange(count)
+    while len(left):
+        shape = lengths[left[0]]
+        is_alike = (lengths[left] == shape).all(axis=1)
+        rows, left = left[is_alike], left[~is_alike]
         starts = (full(each.starts, count)[rows] for each in lists)
         yield rows, [own + np.arange(length)[:, None] for own, length in zip(starts, shape, strict=True)]

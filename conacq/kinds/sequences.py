@@ -46,6 +46,7 @@ class ShortestRun(LongestRun):
     """The length of the shortest such run, or one more than the number of cells if there is none."""
 
     sides = (LOWER,)
+    empty = 1
     ends_count = True
     within = (
         f"bound <= len(cells) + 1 and all({_NOT_ALL} or (i > 0 and cells[i - 1] in values) "

@@ -118,6 +118,7 @@ class Maximum(Measure):
 
     ordered = False
     sides = (LOWER,)
+    empty = None
     definition = "max(cells)"
     says = "the greatest value in {cells} is {amount}"
 
@@ -127,6 +128,7 @@ class Minimum(Measure):
 
     ordered = False
     sides = (UPPER,)
+    empty = None
     definition = "min(cells)"
     says = "the least value in {cells} is {amount}"
 
@@ -136,6 +138,7 @@ class Makespan(Measure):
 
     sides = (LOWER,)
     parameters: ClassVar[Mapping[str, Sort]] = {"durations": Sort.NUMBERS}
+    empty = None
     definition = "max(cells[i] + durations[i] for i in range(len(cells)))"
     says = "the latest end of the tasks {where}, by their {durations}, is {amount}"
 

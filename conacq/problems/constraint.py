@@ -7,14 +7,15 @@ from itertools import combinations
 
 import numpy as np
 
+from conacq.formulas import arrays
 from conacq.formulas.algebra import folded, guarded, normal
 from conacq.formulas.checking import check
 from conacq.formulas.evaluation import between, holds, reach
 from conacq.formulas.globals import GLOBALS
 from conacq.formulas.printing import printed
 from conacq.formulas.term import (
+    COMPARE,
     EMPTY,
-    MIRRORED,
     Bools,
     Ints,
     Term,
@@ -27,6 +28,7 @@ from conacq.formulas.term import (
     rewrite,
     slot,
     var,
+    walk,
 )
 from conacq.problems.places import cell_term, cells_term
 from conacq.problems.variables import Cell
@@ -83,7 +85,7 @@ class Constraint:
     @cached_property
     def is_relation(self) -> bool:
         """Whether it has no global, and so waits for all its cells."""
-        return not _has_global(self.relation)
+        return not any(part.op in GLOBALS for part in walk(self.relation))
 
     def parts(self) -> list["Constraint"]:
         """An AllDifferent pair by pair, or else just the constraint."""
@@ -100,22 +102,30 @@ class Constraint:
 
     def broken_by(self, values: Ints) -> Bools:
         """For each flat assignment, whether its filled cells break the constraint."""
-        total, indices, ends, outside = self._judged
+        tree, indices, ends, awaited = self._judged
         own = values.take(indices, axis=-1)
-        possible = np.broadcast_to(reach(total, *between(own, ends))[1], (*own.shape[:-1], 1))[..., 0]
-        return np.asarray(np.logical_not(possible) & (own[..., outside] != EMPTY).all(axis=-1))
+        low, high = between(own, ends)
+        is_judged = (own.take(awaited, axis=-1) != EMPTY).all(axis=-1, keepdims=True)
+        return np.asarray((is_judged & np.logical_not(reach(tree, low, high)[1]))[..., 0])
 
     @cached_property
-    def _judged(self) -> tuple[Term, list[int], Ints, list[int]]:
+    def _judged(self) -> tuple[Term, Ints, Ints, Ints]:
+        """`total` over slots, their cells, the ends of their domains, and the slots outside any global."""
         total, indices = abstract(self.total)
         ends = {cell.index: cell.ends for cell in self.cells}
-        return total, indices, np.array([ends[k] for k in indices]).T, sorted(set(_outside_globals(total)))
+        awaited = np.setdiff1d(arrays.cells_of(total, 1, in_globals=False), [arrays.NO_CELL])
+        return (
+            rewrite(total, _packed),
+            np.array(indices, dtype=int),
+            np.array([ends[k] for k in indices]).T,
+            awaited,
+        )
 
     def checked(self) -> "Constraint":
         """The constraint, if its values are of the right sort and its arithmetic cannot overflow."""
-        total, indices, ends, _ = self._judged
+        tree, indices, ends, _ = self._judged
         named = {cell.index: cell.named for cell in self.cells}
-        check(total, ends, np.array([named[index] for index in indices]))
+        check(tree, ends, np.array([named[index] for index in indices]))
         return self
 
     @property
@@ -132,9 +142,11 @@ class Constraint:
                 items, index = map(written, part.args)
                 is_grid = items.op != "list" and len(cells[part.args[0].args[0].value].indices) > 1
                 return node("index", node("flat", items) if is_grid else items, index)
-            return shortened(
-                part._replace(args=tuple(map(written, part.args)), value=part.value * (part.op != "text"))
-            )
+            if part.op in ("in", "not in"):
+                return node(part.op, written(part.args[0]), list(map(written, part.args[1].args)))
+            if part.op == "text":
+                return constant(part.text)
+            return shortened(part._replace(args=tuple(map(written, part.args))))
 
         return written(self.term)
 
@@ -144,18 +156,12 @@ class Constraint:
         return printed(self.statement)
 
     def __str__(self) -> str:
-        labels, variable, term = (
-            {cell.index: cell.label for cell in self.cells},
-            self.cells[0].variable,
-            self.term,
-        )
-        if variable.format and term.op in MIRRORED and [arg.op for arg in term.args] == ["cell", "int"]:
-            cell, bound = term.args
-            term = (
-                node(term.op, cell, var(str(variable.written(bound.value))))
-                if bound.value in variable.domain
-                else term
-            )
+        labels = {cell.index: cell.label for cell in self.cells}
+        term, variable = self.term, self.cells[0].variable
+        match term:
+            case Term(op, (Term("cell") as cell, Term("int", _, bound))) if op in COMPARE and variable.format:
+                if bound in variable.domain:
+                    term = node(op, cell, var(str(variable.written(bound))))
 
         def labelled(part: Term) -> Term:
             if part.op in GLOBALS and len(part.args) == 1:
@@ -178,16 +184,16 @@ class Constraint:
         return f"<{self}>"
 
 
-def _has_global(term: Term) -> bool:
-    return term.op in GLOBALS or any(map(_has_global, term.args))
+def _packed(call: Term) -> Term:
+    """A global in which each list of plain cells or constants is one array, which is quicker to evaluate."""
 
+    def packed(items: Term) -> Term:
+        if len({item.op for item in items.args}) > 1 or items.args[0].args:
+            return items
+        column = np.array([[item.value] for item in items.args])
+        return Term("each", (Term(items.args[0].op, (), column),), len(column))
 
-def _outside_globals(term: Term) -> Iterator[int]:
-    if term.op == "cell":
-        yield term.value
-    elif term.op not in GLOBALS:
-        for arg in term.args:
-            yield from _outside_globals(arg)
+    return Term(call.op, tuple(map(packed, call.args))) if call.op in GLOBALS else call
 
 
 def shortened(term: Term) -> Term:

@@ -60,8 +60,8 @@ class Rule:
     @classmethod
     def read(cls, formula: str | Term, space: Space) -> "Rule":
         """The rule of a formula. Raises `InputError` if that does not fit the problem."""
-        with about("constraint", formula if isinstance(formula, str) else printed(formula)):
-            rule = cls(space.resolved(parse(formula) if isinstance(formula, str) else formula), space)
+        with about("constraint", printed(formula) if isinstance(formula, Term) else formula):
+            rule = cls(space.resolved(formula if isinstance(formula, Term) else parse(formula)), space)
             if rule.grounding.turns.count:
                 check(rule.total, space.ends, space.named, [k for k in space.codes if isinstance(k, int)])
         return rule

@@ -6,11 +6,10 @@ from typing import Any
 from ortools.sat.python import cp_model
 
 from conacq.errors import InputError
-from conacq.formulas.algebra import bounds_on, guarded, negated
-from conacq.formulas.definitions import expanded, is_global
+from conacq.formulas.algebra import negated
+from conacq.formulas.definitions import bounded_call, expanded, is_global, rewrite_divisions
 from conacq.formulas.evaluation import interval
-from conacq.formulas.globals import GLOBALS, UPPER
-from conacq.formulas.portable import rewrite_divisions
+from conacq.formulas.globals import GLOBALS
 from conacq.formulas.term import COMPARE, CONSTANTS, DIVISIONS, NEGATED, Ints, Term, is_condition, node
 from conacq.problems.variables import Cell
 
@@ -24,20 +23,13 @@ class Encoder:
         self.model = cp_model.CpModel()
         self.numbers: dict[int, Any] = {}  # by cell, its variable
         self.flags: dict[int, dict[int, Any]] = {}  # by cell and code, whether it holds that name
-        self._cells, self._domains = cells, domains
+        self._cells = cells
+        self._domains = domains
         self._made: dict[Term, Any] = {}
 
     def codes(self, cell: int) -> Ints:
         """What a cell may hold."""
         return self._domains[cell] if cell in self._domains else self._cells[cell].codes
-
-    def add(self, condition: Term) -> None:
-        """Require a condition."""
-        self.add_total(guarded(condition))
-
-    def holds(self, condition: Term) -> Any:
-        """A Boolean that is true exactly where a condition holds."""
-        return self.literal(guarded(condition))
 
     def add_total(self, condition: Term) -> None:
         """Require a condition that has its guards against dividing by zero."""
@@ -45,6 +37,8 @@ class Encoder:
         if op == "and":
             for part in args:
                 self.add_total(part)
+        elif op in ("or", "not"):
+            self.model.add_bool_or(self._clause(condition))
         elif self._posted(condition):
             return
         elif (definition := expanded(condition)) is not None:
@@ -52,7 +46,7 @@ class Encoder:
         elif op in COMPARE and not self._is_flag(condition):
             self.model.add(self._compare(op, args))
         else:
-            self.model.add_bool_or(self._clause(condition))
+            self.model.add_bool_or([self.literal(condition)])
 
     def excess(self, condition: Term, most: int) -> Any:
         """An amount that is at least how far a total condition is missed: 1, or 1, 3, 5... for a bound."""
@@ -71,12 +65,8 @@ class Encoder:
         """Whether CP-SAT has a global constraint of its own for a condition, which is then stated."""
         if is_global(condition):
             return GLOBALS[condition.op].post(condition, None, self)
-        bounds = bounds_on(condition, is_global) if any(map(is_global, condition.args)) else None
-        if bounds is None or is_condition(bounds.measure):
-            return False
-        called = GLOBALS[bounds.measure.op]
-        own, other = (bounds.high, bounds.low) if called.sides[0] == UPPER else (bounds.low, bounds.high)
-        return bool(own and own.op == "int" and not other and called.post(bounds.measure, own.value, self))
+        call, own, other = bounded_call(condition) or (condition, None, None)
+        return bool(own and own.op == "int" and not other and GLOBALS[call.op].post(call, own.value, self))
 
     def _clause(self, condition: Term) -> list[Any]:
         if condition.op == "not" and condition.args[0].op == "and":
@@ -123,8 +113,10 @@ class Encoder:
             self._link(cell)
         inside = [flag for code, flag in self.flags[cell].items() if code in codes]
         outside = [flag for code, flag in self.flags[cell].items() if code not in codes]
-        if len(inside) < 2 or len(outside) < 2:
-            return _opposite(self.disjunction(outside)) if len(outside) < 2 else self.disjunction(inside)
+        if len(outside) < 2:
+            return _opposite(outside[0]) if outside else True
+        if len(inside) < 2:
+            return inside[0] if inside else False
         either = self.model.new_bool_var("")
         self.model.add_exactly_one([*inside, ~either])
         return either
@@ -162,12 +154,9 @@ class Encoder:
         """The variable of a cell."""
         if index not in self.numbers:
             codes = self.codes(index)
-            is_range = codes[-1] - codes[0] < len(codes)
-            domain = (
-                cp_model.Domain(int(codes[0]), int(codes[-1]))
-                if is_range
-                else cp_model.Domain.from_values(codes.tolist())
-            )
+            domain = cp_model.Domain(int(codes[0]), int(codes[-1]))
+            if domain.size() > len(codes):
+                domain = cp_model.Domain.from_values(codes.tolist())
             self.numbers[index] = self.model.new_int_var_from_domain(domain, self._cells[index].label)
             self._link(index)
         return self.numbers[index]
@@ -188,7 +177,8 @@ class Encoder:
             return found
         variable = self._fresh(term)
         self.model.add(variable == found)
-        self._made |= {} if is_condition(term) else {term: variable}
+        if not is_condition(term):
+            self._made[term] = variable
         return variable
 
     def _range(self, cell: int) -> tuple[int, int]:
@@ -198,47 +188,46 @@ class Encoder:
         return self.model.new_int_var(*interval(term, self._range), "")
 
     def _arithmetic(self, term: Term) -> Any:
-        op, args, model = term.op, term.args, self.model
+        op, args = term.op, term.args
         if op in GLOBALS:
             if (definition := expanded(term)) is None:
                 raise InputError(f"compare {op} with numbers alone")
             return self.number(definition)
         if op in DIVISIONS and (portable := rewrite_divisions(term, self._range)) != term:
             return self.number(portable)
-        if op == "element":
-            model.add_element(
-                self.variable(args[1]), list(map(self.variable, args[0].args)), item := self._fresh(term)
-            )
-            return item
-        terms = list(map(self.number, args))
+        parts = list(map(self.number, args[0].args if op == "element" else args))
         match op:
             case "+":
-                return cp_model.LinearExpr.sum(terms)
+                return cp_model.LinearExpr.sum(parts)
+            case "neg":
+                return -parts[0]
+            case "*" if int in map(type, parts):
+                return parts[0] * parts[1]
             case "-" if args[0].op != "cell" or args[1].op != "cell":
-                return terms[0] - terms[1]
+                return parts[0] - parts[1]
             case "-" if args[0].value > args[1].value:
                 return -self.number(node("-", *reversed(args)))
-            case "neg":
-                return -terms[0]
-            case "*" if any(isinstance(each, int) for each in terms):
-                return terms[0] * terms[1]
-        result = self._fresh(term)
+        model, result = self.model, self._fresh(term)
         match op:
             case "-":  # One variable for a gap lets the solver learn about all the pairs of values with it.
-                model.add(result == terms[0] - terms[1])
+                model.add(result == parts[0] - parts[1])
             case "if":
-                model.add(result == terms[1]).only_enforce_if(self.literal(args[0]))
-                model.add(result == terms[2]).only_enforce_if(_opposite(self.literal(args[0])))
+                model.add(result == parts[1]).only_enforce_if(self.literal(args[0]))
+                model.add(result == parts[2]).only_enforce_if(_opposite(self.literal(args[0])))
+            case "element":
+                model.add_element(self.variable(args[1]), list(map(self.variable, args[0].args)), result)
             case "abs":
-                model.add_abs_equality(result, terms[0])
-            case "min" | "max":
-                (model.add_min_equality if op == "min" else model.add_max_equality)(result, terms)
+                model.add_abs_equality(result, parts[0])
+            case "min":
+                model.add_min_equality(result, parts)
+            case "max":
+                model.add_max_equality(result, parts)
             case "*":
                 model.add_multiplication_equality(result, list(map(self.variable, args)))
-            case _:
-                (model.add_division_equality if op == "//" else model.add_modulo_equality)(
-                    result, *map(self.variable, args)
-                )
+            case "//":
+                model.add_division_equality(result, *map(self.variable, args))
+            case "%":
+                model.add_modulo_equality(result, *map(self.variable, args))
         return result
 
 

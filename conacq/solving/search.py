@@ -18,7 +18,7 @@ _QUICK_EFFORT = 0.2
 class Search(Encoder):
     """If `filled` is given, a solution holds only those cells, and the others may take any values that fit.
 
-    `spent` counts its deterministic seconds, and `optimal` says whether the last solution was proved the best.
+    `spent` counts its deterministic seconds, and `optimal` says if the last solution was proved the best.
     """
 
     def __init__(
@@ -29,7 +29,8 @@ class Search(Encoder):
         domains: Mapping[int, Ints] = {},
     ) -> None:
         super().__init__(cells, domains)
-        self.spent, self.optimal = 0.0, False
+        self.spent = 0.0
+        self.optimal = False
         self.filled = list(range(len(cells)) if filled is None else map(int, filled))
         for index in self.filled:
             if not cells[index].named:
@@ -69,10 +70,8 @@ class Search(Encoder):
         load. With an objective, the best assignment found within the effort is returned. The first `quick`
         seconds go to a search without presolve.
         """
-        rng, guess = (
-            np.random.default_rng(seed),
-            np.full(len(self._cells), EMPTY) if near is None else near.copy(),
-        )
+        rng = np.random.default_rng(seed)
+        guess = np.full(len(self._cells), EMPTY) if near is None else near.copy()
         for index in self.filled:
             if guess[index] == EMPTY:
                 guess[index] = (codes := self.codes(index))[rng.integers(len(codes))]
@@ -95,13 +94,13 @@ class Search(Encoder):
         self.spent += solver.deterministic_time
         if isinstance(outcome, Failure):
             return outcome
-        values, self.optimal = np.full(len(self._cells), EMPTY), outcome
-        values[self.filled] = [
-            solver.value(self.numbers[index])
-            if index in self.numbers
-            else next(code for code, flag in self.flags[index].items() if solver.boolean_value(flag))
-            for index in self.filled
-        ]
+        self.optimal = outcome
+        values = np.full(len(self._cells), EMPTY)
+        for index in self.filled:
+            if index in self.numbers:
+                values[index] = solver.value(self.numbers[index])
+            else:
+                values[index] = next(code for code, flag in self.flags[index].items() if solver.value(flag))
         return values
 
     def _hint(self, index: int, code: int) -> None:

@@ -11,11 +11,11 @@ import numpy as np
 from conacq import limits
 from conacq.errors import InputError
 from conacq.formulas.algebra import differing_term
-from conacq.formulas.checking import sorts
-from conacq.formulas.evaluation import interval
+from conacq.formulas.checking import check_arithmetic, sorts
+from conacq.formulas.definitions import rewrite_divisions
+from conacq.formulas.evaluation import cells_within
 from conacq.formulas.functions import subsets
 from conacq.formulas.parsing import about
-from conacq.formulas.portable import portable
 from conacq.formulas.printing import printed
 from conacq.formulas.term import Ints, Term, arity, is_positional, node, slot
 from conacq.rules.problem import COMPARISONS, Problem
@@ -83,7 +83,7 @@ class CellSort:
         """At most how many scopes a relation has. Raises `InputError` if its arithmetic could overflow."""
         ends = int(self.values[0]), int(self.values[-1])
         with about("relation", printed(relation)):
-            interval(portable(relation, lambda _: ends), lambda _: ends)
+            check_arithmetic(rewrite_divisions(relation, lambda _: ends), cells_within(lambda _: ends))
         pairs = product(self._pools(relation), _orders(relation, symmetries(relation, self.values)))
         return sum(math.comb(len(pool), max(order) + 1) for pool, order in pairs)
 

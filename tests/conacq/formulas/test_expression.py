@@ -2,11 +2,12 @@ import itertools
 import random
 
 import pytest
-from conacq.kinds.relation import Atom
-from conacq.problems.parsing import parse_relation
 from ortools.sat.python import cp_model
 
 from conacq import InputError, Model, Problem, Variable
+from conacq.formulas.printing import printed
+from conacq.problems.constraint import Constraint
+from conacq.rules.relations import parse_relation
 from conacq.solving.search import Search
 
 
@@ -14,7 +15,7 @@ def model_of(text, domain):
     relation = parse_relation(text, {})
     names = [name for name in "xy" if name in text.replace("max", "")]
     problem = Problem([Variable(name, domain) for name in names], language=[])
-    return Model(problem, (Atom(relation, problem.cells),))
+    return Model(problem, (Constraint(relation, problem.cells),))
 
 
 def evaluated(model):
@@ -31,7 +32,7 @@ def solved(model, negated=False):
 
     class Collect(cp_model.CpSolverSolutionCallback):
         def on_solution_callback(self):
-            found.add(tuple(map(self.value, search.variables.values())))
+            found.add(tuple(map(self.value, search.numbers.values())))
 
     solver = cp_model.CpSolver()
     solver.parameters.enumerate_all_solutions = True
@@ -86,7 +87,7 @@ def test_evaluation_solver_and_display_agree_with_python_on_random_expressions(s
         model = model_of(text, domain)
         assert evaluated(model) == solved(model) == expected, text
         assert solved(model, negated=True) == everything - expected, text
-        assert evaluated(model_of(str(model.constraints[0].relation), domain)) == expected, text
+        assert evaluated(model_of(printed(model.constraints[0].relation), domain)) == expected, text
 
 
 @pytest.mark.parametrize(
