@@ -3,7 +3,6 @@
 Each name, argument, attribute and flag that it documented is used here, by position too where it had one.
 """
 
-import io
 import json
 import shlex
 import shutil
@@ -291,8 +290,10 @@ def test_learning_with_a_method_and_a_program_for_each_question(conacq):
 
 
 def test_learning_with_a_person(conacq, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"n\nu\n?\ny\nq\n")))
-    assert "incomplete" in conacq("learn --problem problem.toml --ask")
+    Path("keys").write_text("n\nu\n?\ny\nq\n")
+    with open("keys") as keys:
+        monkeypatch.setattr("sys.stdin", keys)
+        assert "incomplete" in conacq("learn --problem problem.toml --ask")
     # The next run finds the answers by this name, so the name is part of the format.
     assert [path.name for path in Path().glob("*.journal")] == ["problem-45333134.journal"]
 
@@ -322,9 +323,14 @@ def test_a_workbook_of_grids_gives_a_model_of_one_grid(conacq):
     examples = Path(shutil.copytree(SAMPLES.parents[1] / "examples", "examples"))
     conacq("learn examples/rosters.xlsx -o roster.json")
     assert conacq("check roster.json examples/draft.csv", 1).startswith("invalid examples/draft.csv: breaks")
-    past, model = read_examples(examples / "rosters.xlsx"), Model.load("roster.json")
+    model = Model.load("roster.json")
+    assert model.accepts(json.loads(conacq("solve roster.json")))
+    assert conacq("check roster.json examples/rosters.xlsx").startswith("valid")
+    # A roster's grid has a code for each person and day. With --layout, it is the sheet's own.
+    conacq("learn examples/rosters.xlsx --layout grid -o grid.json")
+    past, model = read_examples(examples / "rosters.xlsx"), Model.load("grid.json")
     assert model.problem.variables == past.problem.variables
-    assert all(map(model.accepts, [*past.solutions.values(), json.loads(conacq("solve roster.json"))]))
+    assert all(map(model.accepts, [*past.solutions.values(), json.loads(conacq("solve grid.json"))]))
 
 
 def test_a_model_file_of_version_1(conacq):

@@ -34,6 +34,7 @@ class Reading(NamedTuple):
 
     @property
     def month_first(self) -> bool:
+        """Whether the month comes before the day, and no year before both."""
         return "%Y" not in self.format[:2] and 0 <= self.format.find("%m") < self.format.find("%d")
 
 

@@ -2,24 +2,25 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 
 from conacq.errors import InputError
 from conacq.files import schema
-from conacq.files.alignment import align
-from conacq.files.batches import Array, Batch, check_cells, unique
-from conacq.files.data_files import with_data
-from conacq.files.domains import infer_domains
-from conacq.files.moment_formats import moment_domain, moment_formats
-from conacq.files.options import Options
-from conacq.files.parts import Part, grid_data, read_parts, stated_data
-from conacq.files.problem_file import read_problem_file
-from conacq.files.storage import FilePath, at
-from conacq.files.values import Values
+from conacq.files.batches import Batch, ReadingOptions, joined, shared
+from conacq.files.blocks import RowBlock, blocks_of
+from conacq.files.data_files import read_data
+from conacq.files.json_examples import read_json
+from conacq.files.layouts import read_printed
+from conacq.files.schema import ProblemRecord, VariableRecord
+from conacq.files.sheets import open_sheets
+from conacq.files.spelling import flaw, fold, literal
+from conacq.files.storage import FilePath, Paths, at, path_list
+from conacq.files.tables import Survey
+from conacq.files.values import Occurrences, infer_domains, infer_formats
 from conacq.problems.instance import Assignment
 from conacq.problems.variables import Variable
 from conacq.rules.problem import Problem
@@ -56,12 +57,12 @@ class Examples:
 
 
 def read_examples(
-    paths: FilePath | Iterable[FilePath] = (),
+    paths: Paths = (),
     *,
-    non_solutions: FilePath | Iterable[FilePath] = (),
+    non_solutions: Paths = (),
     problem: Problem | None = None,
     problem_file: FilePath | None = None,
-    data: FilePath | Iterable[FilePath] = (),
+    data: Paths = (),
     layout: str | None = None,
     shape: int | Sequence[int] | None = None,
     headings: str | None = None,
@@ -98,143 +99,159 @@ def read_examples(
     label_column
         The header of the column that marks solutions and non-solutions, or ``"none"``.
     """
-    reader = Reader.of(problem, problem_file, data, layout, shape, headings, empty, label_column)
-    return reader.examples(read_parts(listed_files(paths, non_solutions), reader.options))
+    reader = Reader(problem, problem_file, data, layout, shape, headings, empty, label_column)
+    return reader.examples(read_batches(paths, non_solutions, reader.options))
 
 
-@dataclass(frozen=True)
+def read_batches(
+    paths: Paths, non_solutions: Paths, options: ReadingOptions, apart: bool = False
+) -> list[Batch]:
+    """A batch for each file, or for each run of examples of one size in a JSON file, with its final labels.
+
+    With no sizes stated, the tables of all files are evidence about each other's layout or, if read `apart`,
+    those of one width.
+    """
+    files = [(path, True) for path in path_list(paths)] + [(path, False) for path in path_list(non_solutions)]
+    found: dict[int, list[Batch]] = {}
+    groups: dict[int, dict[int, list[list[RowBlock]]]] = {}
+    for k, (path, _) in enumerate(files):
+        content = open_sheets(path)
+        if isinstance(content, str):
+            found[k] = read_json(path, content, options) or [Batch(path)]
+            continue
+        sheets = blocks_of(path, content, options.words, options.headings not in ("rows", "none"))
+        sheet = sheets[0][0].sheet
+        if sheet.ruled and sheet.delimiter == "\t" and options.find(sheet.rows[0].cells[0]):
+            found[k] = [joined(read_printed(sheet, options), options)]
+            continue
+        # A sheet of one column beside wider ones holds notes.
+        sheets = [own for own in sheets if any(len(each.first) > 1 for each in own if each.rows)] or sheets
+        width = len(sheets[0][0].first) if apart else 0
+        groups.setdefault(k if options.size else width, {})[k] = sheets
+    for group in groups.values():
+        survey = Survey([blocks for sheets in group.values() for blocks in sheets], options)
+        for k, sheets in group.items():
+            batches = [batch for blocks in sheets for batch in survey.read(blocks)]
+            found[k] = [joined(batches or [Batch(files[k][0])], options)]
+    return [_with_labels(batch, *file) for k, file in enumerate(files) for batch in found[k]]
+
+
+def _with_labels(batch: Batch, path: str, valid: bool) -> Batch:
+    if not valid and True in batch.labels:
+        source = batch.sources[batch.labels.index(True)]
+        raise InputError(f"{source}: it is marked as a solution, in a file of non-solutions")
+    unmarked = None if valid and batch.stated else valid  # In a PTHG21 file, such examples are tests.
+    labels = [unmarked if label is None else label for label in batch.labels]
+    return dataclasses.replace(batch, labels=labels, path=path)
+
+
 class Reader:
-    """Makes the examples of one instance from parts of files. `record` is what the user has stated."""
+    """Makes the examples of one instance from batches. The arguments are those of `read_examples`."""
 
-    problem: Problem | None
-    problem_file: FilePath | None
-    record: schema.ProblemRecord
-    data_files: Sequence[str]
-    options: Options
-    empty: str | None
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         problem: Problem | None = None,
         problem_file: FilePath | None = None,
-        data: FilePath | Iterable[FilePath] = (),
+        data: Paths = (),
         layout: str | None = None,
         shape: int | Sequence[int] | None = None,
         headings: str | None = None,
         empty: str | int | None = None,
         label_column: str | None = None,
-    ) -> "Reader":
-        """A reader with the options of `read_examples`."""
+    ) -> None:
         if problem is not None and problem_file is not None:
             raise InputError("give a problem or a problem file, not both")
-        data_files = path_list(data)
-        if problem is not None and data_files:
-            problem = schema.read_problem(
-                with_data(schema.problem_record(problem), data_files, problem.variables)
-            )
-        record = schema.ProblemRecord() if problem_file is None else read_problem_file(problem_file)
+        self._problem = problem
+        self._problem_file = problem_file
+        self._data_files = path_list(data)
+        self._empty = None if empty is None else str(empty)
+        stated = ProblemRecord() if problem_file is None else schema.read_problem_file(problem_file)
         if problem is not None:
-            record = schema.ProblemRecord({v.name: schema.variable_record(v) for v in problem.variables})
+            stated = ProblemRecord({each.name: schema.variable_record(each) for each in problem.variables})
+            if self._data_files:
+                more = read_data(self._data_files, problem.variables, problem.data)
+                self._problem = schema.read_problem(replace(schema.problem_record(problem), data=more))
         axes = None if shape is None else Variable("--shape", [0], shape).shape
-        options = Options(record.variables, record.domain, layout, axes, headings, label_column)
-        return cls(problem, problem_file, record, data_files, options, None if empty is None else str(empty))
+        self.options = ReadingOptions(stated, problem is not None, layout, axes, headings, label_column)
 
-    def examples(self, parts: Sequence[Part]) -> Examples:
-        problem, record, options = self.problem, self.record, self.options
-        batches = [batch for part in parts for batch in part.batches]
-        labels = [label for part in parts for label in _labels(part.batches, part.valid)]
-        sources = unique([source for batch in batches for source in batch.sources])
+    def examples(self, batches: Sequence[Batch], data_files: Sequence[str] = ()) -> Examples:
+        """The examples in some batches. `data_files` are this instance's, in place of the reader's."""
+        options = self.options
+        if self._problem is None:
+            options = dataclasses.replace(options, stated=with_template(options.stated, batches))
+        batch = joined(batches or [Batch("")], options)
+        found = {k: Occurrences(k, stack, batch.sources, self._empty) for k, stack in batch.stacks.items()}
+        problem = self._problem
         if problem is None:
-            record = with_templates(record, [part.stated for part in parts])
-            options = dataclasses.replace(options, stated=record.variables)
-        paths = list(dict.fromkeys(part.path for part in parts))
-        origin = os.fspath(self.problem_file) if self.problem_file else ", ".join(paths[:3])
-        if not batches:
-            if problem is None and not record.variables:
-                cause = "there is no example, and no variable is stated"
-                raise InputError(f"{origin}: {cause}" if origin else cause)
-            if problem is None:
-                with at(origin):
-                    variables = schema.read_variables(record)
-                problem = self._problem(origin, record, variables, parts)
+            paths = list(dict.fromkeys(each.path for each in batches))
+            origin = os.fspath(self._problem_file or ", ".join(paths[:3]))
+            # A name in JSON is taken as it is spelled, while one in a table may be typed in several ways.
+            in_json = [own.cells.flat for each in batches if not each.typed for own in each.stacks.values()]
+            variables = _variables(origin, options, batch, found, set().union(*in_json))
+            data = read_data(data_files or self._data_files, variables, options.stated.data)
+            data = _facts(batch, variables[0]) | template_data(batches, variables) | data
+            with at(origin):
+                problem = schema.read_problem(replace(options.stated, data=data), variables)
+        if not found:
             return Examples(problem, ())
-        arrays = align(batches, options, closed=problem is not None)
-        values = {name: Values(name, array, sources, self.empty) for name, array in arrays.items()}
-        strict = problem is None
-        if problem is None:
-            problem = self._problem(origin, record, _infer(origin, record, arrays, values, batches), parts)
-        columns = [values[variable.name].nested(variable, strict) for variable in problem.variables]
-        assignments = (dict(zip(values, row, strict=True)) for row in zip(*columns, strict=True))
-        return Examples(problem, tuple(zip(sources, assignments, labels, strict=True)))
-
-    def _problem(
-        self, origin: str, record: schema.ProblemRecord, variables: Sequence[Variable], parts: Sequence[Part]
-    ) -> Problem:
-        record = with_data(record, self.data_files, variables)
-        record = replace(
-            record, data=grid_data(parts, variables) | stated_data(parts, variables) | record.data
-        )
-        with at(origin):
-            return schema.read_problem(record, variables)
+        columns = [found[each.name].nested(each, not options.closed) for each in problem.variables]
+        assignments = (dict(zip(found, row, strict=True)) for row in zip(*columns, strict=True))
+        return Examples(problem, tuple(zip(batch.sources, assignments, batch.labels, strict=True)))
 
 
-def listed_files(
-    paths: FilePath | Iterable[FilePath], non_solutions: FilePath | Iterable[FilePath] = ()
-) -> list[tuple[str, bool]]:
-    """Each path, and whether it is a file of solutions."""
-    return [(path, True) for path in path_list(paths)] + [(path, False) for path in path_list(non_solutions)]
+def _variables(
+    origin: str, options: ReadingOptions, batch: Batch, found: dict[str, Occurrences], exact: set[Any]
+) -> list[Variable]:
+    """The stated variables and those found, with whatever is not stated of them inferred."""
+    stated = options.stated
+    if not found and not stated.variables:
+        cause = "there is no example, and no variable is stated"
+        raise InputError(f"{origin}: {cause}" if origin else cause)
+    records = {name: options.variable(name) for name in found or stated.variables}
+    free = [name for name in found if records[name].domain is None and stated.domain is None]
+    formats = infer_formats({name: found[name] for name in free if not records[name].format})
+    formats |= {name: each.format for name, each in records.items() if each.format}
+    seen = {name: found[name].counts(formats.get(name, "")) for name in free}
+    for name, stack in batch.stacks.items():
+        headings = [stack.headings.get(k) for k in range(len(stack.shape))]
+        form = formats.get(name, "")
+        records[name] = VariableRecord(records[name].domain, stack.shape, headings, form)
+    with at(origin):
+        domains = infer_domains(seen, exact, formats)
+        return [schema.read_variable(k, each, domains.get(k, stated.domain)) for k, each in records.items()]
 
 
-def path_list(paths: FilePath | Iterable[FilePath]) -> list[str]:
-    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+def _facts(batch: Batch, grid: Variable) -> dict[str, Any]:
+    """The columns beside a grid's row headings that say the same in every grid, such as Grade."""
+    data = {}
+    for title, column in batch.facts.items():
+        values = [literal(column.get(fold(heading), "")) for heading in grid.headings[0] or ()]
+        if len(set(map(type, values))) == 1 and "" not in values and not any(map(flaw, values)):
+            data[title] = values
+    data.pop(grid.name, None)
+    return data
 
 
-def _labels(batches: Sequence[Batch], valid: bool) -> Iterable[bool | None]:
-    for batch in batches:
-        for source, label in zip(batch.sources, batch.labels, strict=True):
-            if label and not valid:
-                raise InputError(f"{source}: it is marked as a solution, in a file of non-solutions")
-            yield valid if label is None and not (valid and batch.unlabelled) else label
-
-
-def with_templates(
-    record: schema.ProblemRecord, templates: Sequence[schema.ProblemRecord]
-) -> schema.ProblemRecord:
+def with_template(record: ProblemRecord, batches: Sequence[Batch]) -> ProblemRecord:
     """Add what the first PTHG21 file states to what the user did. The user's domains come first."""
-    template = next((each for each in templates if each.variables), schema.ProblemRecord())
+    templates = (each.stated for each in batches if each.stated and each.stated.variables)
+    template = next(templates, ProblemRecord())
     variables = dict(record.variables)
     for name, theirs in template.variables.items():
-        own = variables.get(name, schema.VariableRecord())
-        domain = next(each for each in (own.domain, record.domain, theirs.domain) if each is not None)
+        own = variables.get(name, VariableRecord())
+        domain = own.domain or record.domain or theirs.domain
         variables[name] = replace(own, domain=domain, shape=theirs.shape if own.shape is None else own.shape)
     return replace(record, variables=variables, known=record.known + template.known)
 
 
-def _infer(
-    origin: str,
-    record: schema.ProblemRecord,
-    arrays: dict[str, Array],
-    values: dict[str, Values],
-    batches: Sequence[Batch],
-) -> list[Variable]:
-    stated = {name: record.variables.get(name, schema.VariableRecord()).domain for name in arrays}
-    given = {name: record.domain if domain is None else domain for name, domain in stated.items()}
-    typed = np.repeat([batch.typed for batch in batches], [len(batch.sources) for batch in batches])
-    free = [name for name, domain in given.items() if domain is None]
-    written = {name: each.format for name, each in record.variables.items() if each.format}
-    formats = moment_formats({name: values[name].texts for name in free if name not in written})
-    formats |= {name: written[name] for name in free if name in written}
-    seen = {name: values[name].seen(typed, formats.get(name, "")) for name in free}
-    with at(origin):
-        check_cells(sum(array.values[0, ...].size for array in arrays.values()))
-        domains = infer_domains(seen)
-        for name, form in formats.items():
-            numbers = [int(k) for own in formats if domains[own] is domains[name] for k in seen[own][1]]
-            given[name] = list(moment_domain(numbers, form))
-        domains |= {name: schema.read_domain(domain) for name, domain in given.items() if domain is not None}
-        formats |= written
-        return [
-            Variable(name, domains[name], each.shape, each.headings, formats.get(name, ""))
-            for name, each in arrays.items()
-        ]
+def template_data(batches: Sequence[Batch], variables: Sequence[Variable]) -> dict[str, Any]:
+    """The data on which the PTHG21 files agree. A variable's name, such as `list`, becomes `list_data`."""
+    data = shared([each.stated.data for each in batches if each.stated and each.stated.data])
+    names = {variable.name for variable in variables}
+    renamed = {}
+    for key, value in data.items():
+        name = key
+        while name in names or (name != key and name in data):
+            name += "_data"
+        renamed[name] = value
+    return renamed

@@ -3,18 +3,15 @@
 import fcntl
 import json
 import os
-import re
 import stat
-from collections.abc import Mapping
+from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any, NamedTuple
-
-import msgspec
 
 from conacq import limits
 from conacq.errors import InputError
 from conacq.files import migrations, schema
-from conacq.files.json_text import json_values
-from conacq.files.storage import FilePath, at, writing
+from conacq.files.storage import FilePath, at, json_object, json_values, writing
 from conacq.formulas.term import Ints
 from conacq.problems.instance import show_domain
 from conacq.problems.variables import Variable
@@ -24,7 +21,9 @@ from conacq.rules.verdict import Verdict
 
 FORMAT = "conacq journal"
 VERSION = 2
-UNDO, UNDO_VERDICT = {"undo": True}, {"undo": "rule"}
+
+_UNDO = {"undo": True}
+_UNDO_VERDICT = {"undo": "rule"}
 
 
 class Entry(NamedTuple):
@@ -34,13 +33,13 @@ class Entry(NamedTuple):
     answer: bool | None
 
 
-class HeaderRecord(schema.Record):
+class _HeaderRecord(schema.Record):
     format: str
     version: int
     variables: dict[str, schema.VariableRecord]
 
 
-class AnswerRecord(schema.Record):
+class _AnswerRecord(schema.Record):
     answer: bool | None
     assignment: dict[str, Any]
 
@@ -58,50 +57,54 @@ class Journal:
     def __init__(self, path: FilePath, problem: Problem, rules_only: bool = False) -> None:
         self.entries: list[Entry] = []
         self.verdicts: list[Verdict] = []
-        self._path, self._written = path, _header(problem)
-        self._subject, self._problem = problem, None if rules_only else problem
-        self._header = self._written
+        self._path = path
+        self._problem = problem
+        self._rules_only = rules_only
         self._end = 0  # of the last whole line
-        with writing(path):
-            self._file = open(path, "a+b", buffering=0)  # noqa: SIM115
-        try:
-            with writing(path), at(path):
+        variables = () if isinstance(problem, Period) else problem.variables
+        header = _HeaderRecord(
+            FORMAT, VERSION, {each.name: schema.variable_record(each) for each in variables}
+        )
+        with writing(path), ExitStack() as on_failure:
+            self._file = on_failure.enter_context(open(path, "a+b", buffering=0))
+            with at(path):
                 self._lock()
-                self._read()
+                self._read(_line(header))
             if not self._end:
-                self._start()
-        except BaseException:
-            self.close()
-            raise
+                self._write(header)
+                # A new file's name is on disk only once its folder is.
+                folder = os.open(os.path.dirname(os.path.realpath(path)), os.O_RDONLY)
+                try:
+                    os.fsync(folder)
+                finally:
+                    os.close(folder)
+            on_failure.pop_all()
 
     def append(self, values: Ints, answer: bool | None) -> None:
         """Record an answer. It is on disk when this returns."""
-        assert self._problem
         answer = None if answer is None else bool(answer)
-        self._write(_line(AnswerRecord(answer, self._problem.decode(values))))
+        self._write(_AnswerRecord(answer, self._problem.decode(values)))
         self.entries.append(Entry(values.copy(), answer))
 
     def undo(self) -> None:
         """Take back the last entry in force, if there is one."""
         if self.entries:
-            self._write(_line(UNDO))
+            self._write(_UNDO)
             self.entries.pop()
 
     def append_verdict(self, verdict: Verdict) -> None:
-        """A journal of version 1 becomes one of version 2, by a change of that one digit."""
-        if (header := _upgraded(self._header)) != self._header:
-            with writing(self._path), open(self._path, "r+b") as file:
-                file.write(header)
-            self._header = header
-        self._write(_line(verdict))
+        """Record a verdict. It is on disk when this returns."""
+        self._write(verdict)
         self.verdicts.append(verdict)
 
     def undo_verdict(self) -> None:
+        """Take back the last verdict in force, if there is one."""
         if self.verdicts:
-            self._write(_line(UNDO_VERDICT))
+            self._write(_UNDO_VERDICT)
             self.verdicts.pop()
 
     def close(self) -> None:
+        """Let other runs use the file."""
         self._file.close()
 
     def _lock(self) -> None:
@@ -112,43 +115,38 @@ class Journal:
         except BlockingIOError:
             raise InputError("another run holds this journal; stop that run or name a new file") from None
 
-    def _read(self) -> None:
+    def _read(self, header: bytes) -> None:
+        """Replay the lines, unless there is only the start of the `header` that a new journal gets."""
         # The size has no limit, since a run must be able to resume from all that it wrote.
         with open(self._file.fileno(), "rb", closefd=False) as file:
             file.seek(0)
             first = file.readline(limits.FILE_BYTES)
-            if not first.endswith(b"\n") and self._written.startswith(_upgraded(first)):
+            if not first.endswith(b"\n") and header.startswith(first.replace(b'"version":1', b'"version":2')):
                 return
-            _check_header(first, self._problem)
-            self._header, self._end = first, len(first)
+            recorded = _recorded_variables(first)
+            if not self._rules_only and (cause := _difference(recorded, self._problem.variables)):
+                raise InputError(f"it is the journal of another problem: {cause}; name a new file")
+            self._end = len(first)
             for number, line in enumerate(file, 2):
                 if line.endswith(b"\n"):
-                    self._replay(line, number)
+                    for _, data in json_values(line.decode("utf-8-sig", "replace").rstrip(), number):
+                        with at(f"line {number}"):
+                            self._replay(data)
                     self._end += len(line)
 
-    def _replay(self, line: bytes, number: int) -> None:
-        for data in _values(line, number):
-            with at(f"line {number}"):
-                if data == UNDO_VERDICT:
-                    _take_back(self.verdicts)
-                elif isinstance(data, dict) and "rule" in data:
-                    self.verdicts.append(schema.convert(migrations.verdict(data, self._subject), Verdict))
-                elif self._problem and data == UNDO:
-                    _take_back(self.entries)
-                elif self._problem:
-                    record = schema.convert(data, AnswerRecord)
-                    self.entries.append(Entry(self._problem.encode(record.assignment), record.answer))
+    def _replay(self, data: Any) -> None:
+        if isinstance(data, dict) and "rule" in data:
+            self.verdicts.append(schema.convert(migrations.verdict(data, self._problem), Verdict))
+        elif data == _UNDO_VERDICT or (data == _UNDO and not self._rules_only):
+            if not (answers := self.entries if data == _UNDO else self.verdicts):
+                raise InputError("there is no answer to take back")
+            answers.pop()
+        elif not self._rules_only:
+            record = schema.convert(data, _AnswerRecord)
+            self.entries.append(Entry(self._problem.encode(record.assignment), record.answer))
 
-    def _start(self) -> None:
-        self._write(self._written)
-        with writing(self._path):  # a new file's name is on disk only once its folder is
-            folder = os.open(os.path.dirname(os.path.realpath(self._path)), os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
-
-    def _write(self, line: bytes) -> None:
+    def _write(self, record: object) -> None:
+        line = _line(record)
         with writing(self._path):
             self._file.truncate(self._end)
             written = 0
@@ -158,44 +156,25 @@ class Journal:
         self._end += len(line)
 
 
-def _take_back(answers: list[Any]) -> None:
-    if not answers:
-        raise InputError("there is no answer to take back")
-    answers.pop()
-
-
 def _line(record: object) -> bytes:
-    text = json.dumps(msgspec.to_builtins(record), ensure_ascii=False, separators=(",", ":"))
+    text = json.dumps(schema.plain(record), ensure_ascii=False, separators=(",", ":"))
     return text.encode(errors="backslashreplace") + b"\n"
 
 
-def _values(line: bytes, number: int) -> list[Any]:
-    return [value for _, value in json_values(line.decode("utf-8-sig", "replace").rstrip(), number)]
-
-
-def _upgraded(header: bytes) -> bytes:
-    return re.sub(rb'("version"\s*:\s*)1\b', rb"\g<1>2", header, count=1)
-
-
-def _header(problem: Problem) -> bytes:
-    variables = {each.name: schema.variable_record(each) for each in problem.variables}
-    return _line(HeaderRecord(FORMAT, VERSION, {} if isinstance(problem, Period) else variables))
-
-
-def _check_header(line: bytes, problem: Problem | None) -> None:
-    values = _values(line, 1) if FORMAT.encode() in line and line.endswith(b"\n") else []
-    if len(values) != 1 or not isinstance(values[0], dict) or values[0].get("format") != FORMAT:
+def _recorded_variables(line: bytes) -> dict[str, Variable]:
+    is_likely = FORMAT.encode() in line and line.endswith(b"\n")
+    data = json_object(line.decode("utf-8-sig", "replace").rstrip()) if is_likely else None
+    if data is None or data.get("format") != FORMAT:
         raise InputError("it is not a journal (line 1 is not a journal's header); name a new file")
     with at("line 1"):
-        schema.check_version(values[0].get("version"), VERSION)
-        records = schema.convert(values[0], HeaderRecord).variables
-        recorded = {name: schema.read_variable(name, record) for name, record in records.items()}
-    if problem and (cause := _difference(recorded, {each.name: each for each in problem.variables})):
-        raise InputError(f"it is the journal of another problem: {cause}; name a new file")
+        schema.check_version(data.get("version"), VERSION)
+        records = schema.convert(data, _HeaderRecord).variables
+        return {name: schema.read_variable(name, record) for name, record in records.items()}
 
 
-def _difference(recorded: Mapping[str, Variable], current: Mapping[str, Variable]) -> str | None:
+def _difference(recorded: dict[str, Variable], variables: Sequence[Variable]) -> str | None:
     """Why the answers about the recorded variables do not hold for the current ones."""
+    current = {each.name: each for each in variables}
     for name in [*recorded, *current]:
         if name not in current:
             return f"it has the variable {name!r}, which this problem lacks"

@@ -1,7 +1,8 @@
 """The model file: a problem, its rules and their account, as versioned JSON."""
 
 import json
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import groupby
 from typing import Annotated, Any
@@ -10,8 +11,8 @@ import msgspec
 
 from conacq.errors import InputError
 from conacq.files import migrations, schema
-from conacq.files.json_text import json_values
-from conacq.files.storage import FilePath, at, decode, read_bytes, replace_text
+from conacq.files.schema import RULE_LISTS, Json
+from conacq.files.storage import FilePath, at, decode, json_object, read_bytes, replace_text
 from conacq.formulas.parsing import parse
 from conacq.formulas.printing import printed
 from conacq.rosters.period import Period
@@ -23,12 +24,9 @@ from conacq.rules.rule import HABIT_WEIGHT, UNDECIDED_WEIGHT, Rule
 FORMAT = "conacq model"
 VERSION = 3
 EDITED = "edited"  # the status of a model that is no longer the one that was learned
-# Each list of rules, with what one entry is called and the weight that it has unless it gives one.
-_LISTS = {
-    "rules": ("rule", 0),
-    "habits": ("habit", HABIT_WEIGHT),
-    "undecided": ("undecided rule", UNDECIDED_WEIGHT),
-}
+
+_USUAL_WEIGHTS = {"rules": 0, "habits": HABIT_WEIGHT, "undecided": UNDECIDED_WEIGHT}
+_Positive = Annotated[int, msgspec.Meta(ge=1, le=10**6)]
 
 
 class RuleRecord(schema.Record):
@@ -36,129 +34,131 @@ class RuleRecord(schema.Record):
 
     formula: str
     comment: str = ""
-    weight: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] | None = None
-    support: tuple[dict[str, Any], ...] = ()
-    checksum: str = ""  # of what the support is about
+    weight: _Positive | None = None
+    support: Sequence[Json] = ()
+    checksum: str = ""
 
 
 class ModelRecord(schema.Record, kw_only=True):
-    """It has a `problem` or, for rosters, a `team`. Each rule is checked apart, so that an error can name it."""
+    """It has a `problem` or, for rosters, a `team`. Each rule is checked apart, so that an error names it."""
 
     format: str
     version: int
     problem: schema.ProblemRecord | None = None
     order: list[str] | None = None  # of the variables, since tools that rewrite JSON may sort their keys
     team: Team | None = None
-    rules: list[Any]
-    habits: list[Any] = []
-    undecided: list[Any] = []
+    rules: Sequence[Any]
+    habits: Sequence[Any] = ()
+    undecided: Sequence[Any] = ()
     account: Account | None = None
-    sizes: list[dict[str, int]] = []
-    checksum: str = ""  # of what the account is about
+    sizes: Sequence[dict[str, int]] = ()
+    checksum: str = ""
 
 
 def save(path: FilePath, problem: Problem, rules: Sequence[Rule], account: Account | None) -> None:
     """Write a model in one step."""
-    record = ModelRecord(format=FORMAT, version=VERSION, rules=[])
+    data: Json = {"format": FORMAT, "version": VERSION}
     if isinstance(problem, Period):
-        record.team = problem.team
+        data["team"] = problem.team
     else:
-        record.problem = schema.problem_record(problem)
-        record.order = [variable.name for variable in problem.variables]
+        data["problem"] = schema.problem_record(problem)
+        data["order"] = [variable.name for variable in problem.variables]
+    data["rules"] = []
     for rule in rules:
-        key = "undecided" if rule.standing is Standing.UNDECIDED else "habits" if rule.weight else "rules"
-        getattr(record, key).append(_rule_record(rule, _LISTS[key][1], record))
-    data = schema.plain(record)
+        key = "habits" if rule.weight else "rules"
+        if rule.weight and rule.standing is Standing.UNDECIDED:
+            key = "undecided"
+        weight = None if rule.weight == _USUAL_WEIGHTS[key] else rule.weight
+        data.setdefault(key, []).append(RuleRecord(rule.formula, str(rule), weight, _support_entries(rule)))
     if account:
         data["account"] = _without_defaults(replace(account, sizes=()))
         if account.sizes:
             data["sizes"] = [{printed(term): size for term, size in own.items()} for own in account.sizes]
-        data["checksum"] = _checksum(record, [rule["formula"] for rule in data["rules"]])
-    replace_text(path, _laid_out(schema.plain(data)) + "\n")
+    data = schema.plain(data)
+    for part, checksum in _checksums(data):
+        if part.get("support") or part.get("account"):
+            part["checksum"] = checksum
+    replace_text(path, _laid_out(data) + "\n")
 
 
-def _rule_record(rule: Rule, usual_weight: int, model: ModelRecord) -> RuleRecord:
-    runs = [(each, len(list(alike))) for each, alike in groupby(rule.support)]
-    support = tuple(
-        _without_defaults(each) | ({"times": times} if times > 1 and len(runs) > 1 else {})
-        for each, times in runs
-    )
-    weight = None if rule.weight == usual_weight else rule.weight
-    checksum = _rule_checksum(rule.formula, model) if support else ""
-    return RuleRecord(rule.formula, str(rule), weight, support, checksum)
+def _support_entries(rule: Rule) -> tuple[Json, ...]:
+    runs = [(_without_defaults(each), len(list(alike))) for each, alike in groupby(rule.support)]
+    return tuple(entry | {"times": times} if times > 1 and runs[1:] else entry for entry, times in runs)
 
 
-def _without_defaults(record: Account | Support) -> dict[str, Any]:
+def _without_defaults(record: Account | Support) -> Json:
     return {key: value for key, value in asdict(record).items() if value != getattr(type(record), key, ...)}
 
 
-def _rule_checksum(formula: str, model: ModelRecord) -> str:
-    return schema.checksum(formula, model.problem.data if model.problem else {})
+def _checksums(data: Json) -> Iterator[tuple[Json, str]]:
+    """Each rule and then the whole model, with a short digest of what its evidence is about."""
 
+    def digest(*parts: Any) -> str:
+        return f"{zlib.crc32(json.dumps(parts, sort_keys=True).encode()):08x}"
 
-def _checksum(model: ModelRecord, formulas: Sequence[str]) -> str:
-    return schema.checksum(model.problem, sorted(_rule_checksum(formula, model) for formula in formulas))
+    problem = data.get("problem")
+    given = problem.get("data", {}) if isinstance(problem, dict) else {}
+    hard = []
+    for key in RULE_LISTS:
+        for entry in schema.convert(data.get(key, []), list, key):
+            rule = entry if isinstance(entry, dict) else {"formula": entry}
+            yield rule, (checksum := digest(rule.get("formula"), given))
+            if key == "rules":
+                hard.append(checksum)
+    yield data, digest(problem, sorted(hard))
 
 
 def load(path: FilePath) -> tuple[Problem, list[Rule], Account | None]:
-    """Read a model of any version. A rule that was edited by hand loses its evidence."""
+    """Read a model of any version. What was edited by hand loses its evidence."""
     with at(path):
-        values = [value for _, value in json_values(decode(read_bytes(path)))]
-        if len(values) != 1 or not isinstance(data := values[0], dict) or data.get("format") != FORMAT:
+        data = json_object(decode(read_bytes(path)))
+        if data is None or data.get("format") != FORMAT:
             raise InputError("it is not a model file; `conacq learn -o FILE` and Model.save write one")
         schema.check_version(data.get("version"), VERSION)
+        if migrations.has_checksums(data):
+            for part in (part for part, checksum in _checksums(data) if part.get("checksum") != checksum):
+                part.pop("support", None)
+                if isinstance(part.get("account"), dict):
+                    part["account"]["status"] = EDITED
         record = schema.convert(migrations.model(data), ModelRecord)
-        problem, rules, formulas = _problem(record), [], []
-        for key, (noun, weight) in _LISTS.items():
+        if record.team:
+            problem: Problem = Period.last(record.team)
+        elif record.problem:
+            problem = schema.read_problem(schema.in_order(record.problem, record.order))
+        else:
+            raise InputError("it has no `problem`")
+        rules = []
+        for key, noun in RULE_LISTS.items():
             for number, entry in enumerate(getattr(record, key), 1):
                 with at(f"{noun} {number}"):
-                    own = RuleRecord(entry) if isinstance(entry, str) else schema.convert(entry, RuleRecord)
-                    rule = Rule.read(own.formula, problem)
-                    support = _support(own, rule, record)
-                if key == "undecided" and not support:
-                    support = [Support(Standing.UNDECIDED)]
-                rules.append(rule.with_support(*support, weight=own.weight or weight))
-                formulas += [own.formula] if key == "rules" else []
-        if not (account := record.account):
-            return problem, rules, None
+                    rules.append(_rule(entry, key, problem))
         sizes = tuple({problem.resolved(parse(k)): size for k, size in own.items()} for own in record.sizes)
-        is_intact = record.checksum == _checksum(record, formulas)
-        return problem, rules, replace(account, sizes=sizes, status=account.status if is_intact else EDITED)
+        return problem, rules, record.account and replace(record.account, sizes=sizes)
 
 
-def _problem(record: ModelRecord) -> Problem:
-    if record.team:
-        return Period.last(record.team)
-    if not record.problem:
-        raise InputError("it has no `problem`")
-    return schema.read_problem(schema.in_order(record.problem, record.order))
-
-
-def _support(record: RuleRecord, rule: Rule, model: ModelRecord) -> list[Support]:
-    counts = [
-        schema.convert(each.get("times", 1), Annotated[int, msgspec.Meta(ge=1)]) for each in record.support
-    ]
-    entries = [schema.convert(each, Support) for each in record.support]
-    if record.checksum != _rule_checksum(record.formula, model):
-        return []
-    if len(entries) == 1 or sum(counts) != len(rule.constraints):
-        return entries if len(entries) == 1 else []
-    return [each for each, count in zip(entries, counts, strict=True) for _ in range(count)]
+def _rule(entry: Any, key: str, problem: Problem) -> Rule:
+    record = RuleRecord(entry) if isinstance(entry, str) else schema.convert(entry, RuleRecord)
+    rule = Rule.read(record.formula, problem)
+    support = [schema.convert(each, Support) for each in record.support]
+    if len(support) > 1:
+        counts = [schema.convert(each.get("times", 1), _Positive, "times") for each in record.support]
+        fits = sum(counts) == len(rule.constraints)
+        support = [each for each, count in zip(support, counts, strict=True) if fits for _ in range(count)]
+    # A rule that was moved to or from the undecided ones by hand has been edited.
+    if (key == "undecided") != any(each.standing is Standing.UNDECIDED for each in support):
+        support = [Support(Standing.UNDECIDED)] if key == "undecided" else []
+    return rule.with_support(*support, weight=record.weight or _USUAL_WEIGHTS[key])
 
 
 def _laid_out(data: Any, depth: int = 0) -> str:
     """JSON with a line for each variable, formula and note, so that it reads and compares well."""
     if isinstance(data, dict) and data and depth < 3:
         brackets = "{}"
-        lines = [f"{_line(key)}: {_laid_out(value, depth + 1)}" for key, value in data.items()]
+        lines = [f"{_laid_out(key)}: {_laid_out(value, depth + 1)}" for key, value in data.items()]
     elif isinstance(data, list | tuple) and data and depth < 3 and not isinstance(data[0], int):
         brackets = "[]"
-        lines = [_laid_out(each, 2) if depth == 1 else _line(each) for each in data]
+        lines = [_laid_out(each, depth + 1) for each in data]
     else:
-        return _line(data)
+        return json.dumps(data, ensure_ascii=False)
     indent = "\n" + "  " * depth
     return brackets[0] + ",".join(f"{indent}  {line}" for line in lines) + indent + brackets[1]
-
-
-def _line(data: Any) -> str:
-    return json.dumps(data, ensure_ascii=False)

@@ -10,8 +10,8 @@ import msgspec
 from conacq.completion.drafts import Draft
 from conacq.completion.faults import faults
 from conacq.errors import InputError
-from conacq.files.domains import UNFILLED
 from conacq.files.rosters import read_periods, with_data
+from conacq.files.spelling import UNFILLED
 from conacq.files.storage import FilePath
 from conacq.files.targets import Target
 from conacq.problems.places import listed
@@ -24,7 +24,7 @@ from conacq.rules.rule import Rule
 
 
 class PeriodReader:
-    """What a planner may have overlooked is pointed out by warnings.
+    """Reads the periods that a roster model is to be used on, and warns of what a planner may overlook.
 
     Parameters
     ----------
@@ -44,7 +44,8 @@ class PeriodReader:
         empty: str | None = None,
         after: FilePath | None = None,
     ) -> None:
-        self._problem, self._is_draft = problem, empty == UNFILLED
+        self._problem = problem
+        self._is_draft = empty == UNFILLED
         self._forms = {rule: form for rule in rules if (form := problem.form(rule.term))}
         self._team = team = with_data(problem.team, data)
         if empty not in (None, UNFILLED):
@@ -52,14 +53,13 @@ class PeriodReader:
         self._history = self._rosters(after) if after else []
 
     def read(self, paths: Iterable[FilePath]) -> list[Target]:
-        """A target for each period, or nothing unless all the files are rosters. Those of one file join up."""
-        found = [
-            (path, os.path.isfile(path) and read_periods(path, self._team, draft=self._is_draft))
-            for path in paths
-        ]
-        if not all(rosters for _, rosters in found):
-            return []
-        return [each for path, rosters in found for each in self._targets(path, rosters or [], self._history)]
+        """A target for each period, or none unless all the files are rosters. Those of one file join up."""
+        found = []
+        for path in paths:
+            if not (rosters := os.path.isfile(path) and read_periods(path, self._team, draft=self._is_draft)):
+                return []
+            found.append((path, rosters))
+        return [each for path, rosters in found for each in self._targets(path, rosters, self._history)]
 
     def draft(self, path: FilePath | None, full: bool = False, following: bool = False) -> Target:
         """The one period to fill in, or to mend if it is `full`.
@@ -70,27 +70,27 @@ class PeriodReader:
         if path is not None:
             roster, history = self._chosen(path, full)
         elif history or following:
-            roster = next_roster(
-                team, history[-1] if history else None, team.staff == self._problem.team.staff
-            )
+            is_same_staff = team.staff == self._problem.team.staff
+            roster = next_roster(team, history[-1] if history else None, is_same_staff)
         else:
             roster = Period.last(team).roster
         # `check` would cut a long table into periods, and hold each to bounds that are only scaled here.
-        is_bounded = (
-            team.layout.period and team.lengths and any(form.per_period for form in self._forms.values())
-        )
-        if is_bounded and len(roster.days) > ALIKE * max(team.lengths):
+        is_bounded = team.layout.period and any(form.per_period for form in self._forms.values())
+        if is_bounded and team.lengths and len(roster.days) > ALIKE * max(team.lengths):
             raise InputError(f"{roster.source}: it is longer than a {team.period_name}; give one at a time")
         (target,) = self._targets(path or "", [roster], history)
-        assert isinstance(period := target.problem, Period)
-        for fault in faults(period.unknown, Draft.of(period, period.given).values):
-            code = period.values[fault.values[fault.cells[0]]]
+        period = target.problem
+        assert isinstance(period, Period)
+        if unknown := faults(period.unknown, Draft.of(period, period.given).values):
+            code = period.values[unknown[0].values[unknown[0].cells[0]]]
+            codes = listed([*team.shifts, *team.rest], "or")
             raise InputError(
-                f"{roster.source}: {fault.place}: the cell has {code}, which is not "
-                f"{listed([*team.shifts, *team.rest], 'or')}; correct it, or if it is leave, learn again with --leave {code}"
+                f"{roster.source}: {unknown[0].place}: the cell has {code}, which is not {codes}; "
+                f"correct it, or if it is leave, learn again with --leave {code}"
             )
         _warn(cautions.about_staff(self._problem.team, roster))
-        _warn([] if history else cautions.about_start(team, roster))
+        if not history:
+            _warn(cautions.about_start(team, roster))
         return target
 
     def _rosters(self, path: FilePath, draft: bool = False, uncut: bool = False) -> list[Roster]:
@@ -100,19 +100,18 @@ class PeriodReader:
 
     def _chosen(self, path: FilePath, full: bool) -> tuple[Roster, list[Roster]]:
         """The period to work on and its history, which a draft may bring along in its other tables."""
-        team, rosters = self._team, self._rosters(path, draft=not full, uncut=True)
+        rosters = self._rosters(path, draft=not full, uncut=True)
         if len(rosters) == 1:
             return rosters[0], self._history
-        roster = next(filter(team.workload.is_unfilled, rosters), None)
+        roster = next(filter(self._team.workload.is_unfilled, rosters), None)
         if roster is None or full:
-            raise InputError(
-                f"{path}: it holds {len(rosters):,} periods; give one to {'mend' if full else 'fill in'}"
-            )
+            verb = "mend" if full else "fill in"
+            raise InputError(f"{path}: it holds {len(rosters):,} periods; give one to {verb}")
         _warn([f"Filling in {roster.source}."])
-        own = [] if self._history else self._rosters(path)
-        return roster, own if team.joined and any(
-            team.follows(each, roster) for each in own
-        ) else self._history
+        if self._history or not self._team.joined:
+            return roster, self._history
+        own = self._rosters(path)
+        return roster, own if any(self._team.follows(each, roster) for each in own) else []
 
     def _targets(self, path: FilePath, rosters: Sequence[Roster], history: Sequence[Roster]) -> list[Target]:
         periods = periods_of(self._team, rosters, self._before(history, rosters[0]) if history else ())

@@ -1,39 +1,31 @@
-"""Turn a CSV, TSV or space-separated file into rows of tidy text."""
+"""Open a file as sheets of tidy texts, and write rows as text that a spreadsheet opens."""
 
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from conacq.errors import InputError
-from conacq.files.spelling import is_number, tidy
+from conacq.files.spelling import as_text, is_note_sheet, is_number, tidy
+from conacq.files.storage import at, decode, read_bytes
+from conacq.files.workbooks import Address, cell_name, read_workbook
 
-_DELIMITERS = "\t;,|"
-_SAMPLE = 200
+_DELIMITERS = "\t;,|"  # in the order of preference
+_SAMPLE = 200  # lines from which the delimiter is told
 # MiniZinc prints such a line after a solution, and Markdown has one on either side of a table.
 _RULED_LINE = re.compile(r"^(?:-{10,}|={10,}|```\w*)\r?$", re.MULTILINE)
 _UNQUOTED_CELL = re.compile(r"(?<![^,\n]) *(\w+\[[\w ]+(?:,[\w ]+)+\]) *(?![^,\r\n])")
 
 
-Place = tuple[int, int]  # a row and a column, from 1
-
-
-def cell_name(place: Place) -> str:
-    """The name that a spreadsheet gives a cell, such as B3."""
-    row, column = place
-    name = ""
-    while column:
-        column, letter = divmod(column - 1, 26)
-        name = chr(ord("A") + letter) + name
-    return f"{name}{row}"
-
-
 class Row(NamedTuple):
+    """The texts of a row, and its number in the sheet."""
+
     number: int
     cells: list[str]
 
@@ -53,55 +45,60 @@ class Sheet:
     ruled: bool = False  # as by MiniZinc
     delimiter: str = ","
     typed: Sequence[Sequence[str]] = ()
-    faults: Mapping[Place, str] = field(default_factory=dict)
+    faults: Mapping[Address, str] = field(default_factory=dict)
 
     @property
     def place(self) -> str:
+        """How a message names the sheet."""
         return f"{self.file}, sheet {self.name}" if self.name else self.file
 
-    def refuse_faults(self, places: Iterable[Place]) -> None:
+    def refuse_faults(self, cells: Iterable[Address]) -> None:
         """Raise an error if one of these cells has no value."""
-        if self.faults and (place := min(self.faults.keys() & places, default=None)):
-            raise InputError(f"{self.place}: cell {cell_name(place)} {self.faults[place]}")
+        if self.faults and (first := min(self.faults.keys() & cells, default=None)):
+            raise InputError(f"{self.place}: cell {cell_name(first)} {self.faults[first]}")
 
 
-def text_sheet(place: str, text: str, delimited: bool) -> Sheet:
+def open_sheets(path: str) -> str | list[Sheet]:
+    """The text of a JSON file, or the sheets of any other, without those of notes."""
+    suffix = Path(path).suffix.lower()
+    with at(path):
+        data = read_bytes(path)
+        if data.startswith(b"PK\3\4"):
+            pages = read_workbook(data)
+            sheets = [Sheet(path, _rows(lines), tidy(name), faults=faults) for name, lines, faults in pages]
+            return [sheet for sheet in sheets if not is_note_sheet(sheet.name)] or sheets
+        if suffix in (".xlsx", ".xls"):
+            raise InputError("it is not an xlsx workbook, or has a password; save it as plain xlsx or as CSV")
+        if suffix == ".toml":
+            raise InputError("a TOML file states a problem, not examples or data; give it with --problem")
+        text = decode(data)
+        delimited = suffix in (".csv", ".tsv")
+        if suffix in (".json", ".jsonl") or (not delimited and text.lstrip().startswith(("{", "["))):
+            return text
+        return [_text_sheet(path, text, delimited)]
+
+
+def _text_sheet(path: str, text: str, delimited: bool) -> Sheet:
     """Split text at its delimiter or, if it has none and is not known to be `delimited`, at spaces."""
     text, rules = _RULED_LINE.subn("", text)
-    sample = list(islice(filter(str.strip, io.StringIO(text, newline=None)), _SAMPLE))
-    bare = [re.sub(r'"[^"]*"|\[[^][]*\]|["\']', "", line).strip(" \n") for line in sample]
-    delimiter = _delimiter([line for line in bare if not set(line).isdisjoint(_DELIMITERS)])
-    if not delimited and 2 * sum(delimiter in line for line in bare) <= len(sample):
-        return Sheet(place, tidy_rows(_split_at_spaces(text)), spaced=True)
+    sample = islice(filter(str.strip, io.StringIO(text, newline=None)), _SAMPLE)
+    bare = [re.sub(r'"[^"]*"|\[[^][]*\]', "", line) for line in sample]
+    # The delimiter gives the most lines one width. Titles and ragged rows have others.
+    widths = {sign: Counter(line.count(sign) for line in bare if sign in line) for sign in _DELIMITERS}
+    delimiter = max(widths, key=lambda sign: max(widths[sign].values(), default=0))
+    if not delimited and 2 * widths[delimiter].total() <= len(bare):
+        return Sheet(path, _rows(_split_at_spaces(text)), spaced=True)
     if delimiter == "," and "[" in text:
         text = _UNQUOTED_CELL.sub(r'"\1"', text)
-    typed = _split_at(delimiter, text)
-    return Sheet(place, tidy_rows(typed), ruled=rules > 0, delimiter=delimiter, typed=typed)
-
-
-def _delimiter(lines: Sequence[str]) -> str:
-    """That of all the lines, or else of the usual ones, since titles and ragged rows are allowed."""
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_DELIMITERS)
-    counts = [sum(map(line.count, _DELIMITERS)) for line in lines]
-    usual = max(counts, key=lambda count: count * counts.count(count), default=0)
-    alike = [line for line, count in zip(lines, counts, strict=True) if count == usual]
-    for sample in lines, alike, alike[:1]:
-        with suppress(csv.Error):
-            return sniffer.sniff("\n".join(sample), _DELIMITERS).delimiter
-    return "\t"
-
-
-def _split_at(delimiter: str, text: str) -> list[list[str]]:
-    lines = io.StringIO(text + "\n\n", newline=None)  # only an open quote takes in the empty last line
+    lines = io.StringIO(text + "\n\n", newline=None)  # Only an open quote takes in the empty last line.
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
-        rows = list(reader)
+        typed = list(reader)
     except csv.Error as error:
         raise InputError(f"line {reader.line_num}: {error}; is a quote left open?") from None
-    if rows[-1]:
-        raise InputError(f"row {len(rows)}: a quote is left open")
-    return rows
+    if typed[-1]:
+        raise InputError(f"row {len(typed)}: a quote is left open")
+    return Sheet(path, _rows(typed), ruled=rules > 0, delimiter=delimiter, typed=typed)
 
 
 def _split_at_spaces(text: str) -> Iterator[list[str]]:
@@ -114,7 +111,19 @@ def _split_at_spaces(text: str) -> Iterator[list[str]]:
         yield [line] if sentence else cells
 
 
-def tidy_rows(lines: Iterable[Iterable[str]]) -> list[Row]:
-    shared = cache(tidy)  # equal cells share one string, and the work of tidying it
+def _rows(lines: Iterable[Iterable[str]]) -> list[Row]:
+    shared = cache(tidy)  # Equal cells share one string, and the work of tidying it.
     rows = (Row(number, list(map(shared, cells))) for number, cells in enumerate(lines, 1))
     return [row for row in rows if any(row.cells)]
+
+
+def delimited_text(rows: Iterable[Iterable[object]], delimiter: str = ",") -> str:
+    """Rows as text. All cells are quoted if a spreadsheet might split one at another delimiter."""
+    lines = [[as_text(str(cell)) for cell in row] for row in rows]
+    others = re.compile("[;|]" if delimiter == "," else "[,;] *[-+=@]")
+    quoted = any(others.search(cell) for line in lines for cell in line)
+    text = io.StringIO()
+    csv.writer(
+        text, delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL if quoted else csv.QUOTE_MINIMAL
+    ).writerows(lines)
+    return text.getvalue()

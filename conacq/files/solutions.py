@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from conacq.files.delimited import delimited_text
 from conacq.files.rosters import write_filled
 from conacq.files.rosters.saving import save_rows
+from conacq.files.sheets import delimited_text
 from conacq.files.storage import replace_text
 from conacq.problems.instance import Assignment
 from conacq.problems.variables import Variable
@@ -24,7 +24,8 @@ def write_solution(
 
     A roster's table is a copy of its `draft`, or else has the team's layout.
     """
-    suffix = output.suffix.lower() if output else ".csv" if as_table else ".json"
+    usual = ".csv" if as_table else ".json"
+    suffix = output.suffix.lower() if output else usual
     if suffix == ".json":
         text = json.dumps(assignment, ensure_ascii=False) + "\n"
     elif isinstance(problem, Period):
@@ -50,7 +51,7 @@ def _rows(problem: Problem, assignment: Assignment) -> list[list[object]]:
 
 
 def _grid(variable: Variable, values: list[list[object]]) -> list[list[object]]:
-    sides, tops = variable.headings or ((), ())
+    sides, tops = variable.headings
     if sides:
         values = [[side, *row] for side, row in zip(sides, values, strict=True)]
     corner = [""] if sides else []

@@ -4,150 +4,70 @@ Where the cells allow two readings, nothing is guessed: the error names the opti
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from conacq.errors import InputError
-from conacq.files.batches import Batch
-from conacq.files.blocks import Block, texts_of
+from conacq.files.batches import Batch, ReadingOptions
+from conacq.files.blocks import RowBlock, texts_of
 from conacq.files.dates import day_places, readings
-from conacq.files.grid_layout import read_grids
-from conacq.files.options import Options
-from conacq.files.row_layout import ends_in_labels, has_label_header, read_rows, variable_of
-from conacq.files.spelling import counts_up, fold, is_number
+from conacq.files.layouts import ends_in_labels, read_grid, read_rows, variable_of
+from conacq.files.spelling import LABEL_HEADERS, counts_up, fold, is_number, letters
 
 
-@dataclass(frozen=True)
 class Survey:
-    """One reading for some blocks, which may come from several files."""
+    """One reading for the blocks of some sheets, which may come from several files."""
 
-    blocks: Sequence[Block]
-    options: Options
+    def __init__(self, sheets: Sequence[Sequence[RowBlock]], options: ReadingOptions) -> None:
+        self._blocks = blocks = [block for sheet in sheets for block in sheet if block.rows]
+        self._options = options
+        self._first = first = blocks[0].first
+        self._lines = [row.cells for block in blocks for row in block.rows]
+        rows = [row for block in blocks for row in block.rows[1:]]
+        rows = rows or [block.rows[0] for block in blocks[1:] if block.first != first]
+        # These texts are values whichever headings there are.
+        self._values = texts_of(row.cells[1:] or row.cells for row in rows) | options.names
+        self._named = any(options.find(variable_of(cell, options)[0]) for cell in first[1:] or first)
+        self._top = self._has_top()
+        self._left = self._has_left()
+        self._is_grid = (options.layout or self._layout()) == "grid"
+        self._headings = self._grid_headings() if self._is_grid else (self._has_header(), False)
 
-    def read(self, blocks: Sequence[Block]) -> list[Batch]:
+    def read(self, blocks: Sequence[RowBlock]) -> list[Batch]:
         """The examples in one sheet's blocks."""
-        if self._layout == "rows":
-            header = self._header()
-            return read_rows([self._with_sparse_rows(each, header) for each in blocks], self.options, header)
-        top, left = self._grid_headings
-        return read_grids([self._with_sparse_rows(each, top) for each in blocks], self.options, top, left)
+        top, left = self._headings
+        blocks = [self._with_sparse_rows(block, top) for block in blocks]
+        if self._is_grid:
+            tables = _grids(blocks, top, left, self._options.array_shape)
+            return [read_grid(each, self._options, top, left, alone=len(tables) == 1) for each in tables]
+        tables = _tables_of_rows(blocks, top)
+        return [read_rows(each, self._options, top) for each in tables if len(each.rows) > top]
 
-    def _with_sparse_rows(self, block: Block, headed: bool) -> Block:
+    def _with_sparse_rows(self, block: RowBlock, headed: bool) -> RowBlock:
         """Take back the rows that look like titles or notes only because most of their cells are empty."""
-        if headed and block.rows:
-            return block
         titles, rows = list(block.titles), list(block.rows)
-        while titles and not titles[-1].cells[0].endswith(":"):
-            cells = titles[-1].cells[1:] if headed else titles[-1].cells
-            if self._texts.isdisjoint(texts_of([cells])):
+        while titles and not (headed and block.rows) and not titles[-1].cells[0].endswith(":"):
+            if self._texts.isdisjoint(texts_of([titles[-1].cells[headed:]])):
                 break
             rows.insert(0, titles.pop())
-        return Block(block.sheet, titles, rows)
+        return RowBlock(block.sheet, titles, rows)
 
     @cached_property
-    def _layout(self) -> str:
-        options, first = self.options, self.blocks[0].first
-        if options.layout:
-            return options.layout
-        if options.label_column or self._names_variables or len(options.stated) > 1:
-            return "rows"
-        if (shape := options.array_shape) is not None:
-            width = len(first) if first[0] else len(first) - 1
-            is_grid = len(shape) == 2 and (width < shape[0] * shape[1] or shape[0] == 1)
-            return "grid" if is_grid else "rows"
-        if options.headings in ("rows", "both"):
-            return "grid"
-        headed = self._top is not False if options.headings is None else options.headings == "columns"
-        layout = self._headed_layout() if headed else self._bare_layout()
-        if layout is None:
-            raise self._ask(
-                "it may hold one example a row, or one a grid; say which with --layout rows or --layout grid"
-            )
-        return layout
+    def _texts(self) -> set[str]:
+        return texts_of(self._lines) | self._options.names
 
-    def _headed_layout(self) -> str | None:
-        first = self.blocks[0].first
-        if has_label_header(self.blocks[0]) or any("[" in cell for cell in first):
-            return "rows"
-        if not first[0]:
-            side = [row.cells[0] for block in self.blocks for row in block.rows][1:]
-            return "grid" if not counts_up(side) else "rows" if side[0] == "0" else None
-        if len(self._tables) == 1:
-            dated = day_places(first) and any(each.month for each in readings(first[-1]))
-            return "grid" if dated and not readings(first[0]) and self._left else "rows"
-        sides = {frozenset(fold(row.cells[0]) for row in table.rows[1:]) for table in self._tables}
-        if len(sides) == 1 and len(self._tables[0].rows) > 2 and self._left:
-            return "grid"
-        alike = len({len(table.rows) for table in self._tables}) == 1
-        sorted_out = any(table.label is False for table in self._tables)
-        return None if self._share_a_file and (self._left or (alike and not sorted_out)) else "rows"
-
-    def _bare_layout(self) -> str | None:
-        heights = {len(block.rows) for block in self.blocks}
-        square = heights == {len(self.blocks[0].first)}
-        if ends_in_labels([row.cells for block in self.blocks for row in block.rows]) or heights == {1}:
-            return "rows"
-        if len(self.blocks) > 1 and len(heights) == 1:
-            return "grid" if square or self._share_a_file or self._left else None
-        return "rows" if self.blocks[0].sheet.spaced and not square and not self._share_a_file else None
-
-    def _header(self) -> bool:
-        """Whether tables of one example a row start with a header."""
-        if self.options.headings:
-            return self.options.headings in ("columns", "both")
-        first = self.blocks[0].first
-        if self.options.label_column or self._names_variables or self._top:
-            return True
-        if len(set(first)) < len(first) or any(map(is_number, first[:-1] or first)) or self.options.names:
-            return False
-        if not any(map(is_number, first)) and self._values and all(map(is_number, self._values)):
-            return True
-        raise self._ask(
-            "its first row may be a header or an example; say --headings columns or --headings none"
-        )
-
-    @cached_property
-    def _grid_headings(self) -> tuple[bool, bool]:
-        """Whether grids have headings above their columns, and beside their rows."""
-        if given := self.options.headings:
-            return given in ("columns", "both"), given in ("rows", "both")
-        top, left = self._top, self._left
-        columns = zip_longest(*(row.cells for block in self.blocks for row in block.rows))
-        if not self.options.array_shape and not all(map(any, columns)):
-            raise self._ask(
-                "a whole column is empty; put tables one below another, or say --headings if it is one grid"
-            )
-        if (shape := self.options.array_shape) and len(shape) == 2:
-            block = self.blocks[0]
-            if not block.first[0] and (len(block.rows) - 1, len(block.first) - 1) == shape:
-                return True, True
-            top = len(block.rows) > shape[0] if top is None else top
-            left = left is not False and len(block.first) != shape[1]
-        if top is None or left is None:
-            raise self._ask(
-                f"its first {'row' if top is None else 'column'} may hold headings or values; "
-                "say which headings it has with --headings rows, columns, both or none"
-            )
-        return top, left
-
-    @cached_property
-    def _top(self) -> bool | None:
+    def _has_top(self) -> bool | None:
         """Whether the first row holds headings, or None if that cannot be told."""
-        corner, *rest = self.blocks[0].first
+        corner, *rest = self._first
         found = self._are_headings(rest or [corner])
-        if found is None and not corner:
-            return True
-        return False if found is None and is_number(corner) else found
+        return not corner if found is None and (not corner or is_number(corner)) else found
 
-    @cached_property
-    def _left(self) -> bool | None:
+    def _has_left(self) -> bool | None:
         """Whether the first column holds headings, or None if that cannot be told."""
-        table = next((block for block in self.blocks if len(block.rows) > 1), self.blocks[0])
-        side = [row.cells[0] for row in table.rows[1:] or table.rows]
-        corner = self.blocks[0].first[0]
-        if self._top and not corner:
+        if self._top and not self._first[0]:
             return True
+        table = next((block for block in self._blocks if len(block.rows) > 1), self._blocks[0])
+        side = [row.cells[0] for row in table.rows[1:] or table.rows]
         if len(table.first) < 2 or len(set(map(fold, side))) < len(side):
             return False
         found = self._are_headings(side)
@@ -158,51 +78,146 @@ class Survey:
         if not all(line) or not self._values:
             return False
         if counts_up(line):
-            return True if not any(map(is_number, self._values)) else None
+            return None if any(map(is_number, self._values)) else True
         keys = set(map(fold, line))
         return keys.isdisjoint(self._values) and not all(key.lstrip("-").isdigit() for key in keys)
 
-    @cached_property
-    def _values(self) -> set[str]:
-        """The texts that are values whichever headings there are."""
-        rows = [row for block in self.blocks for row in block.rows[1:]]
-        rows = rows or [block.rows[0] for block in self.blocks[1:] if block.first != self.blocks[0].first]
-        return texts_of(row.cells[1:] or row.cells for row in rows) | self.options.names
+    def _layout(self) -> str:
+        options = self._options
+        if options.label_column or self._named or len(options.stated.variables) > 1:
+            return "rows"
+        if (shape := options.array_shape) is not None:
+            width = len(self._first) if self._first[0] else len(self._first) - 1
+            return "grid" if len(shape) == 2 and (width < options.size or shape[0] == 1) else "rows"
+        if options.headings in ("rows", "both"):
+            return "grid"
+        headed = self._top is not False if options.headings is None else options.headings == "columns"
+        if layout := self._headed_layout() if headed else self._bare_layout():
+            return layout
+        raise self._ask(
+            "it may hold one example a row, or one a grid; say which with --layout rows or --layout grid"
+        )
 
-    @cached_property
-    def _texts(self) -> set[str]:
-        return texts_of(row.cells for block in self.blocks for row in block.rows) | self.options.names
+    def _headed_layout(self) -> str | None:
+        first = self._first
+        if any("[" in cell or letters(cell) in LABEL_HEADERS for cell in first):
+            return "rows"
+        if not first[0]:
+            side = [line[0] for line in self._lines[1:]]
+            if not counts_up(side):
+                return "grid"
+            return "rows" if side[0] == "0" else None  # pandas numbers its rows from 0.
+        tables = self._headed_blocks()
+        if len(tables) == 1:
+            dated = day_places(first) and any(each.month for each in readings(first[-1]))
+            return "grid" if dated and not readings(first[0]) and self._left else "rows"
+        sides = {frozenset(fold(row.cells[0]) for row in table.rows[1:]) for table in tables}
+        if len(sides) == 1 and len(tables[0].rows) > 2 and self._left:
+            return "grid"
+        alike = len({len(each.rows) for each in tables}) == 1 and all(k.label is not False for k in tables)
+        return None if _share_a_file(tables) and (self._left or alike) else "rows"
 
-    @cached_property
-    def _tables(self) -> list[Block]:
+    def _headed_blocks(self) -> list[RowBlock]:
         """The blocks that have a header of their own, and so are not the rest of the one above."""
-        header = texts_of([self.blocks[0].first[1:]])
-        return [
+        header = texts_of([self._first[1:]])
+        first_name = texts_of(row.cells[:1] for row in self._blocks[0].rows[1:2] if self._left)
+        return self._blocks[:1] + [
             block
-            for k, block in enumerate(self.blocks)
-            if not k
-            or block.sheet is not self.blocks[k - 1].sheet
+            for above, block in pairwise(self._blocks)
+            if block.sheet is not above.sheet
             or (block.titles and self._values.isdisjoint(texts_of([block.first[1:]])))
-            or not header.isdisjoint(texts_of([block.first]))
-            or (len(block.rows) > 1 and fold(block.rows[1].cells[0]) == self._first_row_name)
+            or header & texts_of([block.first])
+            or first_name & texts_of(row.cells[:1] for row in block.rows[1:2])
         ]
 
-    @cached_property
-    def _first_row_name(self) -> str | None:
-        rows = self.blocks[0].rows
-        return fold(rows[1].cells[0]) if len(rows) > 1 and self._left else None
+    def _bare_layout(self) -> str | None:
+        heights = {len(block.rows) for block in self._blocks}
+        if ends_in_labels(self._lines) or heights == {1}:
+            return "rows"
+        like_grids = heights == {len(self._first)} or _share_a_file(self._blocks)
+        if len(self._blocks) > 1 and len(heights) == 1:
+            return "grid" if like_grids or self._left else None
+        return "rows" if self._blocks[0].sheet.spaced and not like_grids else None
 
-    @cached_property
-    def _share_a_file(self) -> bool:
-        blocks = self._tables if self._top else self.blocks
-        return len({block.sheet.file for block in blocks}) < len(blocks)
+    def _has_header(self) -> bool:
+        """Whether tables of one example a row start with a header."""
+        options, first = self._options, self._first
+        if options.headings:
+            return options.headings in ("columns", "both")
+        if options.label_column or self._named or self._top:
+            return True
+        if len(set(first)) < len(first) or any(map(is_number, first[:-1] or first)) or options.names:
+            return False
+        if not any(map(is_number, first)) and self._values and all(map(is_number, self._values)):
+            return True
+        raise self._ask(
+            "its first row may be a header or an example; say --headings columns or --headings none"
+        )
 
-    @cached_property
-    def _names_variables(self) -> bool:
-        first = self.blocks[0].first
-        return any(self.options.find(variable_of(cell, self.options)[0]) for cell in first[1:] or first)
+    def _grid_headings(self) -> tuple[bool, bool]:
+        """Whether grids have headings above their columns, and beside their rows."""
+        if given := self._options.headings:
+            return given in ("columns", "both"), given in ("rows", "both")
+        top, left, shape = self._top, self._left, self._options.array_shape
+        if not shape and not all(map(any, zip_longest(*self._lines))):
+            raise self._ask(
+                "a whole column is empty; put tables one below another, or say --headings if it is one grid"
+            )
+        if shape and len(shape) == 2:
+            height, width = len(self._blocks[0].rows), len(self._first)
+            if not self._first[0] and (height - 1, width - 1) == shape:
+                return True, True
+            top = height > shape[0] if top is None else top
+            left = left is not False and width != shape[1]
+        if top is None or left is None:
+            raise self._ask(
+                f"its first {'row' if top is None else 'column'} may hold headings or values; "
+                "say which headings it has with --headings rows, columns, both or none"
+            )
+        return top, left
 
     def _ask(self, question: str) -> InputError:
-        widths = {block.sheet.name: len(block.first) for block in self.blocks}
+        widths = {block.sheet.name: len(block.first) for block in self._blocks}
         hint = ", and hide any sheet that holds no example" if len(set(widths.values())) > 1 else ""
-        return InputError(f"{self.blocks[0].sheet.place}: {question}{hint}")
+        return InputError(f"{self._blocks[0].sheet.place}: {question}{hint}")
+
+
+def _share_a_file(blocks: Sequence[RowBlock]) -> bool:
+    return len({block.sheet.file for block in blocks}) < len(blocks)
+
+
+def _tables_of_rows(blocks: Sequence[RowBlock], header: bool) -> list[RowBlock]:
+    """An empty row does not end a table of one example a row, but a new header or a title's label does."""
+    names = texts_of([blocks[0].first])
+    tables = [blocks[0]]
+    for block in blocks[1:]:
+        if header and block.rows and texts_of([block.first]) == names:
+            tables.append(block)
+        elif block.rows and block.label not in (None, tables[-1].label):
+            tables.append(RowBlock(block.sheet, block.titles, tables[-1].rows[:header] + block.rows))
+        else:
+            tables[-1].rows += block.titles + block.rows
+    return tables
+
+
+def _grids(blocks: Sequence[RowBlock], top: bool, left: bool, shape: Sequence[int] | None) -> list[RowBlock]:
+    """Each block is a grid, unless it is the rest of one that has an empty row in it."""
+
+    def goes_on(grid: RowBlock, block: RowBlock) -> bool:
+        if block.titles or (top and (not block.first[0] or block.first[1:] == grid.first[1:])):
+            return False
+        if shape:
+            return len(grid.rows) + len(block.rows) <= shape[0] + top
+        if top and len(grid.rows) == 1:
+            return True
+        if not left or (len(block.rows) == len(grid.rows) > 1 and not top):
+            return False
+        return texts_of(row.cells[:1] for row in grid.rows).isdisjoint(fold(k.cells[0]) for k in block.rows)
+
+    grids: list[RowBlock] = []
+    for block in (block for block in blocks if block.rows):
+        if grids and goes_on(grids[-1], block):
+            grids[-1].rows += block.rows
+        else:
+            grids.append(block)
+    return grids

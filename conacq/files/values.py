@@ -1,84 +1,96 @@
-"""The values of one variable in all the examples, and the errors that name an example and a cell."""
+"""Infer domains from the values found, and turn each value into the member of a domain that it spells."""
 
+import math
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
+import networkx as nx
 import numpy as np
 
+from conacq import limits
 from conacq.errors import InputError
-from conacq.files.batches import Array, objects
-from conacq.files.domains import UNFILLED, Found, Matcher, fault, literal
-from conacq.files.spelling import tidy
-from conacq.formulas.term import Bools
-from conacq.problems.moments import moment_number
+from conacq.files.batches import Stack, objects
+from conacq.files.dates import readings
+from conacq.files.spelling import UNFILLED, Found, flaw, fold, literal, tidy
+from conacq.problems.instance import show_domain
+from conacq.problems.moments import CLOCKS, as_moment, moment_number
 from conacq.problems.variables import Value, Variable
 
+_HOUR = 60
 
-class Values:
-    """Each distinct value is judged once, however many cells hold it. `empty` is what an empty cell means."""
 
-    def __init__(self, name: str, array: Array, sources: Sequence[str], empty: str | None) -> None:
-        self._name, self._array, self._sources = name, array, sources
-        self._flat: list[Found] = array.values.ravel().tolist()
-        self._meant: dict[Found, Found] = {found: found for found in dict.fromkeys(self._flat)}
-        for found in self._meant:
+class Occurrences:
+    """The values of one variable in all the examples. Each is judged once, however many cells hold it.
+
+    `empty` is what an empty cell stands for.
+    """
+
+    def __init__(self, name: str, stack: Stack, sources: Sequence[str], empty: str | None) -> None:
+        self._name = name
+        self._stack = stack
+        self._sources = sources
+        self._flat: list[Found] = stack.cells.ravel().tolist()
+        self.meant: dict[Found, Found] = {found: found for found in dict.fromkeys(self._flat)}
+        for found in self.meant:
             if isinstance(found, str) and not found.strip():
                 if empty is None:
                     way = "say what it stands for, as in --empty off (--empty null leaves it unfilled)"
                     raise self._error(found, f"empty; fill it, or {way}")
-                self._meant[found] = None if empty == UNFILLED else tidy(empty)
+                self.meant[found] = None if empty == UNFILLED else tidy(empty)
 
-    @property
-    def texts(self) -> set[str]:
-        return {str(meant) for meant in self._meant.values() if meant is not None}
-
-    def seen(self, typed: Bools, form: str = "") -> tuple[Counter[Value], set[Value]]:
-        """The values to infer a domain from: those in the examples that were `typed`, and the others."""
-        literals = {found: literal(_counted(meant, form)) for found, meant in self._meant.items()}
-        for found, value in literals.items() if form else ():
-            if isinstance(value, str):
-                raise self._error(found, f"{value[:40]!r}, which is not written as {form}")
-        for found, value in literals.items():
-            if cause := fault(value):
+    def counts(self, form: str) -> Counter[Value]:
+        """How often each whole number or name occurs. Values that make no domain together are refused."""
+        values: dict[Found, Value] = {}
+        for found, meant in self.meant.items():
+            value = literal(_counted(meant, form))
+            cause = f"which is not written as {form}" if form and isinstance(value, str) else flaw(value)
+            if cause:
                 raise self._error(found, f"{repr(value)[:40]}, {cause}")
-        valid = {found: value for found, value in literals.items() if isinstance(value, int | str)}
-        written = [found for found in valid if found != ""]
-        names = {found for found in written if isinstance(valid[found], str)}
+            if isinstance(value, int | str):
+                values[found] = value
+        names = [found for found, value in values.items() if found != "" and isinstance(value, str)]
+        numbers = [found for found, value in values.items() if found != "" and isinstance(value, int)]
+        times = Counter(self._flat if names else values.keys())
         # A zero beside several codes is a code too, as for a day off.
-        coded = len(names) > 1 and all(valid[found] == 0 for found in written if found not in names)
-        if 0 < len(names) < len(written) and not coded:
-            counts = Counter(self._flat)
-            rare = 2 * sum(counts[found] for found in names) <= sum(counts[found] for found in written)
-            odd = next(found for found in written if (found in names) == rare)
+        if names and numbers and (len(names) == 1 or any(values[found] for found in numbers)):
+            rare = min(names, numbers, key=lambda own: sum(times[found] for found in own))
             raise self._error(
-                odd,
-                f"{repr(valid[odd])[:40]} among {'numbers' if rare else 'names'}; correct it, or list the "
-                "domain in a problem file (--problem)",
+                rare[0],
+                f"{repr(values[rare[0]])[:40]} among {'numbers' if rare is names else 'names'}; correct it, "
+                "or list the domain in a problem file (--problem)",
             )
-        if not names:
-            return Counter(), set(valid.values())
-        spellings: Counter[Value] = Counter()
-        for found, count in Counter(self._array.values[typed].ravel().tolist()).items():
-            if found in valid:
-                spellings[valid[found]] += count
-        return spellings, {
-            valid[found] for found in set(self._array.values[~typed].ravel().tolist()) if found in valid
-        }
+        counts: Counter[Value] = Counter()
+        for found, value in values.items():
+            counts[value] += times[found]
+        return counts
 
     def nested(self, variable: Variable, strict: bool) -> list[object]:
         """The variable's value in each example. Unless `strict`, one outside the domain is kept."""
-        match, members = Matcher(variable.domain, variable.format), {}
-        for found, meant in self._meant.items():
-            member = None if meant is None else match(_counted(meant, variable.format))
-            if member is None and meant is not None and strict:
-                raise self._error(found, f"{repr(literal(meant))[:40]}, {match.complaint}")
-            members[found] = literal(meant) if member is None else variable.written(member)
-        return list(objects(map(members.__getitem__, self._flat), *self._array.values.shape).tolist())
+        domain = variable.domain if isinstance(variable.domain, range) else set(variable.domain)
+        names = [value for value in domain if isinstance(value, str)] if variable.named else []
+        alike = Counter(map(fold, names))
+        spelled = {fold(name): name for name in names if alike[fold(name)] == 1}
+        members: dict[Found, Found] = {}
+        for found, meant in self.meant.items():
+            value = literal(_counted(meant, variable.format))
+            if meant is None or (names and isinstance(meant, str) and meant in domain):
+                members[found] = meant
+            elif isinstance(value, int) and value in domain:
+                members[found] = variable.written(value)
+            elif names and fold(str(meant)) in spelled:
+                members[found] = spelled[fold(str(meant))]
+            elif strict:
+                shown = show_domain(variable.domain, variable.format)
+                raise self._error(found, f"{repr(literal(meant))[:40]}, which is not in its domain {shown}")
+            else:
+                members[found] = literal(meant)
+        return list(objects(map(members.__getitem__, self._flat), *self._stack.cells.shape).tolist())
 
     def _error(self, found: Found, cause: str) -> InputError:
-        example, *indices = map(int, np.unravel_index(self._flat.index(found), self._array.values.shape))
-        texts = [(self._array.along(axis) or range(k + 1))[k] for axis, k in enumerate(indices)]
-        cell = self._name + (f"[{','.join(map(str, texts))}]" if texts else "")
+        example, *indices = map(int, np.unravel_index(self._flat.index(found), self._stack.cells.shape))
+        texts = [str((self._stack.headings.get(axis) or range(k + 1))[k]) for axis, k in enumerate(indices)]
+        cell = f"{self._name}[{','.join(texts)}]" if texts else self._name
         return InputError(f"{self._sources[example]}: {cell} is {cause}")
 
 
@@ -86,3 +98,70 @@ def _counted(found: Found, form: str) -> Found:
     """The number of a date, a time or a duration, and anything else as it is."""
     number = moment_number(found, form) if form and isinstance(found, str) else None
     return found if number is None else number
+
+
+def infer_domains(
+    seen: Mapping[str, Counter[Value]], exact: Collection[str], formats: Mapping[str, str]
+) -> dict[str, Sequence[Value]]:
+    """A domain for each variable. A name that is not `exact` is spelled as one that is, or else as usual.
+
+    Numbers span from the least to the greatest. Variables that have a name in common among their values
+    share a domain, and so do variables that differ only in their numbering, such as x1 and x2.
+    """
+    names: Counter[str] = Counter()
+    for counts in seen.values():
+        names.update({value: count for value, count in counts.items() if isinstance(value, str)})
+    rising = sorted(names, key=lambda k: (k in exact, names[k], k.istitle(), -len(ascii(k)), k))
+    usual = {fold(name): name for name in rising}
+    graph: nx.Graph[tuple[str, str]] = nx.Graph()
+    for variable, counts in seen.items():
+        if not counts:
+            raise InputError(f"no example has a value for {variable}; state its domain in a problem file")
+        links = [("name", k if k in exact else usual[fold(k)]) for k in counts if isinstance(k, str)]
+        family = ("named" if links else "numeric", re.sub(r"\d+", "0", variable))
+        graph.add_edges_from((("variable", variable), link) for link in [family, *links])
+    domains: dict[str, Sequence[Value]] = {}
+    for component in nx.connected_components(graph):
+        members = [name for kind, name in component if kind == "variable"]
+        numbers = sorted({value for name in members for value in seen[name] if isinstance(value, int)})
+        texts = sorted((name for kind, name in component if kind == "name"), key=lambda k: (fold(k), k))
+        for name in members:
+            domains[name] = [*numbers, *texts] if texts else _span(numbers, formats.get(name, ""))
+    return domains
+
+
+def _span(numbers: Sequence[int], form: str) -> range:
+    """From the least to the greatest. Times that are all on the hour, or on the quarter, stay so."""
+    return range(min(numbers), max(numbers) + 1, math.gcd(_HOUR, *numbers) if ":" in form else 1)
+
+
+def infer_formats(occurrences: Mapping[str, Occurrences]) -> dict[str, str]:
+    """The format of each variable that holds dates, times or durations. Those of a kind get the same one."""
+    texts = {name: {str(k) for k in own.meant.values() if k is not None} for name, own in occurrences.items()}
+    formats = {}
+    for fitting in _fitting, _date_formats:
+        alike = {name: own for name, own in texts.items() if own and fitting(own)}
+        together = set().union(*alike.values())
+        forms = fitting(together) if together else []
+        # Dates that may have the day or the month first stay names, as their order is not known.
+        if not forms or len({k.find("%d") < k.find("%m") for k in forms if not k.startswith("%Y")}) > 1:
+            continue
+        form = max(forms, key=lambda k: sum(as_moment(moment_number(t, k) or 0, k) == t for t in together))
+        for name, own in alike.items():
+            domain = _span([moment_number(text, form) or 0 for text in own], form)
+            if len(domain) <= limits.DOMAIN_SIZE and max(-domain[0], domain[-1]) <= limits.INTEGER:
+                formats[name] = form
+    return formats
+
+
+def _fitting(texts: set[str], forms: Sequence[str] = CLOCKS) -> list[str]:
+    """The formats, by default those of clocks, in which all the texts can be read."""
+    return [form for form in forms if all(moment_number(text, form) is not None for text in texts)]
+
+
+def _date_formats(texts: set[str]) -> list[str]:
+    """Those that the first and the last of some texts suggest, and that all of them fit."""
+    days = [re.sub(r"[ T]\d+:[\d:]+$", "", text) for text in (min(texts), max(texts))]
+    forms = list(dict.fromkeys(each.format for day in days for each in readings(day) if each.year))
+    time = "T%H:%M" if any(text[10:11] == "T" for text in texts) else " %H:%M"
+    return _fitting(texts, [*forms, *(form + time for form in forms)])

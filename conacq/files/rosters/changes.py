@@ -10,18 +10,18 @@ from conacq.errors import InputError
 from conacq.files.rosters.charts import Chart
 from conacq.files.rosters.reading import team_hints
 from conacq.files.rosters.words import DAY, clock
-from conacq.files.sheets import Place
 from conacq.files.spelling import fold
+from conacq.files.workbooks import Address
 from conacq.rosters.roster import Roster
 from conacq.rosters.team import Team
 
 Key = tuple[str, int, str]  # a folded name, the index of a day, and a folded code
 Held = Mapping[Key, tuple[str, str]]  # the name and the code as they are spelled
 Typed = Mapping[tuple[int, int], Mapping[Key, str]]  # the duties in each cell, with the name as typed
-Changes = Iterator[tuple[Place, str]]
+Changes = Iterator[tuple[Address, str]]
 
 
-def changes(chart: Chart, team: Team, period: Roster) -> dict[Place, str]:
+def changes(chart: Chart, team: Team, period: Roster) -> dict[Address, str]:
     """A cell that already says the right thing is left as it was typed."""
     people, codes = list(map(fold, period.people)), list(map(fold, period.codes))
     held = {

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from conacq.files.labelled import Table
+from conacq.files.grid import CellGrid
 from conacq.files.rosters.words import OFF_WORDS
 from conacq.files.spelling import fold
 from conacq.rosters.roster import Cells
@@ -22,18 +22,22 @@ class Hints:
 
     @property
     def codes(self) -> list[str]:
+        """The known shifts and kinds of leave."""
         return [*(self.team.shifts if self.team else ()), *self.leave]
 
     @property
     def people(self) -> list[str]:
+        """The known staff."""
         return list(self.team.staff) if self.team else []
 
     @property
     def off_words(self) -> frozenset[str]:
+        """The folded texts that mean a day off."""
         return (OFF_WORDS | {fold(self.off)}) - set(map(fold, self.codes))
 
     @property
     def date_format(self) -> str:
+        """How the team writes dates, if that is known."""
         return self.team.layout.date_format if self.team else ""
 
 
@@ -68,7 +72,7 @@ class Chart:
     """
 
     source: str
-    table: Table
+    table: CellGrid
     cells: Cells
     days: Sequence[int]
     labels: Sequence[str]
@@ -83,6 +87,7 @@ class Chart:
 
     @property
     def listed(self) -> bool:
+        """Whether the table names its staff, with or without duties."""
         return self.cells in ("codes", "flags")
 
     @property
@@ -92,9 +97,11 @@ class Chart:
 
     @property
     def people(self) -> Sequence[str]:
+        """The names in the table, perhaps with repeats."""
         return self.heads if self.listed else [duty.person for duty in self.duties]
 
     @property
     def codes(self) -> list[str]:
+        """The codes in its headings and its duties, with repeats."""
         headings = self.heads if self.cells == "names" else self.parts
         return [*headings, *(duty.code for duty in self.duties)]

@@ -4,13 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from conacq.errors import InputError
-from conacq.files.asides import is_note, is_total
-from conacq.files.labelled import Table
-from conacq.files.opening import open_sheets
+from conacq.files.grid import CellGrid
 from conacq.files.rosters.charts import Chart
 from conacq.files.rosters.words import minutes, role, span, spellings, time_range
-from conacq.files.sheets import Sheet
-from conacq.files.spelling import fold, is_number, whole
+from conacq.files.sheets import Sheet, open_sheets
+from conacq.files.spelling import fold, is_note, is_number, is_total, whole
 
 Attributes = dict[str, dict[str, str]]  # by title, and then by folded name
 
@@ -91,15 +89,15 @@ def read_facts(paths: Iterable[str], people: Iterable[str], codes: Iterable[str]
     return facts
 
 
-def _table(sheet: Sheet) -> Table:
+def _table(sheet: Sheet) -> CellGrid:
     sheet.refuse_faults(sheet.faults)
     start = next((k for k, row in enumerate(sheet.rows) if any(row.cells[1:])), len(sheet.rows))
     rows = [row for row in sheet.rows[start:] if not is_total(row.cells[0])]
     if len(rows) < 2:
         raise InputError(f"{sheet.place}: a table of data needs a header, a row, and two columns")
-    plain = Table.of(sheet, rows)
+    plain = CellGrid.of(sheet, rows)
     first, *others = (k for k, line in enumerate(plain.turned().lines) if any(line))
-    table = Table(sheet, plain.lines, plain.rows, plain.columns, top=1).with_columns([first], others)
+    table = CellGrid(sheet, plain.lines, plain.rows, plain.columns, top=1).with_columns([first], others)
     seen = set()
     for row, [name] in enumerate(table.row_labels):
         if name and fold(name) in seen:
@@ -108,7 +106,7 @@ def _table(sheet: Sheet) -> Table:
     return table
 
 
-def _add_shifts(facts: Facts, table: Table, shifts: Mapping[str, str]) -> None:
+def _add_shifts(facts: Facts, table: CellGrid, shifts: Mapping[str, str]) -> None:
     columns = {role(title): k for k, [title] in enumerate(table.column_labels)}
     if "hours" not in columns and not {"start", "end"} <= columns.keys():
         raise InputError(f"{table.sheet.place}: a table of shifts needs a column hours, or start and end")
@@ -123,14 +121,14 @@ def _add_shifts(facts: Facts, table: Table, shifts: Mapping[str, str]) -> None:
             facts.hours[code] = _hours(table, row, columns["hours"])
 
 
-def _time(table: Table, row: int, column: int) -> int:
+def _time(table: CellGrid, row: int, column: int) -> int:
     text = table.values[row][column]
     if (time := minutes(text)) is None:
         raise InputError(f"{table.where(row, column)}: {text[:40]!r} is no time of day; write it as 06:00")
     return time
 
 
-def _hours(table: Table, row: int, column: int) -> float:
+def _hours(table: CellGrid, row: int, column: int) -> float:
     text = table.values[row][column]
     try:
         hours = _time(table, row, column) / 60 if ":" in text else float(text.replace(",", "."))

@@ -6,19 +6,18 @@ from dataclasses import replace
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.files.asides import is_footnote, is_note_sheet, is_summary
 from conacq.files.dates import are_day_numbers, day_places, month_in, readings
-from conacq.files.labelled import Table, by_days
+from conacq.files.grid import CellGrid, by_days
 from conacq.files.rosters.words import role
 from conacq.files.sheets import Row, Sheet
-from conacq.files.spelling import fold, is_number, letters
+from conacq.files.spelling import fold, is_footnote, is_note_sheet, is_number, is_summary, letters
 
 _WEEK = 7
 _MARGIN = 6  # columns within which days that run down the side must stand
 _COUNTERS = ("week", "weekno", "wk", "no", "hours", "staff", "onduty", "")
 
 
-def day_tables(sheet: Sheet) -> list[tuple[Table, str]]:
+def day_tables(sheet: Sheet) -> list[tuple[CellGrid, str]]:
     """Each table, turned so that its columns are the days, and the titles above it."""
     rows = [row for row in sheet.rows if not is_footnote(row.cells)]
     if len(rows) < 2:
@@ -37,11 +36,11 @@ def _numbered(cells: Sequence[str]) -> list[int]:
     return places if len(places) >= _WEEK and are_day_numbers([cells[k] for k in places]) else []
 
 
-def _across(sheet: Sheet, rows: Sequence[Row]) -> Iterator[tuple[Table, str]]:
+def _across(sheet: Sheet, rows: Sequence[Row]) -> Iterator[tuple[CellGrid, str]]:
     starts: list[int] = []
     for k, row in enumerate(rows):
         if (not starts or k > starts[-1] + 1) and day_places(row.cells):
-            paired = k and (found := by_days(Table.of(sheet, rows[k - 1 : k + 2]))) and found.top == 2
+            paired = k and (found := by_days(CellGrid.of(sheet, rows[k - 1 : k + 2]))) and found.top == 2
             starts.append(k - 1 if paired else k)
     starts = starts or [k for k, row in enumerate(rows) if _numbered(row.cells)]
     firsts = Counter(next(filter(None, row.cells)) for row in rows)
@@ -51,7 +50,7 @@ def _across(sheet: Sheet, rows: Sequence[Row]) -> Iterator[tuple[Table, str]]:
         if end < len(rows):
             stop = _titles_start(rows, start, end, firsts, titled=starts[0] > 0)
         title = _title(titles)
-        table = _without_margins(Table.of(sheet, _without_legend(rows[start:stop])))
+        table = _without_margins(CellGrid.of(sheet, _without_legend(rows[start:stop])))
         if found := _labelled(table, f"{title} {sheet.name}"):
             yield found, title
         titles = rows[stop:end]
@@ -83,11 +82,11 @@ def _without_legend(rows: Sequence[Row]) -> Sequence[Row]:
     return rows
 
 
-def _without_margins(table: Table) -> Table:
+def _without_margins(table: CellGrid) -> CellGrid:
     return table.with_columns([], [k for k, line in enumerate(zip(*table.lines, strict=True)) if any(line)])
 
 
-def _labelled(table: Table, title: str) -> Table | None:
+def _labelled(table: CellGrid, title: str) -> CellGrid | None:
     head = table.lines[0]
     if readings(head[0]) and day_places(head[:2]):
         return None  # Nothing labels the rows.
@@ -101,8 +100,8 @@ def _labelled(table: Table, title: str) -> Table | None:
     return None
 
 
-def _down(sheet: Sheet, rows: Sequence[Row]) -> Iterator[tuple[Table, str]]:
-    columns = Table.of(sheet, rows, _MARGIN).turned().lines
+def _down(sheet: Sheet, rows: Sequence[Row]) -> Iterator[tuple[CellGrid, str]]:
+    columns = CellGrid.of(sheet, rows, _MARGIN).turned().lines
     side = next((k for k, line in enumerate(columns) if day_places(line)), None)
     if side is None:
         return
@@ -128,7 +127,7 @@ def _down(sheet: Sheet, rows: Sequence[Row]) -> Iterator[tuple[Table, str]]:
             groups[-1][1].append(rows[k])
         last = k
     for titles, own in groups:
-        table = _without_margins(Table.of(sheet, own)).turned()
+        table = _without_margins(CellGrid.of(sheet, own)).turned()
         start = list(table.rows).index(side + 1)
         if (
             start

@@ -6,13 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, groupby, pairwise
 
 from conacq.errors import InputError
-from conacq.files.asides import is_note, is_summary
 from conacq.files.dates import days_of, readings, spelled_out
-from conacq.files.domains import is_error
-from conacq.files.labelled import Table
+from conacq.files.grid import CellGrid
 from conacq.files.rosters.charts import Chart, Duty, Hints
 from conacq.files.rosters.words import SEPARATOR, likeness_to_shifts, role
-from conacq.files.spelling import fold, is_number, label
+from conacq.files.spelling import fold, is_error, is_note, is_number, is_summary, label
 from conacq.files.storage import at
 from conacq.rosters.roster import Cells
 
@@ -21,7 +19,7 @@ _NO_COMMA = re.compile(r" ?[/;+&] ?")
 _LONGEST_GAP = 300  # days; a longer one comes from a mistyped year
 
 
-def grid_chart(table: Table, source: str, title: str, near: int, hints: Hints) -> Chart | None:
+def grid_chart(table: CellGrid, source: str, title: str, near: int, hints: Hints) -> Chart | None:
     """The meaning of a table whose columns are days, or None if it is no roster."""
     parts = [labels[-1] for labels in table.column_labels]
     flags = table.top > 1 and len(set(parts)) < len(parts) and not _are_days(parts)
@@ -71,7 +69,7 @@ def _are_days(texts: Sequence[str]) -> bool:
     return all(readings(text) or text.isdecimal() for text in spelled_out(texts))
 
 
-def _without_counts(table: Table, hints: Hints) -> Table:
+def _without_counts(table: CellGrid, hints: Hints) -> CellGrid:
     """Leave out the rows that count a draft's duties. They hold zeros, or no value once it is filled in."""
     known, faults = set(map(fold, hints.people + hints.codes)), table.sheet.faults
     return table.with_rows(
@@ -83,7 +81,7 @@ def _without_counts(table: Table, hints: Hints) -> Table:
     )
 
 
-def _without_notes(table: Table) -> Table:
+def _without_notes(table: CellGrid) -> CellGrid:
     """Leave out a line of notes, and the heading of a section where each person has a grade or the like."""
     sparse = [sum(map(bool, line)) == 1 and not any(line[table.left :]) for line in table.lines[table.top :]]
     described = [
@@ -114,7 +112,7 @@ def _holds_duties(texts: Counter[str], flags: bool, hints: Hints) -> bool:
     return hints.cells is not None or 2 * odd < named
 
 
-def _day_headings(table: Table, depth: int) -> list[str]:
+def _day_headings(table: CellGrid, depth: int) -> list[str]:
     """The heading of each column, from all its lines. An empty one is the rest of a merged cell."""
     lines = [_filled_on(spelled_out(line[table.left :])) for line in table.lines[:depth]]
     lines.sort(key=lambda line: not (readings(line[0]) and not readings(line[0])[0].day))
@@ -129,7 +127,7 @@ def _filled_on(texts: Iterable[str]) -> list[str]:
     return filled
 
 
-def _check_strays(table: Table, texts: Counter[str]) -> None:
+def _check_strays(table: CellGrid, texts: Counter[str]) -> None:
     """Refuse a column of duties that stands among the days, or has a heading like theirs, but is none."""
     for k, title in enumerate(table.titles):
         own = {labels[k] for labels in table.row_labels} - {""}
@@ -140,7 +138,7 @@ def _check_strays(table: Table, texts: Counter[str]) -> None:
             raise InputError(f"{where}: {title[:40]!r} is not a day; correct the heading")
 
 
-def _check_order(table: Table, days: Sequence[int], labels: Sequence[str], size: int) -> None:
+def _check_order(table: CellGrid, days: Sequence[int], labels: Sequence[str], size: int) -> None:
     sign = 1 if 2 * sum(a < b for a, b in pairwise(days)) >= len(days) - 1 else -1
     for k, (a, b) in enumerate(pairwise(days), 1):
         if not 0 < sign * (b - a) < _LONGEST_GAP:
@@ -150,7 +148,7 @@ def _check_order(table: Table, days: Sequence[int], labels: Sequence[str], size:
             )
 
 
-def _names_or_codes(table: Table, texts: Counter[str], hints: Hints) -> Cells:
+def _names_or_codes(table: CellGrid, texts: Counter[str], hints: Hints) -> Cells:
     sides = {labels[0] for labels in table.row_labels} - {""}
     items = {item for text in texts for item in SEPARATOR.split(text) if fold(item) not in hints.off_words}
     roles, folded = list(map(role, table.titles)), set(map(fold, sides))
@@ -169,13 +167,13 @@ def _names_or_codes(table: Table, texts: Counter[str], hints: Hints) -> Cells:
     return "codes" if repeats else "names"
 
 
-def _key_column(table: Table, wanted: str) -> int:
+def _key_column(table: CellGrid, wanted: str) -> int:
     """The column of labels that names the rows. A column of names comes before one of staff numbers."""
     named = [k for k, title in enumerate(table.titles) if role(title) == wanted]
     return min(named, key=lambda k: is_number(table.row_labels[0][k]), default=0)
 
 
-def _people(table: Table, key: int) -> list[str]:
+def _people(table: CellGrid, key: int) -> list[str]:
     people, seen = [labels[key] for labels in table.row_labels], set()
     for row, name in enumerate(people):
         if not name or fold(name) in seen:
@@ -185,7 +183,7 @@ def _people(table: Table, key: int) -> list[str]:
     return people
 
 
-def _shifts(table: Table, key: int, hints: Hints) -> list[str]:
+def _shifts(table: CellGrid, key: int, hints: Hints) -> list[str]:
     """The shift of each row. "Early 1" and "Early 2" are one shift, but "Shift 1" and "Shift 2" are two."""
     heads = _filled_on(labels[key] for labels in table.row_labels)
     if not heads[0]:
@@ -238,7 +236,7 @@ def _with_commas(texts: Counter[str]) -> set[str]:
     return {name for name in found if parted and names.isdisjoint(_halves(name))}
 
 
-def _describes(table: Table, column: int) -> bool:
+def _describes(table: CellGrid, column: int) -> bool:
     """Whether a column of labels may say something of a person, unlike a total or a remark."""
     title = table.titles[column]
     return not (is_note(title) or (is_summary(title) and table.columns[column] > table.columns[table.left]))

@@ -8,12 +8,12 @@ from functools import lru_cache
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.files.asides import is_footnote, is_note, is_summary
 from conacq.files.dates import days_of, readings
-from conacq.files.labelled import Table
+from conacq.files.grid import CellGrid
 from conacq.files.rosters.charts import Chart, Duty, Hints
 from conacq.files.rosters.words import DAY, minutes, range_name, role, span
 from conacq.files.sheets import Sheet
+from conacq.files.spelling import is_footnote, is_note, is_summary
 from conacq.files.storage import at
 
 _MOMENT = re.compile(r"(.*?)[ T]?(\d\d?:\d\d(?::00)?(?: ?[ap]m)?)(?:Z|[-+]\d\d:\d\d)?", re.IGNORECASE)
@@ -82,7 +82,7 @@ def _is_date(text: str) -> bool:
     return any(reading.month for reading in readings(text))
 
 
-def _table(sheet: Sheet) -> Table | None:
+def _table(sheet: Sheet) -> CellGrid | None:
     for k, (_, header) in enumerate(sheet.rows[:_TITLES]):
         roles = set(map(role, header))
         if roles >= {"person", "date", "shift"} or roles >= {"person", "start", "end"}:
@@ -91,11 +91,11 @@ def _table(sheet: Sheet) -> Table | None:
                 for row in sheet.rows[k + 1 :]
                 if row.cells != header and not is_footnote(row.cells) and not is_summary(row.cells[0])
             ]
-            return replace(Table.of(sheet, [sheet.rows[k], *rows], len(header)), top=1) if rows else None
+            return replace(CellGrid.of(sheet, [sheet.rows[k], *rows], len(header)), top=1) if rows else None
     return None
 
 
-def _roles(table: Table) -> list[str]:
+def _roles(table: CellGrid) -> list[str]:
     """Where two columns may have one role, such as Day and Date, or Role and Shift, the plainer has it."""
     header, first = table.lines[0], table.values[0]
     roles = [""] * len(header)
@@ -138,7 +138,7 @@ def _days(named: Sequence[int], hints: Hints, sheet: Sheet) -> range:
     return range(named[0], named[-1] + 1, 7 if weekly else 1)
 
 
-def _attributes(table: Table, roles: Sequence[str]) -> dict[str, dict[str, str]]:
+def _attributes(table: CellGrid, roles: Sequence[str]) -> dict[str, dict[str, str]]:
     """The other columns that say the same in all the rows of each person."""
     person, found = roles.index("person"), {}
     for k, title in enumerate(table.lines[0]):

@@ -10,9 +10,6 @@ import msgspec
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.files.domains import UNFILLED, is_error
-from conacq.files.examples import path_list
-from conacq.files.opening import open_sheets
 from conacq.files.rosters.charts import Chart, Hints
 from conacq.files.rosters.facts import Attributes, attributes_of, read_facts, times_of
 from conacq.files.rosters.finding import day_tables
@@ -20,9 +17,19 @@ from conacq.files.rosters.grids import grid_chart
 from conacq.files.rosters.lists import list_chart
 from conacq.files.rosters.periods import cut, period_of, with_present_staff
 from conacq.files.rosters.words import spellings
-from conacq.files.sheets import Sheet
-from conacq.files.spelling import LABEL_HEADERS, fold, is_number, label, letters, tidy, verdict
-from conacq.files.storage import FilePath
+from conacq.files.sheets import Sheet, open_sheets
+from conacq.files.spelling import (
+    LABEL_HEADERS,
+    UNFILLED,
+    fold,
+    is_error,
+    is_number,
+    label,
+    letters,
+    tidy,
+    verdict,
+)
+from conacq.files.storage import FilePath, path_list
 from conacq.rosters.roster import OFF, Layout, Roster
 from conacq.rosters.team import Team
 
@@ -139,6 +146,7 @@ def _known(team: Team) -> Attributes:
 
 
 def team_hints(team: Team) -> Hints:
+    """What a team's history says about how to read its later files."""
     return Hints(None, team.layout.off, team.layout.leave, team)
 
 

@@ -18,12 +18,12 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from conacq.errors import InputError
 from conacq.files.dates import readings
-from conacq.files.delimited import delimited_text
-from conacq.files.labelled import Table
+from conacq.files.grid import CellGrid
 from conacq.files.rosters.charts import Chart
-from conacq.files.sheets import Place, Sheet
+from conacq.files.sheets import Sheet, delimited_text
 from conacq.files.spelling import printable, tidy
 from conacq.files.storage import FilePath, read_bytes, replace_bytes, replace_text
+from conacq.files.workbooks import Address
 
 _WEEKEND = PatternFill("solid", start_color="E7ECF2")
 _FAULT = PatternFill("solid", start_color="FF8F8F")
@@ -31,7 +31,8 @@ _WIDEST = 40
 _LAST_COLUMN = 16_384
 
 
-def changed_lines(sheet: Sheet, changes: Mapping[Place, str]) -> list[list[str]]:
+def changed_lines(sheet: Sheet, changes: Mapping[Address, str]) -> list[list[str]]:
+    """The rows of a sheet as they were typed, with other texts in some cells."""
     last = max([sheet.rows[-1].number, *(row for row, _ in changes)])
     lines: list[list[str]] = [[] for _ in range(last)]
     for number, cells in sheet.rows:
@@ -42,7 +43,7 @@ def changed_lines(sheet: Sheet, changes: Mapping[Place, str]) -> list[list[str]]
     return lines
 
 
-def save_roster(charts: Sequence[Chart], changes: Mapping[Place, str], output: FilePath) -> None:
+def save_roster(charts: Sequence[Chart], changes: Mapping[Address, str], output: FilePath) -> None:
     """The `changes` are to the sheet of the first of a file's charts."""
     sheet, suffix = charts[0].table.sheet, Path(output).suffix.lower()
     if suffix == ".xlsx":
@@ -56,6 +57,7 @@ def save_roster(charts: Sequence[Chart], changes: Mapping[Place, str], output: F
 
 
 def save_rows(rows: Sequence[Sequence[object]], output: FilePath) -> None:
+    """Write rows as a plain workbook."""
     _save(_plain_workbook(map(str, row) for row in rows), output)
 
 
@@ -67,7 +69,9 @@ def _plain_workbook(lines: Iterable[Iterable[str]]) -> Workbook:
     return book
 
 
-def save_marked(charts: Sequence[Chart], comments: Mapping[tuple[str, Place], str], output: FilePath) -> None:
+def save_marked(
+    charts: Sequence[Chart], comments: Mapping[tuple[str, Address], str], output: FilePath
+) -> None:
     """`comments` are by the name of a sheet and a place in it."""
     if Path(output).suffix.lower() != ".xlsx":
         raise InputError(f"{output}: marks need a workbook; name it .xlsx")
@@ -84,7 +88,7 @@ def save_marked(charts: Sequence[Chart], comments: Mapping[tuple[str, Place], st
     _save(book, output)
 
 
-def _workbook(charts: Sequence[Chart], changes: Mapping[Place, str]) -> Workbook:
+def _workbook(charts: Sequence[Chart], changes: Mapping[Address, str]) -> Workbook:
     """The workbook that the charts came from, or else a new one."""
     sheet = charts[0].table.sheet
     if not sheet.name:
@@ -118,7 +122,7 @@ def _page(book: Workbook, name: str) -> Worksheet:
     return next(page for page in book.worksheets if tidy(page.title) == name or not name)
 
 
-def _cell(page: Worksheet, place: Place) -> Cell:
+def _cell(page: Worksheet, place: Address) -> Cell:
     cell = page.cell(*place)
     assert isinstance(cell, Cell)
     return cell
@@ -192,7 +196,7 @@ def _style(page: Worksheet, chart: Chart) -> None:
                 page.row_dimensions[cell.row].height = 80
 
 
-def _texts(table: Table) -> Iterator[tuple[int, int, str]]:
+def _texts(table: CellGrid) -> Iterator[tuple[int, int, str]]:
     for row, line in enumerate(table.lines, -table.top):
         yield from ((row, column, text) for column, text in enumerate(line, -table.left))
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import date
 
-from conacq.files.labelled import Table
+from conacq.files.grid import CellGrid
 from conacq.files.rosters.charts import Chart
 from conacq.files.rosters.words import role
 from conacq.files.sheets import Row, Sheet
@@ -12,6 +12,7 @@ from conacq.rosters.team import Team
 
 
 def template(team: Team, period: Roster) -> Chart:
+    """An empty table in the team's layout, with the days and the staff of a period."""
     layout = team.layout
     form = (layout.date_format or "%Y-%m-%d") if period.dated else ""
     labels = period.labels or [
@@ -42,7 +43,7 @@ def template(team: Team, period: Roster) -> Chart:
     if not layout.days_across:
         lines = [list(line) for line in zip(*lines, strict=True)]
     rows = [Row(number, line) for number, line in enumerate(lines, 1)]
-    table = Table.of(Sheet("", rows), rows)
+    table = CellGrid.of(Sheet("", rows), rows)
     table = replace(
         table if layout.days_across else table.turned(), top=len(top), left=len(sides[0]) if sides else 0
     )

@@ -71,10 +71,12 @@ def time_range(code: str) -> tuple[int, int] | None:
 
 
 def clock(time: int) -> str:
+    """Minutes as a time of day, such as ``06:00``."""
     return f"{time % DAY // 60:02}:{time % 60:02}"
 
 
 def range_name(start: int, end: int) -> str:
+    """The code that `time_range` reads as these minutes."""
     return f"{clock(start)}-{clock(end)}" + (f"+{end // DAY}" if end - start > DAY else "")
 
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from conacq.completion.faults import Fault
 from conacq.errors import InputError
-from conacq.files.delimited import delimited_text
 from conacq.files.rosters.changes import changes
 from conacq.files.rosters.charts import Chart
 from conacq.files.rosters.periods import part_name
 from conacq.files.rosters.reading import read_charts, team_hints
 from conacq.files.rosters.saving import changed_lines, save_marked, save_roster
 from conacq.files.rosters.templates import template
-from conacq.files.sheets import Place
+from conacq.files.sheets import delimited_text
 from conacq.files.spelling import fold
 from conacq.files.storage import FilePath
+from conacq.files.workbooks import Address
 from conacq.rosters.period import Period
 from conacq.rosters.roster import Roster
 from conacq.rosters.team import Team
@@ -41,9 +41,9 @@ def write_filled(draft: FilePath | None, team: Team, period: Roster, output: Fil
 
 
 def write_marked(path: FilePath, team: Team, faults: Iterable[Fault], output: FilePath) -> None:
-    """Write a workbook that is a copy of a roster, with the cells of some faults in red and a comment on each."""
+    """Copy a roster to a workbook, with the cells of some faults in red and a comment on each."""
     charts = _charts(path, team)
-    comments: dict[tuple[str, Place], list[str]] = {}
+    comments: dict[tuple[str, Address], list[str]] = {}
     for fault in faults:
         period = fault.rule.space
         assert isinstance(period, Period)
@@ -78,7 +78,7 @@ def _part(charts: Sequence[Chart], source: str) -> tuple[Chart, int]:
     raise InputError(f"{charts[0].table.sheet.file}: it has no period {source}")
 
 
-def _places(chart: Chart, person: str | None, day: int, codes: Sequence[str]) -> list[Place]:
+def _places(chart: Chart, person: str | None, day: int, codes: Sequence[str]) -> list[Address]:
     table, wanted = chart.table, set(map(fold, codes))
     lines = [k for k, own in enumerate(chart.day_at) if own == day]
     if person is not None:

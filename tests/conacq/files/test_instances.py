@@ -139,3 +139,36 @@ def test_data_files_that_give_one_name_pair_with_the_examples(write):
     assert [(each.problem.data["weight"], len(each.rows)) for each in found] == [([3, 4], 1), ([5, 6, 7], 2)]
     others = read_instances(paths, data=[write("c.json", '{"c": 1}'), write("d.json", '{"d": 2}')])
     assert [each.problem.data for each in others] == 2 * [{"c": 1, "d": 2}]
+
+
+def test_the_periods_of_a_roster_are_instances(write):
+    weeks = "Name,Mon,Tue\nAda,E,\nBen,AL,N\n\nName,Wed,Thu,Fri\nAda,N,x,E\nCy,E,E,x\n"
+    hours = write("hours.csv", "Shift,hours\nE,8\nN,10\n")
+    first, second = read_instances(write("a.csv", weeks), leave="AL", empty="x", data=hours)
+    assert first.solutions == {"a.csv, rows 1-3": {"grid": [["E", "off"], ["AL", "N"]]}}
+    assert second.solutions == {"a.csv, rows 5-7": {"grid": [["N", "off", "E"], ["E", "E", "off"]]}}
+    assert second.problem.variables[0].headings == (("Ada", "Cy"), ("Wed", "Thu", "Fri"))
+    assert (first.problem.team.shifts, first.problem.team.hours) == (("E", "N"), {"E": 8, "N": 10})
+
+
+def test_a_long_roster_is_cut_into_periods(samples):
+    instances = read_instances(samples / "rosters/one-long-sheet.csv", period="week")
+    assert len(instances) > 1 and {each.problem.variables[0].shape[1] for each in instances} == {7}
+
+
+@pytest.mark.parametrize("options", [{"rosters": False}, {"layout": "grid"}])
+def test_a_roster_may_be_read_as_plain_grids(samples, options):
+    path = samples / "rosters.csv"
+    assert read_instances(path, **options) == [read_examples(path)] != read_instances(path)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"leave": "AL"}, "a.csv: this is no roster"),
+        ({"leave": "AL", "layout": "rows"}, "are for past rosters"),
+    ],
+)
+def test_the_options_of_rosters_need_a_roster(write, options, message):
+    with pytest.raises(InputError, match=message):
+        read_instances(write("a.csv", "a,b\n1,2\n"), **options)

@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from conacq import InputError, Problem, Variable
+from conacq import InputError, Model, Problem, Variable
 from conacq.files.journal import Journal
+from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer, Verdict
 
 WHO = Variable("who", ["Ann", "Bob", "José"], 2, [["early", "late"]])
@@ -19,7 +20,6 @@ IN_FORCE = [(FIRST, True), (SECOND, False), (THIRD, None), (FIRST, True)]
 VERDICTS = [
     Verdict("who[0] != who[1]", Answer.RULE, despite=("past.csv, row 2",), comment="who[0] != who[1]"),
     Verdict("extra <= 1", Answer.NO, instead="extra <= 2"),
-    Verdict({"kind": "run", "codes": "any shift", "at_most": 5}, Answer.HABIT),
 ]
 
 
@@ -51,25 +51,35 @@ def test_answers_are_written_as_in_version_1(write, sample):
     journal.close()
 
 
-def verdicts(path):
-    journal = Journal(path, None, rules_only=True)
+def verdicts(path, problem):
+    journal = Journal(path, problem, rules_only=True)
     journal.close()
     return journal.verdicts
 
 
 def test_version_2_is_read(write, samples):
     path = write("j", (samples / "journal-v2.jsonl").read_bytes())
-    assert answers(path) == IN_FORCE and verdicts(path) == VERDICTS
+    assert answers(path) == IN_FORCE
+    # The last verdict is about rosters, so for any other problem it has no formula.
+    assert verdicts(path, Problem([EXTRA])) == [*VERDICTS, Verdict("", Answer.HABIT)]
 
 
-def test_the_first_verdict_makes_version_2_of_version_1(write, sample, samples):
+def test_the_record_of_a_roster_rule_becomes_a_formula(write, samples):
+    period = Model.load(samples / "model-rosters-v2.json").problem
+    verdict = verdicts(write("j", (samples / "journal-v2.jsonl").read_bytes()), period)[-1]
+    assert str(Rule.read(verdict.rule, period)) == "Nobody works more than 5 days in a row"
+
+
+def test_verdicts_are_appended_to_version_1_as_to_version_2(write, sample, samples):
     journal = Journal(write("j", sample), PROBLEM)
     journal.append_verdict(VERDICTS[1])
     journal.undo_verdict()
     for verdict in VERDICTS:
         journal.append_verdict(verdict)
     journal.close()
-    assert Path("j").read_bytes() == (samples / "journal-v2.jsonl").read_bytes()
+    added = (samples / "journal-v2.jsonl").read_bytes().splitlines(keepends=True)[7:-1]
+    assert Path("j").read_bytes() == sample + b"".join(added)
+    assert answers("j") == IN_FORCE and verdicts("j", PROBLEM) == VERDICTS
 
 
 def test_an_answer_is_synced_before_append_returns(write, monkeypatch):

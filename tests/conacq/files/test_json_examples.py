@@ -17,6 +17,11 @@ def test_a_list_gives_variables_and_partial_examples(write):
     assert examples.solutions["a.json, example 2"] == {"g": [[3, None], [None, None]], "who": "ann"}
 
 
+def test_a_null_takes_the_shape_of_a_later_example(write):
+    examples = read_examples(write("a.json", '[{"g": [null]}, {"g": [[1, 2]]}]'))
+    assert examples.rows[0][1] == {"g": [[None, None]]}
+
+
 def test_json_lines_are_named_by_line(write):
     text = f"{json.dumps(TWO[0])}\n\n{json.dumps(TWO[1])}\n"
     assert list(read_examples(write("a.jsonl", text)).solutions) == ["a.jsonl, line 1", "a.jsonl, line 3"]
@@ -81,7 +86,8 @@ def test_a_real_challenge_file_is_read(shared_data):
         ("[" * 100_000, ": line 1: the JSON is nested too deeply"),
         ("[[1, 2]]", ", example 1: an example maps names to values"),
         ('[{"a": 1, "b": 1}, {"a": 1}]', ", example 2: it has no value for 'b'"),
-        ('[{"a": [1, 2]}, {"a": [1]}]', ", example 2: 'a' must be 2"),
+        ('[{"a": [1, 2]}, {"a": [1]}]', ", example 2: a is 1, but 2 in a.json, example 1"),
+        ('[{"a": [1, 2]}, {"a": 1}]', ", example 2: 'a' must be 2"),
         ('[{"a": 1}, {"a": 1.5}]', ", example 2: a is 1.5, which is not a plain whole number"),
         ('{"a": null}', ": no example has a value for a"),
         ('{"a": 1e30}', ": variable a: the domain passes the limit"),

@@ -134,16 +134,18 @@ def test_problem_files(write, samples):
     assert outcomes(attempt) == {"read", "refused"}
 
 
-def test_model_files(write, samples):
-    text = (samples / "model-v1.json").read_text(encoding="utf-8")
+@pytest.mark.parametrize("version", ["v1", "v2", "v3", "rosters-v2", "rosters-v3"])
+def test_model_files(write, samples, version):
+    text = (samples / f"model-{version}.json").read_text(encoding="utf-8")
 
     def attempt(rng):
         changed = json.dumps(rebuilt(json.loads(text), rng)) if rng.random() < 0.7 else mutated(text, rng)
         model = Model.load(write("m.json", changed))
         first = [cell.codes[0] for cell in model.problem.cells]
         assert set(model.broken(model.problem.decode(np.array(first)))) <= set(model.constraints)
+        model.save("again.json")
 
-    assert outcomes(attempt) == {"read", "refused"}
+    assert outcomes(attempt, 50, r"m\.json: ") == {"read", "refused"}
 
 
 def test_journals(write, samples):
@@ -175,7 +177,7 @@ def test_journals(write, samples):
 )
 def test_too_many_cells_are_refused(write, name, text):
     role = "problem_file" if name == "p.toml" else "paths"
-    with pytest.raises(InputError, match=f"{name}: 6,000 cells .* past the limit of 5,000"):
+    with pytest.raises(InputError, match=f"{name}: 6,000 cells are past the limit of 5,000"):
         read_examples(**{role: write(name, text)})
 
 
@@ -340,7 +342,7 @@ def test_reading_a_formula_runs_no_code(write, formula, code):
         ("n != i + j for i in range(40) for j in range(40)", "1,000 constraints"),
         ("n != i for i in range(1000000000)", "50,000 steps"),
         ("i in all for all in [range(900)] for i in all", "50,000 steps"),
-        ("all(Cost(v, size, range(3)) > n for i in range(2000))", "50,000 steps"),
+        ("all(Cost(v, size, range(3)) > n for i in range(10_000))", "50,000 steps"),
         ("AllDifferent(n + i for i in range(300)) or n > 0", "50,000 steps"),
     ],
     ids=lambda text: text[:30],
@@ -349,7 +351,8 @@ def test_a_formula_past_a_limit_is_refused(formula, monkeypatch, text, limit):
     monkeypatch.setattr(limits, "FORMULA_STEPS", 50_000)
     monkeypatch.setattr(limits, "FORMULA_CONSTRAINTS", 1_000)
     with pytest.raises(InputError, match=limit):
-        formula(text)
+        problem = formula(text)
+        Model(problem, problem.stated).solve()
 
 
 @pytest.mark.parametrize("items", [range(10**30), np.broadcast_to(0, (10**6, 10**6))], ids=["range", "array"])

@@ -2,10 +2,8 @@ import json
 from pathlib import Path
 
 import pytest
-from conacq.kinds.relation import Atom
-from conacq.problems.parsing import parse_relation
 
-from conacq import InputError, Model, Problem, Variable
+from conacq import InputError, Model, Problem, Variable, read_instances
 
 
 @pytest.fixture
@@ -14,19 +12,30 @@ def saved(samples):
 
 
 @pytest.fixture
-def edited(samples, write):
-    """Load the sample of version 2 after a change to its JSON."""
+def changed(samples, write):
+    """Load a sample after a change to its JSON."""
 
-    def load(change):
-        data = json.loads((samples / "model-v2.json").read_text(encoding="utf-8"))
+    def load(version, change):
+        data = json.loads((samples / f"model-{version}.json").read_text(encoding="utf-8"))
         change(data)
         return Model.load(write("m.json", json.dumps(data, sort_keys=True)))
 
     return load
 
 
+@pytest.fixture(params=["v2", "v3"])
+def edited(request, changed):
+    """The same for each sample of the general model that has checksums."""
+    return lambda change: changed(request.param, change)
+
+
 def standings(model):
-    return [[str(support.standing) for support in model.support(rule)] for rule in model.rules]
+    return [[str(support.standing) for _, support in rule.supported] or ["given"] for rule in model.rules]
+
+
+def contents(model):
+    rules = [(rule.formula, str(rule), rule.weight, rule.support) for rule in (*model.rules, *model.soft)]
+    return model.problem.variables, model.problem.data, rules, model.account
 
 
 def reloaded(model):
@@ -41,27 +50,104 @@ def test_version_1_is_read(samples):
         "roster[Tue,early] != 'Ann'",
         "AllDifferent(q[0], q[1] + 1, q[2] + 2)",
     ]
-    assert model.account.support[3].rejections == ("bad.csv, row 2",)
+    assert model.rules[3].support[0].rejections == ("bad.csv, row 2",)
     assert model.accepts({"roster": [["Ann", "Zoë"], ["Bob", "Ann"]], "q": [1, 2, 3], "total cost": 4})
 
 
 def test_everything_survives_saving(samples, write):
     model = Model.load(samples / "model-v1.json")
     again = reloaded(model)
-    assert (again.constraints, again.account) == (model.constraints, model.account)
+    assert contents(again) == contents(model)
     for part in "variables", "language", "known", "groups", "scopes":
         assert getattr(again.problem, part) == getattr(model.problem, part)
 
 
-def test_version_2_is_read_and_written_as_it_is(samples, edited):
+def test_versions_2_and_3_are_read(edited):
     model = edited(lambda data: None)
     assert model.rules[0].formula == "q[i] < q[i + 1] for i in range(2)"
     assert (model.account.status, standings(model)) == (
         "confident",
         [["given", "given"], ["proved", "trusted"], ["likely"]],
     )
-    model.save("again.json")
-    assert Path("again.json").read_bytes() == (samples / "model-v2.json").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["model", "model-rosters"])
+def test_version_3_holds_all_that_version_2_did(samples, write, name):
+    old, new = (Model.load(samples / f"{name}-v{version}.json") for version in (2, 3))
+    assert contents(old) == contents(new) == contents(reloaded(new))
+
+
+def test_version_3_is_written_as_it_is(samples, write):
+    def without_comments(path):
+        return [
+            line for line in Path(path).read_text(encoding="utf-8").splitlines() if '"comment"' not in line
+        ]
+
+    for name in "model-v3.json", "model-rosters-v3.json":
+        Model.load(samples / name).save("again.json")
+        assert without_comments("again.json") == without_comments(samples / name)
+
+
+@pytest.mark.parametrize("version", ["rosters-v2", "rosters-v3"])
+def test_a_roster_model_keeps_its_sentences_and_evidence(samples, changed, version):
+    saved = json.loads((samples / "model-rosters-v2.json").read_text(encoding="utf-8"))
+    model = changed(version, lambda data: None)
+    for key, rules in ("rules", model.rules), ("undecided", model.undecided):
+        found = [(str(rule), rule.support[0].summary) for rule in rules]
+        assert found == [(each["comment"], each["evidence"]) for each in saved[key]]
+    assert (model.account.status, model.account.solutions, model.habits) == ("incomplete", 12, ())
+    assert model.problem.team.workload.shares == {"": 0.6} and model.accepts(model.solve())
+
+
+def test_a_reviewed_roster_model_of_version_2(changed):
+    def review(data):
+        data["rules"][0]["standing"] = "confirmed"
+        data["rules"][1]["rule"]["at_most"] = 2
+        data["habits"] = [data["undecided"].pop(0) | {"standing": "confirmed", "exceptions": ["Ada, Mon"]}]
+        data.update(questions=7, set_aside=["week 3"])
+
+    model = changed("rosters-v2", review)
+    assert [rule.standing for rule in model.rules] == ["confirmed", "given", "likely", "likely"]
+    assert [(str(rule), rule.support[0].exceptions) for rule in model.habits] == [
+        ("Nobody works N more than 2 days in a row", ("Ada, Mon",))
+    ]
+    assert (model.account.verdicts, model.account.set_aside) == (7, ("week 3",))
+    assert contents(reloaded(model)) == contents(model)
+
+
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        ({"kind": "rota"}, "'rota' is no kind"),
+        ({"kind": "ban", "codes": ["X"]}, "'X' is none of the team's shifts"),
+        ({"kind": "run", "codes": ["N"], "most": 2}, "unknown key `most`"),
+    ],
+)
+def test_a_faulty_roster_rule_of_version_2_is_refused_with_its_number(changed, rule, cause):
+    with pytest.raises(InputError, match=rf"^m\.json: rule 5: .*{cause}"):
+        changed("rosters-v2", lambda data: data["rules"].append({"rule": rule}))
+
+
+@pytest.mark.parametrize("key", ["rules", "habits"])
+def test_an_undecided_rule_may_be_moved(changed, key):
+    model = changed("rosters-v3", lambda data: data.setdefault(key, []).append(data["undecided"].pop(0)))
+    moved = getattr(model, key)[-1]
+    assert (str(moved), moved.standing) == ("Nobody works N more than 2 days in a row", "given")
+
+
+def test_a_roster_model_judges_the_periods_of_a_file(samples, write):
+    model = Model.load(samples / "model-rosters-v3.json")
+    [past] = read_instances(write("a.csv", "Name,Mon,Tue\nAda,N,E\nBen,E,L\nCleo,L,N\n"))
+    [fault] = model.at(past.problem).faults(past.solutions["a.csv"])
+    assert str(fault.rule) == "Nobody works E the day after N"
+
+
+def test_the_habits_and_sizes_in_an_account_of_version_2_are_kept(changed):
+    sizes = [{"len(q)": 3, "len(domain(q))": 4}, {"len(q)": 5, "len(domain(q))": 6}]
+    model = changed("v2", lambda data: data["account"].update(habits=["q[0] == 1"], sizes=sizes, verdicts=2))
+    assert [(rule.formula, rule.standing) for rule in model.habits] == [("q[0] == 1", "confirmed")]
+    assert [list(own.values()) for own in model.sizes] == [[4, 3], [6, 5]]
+    assert model.account.status == "confident" and contents(reloaded(model)) == contents(model)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +182,7 @@ def test_a_faulty_rule_is_refused_with_its_number(edited, rule, cause):
         edited(lambda data: data["rules"].append(rule))
 
 
-def test_constraints_keep_an_order_that_is_not_that_of_their_rules(write):
+def test_constraints_in_any_order_come_back_as_their_rules(write):
     problem = Problem(
         [Variable("v", range(4), 4)], known=["v[2] < v[3]", "v[0] != 1", "v[0] < v[1]", "v[1] < v[2]"]
     )
@@ -104,10 +190,14 @@ def test_constraints_keep_an_order_that_is_not_that_of_their_rules(write):
     assert (reloaded(model), reloaded(model).rules, len(model.rules)) == (model, model.rules, 2)
 
 
-def test_a_relation_that_no_formula_gives_back_is_kept_as_it_is(write):
-    problem = Problem([Variable("v", range(4), 4)])
-    model = Model(problem, [Atom(parse_relation("j - i > 2 or x == y", {}), problem.cells[:2])])
-    assert (reloaded(model), reloaded(model).rules) == (model, model.rules)
+def test_a_record_in_place_of_a_formula_of_version_2_keeps_its_evidence(write):
+    rule = {"kind": "relation", "relation": "j - i > 2 or x == y", "cells": [0, 1]}
+    entry = {"formula": rule, "support": [{"standing": "proved", "solutions": 1}], "checksum": "2f1e4b73"}
+    problem = {"variables": {"v": {"domain": "0..3", "shape": [4]}}}
+    data = {"format": "conacq model", "version": 2, "problem": problem, "rules": [entry]}
+    model = Model.load(write("m.json", json.dumps(data)))
+    assert [model.accepts({"v": [1, k, 0, 0]}) for k in (1, 2)] == [True, False]
+    assert standings(model) == standings(reloaded(model)) == [["proved"]]
 
 
 def test_names_and_headings_may_hold_any_text(write):
@@ -151,8 +241,12 @@ def test_a_constraint_may_be_added_as_text(write, saved):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3, "more": 1}, "version 3, and this conacq reads up to version 2; upgrade"),
+        ({"version": 4, "more": 1}, "version 4, and this conacq reads up to version 3; upgrade"),
         ({"format": "other"}, "not a model file"),
+        (
+            {"problem": {"variables": {"q": {"domain": [1], "shape": 10**12}}}, "order": None},
+            "past the limit of 5,000",
+        ),
         ({"extra": 1}, "unknown key `extra`"),
         ({"constraints": []}, "the account supports 6 constraints"),
         ({"constraints": [{"kind": "relation", "relation": "x < y", "cells": [4, -1]}]}, "no cell -1"),

@@ -120,6 +120,14 @@ def test_labels_are_found(read, text, options):
     assert labels(read(text, "a.txt", **options)) == [True, False]
 
 
+def test_an_empty_row_does_not_end_what_a_title_labels(read):
+    assert labels(read("Non-solutions\n1,2,3\n\n4,5,6\n", layout="rows")) == [False, False]
+
+
+def test_a_comma_in_a_title_is_no_delimiter(read):
+    assert assignments(read("Plans, as of May\na;b\n1;2\n")) == [{"a": 1, "b": 2}]
+
+
 def test_a_label_column_can_be_a_variable(read):
     assert assignments(read("a,valid\n5,0\n", label_column="none")) == [{"a": 5, "valid": 0}]
 

@@ -7,8 +7,11 @@ import openpyxl
 import pytest
 from openpyxl.styles import Font
 
-from conacq import InputError
+from conacq import InputError, Model
 from conacq.files.rosters import read_history, read_periods, write_filled, write_marked
+from conacq.rosters.forms.bans import Ban
+from conacq.rosters.forms.cover import Cover
+from conacq.rosters.period import periods_of
 
 HISTORY = "Name,Mon,Tue\nAda,E,\nBen,AL,N\n"
 
@@ -104,6 +107,16 @@ def test_a_shift_needs_a_place_in_the_draft(write, team):
         write_filled(path, team, filled(path, team, "E off", "off N"), None)
 
 
+def marks(path, team, *forms):
+    """The comments in a marked copy of a roster, by their cells."""
+    found = []
+    for period in periods_of(team, read_periods(path, team)):
+        found += Model(period, map(period.rule, forms)).faults(period.given)
+    write_marked(path, team, found, "marked.xlsx")
+    page = openpyxl.load_workbook("marked.xlsx").active
+    return {cell.coordinate: cell.comment.text for row in page for cell in row if cell.comment}
+
+
 @pytest.mark.parametrize(
     ("text", "cells"),
     [
@@ -113,22 +126,20 @@ def test_a_shift_needs_a_place_in_the_draft(write, team):
     ],
 )
 def test_faults_are_marked(write, team, text, cells):
-    marks = [
-        ("a.csv", None, 0, (), "few"),
-        ("a.csv", "Ada", 1, (), "off"),
-        ("a.csv", "Ben", 1, ("N",), "night"),
-    ]
-    write_marked(write("a.csv", text), team, marks, "marked.xlsx")
-    page = openpyxl.load_workbook("marked.xlsx").active
-    comments = {cell.coordinate: cell.comment.text for row in page for cell in row if cell.comment}
-    assert comments == dict(zip(cells, ["few", "off", "night"], strict=True))
+    few = Cover(codes=("E",), at_least=2, weekdays=("Mon",))
+    off = Ban(codes=("off",), who=("Ada",))
+    night = Ban(codes=("N",), who=("Ben",))
+    comments = marks(write("a.csv", text), team, few, off, night)
+    assert comments.keys() == set(cells)
+    for cell, form in zip(cells, [few, off, night], strict=True):
+        assert comments[cell].startswith(f'Breaks "{form.sentence(team)}"')
 
 
-def test_a_mark_finds_its_day_in_a_period_that_was_cut(samples, tmp_path):
-    path = samples / "rosters/one-long-sheet.csv"
-    team, _ = read_history(path, period="week")
-    write_marked(path, team, [(read_periods(path, team)[1].source, "Ben", 1, (), "x")], tmp_path / "m.xlsx")
-    assert openpyxl.load_workbook(tmp_path / "m.xlsx").active["J3"].comment.text == "x"
+def test_a_mark_finds_its_day_in_a_period_that_was_cut(write):
+    days = ",".join(f"2025-01-{day:02}" for day in range(6, 20))
+    path = write("a.csv", f"Name,{days}\nAda{',E' * 14}\nBen{',E' * 8},N{',E' * 5}\n")
+    team, periods = read_history(path, period="week")
+    assert len(periods) == 2 and list(marks(path, team, Ban(codes=("N",)))) == ["J3"]
 
 
 def test_the_new_rows_of_a_list_have_each_persons_grade(write):

@@ -1,13 +1,13 @@
-"""The step from a table of a sheet to labelled cells: each value with its row's and its column's labels."""
+"""The grid of cells that rosters and plain tables share, and which of its lines label the others."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from conacq.files.asides import is_summary, is_total
 from conacq.files.dates import are_day_numbers, day_places, readings, spelled_out
-from conacq.files.sheets import Place, Row, Sheet, cell_name
-from conacq.files.spelling import is_number, letters
+from conacq.files.sheets import Row, Sheet
+from conacq.files.spelling import is_number, is_summary, is_total, letters
+from conacq.files.workbooks import Address, cell_name
 
 Lines = Sequence[Sequence[str]]
 
@@ -15,7 +15,7 @@ _CORNERS = {"", "date", "day", "name", "staff", "employee", "person", "shift"}
 
 
 @dataclass(frozen=True)
-class Table:
+class CellGrid:
     """A rectangle of texts, whose `top` rows label the columns and whose `left` columns label the rows.
 
     `rows` and `columns` are the numbers that its lines have in the sheet, where they run the other way if it
@@ -31,22 +31,25 @@ class Table:
     flipped: bool = False
 
     @classmethod
-    def of(cls, sheet: Sheet, rows: Sequence[Row], width: int = 0) -> "Table":
+    def of(cls, sheet: Sheet, rows: Sequence[Row], width: int = 0) -> "CellGrid":
         """Some rows of a sheet, cut or padded to one width."""
         width = width or max(len(row.cells) for row in rows)
-        lines = [row.cells[:width] + [""] * (width - len(row.cells)) for row in rows]
+        lines = [cells if len(cells) == width else (cells + [""] * width)[:width] for _, cells in rows]
         return cls(sheet, lines, [row.number for row in rows], range(1, width + 1))
 
     @cached_property
     def values(self) -> Lines:
+        """The cells that are no labels."""
         return [line[self.left :] for line in self.lines[self.top :]]
 
     @cached_property
     def row_labels(self) -> Lines:
+        """The labels beside each row of values."""
         return [line[: self.left] for line in self.lines[self.top :]]
 
     @cached_property
     def column_labels(self) -> Lines:
+        """The labels above each column of values."""
         return [[line[k] for line in self.lines[: self.top]] for k in range(self.left, len(self.columns))]
 
     @cached_property
@@ -55,86 +58,89 @@ class Table:
         above = self.lines[: self.top][::-1]
         return [next((line[k] for line in above if line[k]), "") for k in range(self.left)]
 
-    def place(self, row: int, column: int) -> Place:
+    def place(self, row: int, column: int) -> Address:
         """Where a value is in the sheet. The labels have negative indices."""
         down, across = self.rows[self.top + row], self.columns[self.left + column]
         return (across, down) if self.flipped else (down, across)
 
     def where(self, row: int, column: int) -> str:
+        """How a message names that place."""
         return f"{self.sheet.place}, cell {cell_name(self.place(row, column))}"
 
-    def turned(self) -> "Table":
+    def turned(self) -> "CellGrid":
+        """The grid with its rows as columns."""
         lines = list(zip(*self.lines, strict=True))
-        return Table(self.sheet, lines, self.columns, self.rows, self.left, self.top, not self.flipped)
+        return CellGrid(self.sheet, lines, self.columns, self.rows, self.left, self.top, not self.flipped)
 
-    def with_rows(self, kept: Iterable[int]) -> "Table":
+    def with_rows(self, kept: Iterable[int]) -> "CellGrid":
         """The labels above, and some rows of values."""
         order = [*range(self.top), *(self.top + k for k in kept)]
         return replace(self, lines=[self.lines[k] for k in order], rows=[self.rows[k] for k in order])
 
-    def with_columns(self, labels: Sequence[int], values: Sequence[int]) -> "Table":
+    def with_columns(self, labels: Sequence[int], values: Sequence[int]) -> "CellGrid":
+        """Some columns as labels, and some as values."""
         order = [*labels, *values]
         lines = [[line[k] for k in order] for line in self.lines]
         return replace(self, lines=lines, columns=[self.columns[k] for k in order], left=len(labels))
 
-
-def labelled(table: Table, top: bool, left: bool) -> Table:
-    """Tell the values from their labels, given which sides have any, and leave out totals and footers."""
-    plain = replace(table, top=int(top), left=int(left))
-    if top and (found := by_days(table, left)):
-        plain = found
-    elif left and (found := by_days(table.turned(), top)):
-        plain = found.turned()
-    return _without_total(_without_total(plain).turned()).turned()
+    def without_total(self) -> "CellGrid":
+        """The grid without a last row that is headed Total."""
+        ends_in_total = len(self.lines) > 2 and is_total(self.lines[-1][0])
+        return self.with_rows(range(len(self.values) - 1)) if ends_in_total else self
 
 
-def headings_of(labels: Lines) -> list[Sequence[str]]:
+def labelled(grid: CellGrid) -> CellGrid:
+    """Find all the lines of labels on the sides that have one, and leave out totals and footers."""
+    if grid.top and (found := by_days(grid, bool(grid.left))):
+        grid = found
+    elif grid.left and (found := by_days(grid.turned(), bool(grid.top))):
+        grid = found.turned()
+    if grid.left:
+        grid = grid.without_total()
+    return grid.turned().without_total().turned() if grid.top else grid
+
+
+def axes_of(labels: Lines) -> list[Sequence[str]]:
     """The headings along one side: one axis, or the days and their parts. Weekdays come before dates."""
-    levels: Lines = list(zip(*labels, strict=True)) or [[""] * len(labels)]
-    if len(levels) == 1:
-        return [levels[0]]
-    size = len(set(levels[-1]))
-    divided = size > 1 and not _kind(levels[-1]) and len(set(levels[0][:size]) - {""}) == 1
-    first, second = (level[:: size if divided else 1] for level in levels[:2])
-    days = second if _kind(first) and _kind(second) == "weekdays" else first
-    return (
-        [days, levels[-1][:size]]
-        if divided and size * len(days) == len(labels)
-        else [levels[0] if divided else days]
-    )
+    levels: Lines = list(zip(*labels, strict=True))
+    if len(levels) < 2:
+        return list(levels)
+    parts = list(dict.fromkeys(levels[-1]))
+    step = len(parts)
+    if step < 2 or len(labels) % step or _kind(levels[-1]) or len(set(levels[0][:step]) - {""}) != 1:
+        step = 1
+    days = levels[0][::step]
+    if _kind(days) and _kind(levels[1][::step]) == "weekdays":
+        days = levels[1][::step]
+    return [days, parts] if step > 1 else [days]
 
 
-def _without_total(table: Table) -> Table:
-    count = len(table.values)
-    ends_in_total = table.left and len(table.lines) > 2 and is_total(table.lines[-1][0])
-    return table.with_rows(range(count - 1)) if ends_in_total else table
-
-
-def by_days(table: Table, left: bool = True, only_days: bool = False) -> Table | None:
-    """Label a table whose columns are days, or return None if they are not.
+def by_days(grid: CellGrid, left: bool = True, only_days: bool = False) -> CellGrid | None:
+    """Label a grid whose columns are days, or return None if they are not.
 
     Dates, weekdays and day numbers may stand above each other, and the parts of a day under them. Other
     columns label the rows, unless they may be values and not `only_days` are wanted.
     """
-    top, days = _day_lines(table.lines, left)
+    top, days = _day_lines(grid.lines, left)
     if not days:
         return None
-    head, width = table.lines[0], len(table.columns)
-    if len(table.lines) > top + 1 and (parts := _parts(head, table.lines[top], days)):
-        top, days = top + 1, parts
+    head = grid.lines[0]
+    if len(grid.lines) > top + 1 and (parts := _parts(head, grid.lines[top], days)):
+        top += 1
+        days = parts
     if not left:
-        return replace(table, top=top)
-    body = table.lines[top:]
+        return replace(grid, top=top)
+    body = grid.lines[top:]
     numeric = _are_numbers({line[k] for line in body if not is_summary(line[0]) for k in days})
     labels = []
-    for k in sorted(set(range(width)).difference(days)):
+    for k in sorted(set(range(len(head))).difference(days)):
         unlike = _are_numbers({line[k] for line in body}) != numeric
         if not k or only_days or unlike or (k < days[0] and head[k] and not numeric):
             labels.append(k)
-    table = replace(table, top=top).with_columns(labels, sorted(set(range(width)).difference(labels)))
-    codes = {text for line in table.values for text in line}
-    footers = [_is_footer(line[0], set(line[table.left :]), codes, numeric) for line in table.lines[top:]]
-    return table.with_rows(k for k, footer in enumerate(footers) if not footer)
+    grid = replace(grid, top=top).with_columns(labels, [k for k in range(len(head)) if k not in labels])
+    codes = {text for line in grid.values for text in line}
+    footers = [_is_footer(line[0], set(line[grid.left :]), codes, numeric) for line in grid.lines[top:]]
+    return grid.with_rows(k for k, footer in enumerate(footers) if not footer)
 
 
 def _day_lines(lines: Lines, left: bool) -> tuple[int, list[int]]:
@@ -161,9 +167,10 @@ def _kind(texts: Sequence[str]) -> str:
 def _parts(head: Sequence[str], below: Sequence[str], days: Sequence[int]) -> list[int]:
     """The columns of the days, if the line below divides each of them into the same parts."""
     size = next((k - days[0] for k in days if head[k] != head[days[0]]), 0)
-    parts, end = below[days[0] : days[0] + size], days[0]
+    parts = below[days[0] : days[0] + size]
     if size < 2 or len(set(parts) - {""}) < size or _are_numbers(set(parts)):
         return []
+    end = days[0]
     while end in days and below[end : end + size] == parts:
         end += size
     return list(range(days[0], end)) if end > days[-1] else []
