@@ -71,13 +71,20 @@ class _Test:
         check_deadline()
         if self.queries >= self._budget:
             raise OutOfTime
+        answer = checked(self._oracle(instance.problem, instance.problem.decode(values)))
         self.queries += 1
-        return checked(self._oracle(instance.problem, instance.problem.decode(values)))
+        return answer
 
     def interviewed(self, instance: Observed) -> Observed:
-        """The instance with the answers of an interview about it among its examples."""
-        answers = []
-        with Interview.on(instance, self._options) as interview, suppress(OutOfTime):
+        """The instance with the answers of an interview about it among its examples.
+
+        The interviews get half of a time limit, since the rules are learned only after them.
+        """
+        answers, limit = [], self._options.time_limit
+        with (
+            Interview.on(instance, replace(self._options, time_limit=limit and limit / 2)) as interview,
+            suppress(OutOfTime),
+        ):
             while (question := interview.ask()) is not None:
                 values = instance.problem.encode(question)
                 interview.tell(valid := self._accepts(instance, values))
