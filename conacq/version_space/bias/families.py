@@ -12,6 +12,7 @@ from conacq.formulas.algebra import Bounds, bounds_on
 from conacq.formulas.arrays import cells_of
 from conacq.formulas.definitions import is_global
 from conacq.formulas.globals import GLOBALS, LOWER, UPPER
+from conacq.formulas.grounding import Turns
 from conacq.formulas.term import Term, constant, is_condition, names, node
 from conacq.kinds.kind import Family, Kind
 from conacq.problems.constraint import Constraint
@@ -117,6 +118,7 @@ def family_of(constraint: Constraint, problem: Problem) -> tuple[Family, dict[in
     if is_global(measure) and not GLOBALS[measure.op].ordered:
         measure = measure._replace(args=(node("list", *sorted(measure.args[0].args)), *measure.args[1:]))
     kind = Kind(measure.op if is_global(measure) else "Known", 0, "", lambda _: ())
-    family = Family(kind, Selection(problem, ()), Constraint.of(measure, problem.cells).statement)
+    selection = Selection(problem, (), listed=Turns())
+    family = Family(kind, selection, Constraint.of(measure, problem.cells).statement)
     ends = {LOWER: bounds.low, UPPER: bounds.high}
     return family, {side: side * end.value for side, end in ends.items() if end}

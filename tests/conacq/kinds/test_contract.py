@@ -199,6 +199,11 @@ def test_each_export_has_the_solutions(kind, tool, tmp_path):
         assert TOOLS[tool](model, tmp_path) == solutions, [rule.formula for rule in model.rules]
 
 
+def test_a_known_bound_is_no_pattern_to_carry_across_sizes():
+    problem = Problem([Variable("v", range(3), 5)], [], known=["Sum(v) <= 7"])
+    assert all(pattern.selection.listed for pattern in Bias(problem).patterns)
+
+
 BACK_ENDS = {to: lambda model, to=to: model.export(to) for to in FORMATS if to != "dzn"}
 BACK_ENDS |= {"live cpmpy": Model.to_cpmpy, "live cpsat": Model.to_cpsat, "solve": Model.solve}
 
