@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-import networkx as nx
 import numpy as np
 
 from conacq import limits
@@ -113,6 +112,8 @@ def infer_domains(
         names.update({value: count for value, count in counts.items() if isinstance(value, str)})
     rising = sorted(names, key=lambda k: (k in exact, names[k], k.istitle(), -len(ascii(k)), k))
     usual = {fold(name): name for name in rising}
+    import networkx as nx  # It is slow to import, and only learning needs it.
+
     graph: nx.Graph[tuple[str, str]] = nx.Graph()
     for variable, counts in seen.items():
         if not counts:
