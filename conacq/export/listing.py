@@ -83,7 +83,7 @@ class Listing(Translator):
             return [] if condition.value else self.required(never(self.problem).statement)
         if condition.op == "and":
             return [line for part in condition.args for line in self._ground(part, is_last)]
-        portable = rewrite(rewrite_divisions(condition, self.problem.range), self._known)
+        portable = rewrite(rewrite_divisions(condition, self.problem.ends), self._known)
         constraint = Constraint.of(portable, self.problem.cells)
         try:
             is_sure = constraint.is_relation or "for" not in self.forms  # A definition may skip a cell.
@@ -96,7 +96,7 @@ class Listing(Translator):
     def _known(self, part: Term) -> Term:
         """A cell of the past is a constant, and a solver may expect no constant among conditions."""
         if part.op == "cell" and part.value >= self.problem.size - len(self.problem.facts):
-            return self.problem.constant(self.problem.values[self.problem.range(part.value)[0]])
+            return self.problem.constant(self.problem.values[self.problem.ends.item(0, part.value)])
         if part.op in ("and", "or") and constant(part.op == "or") in part.args:
             return constant(part.op == "or")
         return folded(part)

@@ -1,6 +1,5 @@
 """Transformations of a term that keep its meaning."""
 
-import operator
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -15,6 +14,7 @@ from conacq.formulas.term import (
     DIVISIONS,
     MIRRORED,
     NEGATED,
+    OPERATORS,
     Operand,
     Term,
     arity,
@@ -27,18 +27,6 @@ from conacq.formulas.term import (
 )
 
 TRUE = constant(True)
-_ON_NUMBERS: dict[str, Callable[..., Any]] = {
-    **COMPARE,
-    "-": operator.sub,
-    "*": operator.mul,
-    "//": operator.floordiv,
-    "%": operator.mod,
-    "neg": operator.neg,
-    "not": operator.not_,
-    "abs": abs,
-    "min": lambda *numbers: min(numbers),
-    "max": lambda *numbers: max(numbers),
-}
 
 
 def folded(term: Term) -> Term:
@@ -51,8 +39,8 @@ def folded(term: Term) -> Term:
     fixed = [_plain(arg) for arg in args if arg.op in CONSTANTS]
     if not fixed:
         return term
-    if op in _ON_NUMBERS and len(fixed) == len(args) and (op not in DIVISIONS or fixed[1]):
-        return constant(_ON_NUMBERS[op](*fixed))
+    if op in OPERATORS and len(fixed) == len(args) and (op not in DIVISIONS or fixed[1]):
+        return constant(OPERATORS[op](*fixed))
     if op in ("in", "not in") and args[1].op == "list" and all(arg.op in CONSTANTS for arg in args[1].args):
         return constant((fixed[0] in map(_plain, args[1].args)) == (op == "in"))
     if op == "*" and fixed == [1]:

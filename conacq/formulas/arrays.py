@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from conacq.formulas.algebra import folded
-from conacq.formulas.evaluation import FOLDS, cells_between, reaches
+from conacq.formulas.evaluation import reach
 from conacq.formulas.globals import GLOBALS, Reach
-from conacq.formulas.term import Ints, Term, is_condition
+from conacq.formulas.term import FOLDS, Ints, Term, is_condition
 
 NO_CELL = -1
 _MOST_SHARED = 2**15  # Ground terms such as ``x[3] == 1`` recur in many rules, and are made once.
@@ -120,7 +120,9 @@ def unrolled(term: Term, count: int, texts: Mapping[int, Any], ends: Reach | Non
 
     Given the least and the greatest code of each cell, a part that these `ends` settle is just its number.
     """
-    known = reaches(term, cells_between(*ends)) if ends and count else {}
+    known: dict[int, Reach] = {}
+    if ends:
+        reach(term, *ends, known)
 
     def terms(part: Term, rows: Ints, size: int) -> list[Term]:
         low, high = known.get(id(part), (0, 0))

@@ -6,7 +6,7 @@ import numpy as np
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.formulas.evaluation import Leaf, cells_between, reaches
+from conacq.formulas.evaluation import reach
 from conacq.formulas.globals import GLOBALS, Reach, Sort
 from conacq.formulas.term import COMPARE, CONSTANTS, Bools, Ints, Term, walk
 
@@ -16,7 +16,7 @@ NAMES_ONLY = "names can only be tested for equality, with other names"
 def check(term: Term, ends: Ints, named: Bools, listed: Collection[int] = ()) -> None:
     """`ends` and `named` describe the cells. `listed` has the numbers that stand among names in a domain."""
     sorts(term, named, listed)
-    check_arithmetic(term, cells_between(*ends))
+    check_arithmetic(term, ends)
 
 
 def sorts(term: Term, named: Bools, listed: Collection[int] = (), is_bounded: bool = False) -> set[bool]:
@@ -57,13 +57,11 @@ def _check_sorts(name: str, parts: Sequence[set[bool]]) -> None:
             raise InputError(f"in {name}, `{parameter}` is not in the domain of these cells")
 
 
-def check_arithmetic(term: Term, leaf: Leaf) -> None:
+def check_arithmetic(term: Term, ends: Ints) -> None:
     """Refuse a term in which a number could overflow, or an index leave its axis."""
-    known = reaches(term, leaf)
-    sizes = {
-        key: max(-int(np.min(low, initial=0)), int(np.max(high, initial=0)))
-        for key, (low, high) in known.items()
-    }
+    known: dict[int, Reach] = {}
+    reach(term, ends[0], ends[1], known)
+    sizes = {key: int(max(np.max(np.abs(end), initial=0) for end in own)) for key, own in known.items()}
     for part in walk(term):
         size = sizes.get(id(part), 0)
         # A product may have wrapped around, so its factors are the evidence.

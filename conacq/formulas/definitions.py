@@ -7,11 +7,23 @@ import numpy as np
 
 from conacq.formulas.algebra import bounds_on, folded, negated
 from conacq.formulas.arrays import unrolled
-from conacq.formulas.evaluation import Ranges, interval
+from conacq.formulas.evaluation import interval
 from conacq.formulas.globals import GLOBALS, UPPER, Sort
 from conacq.formulas.grounding import Grounder, Turns
 from conacq.formulas.parsing import formula
-from conacq.formulas.term import COMPARE, DIVISIONS, Term, is_condition, loop, node, over, rewrite, split, var
+from conacq.formulas.term import (
+    COMPARE,
+    DIVISIONS,
+    Ints,
+    Term,
+    is_condition,
+    loop,
+    node,
+    over,
+    rewrite,
+    split,
+    var,
+)
 from conacq.formulas.values import Lists, loaded, take
 
 
@@ -102,25 +114,25 @@ def _arguments(call: Term) -> Term:
     return node("loop", [*map(var, [*called.parts, *called.parameters])], [values])
 
 
-def rewrite_divisions(term: Term, ranges: Ranges) -> Term:
+def rewrite_divisions(term: Term, ends: Ints) -> Term:
     """A guarded ground term, made to divide no negative numbers, where solvers differ from Python."""
-    return rewrite(term, lambda part: _division(part, ranges) if part.op in DIVISIONS else part)
+    return rewrite(term, lambda part: _division(part, ends) if part.op in DIVISIONS else part)
 
 
-def _division(term: Term, ranges: Ranges) -> Term:
+def _division(term: Term, ends: Ints) -> Term:
     top, bottom = term.args
     sign = None
     # Dividing by zero is ruled out by the guard, so any positive divisor will do there.
-    if (least := interval(bottom, ranges)[0]) == 0:
+    if (least := interval(bottom, ends)[0]) == 0:
         bottom = node("max", bottom, 1)
     elif least < 0:
         sign = node("-", 1, node("*", 2, node("<", bottom, 0)))
         top = node("*", top, sign)
         bottom = node("max", node("abs", bottom), 1)
-    shift = max(0, -(interval(top, ranges)[0] // interval(bottom, ranges)[0]))
+    shift = max(0, -(interval(top, ends)[0] // interval(bottom, ends)[0]))
     if shift:
         top = node("+", top, folded(node("*", shift, bottom)))
-        if interval(top, ranges)[0] < 0:
+        if interval(top, ends)[0] < 0:
             top = node("max", top, 0)  # This never binds, but it tells a solver the sign.
     result = node(term.op, top, bottom)
     if term.op == "//":

@@ -15,27 +15,9 @@ import numpy as np
 from conacq import limits
 from conacq.formulas.algebra import guarded
 from conacq.formulas.globals import GLOBALS, Global, Reach
-from conacq.formulas.term import COMPARE, EMPTY, Bools, Ints, Term
+from conacq.formulas.term import EMPTY, FOLDS, OPERATORS, Bools, Ints, Term
 
-Leaf = Callable[[Term], Reach]  # It gives the reach of a cell or a position.
-Ranges = Callable[[int], tuple[int, int]]
-FOLDS: dict[str, Any] = {"+": np.add, "min": np.minimum, "max": np.maximum}
-FOLDS |= {"and": np.logical_and, "or": np.logical_or}
-# Without a `dtype`, numpy would take the sum of two conditions for their disjunction.
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **COMPARE,
-    **{op: lambda *parts, fold=fold: reduce(fold, parts) for op, fold in FOLDS.items()},
-    "+": lambda *parts: reduce(partial(np.add, dtype=np.int64), parts),
-    "-": partial(np.subtract, dtype=np.int64),
-    "*": partial(np.multiply, dtype=np.int64),
-    "//": lambda top, bottom: np.floor_divide(top, np.where(bottom, bottom, 1)),
-    "%": lambda top, bottom: np.mod(top, np.where(bottom, bottom, 1)),
-    "neg": partial(np.negative, dtype=np.int64),
-    "abs": np.abs,
-    "not": np.logical_not,
-    "if": np.where,
-    "list": lambda *items: np.stack(np.broadcast_arrays(*items), axis=-1),
-}
+_Leaf = Callable[[Term], Reach]  # It gives the reach of a cell or a position.
 _guarded = lru_cache(maxsize=4096)(guarded)
 
 
@@ -44,22 +26,24 @@ def evaluate(term: Term, values: Ints) -> Any:
     return reach(term, values, values)[0]
 
 
-def reach(term: Term, low: Ints, high: Ints) -> Reach:
-    """The least and the greatest value of a term when each cell lies from `low` to `high`."""
-    return _reach(term, cells_between(low, high), 0, None)
+def reach(term: Term, low: Ints, high: Ints, seen: dict[int, Reach] | None = None) -> Reach:
+    """The least and the greatest value of a term when each cell lies from `low` to `high`.
+
+    A single cell counts as one row. `seen` collects the reach of each part by its `id`.
+    """
+
+    def leaf(cell: Term) -> Reach:
+        index = cell.value if isinstance(cell.value, np.ndarray) else [cell.value]
+        least = low.take(index, axis=-1)
+        return least, least if low is high else high.take(index, axis=-1)
+
+    return _reach(term, leaf, 0, seen)
 
 
-def reaches(term: Term, leaf: Leaf) -> dict[int, Reach]:
-    """The reach of each part of a term, by its `id`. The list of a sum or the like has none."""
-    found: dict[int, Reach] = {}
-    _reach(term, leaf, 0, found)
-    return found
-
-
-def interval(term: Term, ranges: Ranges) -> tuple[int, int]:
-    """Bounds on a single ground term, given those of each cell."""
-    low, high = _reach(term, cells_within(ranges), 0, None)
-    return int(low), int(high)
+def interval(term: Term, ends: Ints) -> tuple[int, int]:
+    """Bounds on a single ground term, given the two rows of `ends` of the cells' domains."""
+    low, high = map(np.asarray, reach(term, *ends))
+    return int(low.item()), int(high.item())
 
 
 def holds(relation: Term, values: Sequence[Any], positions: Sequence[Any] = ()) -> Bools:
@@ -72,22 +56,6 @@ def holds(relation: Term, values: Sequence[Any], positions: Sequence[Any] = ()) 
     return np.asarray(_reach(_guarded(relation), leaf, 0, None)[0])
 
 
-def cells_between(low: Ints, high: Ints) -> Leaf:
-    """The leaves for cells that lie from `low` to `high`. A single cell counts as one row."""
-
-    def leaf(cell: Term) -> Reach:
-        index = cell.value if isinstance(cell.value, np.ndarray) else [cell.value]
-        least = low.take(index, axis=-1)
-        return least, least if low is high else high.take(index, axis=-1)
-
-    return leaf
-
-
-def cells_within(ranges: Ranges) -> Leaf:
-    """The leaves for single cells with some `ranges`, at any position."""
-    return lambda part: ranges(part.value) if part.op == "cell" else (0, limits.CELLS)
-
-
 def between(values: Ints, ends: Ints) -> Reach:
     """The least and the greatest code of each cell, given the two rows of `ends` of their domains."""
     empty = values == EMPTY
@@ -96,7 +64,7 @@ def between(values: Ints, ends: Ints) -> Reach:
     return np.where(empty, ends[0], values), np.where(empty, ends[1], values)
 
 
-def _reach(term: Term, leaf: Leaf, depth: int, seen: dict[int, Reach] | None) -> Reach:
+def _reach(term: Term, leaf: _Leaf, depth: int, seen: dict[int, Reach] | None) -> Reach:
     """`depth` is the number of ``each`` nodes around the term. The items of a list make the last axis."""
     op, args, value, _ = term
     if not args:
@@ -124,9 +92,17 @@ def _apply(op: str, parts: Sequence[Reach]) -> Reach:
         return _global(GLOBALS[op], parts)
     if op == "element":
         return _element(*parts)
+    if op == "list":
+        return _rising(lambda *items: np.stack(np.broadcast_arrays(*items), axis=-1), *parts)
+    if op == "if":
+        (sure, maybe), (a, b), (c, d) = parts
+        if sure is maybe:
+            return _rising(partial(np.where, sure), *parts[1:])
+        least = np.minimum(np.where(sure, a, c), np.where(maybe, a, c))
+        return least, np.maximum(np.where(sure, b, d), np.where(maybe, b, d))
     lows, highs = zip(*parts, strict=True)
     if all(map(is_, lows, highs)):
-        value = FUNCTIONS[op](*lows)
+        value = OPERATORS[op](*lows)
         return value, value
     return _bounds(op, lows, highs)
 
@@ -183,7 +159,7 @@ def _element(items: Reach, index: Reach) -> Reach:
 
 def _bounds(op: str, lows: Sequence[Any], highs: Sequence[Any]) -> Reach:
     """Interval arithmetic. The first operand lies from `a` to `b`, and the last from `c` to `d`."""
-    function, a, b, c, d = FUNCTIONS[op], lows[0], highs[0], lows[-1], highs[-1]
+    function, a, b, c, d = OPERATORS[op], lows[0], highs[0], lows[-1], highs[-1]
     match op:
         case "neg" | "not":
             return function(b), function(a)
@@ -197,9 +173,6 @@ def _bounds(op: str, lows: Sequence[Any], highs: Sequence[Any]) -> Reach:
             return (b < c) | (d < a), (a != d) | (b != c)
         case "abs":
             return np.abs(np.minimum(np.maximum(a, 0), b)), np.maximum(np.abs(a), np.abs(b))
-        case "if":
-            least = np.minimum(np.where(a, lows[1], c), np.where(b, lows[1], c))
-            return least, np.maximum(np.where(a, highs[1], d), np.where(b, highs[1], d))
         case "%":
             fixed, value = (a == b) & (c == d), function(a, c)
             return np.where(fixed, value, np.minimum(c + 1, 0)), np.where(fixed, value, np.maximum(d - 1, 0))

@@ -12,10 +12,9 @@ from conacq.errors import InputError
 from conacq.formulas import arrays, values
 from conacq.formulas.algebra import where_defined
 from conacq.formulas.checking import NAMES_ONLY
-from conacq.formulas.evaluation import FOLDS, FUNCTIONS
 from conacq.formulas.globals import GLOBALS, Global, Sort
 from conacq.formulas.parsing import repeatable
-from conacq.formulas.term import DIVISIONS, Ints, Term, node
+from conacq.formulas.term import DIVISIONS, FOLDS, OPERATORS, Ints, Term, node
 from conacq.formulas.values import Lists, Value, as_lists, full, is_shared, is_single, merged, symbolic, take
 
 _AGGREGATES = {"sum": "+", "all": "and", "any": "or"}
@@ -98,9 +97,9 @@ class Functions:
         match name, arguments:
             case "==" | "!=", [Lists() | dict() as first, Lists() | dict() as second]:
                 return self._same(name, first, second, count)
-            case ("abs" | "neg" | "not", [_]) | ("+", _):
+            case "abs" | "neg" | "not", [_]:
                 return self._operation(name, arguments, count)
-            case _, [_, _] if name in FUNCTIONS and not name.isalpha():
+            case _ if name in OPERATORS and not name.isalpha():
                 return self._operation(name, arguments, count)
             case "in" | "not in", [item, among]:
                 return self._member(name, item, as_lists(among, count, self.codes, "`in`"), count)
@@ -120,7 +119,7 @@ class Functions:
                 lists = as_lists(items, count, self.codes, name)
                 _, places, inner = self.spread(lists, count)
                 return Lists.of(full(lists.lengths, count), {0: places, 1: inner})
-            case "combinations", [Lists() | dict() as items, size] if np.min(self.numbers(size)) > 0:
+            case "combinations", [Lists() | dict() as items, size]:
                 return self._combinations(as_lists(items, count, self.codes, name), self.numbers(size), count)
             case "distinct", [items] if not isinstance((lists := self.flat(items, count)).items, Term):
                 return self._listed(lists, count, lambda own: list(dict.fromkeys(full(own, 1).tolist())))
@@ -131,12 +130,12 @@ class Functions:
     def _operation(self, op: str, operands: Sequence[Value], count: int) -> Value:
         if all(is_single(each) and not isinstance(each, Term) for each in operands):
             if op in ("==", "!="):
-                return FUNCTIONS[op](*operands)
+                return OPERATORS[op](*operands)
             numbers = list(map(self.numbers, operands))
             if op == "*":
                 in_range(np.multiply(*numbers, dtype=float))
             if op not in DIVISIONS or np.all(numbers[1]):
-                return in_range(FUNCTIONS[op](*numbers))
+                return in_range(OPERATORS[op](*numbers))
             operands = [full(each, count) for each in numbers]  # Every term needs a leaf with the rows.
         term = Term(op, tuple(symbolic(each, self.codes) for each in operands))
         return repeatable(term) if op in DIVISIONS else term
@@ -194,7 +193,7 @@ class Functions:
         return Lists.of(lengths, take(start, rows) + take(step, rows) * places)
 
     def _combinations(self, lists: Lists, sizes: Any, count: int) -> Value:
-        if np.max(sizes) > limits.EXPRESSION_DEPTH:
+        if np.min(sizes) < 1 or np.max(sizes) > limits.EXPRESSION_DEPTH:
             raise InputError("combinations is not allowed with these arguments")
         parts = []
         for rows, (index, members) in values.by_length([lists, Lists(0, sizes, None, 0)], count):

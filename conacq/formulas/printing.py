@@ -4,8 +4,9 @@ import keyword
 import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
-from conacq.formulas.term import COMPARE, NEGATED, POSITIONS, SLOTS, Term
+from conacq.formulas.term import COMPARE, NEGATED, POSITIONS, SLOTS, Term, split
 
 _PRECEDENCE = {"if": 0, "or": 1, "and": 2, "not": 3, **dict.fromkeys(NEGATED, 4), "+": 5, "-": 5, "neg": 7}
 _PRECEDENCE |= dict.fromkeys(("*", "//", "%"), 6)
@@ -20,12 +21,12 @@ def is_identifier(name: str) -> bool:
 
 def printed(term: Term) -> str:
     """The text that the parser reads back as the same formula."""
-    return Printer().formula(term)
+    return _Printer(is_plain=False).formula(term)
 
 
 def plainly(term: Term) -> str:
     """A term for a sentence, with indices written closely, and names and headings without their quotes."""
-    return _Plain().formula(term)
+    return _Printer(is_plain=True).formula(term)
 
 
 def links(term: Term) -> Sequence[Term]:
@@ -35,12 +36,13 @@ def links(term: Term) -> Sequence[Term]:
     return term.args if all(a.args[1] == b.args[0] for a, b in pairwise(term.args)) else ()
 
 
-class Printer:
-    """Writes Python's syntax. A subclass may change how any sort of node is written."""
+class _Printer(NamedTuple):
+    is_plain: bool
 
     def formula(self, term: Term) -> str:
         """A whole formula, whose loops need no brackets."""
-        return self.comprehension(term) if term.op == "for" else self.text(term)
+        statement, clauses = split(term)
+        return " ".join([self.text(statement), *map(self.clause, clauses)])
 
     def text(self, term: Term) -> str:
         """A part of a formula."""
@@ -53,7 +55,7 @@ class Printer:
             case "var":
                 return term.text
             case "ref":
-                return self.name(term.text)
+                return term.text if self.is_plain or is_identifier(term.text) else repr(term.text)
             case "cell":
                 return SLOTS[term.value] if term.value < len(SLOTS) else f"x{term.value}"
             case "position":
@@ -62,30 +64,32 @@ class Printer:
                 return ""
             case "slice":
                 return ":".join(map(self.text, args)).removesuffix(":")
-            case "index":
-                return f"{self.operand(args[0], _TIGHTEST)}[{self.keys(args[1:])}]"
+            case "index" if self.is_plain:
+                keys = ",".join(map(self.key, args[1:]))
+                return self.operand(args[0], _TIGHTEST) + (f"[{keys}]" if args[1:] else "")
+            case "index" | "element":
+                return f"{self.operand(args[0], _TIGHTEST)}[{self.items(args[1:]) or '()'}]"
             case "field":
                 field = f".{term.text}" if is_identifier(term.text) else f"[{term.text!r}]"
                 return self.operand(args[0], _TIGHTEST) + field
-            case "element":
-                return f"{self.text(args[0])}[{self.text(args[1])}]"
             case "list":
                 return f"[{self.items(args)}]"
             case "for":
-                return f"[{self.comprehension(term)}]"
+                return f"[{self.formula(term)}]"
             case "+" if len(args) > _LONGEST_SUM:
                 return f"sum([{self.items(args)}])"
         if op in _PRECEDENCE:
             return self.operation(term)
         return f"{op}({self.formula(args[0]) if len(args) == 1 else self.items(args)})"
 
-    def name(self, name: str) -> str:
-        """A variable or a datum."""
-        return name if is_identifier(name) else repr(name)
-
-    def keys(self, keys: Sequence[Term]) -> str:
-        """What stands between the brackets of an index."""
-        return self.items(keys) or "()"
+    def key(self, key: Term) -> str:
+        """An index in a sentence."""
+        if key.op == "text":
+            # A heading keeps its quotes where it could be taken for an index or a loop variable.
+            is_unclear = key.text.lstrip("-").isdecimal() or (len(key.text) == 1 and key.text.islower())
+            return repr(key.text) if is_unclear else key.text
+        text = self.text(key)
+        return text if "'" in text else text.replace(" + ", "+").replace(" - ", "-").replace(" * ", "*")
 
     def items(self, terms: Sequence[Term]) -> str:
         """Some terms with commas between them."""
@@ -113,10 +117,6 @@ class Printer:
         first = self.operand(args[0], own + (own <= 4))
         return f" {op} ".join([first, *(self.operand(arg, own + 1) for arg in args[1:])])
 
-    def comprehension(self, term: Term) -> str:
-        """An item with its clauses, without brackets."""
-        return " ".join([self.text(term.args[0]), *map(self.clause, term.args[1:])])
-
     def clause(self, clause: Term) -> str:
         """A loop or a guard."""
         if clause.op == "guard":
@@ -124,22 +124,3 @@ class Printer:
         target, source = clause.args
         names = self.items(target.args) if len(target.args) > 1 else self.text(target)
         return f"for {names} in {self.operand(source, 1)}"
-
-
-class _Plain(Printer):
-    def name(self, name: str) -> str:
-        return name
-
-    def text(self, term: Term) -> str:
-        return self.text(term.args[0]) if term.op == "index" and len(term.args) == 1 else super().text(term)
-
-    def keys(self, keys: Sequence[Term]) -> str:
-        return ",".join(map(self._key, keys))
-
-    def _key(self, key: Term) -> str:
-        if key.op == "text":
-            # A heading keeps its quotes where it could be taken for an index or a loop variable.
-            is_unclear = key.text.lstrip("-").isdecimal() or (len(key.text) == 1 and key.text.islower())
-            return repr(key.text) if is_unclear else key.text
-        text = self.text(key)
-        return text if "'" in text else text.replace(" + ", "+").replace(" - ", "-").replace(" * ", "*")

@@ -6,7 +6,7 @@ or 1. A condition is false where Python would divide by zero.
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,21 @@ COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
+}
+FOLDS: dict[str, Any] = {"+": np.add, "min": np.minimum, "max": np.maximum}
+FOLDS |= {"and": np.logical_and, "or": np.logical_or}
+# Without a `dtype`, numpy would take the sum of two conditions for their disjunction.
+OPERATORS: dict[str, Callable[..., Any]] = {
+    **COMPARE,
+    **{op: lambda *parts, fold=fold: reduce(fold, parts) for op, fold in FOLDS.items()},
+    "+": lambda *parts: reduce(partial(np.add, dtype=np.int64), parts),
+    "-": partial(np.subtract, dtype=np.int64),
+    "*": partial(np.multiply, dtype=np.int64),
+    "//": lambda top, bottom: np.floor_divide(top, np.where(bottom, bottom, 1)),
+    "%": lambda top, bottom: np.mod(top, np.where(bottom, bottom, 1)),
+    "neg": partial(np.negative, dtype=np.int64),
+    "abs": np.abs,
+    "not": np.logical_not,
 }
 MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 NEGATED = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<", "in": "not in", "not in": "in"}
@@ -146,19 +161,6 @@ def rewrite(term: Term, change: Callable[[Term], Term]) -> Term:
 def replace(term: Term, parts: Mapping[Term, Term]) -> Term:
     """The term with some of its leaves replaced."""
     return rewrite(term, lambda part: part if part.args else parts.get(part, part))
-
-
-def match(pattern: Term, term: Term, holes: Sequence[str]) -> dict[str, Term] | None:
-    """What the `holes`, which are loop variables of a pattern, stand for in a term of that form."""
-    found: dict[str, Term] = {}
-
-    def fits(wanted: Term, given: Term) -> bool:
-        if wanted.op == "var" and wanted.text in holes:
-            return found.setdefault(wanted.text, given) == given
-        alike = wanted._replace(args=()) == given._replace(args=()) and len(wanted.args) == len(given.args)
-        return alike and all(map(fits, wanted.args, given.args))
-
-    return found if fits(pattern, term) else None
 
 
 @lru_cache(maxsize=4096)

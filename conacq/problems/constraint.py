@@ -104,22 +104,17 @@ class Constraint:
         """For each flat assignment, whether its filled cells break the constraint."""
         tree, indices, ends, awaited = self._judged
         own = values.take(indices, axis=-1)
-        low, high = between(own, ends)
         is_judged = (own.take(awaited, axis=-1) != EMPTY).all(axis=-1, keepdims=True)
-        return np.asarray((is_judged & np.logical_not(reach(tree, low, high)[1]))[..., 0])
+        return np.asarray((is_judged & np.logical_not(reach(tree, *between(own, ends))[1]))[..., 0])
 
     @cached_property
     def _judged(self) -> tuple[Term, Ints, Ints, Ints]:
         """`total` over slots, their cells, the ends of their domains, and the slots outside any global."""
         total, indices = abstract(self.total)
-        ends = {cell.index: cell.ends for cell in self.cells}
+        by_index = {cell.index: cell for cell in self.cells}
+        ends = np.array([by_index[index].ends for index in indices]).T
         awaited = np.setdiff1d(arrays.cells_of(total, 1, in_globals=False), [arrays.NO_CELL])
-        return (
-            rewrite(total, _packed),
-            np.array(indices, dtype=int),
-            np.array([ends[k] for k in indices]).T,
-            awaited,
-        )
+        return rewrite(total, _packed), np.array(indices, dtype=int), ends, awaited
 
     def checked(self) -> "Constraint":
         """The constraint, if its values are of the right sort and its arithmetic cannot overflow."""

@@ -10,10 +10,10 @@ from conacq.errors import InputError
 
 
 def check_items(count: int) -> None:
+    """Refuse data of so many items, if that is past the limit."""
     if count > limits.DATA_ITEMS:
-        raise InputError(
-            f"the data is past the limit of {limits.DATA_ITEMS:,} items; leave out what no rule uses"
-        )
+        advice = "leave out what no rule uses"
+        raise InputError(f"the data is past the limit of {limits.DATA_ITEMS:,} items; {advice}")
 
 
 def checked_data(

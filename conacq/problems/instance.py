@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from conacq import limits
 from conacq.errors import InputError
 from conacq.formulas.globals import GLOBALS
 from conacq.formulas.grounding import Grounder
 from conacq.formulas.printing import is_identifier
-from conacq.formulas.term import EMPTY, Bools, Ints, Term, ref
+from conacq.formulas.term import EMPTY, Bools, Ints, Term, constant, ref
 from conacq.formulas.values import Lists, loaded, take
 from conacq.problems.data import checked_data
 from conacq.problems.moments import as_moment, moment_number
@@ -43,18 +44,20 @@ class Instance:
         past: Mapping[str, Any] = {},
     ) -> None:
         self.variables = _checked(listed("variables", variables))
-        self.codes = _name_codes(
-            self.variables, [k for own in past.values() for k in np.unique(own).tolist()]
-        )
+        self.size = sum(variable.size for variable in self.variables)
+        if self.size > limits.CELLS and not past:
+            advice = "learn from a smaller instance"
+            raise InputError(f"{self.size:,} cells are past the limit of {limits.CELLS:,}; {advice}")
+        earlier = [value for own in past.values() for value in np.ravel(own).tolist()]
+        self.codes = _name_codes(self.variables, sorted(set(earlier)))
         self.values = {code: value for value, code in self.codes.items()}
         self.data = checked_data(data, [variable.name for variable in self.variables])
         self.arrays = _arrays(self.variables, self.codes)
-        self.size = sum(variable.size for variable in self.variables)
-        self.facts, self.past = np.zeros(0, dtype=np.int64), dict[str, Ints]()
-        for name, values in past.items():
-            codes = np.vectorize(self.codes.__getitem__, otypes=[np.int64])(values)
-            self.past[name] = self.size + np.arange(codes.size).reshape(codes.shape)
-            self.facts, self.size = np.append(self.facts, codes), self.size + codes.size
+        self.facts = np.array([self.codes[value] for value in earlier], dtype=np.int64)
+        self.past: dict[str, Ints] = {}
+        for name, own in past.items():
+            self.past[name] = self.size + np.arange(np.size(own)).reshape(np.shape(own))
+            self.size += np.size(own)
         self._grounded: dict[str, Any] = {}
 
     @cached_property
@@ -62,15 +65,15 @@ class Instance:
         """All the cells, in the order of a flat assignment."""
         cells: list[Cell] = []
         for array in self.arrays:
+            variable = array.variable
             for at in np.ndindex(array.shape):
-                cells.append(
-                    Cell(len(cells), array.variable.label(at), array.variable, at, array.codes, array.named)
-                )
+                cells.append(Cell(len(cells), variable.label(at), variable, at, array.codes, array.named))
         for name, grid in self.past.items():
             variable = self.array(name).variable
             for *outer, last in np.ndindex(grid.shape):
-                at, codes = (*outer, last - grid.shape[-1]), self.ends[0, len(cells), None]
-                cells.append(Cell(len(cells), variable.label(at), variable, at, codes, True))
+                at = (*outer, last - grid.shape[-1])
+                codes = self.ends[:1, len(cells)]
+                cells.append(Cell(len(cells), variable.label(at), variable, at, codes, named=True))
         return tuple(cells)
 
     @cached_property
@@ -104,19 +107,13 @@ class Instance:
             return next(array for array in self.arrays if array.name == key)
         return self.arrays[int(self.owners[key])]
 
-    def range(self, index: int) -> tuple[int, int]:
-        """The least and the greatest code of a cell."""
-        return self.ends.item(0, index), self.ends.item(1, index)
-
     def value(self, cell: Cell | Array, code: int) -> Value:
         """The value that a code stands for in a cell."""
         return self.values[code] if cell.named else code
 
     def constant(self, value: Value) -> Term:
         """A value as a ground term."""
-        return (
-            Term("text", (), self.codes[value], value) if isinstance(value, str) else Term("int", (), value)
-        )
+        return Term("text", (), self.codes[value], value) if isinstance(value, str) else constant(value)
 
     def grounder(self) -> Grounder:
         """What grounds one formula here."""
@@ -165,10 +162,8 @@ class Instance:
             if array.name not in assignment:
                 raise InputError(f"the assignment has no value for {array.name}")
             flat = flattened(assignment[array.name], array.variable)
-            if not array.named and set(map(type, flat)) == {int} and _within(flat, array.variable.domain):
-                codes += flat
-            elif array.named and set(map(type, flat)) == {str} and _within(flat, array.variable.domain):
-                codes += map(self.codes.__getitem__, flat)
+            if set(map(type, flat)) == {str if array.named else int} and _within(flat, array.variable.domain):
+                codes += map(self.codes.__getitem__, flat) if array.named else flat
             else:
                 codes += [self.code(self.cells[len(codes) + k], value) for k, value in enumerate(flat)]
         if len(assignment) > len(self.variables):
@@ -196,15 +191,11 @@ class Instance:
         domain, form = cell.variable.domain, cell.variable.format
         if form and isinstance(value, str) and (count := moment_number(value, form)) in domain:
             return int(count or 0)
-        if (
-            not isinstance(value, int | str)
-            or (isinstance(value, str) and not cell.named)
-            or value not in domain
-        ):
-            raise InputError(
-                f"{cell} is {repr(value)[:40]}, which is not in its domain {show_domain(domain, form)}"
-            )
-        return self.codes.get(value, 0) if cell.named else int(value)
+        is_foreign = isinstance(value, str) and not cell.named  # A range would compare it with every number.
+        if is_foreign or not isinstance(value, int | str) or value not in domain:
+            shown = show_domain(domain, form)
+            raise InputError(f"{cell} is {repr(value)[:40]}, which is not in its domain {shown}")
+        return self.codes[value] if cell.named else int(value)
 
 
 def show_domain(domain: Sequence[Value], form: str = "") -> str:
@@ -273,11 +264,10 @@ def _arrays(variables: Sequence[Variable], codes: Mapping[Value, int]) -> list[A
     for variable in variables:
         named, domain = variable.named, variable.domain
         if domain not in shared:
-            shared[domain] = np.sort(
-                [codes[value] for value in domain] if named else np.fromiter(domain, np.int64)
-            )
-        grid = np.arange(start, start := start + variable.size).reshape(variable.shape)
+            shared[domain] = np.sort(np.fromiter(map(codes.get, domain) if named else domain, np.int64))
+        grid = np.arange(start, start + variable.size).reshape(variable.shape)
         arrays.append(Array(variable, grid, shared[domain], named))
+        start += variable.size
     return arrays
 
 
@@ -289,5 +279,6 @@ def _nested(array: Array, past: Ints | None) -> Any:
     size = grid.size
     for length, headings in zip(array.shape[::-1], array.variable.headings[::-1], strict=True):
         value = Lists(np.arange(before, size, before + length), length, value, size, headings or (), before)
-        size, before = size // (before + length), 0
+        size //= before + length
+        before = 0
     return take(value, 0) if array.shape else value

@@ -14,12 +14,14 @@ _CLOCK = re.compile(r"(-?)([0-9]{1,7}):([0-5][0-9])(?::([0-5][0-9]))?")
 
 
 def as_clock(number: int, form: str) -> str:
+    """So many minutes or seconds in one of the `CLOCKS`."""
     rest, seconds = divmod(abs(number), 60) if form.endswith("ss") else (abs(number), None)
     text = f"{'-' if number < 0 else ''}{rest // 60:0{form.count('h')}}:{rest % 60:02}"
     return text if seconds is None else f"{text}:{seconds:02}"
 
 
 def as_moment(number: int, form: str) -> str:
+    """The text of a number in any format."""
     return as_clock(number, form) if form in CLOCKS else (_EPOCH + number * _unit(form)).strftime(form)
 
 

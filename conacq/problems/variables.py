@@ -54,7 +54,9 @@ class Variable:
             axes = _shape(shape)
             fields = {"domain": _domain(domain), "shape": axes, "headings": _headings(headings, axes)}
             self.__dict__.update(name=name, format=format, **fields)
-            _check_format(self)
+            if format != "" and (self.named or not _can_write(self)):
+                advice = "use one such as %Y-%m-%d or h:mm"
+                raise InputError(f"the format {format!r} cannot write its domain; {advice}")
         except InputError as error:
             raise InputError(f"variable {name}: {error}") from None
 
@@ -171,11 +173,7 @@ def _shape(shape: int | Sequence[int]) -> tuple[int, ...]:
 def _domain(domain: Iterable[Value]) -> Sequence[Value]:
     if isinstance(domain, str) or not isinstance(domain, Iterable):
         raise InputError(f"the domain must be a range or a list of values, not {domain!r}")
-    if (
-        isinstance(domain, range)
-        and 0 < domain.stop - domain.start <= limits.DOMAIN_SIZE
-        and domain.step == 1
-    ):
+    if isinstance(domain, range) and domain.step == 1 and domain and not domain[limits.DOMAIN_SIZE :]:
         _domain([domain[0], domain[-1]])
         return domain
     values = list(islice(domain, limits.DOMAIN_SIZE + 1))
@@ -195,18 +193,13 @@ def _domain(domain: Iterable[Value]) -> Sequence[Value]:
     return range(numbers[0], numbers[-1] + 1) if numbers[-1] - numbers[0] < len(numbers) else tuple(numbers)
 
 
-def _check_format(variable: Variable) -> None:
-    form = variable.format
-    if form != "":
-        try:
-            ends = variable.domain[0], variable.domain[-1]
-            sound = not variable.named and all(
-                moment_number(str(variable.written(k)), form) == k for k in ends
-            )
-        except (OverflowError, TypeError, ValueError):
-            sound = False
-        if not sound:
-            raise InputError(f"the format {form!r} cannot write its domain; use one such as %Y-%m-%d or h:mm")
+def _can_write(variable: Variable) -> bool:
+    """Whether the ends of its domain read back from its format."""
+    ends = variable.domain[0], variable.domain[-1]
+    try:
+        return all(moment_number(str(variable.written(end)), variable.format) == end for end in ends)
+    except (OverflowError, TypeError, ValueError):
+        return False
 
 
 def _headings(
@@ -217,8 +210,7 @@ def _headings(
     if not isinstance(headings, Sequence) or len(headings) != len(shape):
         raise InputError(f"give headings, or None, for each of its {len(shape)} axes")
     for texts, length in zip(headings, shape, strict=True):
-        if texts is not None and not (
-            isinstance(texts, list | tuple) and len(set(map(str, texts))) == len(texts) == length
-        ):
+        fits = isinstance(texts, list | tuple) and len(set(map(str, texts))) == len(texts) == length
+        if texts is not None and not fits:
             raise InputError(f"an axis of length {length} needs {length} different headings")
     return tuple(None if texts is None else tuple(map(str, texts)) for texts in headings)

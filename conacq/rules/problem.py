@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
-from conacq import limits
 from conacq.errors import InputError
 from conacq.formulas.grounding import Turns
 from conacq.formulas.parsing import about, parse
@@ -63,10 +62,6 @@ class Problem(Space):
         data: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(variables, data)
-        if self.size > limits.CELLS:
-            raise InputError(
-                f"{self.size:,} cells are past the limit of {limits.CELLS:,}; learn from a smaller instance"
-            )
         self.language = None if language is None else listed("language", language)
         self.broad = self.language is None or DEFAULT in self.language
         named = [text for text in self.language or () if text != DEFAULT]

@@ -1,8 +1,10 @@
 """The CP-SAT encoder of ground terms."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 from ortools.sat.python import cp_model
 
 from conacq.errors import InputError
@@ -181,11 +183,12 @@ class Encoder:
             self._made[term] = variable
         return variable
 
-    def _range(self, cell: int) -> tuple[int, int]:
-        return self._cells[cell].ends
+    @cached_property
+    def _ends(self) -> Ints:
+        return np.array([cell.ends for cell in self._cells]).T
 
     def _fresh(self, term: Term) -> Any:
-        return self.model.new_int_var(*interval(term, self._range), "")
+        return self.model.new_int_var(*interval(term, self._ends), "")
 
     def _arithmetic(self, term: Term) -> Any:
         op, args = term.op, term.args
@@ -193,7 +196,7 @@ class Encoder:
             if (definition := expanded(term)) is None:
                 raise InputError(f"compare {op} with numbers alone")
             return self.number(definition)
-        if op in DIVISIONS and (portable := rewrite_divisions(term, self._range)) != term:
+        if op in DIVISIONS and (portable := rewrite_divisions(term, self._ends)) != term:
             return self.number(portable)
         parts = list(map(self.number, args[0].args if op == "element" else args))
         match op:

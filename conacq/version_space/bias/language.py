@@ -13,11 +13,10 @@ from conacq.errors import InputError
 from conacq.formulas.algebra import differing_term
 from conacq.formulas.checking import check_arithmetic, sorts
 from conacq.formulas.definitions import rewrite_divisions
-from conacq.formulas.evaluation import cells_within
 from conacq.formulas.functions import subsets
 from conacq.formulas.parsing import about
 from conacq.formulas.printing import printed
-from conacq.formulas.term import Ints, Term, arity, is_positional, node, slot
+from conacq.formulas.term import SLOTS, Ints, Term, arity, is_positional, node, rewrite, slot
 from conacq.rules.problem import COMPARISONS, Problem
 from conacq.rules.relations import parse_relation
 from conacq.solving.cpsat import check_deadline
@@ -81,9 +80,10 @@ class CellSort:
 
     def count(self, relation: Term) -> int:
         """At most how many scopes a relation has. Raises `InputError` if its arithmetic could overflow."""
-        ends = int(self.values[0]), int(self.values[-1])
+        ends = np.array([self.values[[0, -1]]] * len(SLOTS) + [[0, limits.CELLS]]).T
+        bounded = rewrite(relation, lambda part: slot(len(SLOTS)) if part.op == "position" else part)
         with about("relation", printed(relation)):
-            check_arithmetic(rewrite_divisions(relation, lambda _: ends), cells_within(lambda _: ends))
+            check_arithmetic(rewrite_divisions(bounded, ends), ends)
         pairs = product(self._pools(relation), _orders(relation, symmetries(relation, self.values)))
         return sum(math.comb(len(pool), max(order) + 1) for pool, order in pairs)
 
