@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from conacq import limits
 from conacq.formulas.algebra import guarded
 from conacq.formulas.globals import GLOBALS, Global, Reach
 from conacq.formulas.term import EMPTY, FOLDS, OPERATORS, Bools, Ints, Term
@@ -144,17 +143,18 @@ def _side_by_side(*lists: Any) -> Any:
 
 
 def _element(items: Reach, index: Reach) -> Reach:
-    places = np.arange(items[0].shape[-1])
-    first, last = (np.expand_dims(end, -1) for end in index)
+    """An index that is not fixed may pick any item."""
+    low, high = _rising(partial(_chosen, index[0]), items)
     if index[0] is index[1]:
+        return low, high
+    fixed = index[0] == index[1]
+    return np.where(fixed, low, items[0].min(axis=-1)), np.where(fixed, high, items[1].max(axis=-1))
 
-        def chosen(options: Any) -> Any:
-            options, keys = np.broadcast_arrays(options, places.take(first, mode="clip"))
-            return np.take_along_axis(options, keys[..., :1], axis=-1)[..., 0]
 
-        return _rising(chosen, items)
-    able, far = (first <= places) & (places <= last), np.int64(limits.INTERMEDIATE)
-    return np.where(able, items[0], far).min(axis=-1), np.where(able, items[1], -far).max(axis=-1)
+def _chosen(index: Any, items: Any) -> Any:
+    inside = np.clip(index, 0, items.shape[-1] - 1, dtype=np.int64)
+    items, keys = np.broadcast_arrays(items, np.expand_dims(inside, -1))
+    return np.take_along_axis(items, keys[..., :1], axis=-1)[..., 0]
 
 
 def _bounds(op: str, lows: Sequence[Any], highs: Sequence[Any]) -> Reach:
