@@ -127,7 +127,10 @@ def acquire_across(
     """
     _check_functions(oracle=oracle, review=review)
     options = Options(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance or 0, seed=seed)
-    return learn(observed_in(instances), options, journal, oracle, review)
+    observed = observed_in(instances)
+    if oracle is None and not any(len(each.accepted) for each in observed):
+        raise InputError("no instance has a complete solution to learn from")
+    return learn(observed, options, journal, oracle, review)
 
 
 def observed_in(instances: Iterable[Examples | tuple[Any, ...]]) -> list[Observed]:

@@ -13,8 +13,7 @@ from conacq.files.storage import FilePath, at, decode, read_bytes
 from conacq.formulas.term import COMPARE, SLOTS, Ints
 from conacq.problems.constraint import Constraint
 from conacq.problems.variables import Cell, Variable, at_least
-from conacq.rules.problem import COMPARISONS, Problem
-from conacq.rules.relations import parse_relation
+from conacq.rules.problem import COMPARISONS, Problem, parse_relation
 from conacq.version_space.bias.language import DIAGONALS
 
 _PATHS = ("<", "<=", "==", ">=", ">")

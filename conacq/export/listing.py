@@ -55,7 +55,7 @@ class Listing(Translator):
     def _general(self, rule: Rule, general: Lifted, seen: Sequence[Sizes]) -> tuple[list[str], list[str]]:
         """A sentence has the numbers of one instance, so the formula is the comment."""
         try:
-            if any(len({sizes.get(axis) for sizes in seen}) == 1 for axis in general.particular):
+            if general.particular:
                 raise InputError("it is about particular cells")
             lines = self.required(self.problem.meaning(general.term))
         except InputError as error:

@@ -28,8 +28,7 @@ from conacq.rosters.period import Period
 from conacq.rosters.roster import Weekday
 from conacq.rosters.team import Codes, Team
 from conacq.rules.generalise import generalise
-from conacq.rules.problem import Problem
-from conacq.rules.relations import parse_relation, parse_term
+from conacq.rules.problem import Problem, parse_relation, parse_term
 
 _Places = Annotated[list[int], Meta(min_length=1)]
 _Count = Annotated[int, Meta(ge=0, le=limits.INTERMEDIATE)]

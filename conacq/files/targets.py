@@ -22,8 +22,8 @@ from conacq.problems.sizes import Sizes, sizes_of
 from conacq.problems.tables import tables
 from conacq.problems.variables import Variable
 from conacq.rosters.period import Period
+from conacq.rules.carrying import carried_domain, defining_terms, lasting_data, warn_of_misfits, with_ranges
 from conacq.rules.problem import Problem
-from conacq.rules.resizing import carried_domain, defining_terms, lasting_data, warn_of_misfits, with_ranges
 
 
 class Target(NamedTuple):

@@ -57,14 +57,12 @@ def data_sizes(data: Mapping[str, Any]) -> dict[Term, int]:
 def size_value(term: Term, sizes: Sizes) -> int | None:
     """The value of a term that is made of numbers and sizes alone, or else None."""
     if term.op not in ("+", "-", "*", "//", "neg", "isqrt"):
-        return term.value if term.op == "int" else sizes.get(term) if term.op in ("len", "ref") else None
+        return int(term.value) if term.op == "int" else sizes.get(term)
     numbers = [value for arg in term.args if (value := size_value(arg, sizes)) is not None]
     if len(numbers) < len(term.args):
         return None
     if term.op == "isqrt":
-        return (
-            math.isqrt(numbers[0]) if numbers[0] >= 0 and math.isqrt(numbers[0]) ** 2 == numbers[0] else None
-        )
+        return root if (root := math.isqrt(abs(numbers[0]))) ** 2 == numbers[0] else None
     return int(found.value) if (found := folded(node(term.op, *numbers))).op == "int" else None
 
 
@@ -110,9 +108,8 @@ class Expressions:
 
     @cached_property
     def _table(self) -> tuple[list[Term], Any, Any]:
-        terms, costs, values = zip(
-            *(each for each in self._terms() if np.isfinite(each[2]).all()), strict=True
-        )
+        even = (each for each in self._terms() if np.isfinite(each[2]).all())
+        terms, costs, values = zip(*even, strict=True)
         return list(terms), np.array(costs), np.array(values).astype(np.int64)
 
     def _terms(self) -> Iterator[tuple[Term, float, Any]]:
@@ -127,7 +124,7 @@ class Expressions:
         for a, cost, x in atoms:
             yield a, cost, x
             yield node("neg", a), cost + OPERATION, -x
-            yield node("isqrt", a), cost + OPERATION, _whole(np.sqrt(np.where(x > 0, x, np.nan)))
+            yield node("isqrt", a), cost + OPERATION, _quotient(x, np.sqrt(x.clip(min=0)))
             for k in (2, 3, 4):
                 yield node("*", k, a), cost + OPERATION + number_cost(k), k * x
                 yield node("//", a, k), cost + OPERATION + number_cost(k), x // k
@@ -136,18 +133,14 @@ class Expressions:
         for (a, first, x), (b, second, y) in permutations(atoms, 2):
             if (x != y).any():
                 yield node("-", a, b), first + second + OPERATION, x - y
-                yield node("//", a, b), first + second + OPERATION, _whole(x / np.where(y, y, np.nan))
+                yield node("//", a, b), first + second + OPERATION, _quotient(x, y)
         for (a, first, x), (b, second, y) in combinations_with_replacement(atoms, 2):
             cost = first + second + OPERATION
             yield node("*", a, b), cost, x * y
             if (x != y).any():
                 yield node("+", a, b), cost, x + y
             for c, third, z in (atom for atom in atoms if (atom[2] != x).any() and (atom[2] != y).any()):
-                yield (
-                    node("//", node("*", a, b), c),
-                    cost + third + OPERATION,
-                    _whole(x * y / np.where(z, z, np.nan)),
-                )
+                yield node("//", node("*", a, b), c), cost + third + OPERATION, _quotient(x * y, z)
 
     def fits(self, numbers: Sequence[int | None], side: int = 0, within: float = 0) -> list[Fit]:
         """The shortest expression for a number of each instance, and those `within` so many nats of it.
@@ -169,5 +162,6 @@ class Expressions:
         return sorted(Fit(float(totals[r, k]), terms[k], int(offsets[r, k]) * (side or 1)) for r, k in chosen)
 
 
-def _whole(values: Any) -> Any:
+def _quotient(dividends: Any, divisors: Any) -> Any:
+    values = dividends / np.where(divisors, divisors, np.nan)
     return np.where(values == np.round(values), values, np.nan)

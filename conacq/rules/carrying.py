@@ -1,13 +1,23 @@
-"""Carry rules to an instance of another size or with other data, and say what that takes on trust."""
+"""Carry rules, domains and data to another instance, and say what that takes on trust."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
 
 from conacq.errors import InputError
+from conacq.formulas.evaluation import reach
+from conacq.formulas.grounding import Turns
 from conacq.formulas.printing import printed
+from conacq.formulas.term import Term
+from conacq.problems.instance import Instance, show_domain
 from conacq.problems.places import listed
-from conacq.problems.sizes import Expressions, Fit, Sizes, sizes_of
+from conacq.problems.sizes import Expressions, Fit, Sizes, data_sizes, is_width, length_of, sizes_of, width_of
+from conacq.problems.variables import Value, Variable
 from conacq.rules.account import Standing, Support
-from conacq.rules.lifting import Lifted, lift
+from conacq.rules.lifting import DOUBT, Lifted, lift
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
 
@@ -17,8 +27,7 @@ _FURTHEST = 50  # past the greatest size seen, in the search for one that settle
 
 def general_form(rule: Rule, sizes: Expressions) -> Lifted:
     """A rule that holds in all the instances of `sizes`, with its numbers as expressions in their sizes."""
-    count = len(sizes.seen)
-    lifted = lift([rule.term] * count, [rule.space] * count, sizes)
+    lifted = lift([rule], sizes)
     assert lifted, "a constant always fits"
     return lifted
 
@@ -43,25 +52,17 @@ def carry(
     carried, notes, refused = [], [], []
     for rule in rules:
         lifted = general_form(rule, expressions)
-        fixed = [axis for axis in lifted.particular if len({each.get(axis) for each in seen}) == 1]
-        if fixed and target.known and known.issuperset(rule.constraints):
+        if lifted.particular and target.known and known.issuperset(rule.constraints):
             notes.append(f'"{rule}" was stated for particular cells of another instance, and is left out.')
-            continue
-        if any(sizes.get(axis) != seen[0].get(axis) for axis in fixed):
-            refused += [] if rule.weight else [f'"{rule}" is about particular cells']
-            continue
-        try:
-            carried.append(
-                Rule.read(lifted.term, target).with_support(Support(Standing.CARRIED), weight=rule.weight)
-            )
-        except InputError as error:
-            refused += [] if rule.weight else [f'"{rule}" does not fit ({error})']
-            continue
-        if fixed and target.data != source.data:
-            notes.append(
-                f'"{rule}" is about particular cells, and is kept although the data is not the same.'
-            )
-        notes += doubts(rule, lifted, seen, sizes)
+        elif isinstance(own := _read(rule, lifted, seen[0], target), str):
+            refused += [] if rule.weight else [own]
+        else:
+            carried.append(own.with_support(Support(Standing.CARRIED), weight=rule.weight))
+            if lifted.particular and target.data != source.data:
+                notes.append(
+                    f'"{rule}" is about particular cells, and is kept although the data is not the same.'
+                )
+            notes += doubts(rule, lifted, seen, sizes)
     if refused:
         more = f"; and so on for {len(refused) - _MOST_NAMED} more" if len(refused) > _MOST_NAMED else ""
         raise InputError(
@@ -72,6 +73,16 @@ def carry(
     return carried, notes
 
 
+def _read(rule: Rule, lifted: Lifted, seen: Sizes, target: Problem) -> Rule | str:
+    """The rule on the target, or why it does not fit."""
+    if any(sizes_of(target).get(axis) != seen.get(axis) for axis in set(lifted.particular)):
+        return f'"{rule}" is about particular cells'
+    try:
+        return Rule.read(lifted.term, target)
+    except InputError as error:
+        return f'"{rule}" does not fit ({error})'
+
+
 def doubts(rule: Rule, lifted: Lifted, seen: Sequence[Sizes], target: Sizes | None = None) -> Iterator[str]:
     """The expressions of a rule that the sizes seen do not settle, and that matter on a `target`."""
     said = set()
@@ -79,21 +90,19 @@ def doubts(rule: Rule, lifted: Lifted, seen: Sequence[Sizes], target: Sizes | No
         # Two sizes that have changed in step are taken to do so always, until an instance shows otherwise.
         if target is None and len({chosen.value(sizes) for sizes in seen}) > 1:
             rivals = [fit for fit in rivals if fit.symbols(seen[0]) == chosen.symbols(seen[0])]
-        trials = [(target, "")] if target else []
-        trials += _larger(seen, [chosen, *rivals])
-        differing = [_differing(chosen, rivals, sizes) for sizes, _ in trials]
-        if not any(differing[: 1 if target else None]) or chosen.value(seen[-1]) in said:
-            continue
-        said.add(chosen.value(seen[-1]))
-        others = next(filter(None, differing))
-        settling = (
-            text for (_, text), own in zip(trials, differing, strict=True) if text and len(own) >= len(others)
-        )
-        yield (
-            f'In "{rule}", the sizes seen do not settle {chosen.value(seen[-1])}. It is taken as '
-            f"{printed(chosen.term)}, and could be {' or '.join(others[:_MOST_NAMED])}. "
-            f"Solutions with {next(settling, 'sizes on which these differ')} would settle it."
-        )
+        larger = list(_larger(seen, [chosen, *rivals]))
+        trials = [target] if target else [sizes for sizes, _ in larger]
+        others = next(filter(None, (_differing(chosen, rivals, sizes) for sizes in trials)), None)
+        if others and (number := chosen.value(seen[-1])) not in said:
+            said.add(number)
+            settling = (
+                k for sizes, k in larger if k and len(_differing(chosen, rivals, sizes)) >= len(others)
+            )
+            yield (
+                f'In "{rule}", the sizes seen do not settle {number}. It is taken as '
+                f"{printed(chosen.term)}, and could be {' or '.join(others[:_MOST_NAMED])}. "
+                f"Solutions with {next(settling, 'sizes on which these differ')} would settle it."
+            )
 
 
 def _differing(chosen: Fit, rivals: Sequence[Fit], sizes: Sizes) -> list[str]:
@@ -116,3 +125,97 @@ def _larger(seen: Sequence[Sizes], fits: Sequence[Fit]) -> Iterator[tuple[Sizes,
             if all(fit.value(sizes) is not None for fit in fits) and _differing(fits[0], fits[1:], sizes):
                 yield sizes, f"{printed(symbol)} = {size}" if set(symbols) <= set(alike) else ""
                 break
+
+
+def carried_domain(name: str, source: Instance, seen: Sequence[Sizes], target: Sizes) -> Sequence[Value]:
+    """A variable's domain at the `target` sizes, with a warning if those `seen` leave it in doubt.
+
+    A range keeps its start, or stays symmetric about 0. A scalar follows an array that has its domain.
+    """
+    variable = next(each for each in source.variables if each.name == name)
+    domain, own = variable.domain, sizes_of(source)
+    arrays = (each for each in (variable, *source.variables) if each.shape and each.domain == domain)
+    symbol = next((width_of(each.name) for each in arrays), None)
+    shared = [key for key in target if not is_width(key) and all(key in sizes for sizes in seen)]
+    lengths = [sizes.get(symbol, len(domain)) if symbol else len(domain) for sizes in seen]
+    if not isinstance(domain, range) or max(lengths) <= 2 or all(own.get(k) == target[k] for k in shared):
+        return domain
+    if not symbol:
+        return _in_doubt(name, domain)
+    terms = Expressions([{key: sizes[key] for key in shared} for sizes in seen])
+    symmetric = domain[0] == -domain[-1]
+    highs = [length // 2 if symmetric else domain[0] + length - 1 for length in lengths]
+    # The short expression is for the greatest value in 0..n, and for the number of values in 0..n - 1.
+    # It may lie above what was seen, since a few solutions need not reach the end of their domain.
+    fits = [(fit, 0) for fit in terms.fits(highs, side=1, within=DOUBT)]
+    if not symmetric:
+        fits += [(fit, domain[0] - 1) for fit in terms.fits(lengths, side=1, within=DOUBT)]
+    fits.sort()
+    exact = [fits[0][0].value(sizes) for sizes in terms.seen] in (highs, lengths)
+    likely = ((fit.value(target), shift) for fit, shift in fits if fit.cost <= fits[0][0].cost + DOUBT)
+    ends = (value + shift for value, shift in likely if value is not None)
+    ranges = [range(-high if symmetric else domain[0], high + 1) for high in dict.fromkeys(ends)]
+    chosen, *rivals = [each for each in ranges if each] or [domain]
+    return _in_doubt(name, chosen) if rivals or not exact or chosen not in ranges else chosen
+
+
+def _in_doubt(name: str, domain: range) -> range:
+    warnings.warn(
+        f"The sizes seen do not settle the domain of {name}. It is taken as {show_domain(domain)}; "
+        "a problem file can state another.",
+        stacklevel=3,
+    )
+    return domain
+
+
+def defining_terms(formulas: Iterable[Term], instance: Instance) -> dict[str, Term]:
+    """The term that a formula equates a scalar with, as in ``cost == Sum(x)``, by the scalar's name."""
+    scalars = {each.name for each in instance.variables if not each.shape and isinstance(each.domain, range)}
+    equations = (each.args for each in formulas if each.op == "==")
+    return {left.text: right for left, right in equations if left.op == "ref" and left.text in scalars}
+
+
+def with_ranges(
+    variables: Sequence[Variable], data: dict[str, Any], terms: Mapping[str, Term]
+) -> list[Variable]:
+    """The variables, with each scalar in `terms` widened to all the values that its term can take."""
+    widened = {each.name: each for each in variables}
+    for name, term in terms.items():
+        instance = Instance(variables, data)
+        with suppress(InputError):  # The rule does not fit, which carrying it will report.
+            reached = reach(instance.grounder().term(term, Turns()), *instance.ends)
+            ends = np.append(reached, instance.array(name).codes)
+            widened[name] = Variable(name, range(ends.min(), ends.max() + 1))
+    return list(widened.values())
+
+
+def lasting_data(source: Instance, seen: Sequence[Sizes], variables: Sequence[Variable]) -> dict[str, Any]:
+    """The model's data that may still hold for `variables` of other shapes.
+
+    An entry does not if it differed between the instances seen, or if its value or one of its lengths is
+    that of an axis that has changed.
+    """
+    shapes = {each.name: each.shape for each in variables}
+    axes = (pair for each in source.variables for pair in zip(each.shape, shapes[each.name], strict=True))
+    changed = {old for old, new in axes if old != new}
+    lasting = {}
+    for name, value in source.data.items():
+        own = data_sizes({name: value})
+        varied = any(sizes.get(key) != size for key, size in own.items() for sizes in seen)
+        if not changed or not (varied or changed.intersection(own.values())):
+            lasting[name] = value
+    return lasting
+
+
+def warn_of_misfits(source: Instance, seen: Sequence[Sizes], target: Instance) -> None:
+    """Warn of a list in the data that was as long as an axis in every instance seen, and here is not."""
+    sizes = sizes_of(target)
+    axes = [length_of(v.name, axis) for v in source.variables for axis in range(len(v.shape))]
+    for key in (key for key in data_sizes(source.data) if key.op == "len" and key in sizes):
+        alike = [axis for axis in axes if all(each.get(axis) == each.get(key) for each in seen)]
+        if alike and all(sizes[axis] != sizes[key] for axis in alike):
+            warnings.warn(
+                f"The data may not fit: {printed(key)} is {sizes[key]} and {printed(alike[0])} is "
+                f"{sizes[alike[0]]}, but they were equal where the model was learned.",
+                stacklevel=2,
+            )

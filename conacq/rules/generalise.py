@@ -65,16 +65,14 @@ def pattern_of(constraint: Constraint) -> tuple[Term, Sequence[Cell]] | None:
         return node(MIRRORED[relation.op], slot(0), slot(1)) if is_reversed else relation, cells
     if relation.op == "AllDifferent":
         return (found := _differing(constraint, cells)) and (found, cells)
-    (call, *others), statement = {part for part in walk(relation) if part.op in GLOBALS}, relation
-    called = GLOBALS[call.op]
-    items = [item for part in call.args[: len(called.parts)] for item in part.args]
+    call, *others = {part for part in walk(relation) if part.op in GLOBALS}
+    count = len(GLOBALS[call.op].parts)
+    items = [item for part in call.args[:count] for item in part.args]
     if others or len(items) != len(cells) or any(item.op != "cell" for item in items):
         return None
-    general = shortened(
-        Term(call.op, (*map(slot, range(len(called.parts))), *call.args[len(called.parts) :]))
-    )
-    statement = rewrite(statement, lambda part: general if part.op == call.op else part)
-    return statement, [constraint.cells[item.value] for item in items] if called.ordered else cells
+    general = shortened(Term(call.op, (*map(slot, range(count)), *call.args[count:])))
+    statement = rewrite(relation, lambda part: general if part.op == call.op else part)
+    return statement, [constraint.cells[item.value] for item in items] if GLOBALS[call.op].ordered else cells
 
 
 def _differing(constraint: Constraint, cells: Sequence[Cell]) -> Term | None:
@@ -96,21 +94,17 @@ def _offers(space: Space, alike: Mapping[Term, Stated]) -> list[tuple[Term, set[
     """Formulas and the constraints that each stands for: the largest patterns first, and plain lists last."""
     matches: list[Match] = []
     for statement, stated in alike.items():
-        for selection in (
-            each for each in _selections(space, statement, stated) if each.count <= 2 * len(stated)
-        ):
+        for selection in (k for k in _selections(space, statement, stated) if k.count <= 2 * len(stated)):
             missing = tuple(number for number, group in enumerate(selection.groups) if group not in stated)
             if not missing or (few(len(missing), selection.count) and selection.is_indexed):
-                matches.append(
-                    (statement, selection, missing, {stated[k] for k in selection.groups if k in stated})
-                )
+                covered = {stated[group] for group in selection.groups if group in stated}
+                matches.append((statement, selection, missing, covered))
     offers = [(write(each, selection, without=missing), own) for each, selection, missing, own in matches]
     offers = sorted([*offers, *_across_values(matches)], key=lambda offer: -len(offer[1]))
     regular = set().union(*(covered for _, covered in offers))
     for statement, stated in alike.items():
-        offers += _listed(
-            space, statement, {k: c for k, c in stated.items() if c not in regular and c.is_relation}
-        )
+        rest = {group: each for group, each in stated.items() if each not in regular and each.is_relation}
+        offers += _listed(space, statement, rest)
     return offers
 
 
@@ -123,14 +117,9 @@ def _selections(space: Space, statement: Term, stated: Stated) -> Iterator[Selec
     if len(stated) > 2 and arity(statement) == 2:
         for array in space.arrays:
             yield from (line_pairs(space, array, k) for k in array.axes if 2 < array.shape[k] <= len(stated))
-        # A loop over cells, not over indices, has no way to write their positions.
-        for each in space.selections:
-            if (
-                not is_positional(statement)
-                and 2 < each.sizes.max() <= len(stated)
-                and tuple(each.first[:2]) in stated
-            ):
-                yield subsets_within(each, 2)
+        if not is_positional(statement):  # A loop over cells has no way to write their positions.
+            small = (each for each in space.selections if 2 < each.sizes.max() <= len(stated))
+            yield from (subsets_within(each, 2) for each in small if tuple(each.first[:2]) in stated)
 
 
 def _stencils(space: Space, groups: Sequence[Group]) -> Iterator[Selection]:
@@ -141,9 +130,7 @@ def _stencils(space: Space, groups: Sequence[Group]) -> Iterator[Selection]:
         depth = max(map(len, indices))
         least = [min(at[axis] for at in indices if axis < len(at)) for axis in range(depth)]
         for axes in (axes for size in range(depth, 0, -1) for axes in combinations(range(depth), size)):
-            offsets = tuple(
-                tuple(k - least[axis] * (axis in axes) for axis, k in enumerate(at)) for at in indices
-            )
+            offsets = tuple(tuple(k - least[n] * (n in axes) for n, k in enumerate(at)) for at in indices)
             places[tuple(map(space.array, group)), offsets, axes] += 1
     for (arrays, offsets, axes), count in places.items():
         lengths = [min(array.shape[axis] for array in arrays if axis < len(array.shape)) for axis in axes]
@@ -181,7 +168,5 @@ def _listed(space: Space, statement: Term, stated: Stated) -> Iterator[tuple[Ter
             arguments = tuple(array.at(*(next(names) for _ in array.shape)) for array in arrays)
             rows = [[at for index in group for at in space.cells[index].indices] for group in groups]
             clause = node("loop", targets, rows) if count > 1 else loop("i", [at for (at,) in rows])
-            yield (
-                write(statement, Selection(space, arguments, (clause,), "list", 0)),
-                {stated[k] for k in groups},
-            )
+            selection = Selection(space, arguments, (clause,), "list", 0)
+            yield write(statement, selection), {stated[group] for group in groups}

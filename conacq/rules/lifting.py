@@ -1,14 +1,15 @@
 """Write the numbers of a formula as expressions in the sizes, so that it applies to any instance."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from itertools import cycle
+from typing import Any, NamedTuple
 
 from conacq.formulas.algebra import plus
-from conacq.formulas.term import COMPARE, NEGATED, Term, constant, names, node, ref, walk
+from conacq.formulas.term import NEGATED, Term, constant, names, node, ref, replace, walk
 from conacq.problems.instance import Instance
 from conacq.problems.sizes import Expressions, Fit, Sizes, length_of, size_value
+from conacq.rules.rule import Rule
 
 DOUBT = 2.5  # nats: an expression that is no longer than the best one by this much may be the true one
 _UNUSUAL = 3  # nats more, for a loop that does not end with the axis that it runs along
@@ -34,199 +35,169 @@ class Number(NamedTuple):
     axes: Axes = ()
 
 
-@dataclass(frozen=True)
-class Lifted:
-    """A formula for any size.
+class Lifted(NamedTuple):
+    """A formula for any size. `choices` has the likeliest expressions for each number, the chosen one first.
 
-    Attributes
-    ----------
-    choices
-        For each number, the expressions that fit it about equally well, the chosen one first.
-    particular
-        The axes along which it picks particular places.
+    It picks particular places along the `particular` axes, each of which had one length in all the instances.
     """
 
     term: Term
-    choices: tuple[tuple[Fit, ...], ...]
-    particular: Axes
+    choices: list[list[Fit]]
+    particular: list[Term]
 
 
-def lift(formulas: Sequence[Term | None], instances: Sequence[Instance], sizes: Expressions) -> Lifted | None:
-    """One formula for the instances of `sizes`, from the formula of each. None if their numbers fit nothing.
+def lift(rules: Sequence[Rule], sizes: Expressions) -> Lifted | None:
+    """One formula from the rule of each instance of `sizes`, or from one rule that holds in them all.
 
-    The first formula sets the form. One of another form, or None, says nothing. `instances` has the instance
-    of each formula or, for a formula that already holds in them all, any one.
+    The first rule sets the form, and one of another form says nothing. None if their numbers fit nothing.
     """
-    terms = [term and with_domains(term, own) for term, own in zip(formulas, instances, strict=True)]
-    (first, form), forms = (
-        (shapes := [numbers_of(term or constant(0), sizes.seen[0]) for term in terms])[0],
-        shapes,
-    )
-    assert terms[0]
-    reach = max(
-        [2, *(abs(size_value(each.term, sizes.seen[0]) or 0) for each in first if each.role is Role.LAG)]
-    )
-    loops = (each for each in walk(terms[0]) if each.op == "loop" and each.args[1].op == "list")
-    choices, particular = [], [axis for each in loops for axis in _axes_along(terms[0], each)]
-    for place, number in enumerate(first):
+    forms = [_numbers_of(with_domains(rule.term, rule.space), sizes.seen[0]) for rule in rules]
+    form, numbers = forms[0]
+    reach = max([2, *(abs(size_value(k.term, sizes.seen[0]) or 0) for k in numbers if k.role is Role.LAG)])
+    listed = (each.args[0] for each in walk(form) if each.op == "loop" and each.args[1].op == "list")
+    choices, particular = [], [axis for target in listed for axis in _axes_along(form, target)]
+    for place, number in enumerate(numbers):
+        pairs = zip(cycle(forms), sizes.seen)
         values = [
-            size_value(own[place].term, seen) if other == form else None
-            for (own, other), seen in zip(forms, sizes.seen, strict=True)
+            size_value(own[place].term, seen) if other == form else None for (other, own), seen in pairs
         ]
         if not (fits := _fits(number, values, sizes, reach)):
             return None
         choices.append(fits)
         if number.role is Role.INDEX and fits[0].is_constant and fits[0].offset not in (0, -1):
             particular += number.axes
-    chosen = (fits[0].term for fits in choices)
-    term = with_numbers(terms[0], sizes.seen[0], lambda _: next(chosen))
-    return Lifted(term, tuple(choices), tuple(dict.fromkeys(particular)))
+    unvaried = [axis for axis in particular if len({seen.get(axis) for seen in sizes.seen}) == 1]
+    return Lifted(_filled(form, (fits[0].term for fits in choices)), choices, unvaried)
 
 
-def _fits(number: Number, values: Sequence[int | None], sizes: Expressions, reach: int) -> tuple[Fit, ...]:
+def _fits(number: Number, values: Sequence[int | None], sizes: Expressions, reach: int) -> list[Fit]:
     """`reach` is how far from the end of an axis the lags of the formula may make a loop stop."""
-    known, (term, role, axes) = {value for value in values if value is not None}, number
-    is_plain = size_value(term, {}) is not None
-    if is_plain and known in ({0}, {1}) and not (role is Role.EXTENT and known == {1}):
-        return (Fit(0, constant(0), *known),)
-
-    def priced(fit: Fit) -> Fit:
-        along = (fit.sized.args[0] if fit.sized.op == "neg" else fit.sized) in axes
-        if role is Role.EXTENT:
-            return fit._replace(cost=1 if along and abs(fit.offset) <= reach else fit.cost + _UNUSUAL)
-        if role is Role.BLOCK and fit.sized.op == "isqrt" and not fit.offset:
-            return fit._replace(cost=1 if fit.sized.args[0] in axes else 1.5)
-        if role is Role.INDEX:
-            return fit._replace(
-                cost=0 if along and fit.offset == -1 else fit.cost + 3 * _UNUSUAL * (not fit.is_constant)
-            )
-        # A lag or a width that happens to be a length or its root is seldom meant so.
-        is_length = role is Role.LAG and any(part.op == "len" for part in walk(fit.sized))
-        return fit._replace(cost=fit.cost + _UNUSUAL * is_length)
-
-    fits = sorted(map(priced, sizes.fits(values, within=3 * _UNUSUAL)))
+    is_plain, known = size_value(number.term, {}) is not None, {k for k in values if k is not None}
+    if is_plain and (known == {0} or (known == {1} and number.role is not Role.EXTENT)):
+        return [Fit(0, constant(0), *known)]
+    fits = sorted(
+        fit._replace(cost=_cost(number, fit, reach)) for fit in sizes.fits(values, within=3 * _UNUSUAL)
+    )
     if not is_plain:
-        fits = [Fit(fits[0].cost if fits else 0, term, 0), *(fit for fit in fits if fit.term != term)]
+        fits = [Fit(fits[0].cost if fits else 0, number.term, 0), *(k for k in fits if k.term != number.term)]
     rivals = (fit for fit in fits[1:] if fit.is_constant or abs(fit.offset) <= reach)
-    return (*fits[:1], *(fit for fit in rivals if fit.cost <= fits[0].cost + DOUBT))
+    return [*fits[:1], *(fit for fit in rivals if fit.cost <= fits[0].cost + DOUBT)]
 
 
-def _axes_along(formula: Term, clause: Term) -> Axes:
-    """The axes that a loop's variables index, those of the statement's first array first."""
+def _cost(number: Number, fit: Fit, reach: int) -> float:
+    """The length of an expression's description, given what the number does."""
+    along = (fit.sized.args[0] if fit.sized.op == "neg" else fit.sized) in number.axes
+    match number.role:
+        case Role.EXTENT:
+            return 1 if along and abs(fit.offset) <= reach else fit.cost + _UNUSUAL
+        case Role.BLOCK if fit.sized.op == "isqrt" and not fit.offset:
+            return 1 if fit.sized.args[0] in number.axes else 1.5
+        case Role.INDEX if not fit.is_constant:
+            return 0 if along and fit.offset == -1 else fit.cost + 3 * _UNUSUAL
+        case Role.LAG if any(part.op == "len" for part in walk(fit.sized)):
+            return fit.cost + _UNUSUAL  # A lag that happens to be a length or its root is seldom meant so.
+    return fit.cost
+
+
+def _axes_along(formula: Term, term: Term) -> Axes:
+    """The axes that the loop variables in a term index, those of the statement's first array first."""
     indexed = (part for part in walk(formula) if part.op == "index" and part.args[0].op == "ref")
     keys = ((part.args[0].text, axis, key) for part in indexed for axis, key in enumerate(part.args[1:]))
-    return tuple(
-        dict.fromkeys(length_of(name, axis) for name, axis, key in keys if names(key) & names(clause.args[0]))
-    )
+    return tuple(dict.fromkeys(length_of(name, axis) for name, axis, key in keys if names(key) & names(term)))
 
 
 def with_domains(formula: Term, instance: Instance) -> Term:
-    """The formula with ``domain(x)`` for each list of all the values of a variable that is not used as indices."""
+    """The formula with ``domain(x)`` for each list of all of a variable's values that are not indices."""
     variables = [each for each in instance.variables if each.name in names(formula, "ref")]
 
-    def changed(part: Term, is_source: bool) -> Term:
+    def named(part: Term, arranged: Callable[[Iterable[Any]], object]) -> Term:
         values: Sequence[object] = ()
-        if part.op == "range" and all(arg.op == "int" and arg.value >= -(2**31) for arg in part.args):
+        if part.op == "range" and all(arg.op == "int" for arg in part.args):
             values = range(*(arg.value for arg in part.args))
-        elif part.op == "list" and is_source:  # A list outside a loop is as likely to be weights.
-            values = [
-                arg.text if arg.op == "text" else arg.value if arg.op == "int" else None for arg in part.args
-            ]
-        for variable in (each for each in variables if len(each.domain) == len(values) > 1):
-            if set(variable.domain) == set(values) if is_source else list(variable.domain) == list(values):
-                return node("domain", ref(variable.name))
-        if part.op == "loop":
-            return (
-                part
-                if _axes_along(formula, part)
-                else node("loop", part.args[0], changed(part.args[1], True))
-            )
-        return part._replace(
-            args=tuple(changed(arg, False) if part.op != "enumerate" else in_order(arg) for arg in part.args)
+        elif part.op == "list" and all(arg.op in ("int", "text") for arg in part.args):
+            values = [arg.text if arg.op == "text" else arg.value for arg in part.args]
+        alike = (
+            k
+            for k in variables
+            if len(k.domain) == len(values) > 1 and arranged(k.domain) == arranged(values)
         )
+        return next((node("domain", ref(variable.name)) for variable in alike), part)
 
-    def in_order(part: Term) -> Term:
-        own = (
-            each for each in variables if len(each.domain) == len(part.args) and constant(each.domain) == part
-        )
-        return next((node("domain", ref(each.name)) for each in own), changed(part, False))
+    def changed(part: Term) -> Term:
+        match part:
+            case Term("enumerate", (items,)):
+                return node("enumerate", named(items, list))
+            case Term("loop", (target, source)) if source.op != "enumerate":
+                return (
+                    part
+                    if _axes_along(formula, target)
+                    else node("loop", target, named(changed(source), set))
+                )
+        return named(part, list) if part.op == "range" else part._replace(args=tuple(map(changed, part.args)))
 
-    return changed(formula, False)
-
-
-def numbers_of(formula: Term, sizes: Sizes) -> tuple[list[Number], Term]:
-    """The numbers of a formula, and the form that is left without them."""
-    found: list[Number] = []
-
-    def noted(number: Number) -> Term:
-        found.append(number)
-        return constant(0)
-
-    return found, with_numbers(formula, sizes, noted)
+    return changed(formula)
 
 
-def with_numbers(formula: Term, sizes: Sizes, change: Callable[[Number], Term]) -> Term:
-    """A formula with each of its numbers replaced, in their order."""
-    loops = [part for part in walk(formula) if part.op == "loop"]
-    stepped = {
-        name
-        for each in loops
-        if each.args[1].op == "range" and each.args[1].args[2:]
-        for name in names(each.args[0])
-    }
+def _numbers_of(formula: Term, sizes: Sizes) -> tuple[Term, list[Number]]:
+    """The form that is left when the numbers of a formula are taken out, and those numbers."""
+    ranges = (part for part in walk(formula) if part.op == "loop" and part.args[1].op == "range")
+    stepped = {name for each in ranges if each.args[1].args[2:] for name in names(each.args[0])}
+    numbers: list[Number] = []
 
-    def within(part: Term, role: Role, axes: Axes) -> Term:
+    def emptied(part: Term, role: Role, axes: Axes) -> Term:
         if size_value(part, sizes) is not None:
-            return change(Number(part, role, axes))
+            numbers.append(Number(part, role, axes))
+            return Term("number", value=len(numbers) - 1)
         if part.op == "loop" and part.args[1].op == "list":
             return part
         if part.op == "combinations":
-            return node(part.op, within(part.args[0], role, axes), *part.args[1:])
+            return node(part.op, emptied(part.args[0], role, axes), *part.args[1:])
         return part._replace(
-            args=tuple(within(arg, *own) for arg, own in zip(part.args, roles(part, role, axes), strict=True))
+            args=tuple(emptied(k, *inner(part, n, role, axes)) for n, k in enumerate(part.args))
         )
 
-    def roles(part: Term, role: Role, axes: Axes) -> Iterator[tuple[Role, Axes]]:
-        """The role and the axes for each argument of a part."""
-        for place, arg in enumerate(part.args):
-            match part:
-                case Term("loop"):
-                    yield Role.AMOUNT, _axes_along(formula, part)
-                case Term("guard", (test,)):
-                    along = tuple(
-                        axis
-                        for each in loops
-                        if names(each.args[0]) & names(test)
-                        for axis in _axes_along(formula, each)
-                    )
-                    exempts = test.op in (*COMPARE, *NEGATED) and test.args[0].op in ("var", "list")
-                    yield Role.INDEX if exempts and along else Role.AMOUNT, along
-                case Term("range", ends):
-                    is_start = place == 0 and len(ends) > 1 and (size_value(arg, sizes) or 0) >= 0
-                    yield Role.LAG if is_start else Role.BLOCK if place == 2 else Role.EXTENT, axes
-                case Term("slice", (Term("int"), Term("none"), Term("none"))):
-                    yield Role.LAG, axes
-                case Term("index", (Term("ref", _, _, name), *_)) if place:
-                    yield Role.INDEX, (length_of(name, place - 1),)
-                case Term("-", (left, _)) if role is not Role.AMOUNT and size_value(left, sizes) is not None:
-                    yield Role.LAG if place else Role.EXTENT, axes
-                case Term("+" | "-" | "*" | "//" | "%") if role is not Role.AMOUNT:
-                    yield Role.BLOCK if names(part) & stepped else Role.LAG, axes
-                case _:
-                    yield role, axes
+    def inner(part: Term, place: int, role: Role, axes: Axes) -> tuple[Role, Axes]:
+        """The role and the axes of one argument of a part."""
+        match part:
+            case Term("loop", (target, _)):
+                return Role.AMOUNT, _axes_along(formula, target)
+            case Term("guard", (test,)):
+                along = _axes_along(formula, test)
+                exempts = test.op in NEGATED and test.args[0].op in ("var", "list")
+                return Role.INDEX if exempts and along else Role.AMOUNT, along
+            case Term("range", (start, _, *_)) if place == 0 and (size_value(start, sizes) or 0) >= 0:
+                return Role.LAG, axes
+            case Term("range"):
+                return Role.BLOCK if place == 2 else Role.EXTENT, axes
+            case Term("slice", (Term("int"), Term("none"), Term("none"))):
+                return Role.LAG, axes
+            case Term("index", (Term("ref", _, _, name), *_)) if place:
+                return Role.INDEX, (length_of(name, place - 1),)
+            case Term("-", (left, _)) if role is not Role.AMOUNT and size_value(left, sizes) is not None:
+                return Role.LAG if place else Role.EXTENT, axes
+            case Term("+" | "-" | "*" | "//" | "%") if role is not Role.AMOUNT:
+                return Role.BLOCK if names(part) & stepped else Role.LAG, axes
+        return role, axes
 
-    return within(formula, Role.AMOUNT, ())
+    return emptied(formula, Role.AMOUNT, ()), numbers
+
+
+def _filled(form: Term, terms: Iterable[Term]) -> Term:
+    return replace(form, {Term("number", value=place): term for place, term in enumerate(terms)})
 
 
 def with_lengths(formula: Term, sizes: Sizes) -> Term:
     """A formula in which only the loops that run to about the end of an axis are written by its length."""
 
-    def lifted(number: Number) -> Term:
-        if number.role is Role.EXTENT and number.term.op == "int":
-            for axis in (
-                axis for axis in number.axes if 0 <= sizes.get(axis, -1) - number.term.value < _LONGEST_LAG
+    def lifted(term: Term, role: Role, axes: Axes) -> Term:
+        for axis in axes:
+            if (
+                role is Role.EXTENT
+                and term.op == "int"
+                and 0 <= sizes.get(axis, -1) - term.value < _LONGEST_LAG
             ):
-                return plus(axis, number.term.value - sizes[axis])
-        return number.term
+                return plus(axis, term.value - sizes[axis])
+        return term
 
-    return with_numbers(formula, sizes, lifted)
+    form, numbers = _numbers_of(formula, sizes)
+    return _filled(form, (lifted(*number) for number in numbers))

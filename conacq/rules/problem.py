@@ -4,11 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
+
+from conacq import limits
 from conacq.errors import InputError
-from conacq.formulas.grounding import Turns
+from conacq.formulas.arrays import unrolled
+from conacq.formulas.globals import GLOBALS
+from conacq.formulas.grounding import Grounder, Turns
 from conacq.formulas.parsing import about, parse
 from conacq.formulas.printing import printed
-from conacq.formulas.term import Term, names, node, walk
+from conacq.formulas.term import POSITIONS, SLOTS, Term, arity, is_condition, names, node, walk
+from conacq.formulas.values import Codes, symbolic
 from conacq.kinds import KINDS
 from conacq.kinds.kind import Kind
 from conacq.problems import places
@@ -16,11 +22,37 @@ from conacq.problems.constraint import Constraint
 from conacq.problems.instance import listed
 from conacq.problems.space import Space
 from conacq.problems.variables import Cell, Variable
-from conacq.rules.relations import parse_relation
 from conacq.rules.rule import Rule, grounded
 
 DEFAULT = "default"
 COMPARISONS = ("x == y", "x != y", "x < y", "x <= y", "x > y", "x >= y")
+_LEAVES = {name: Term("cell", (), np.array([place])) for place, name in enumerate(SLOTS)}
+_LEAVES |= {name: Term("position", (), np.array([place])) for place, name in enumerate(POSITIONS)}
+
+
+def parse_term(text: str, codes: Codes) -> Term:
+    """Read a term over the slots. `codes` gives the code of each name that is a value."""
+    tree, grounder = parse(text, limits.EXPRESSION_LENGTH), Grounder(codes, _LEAVES.get)
+    unknown = sorted(names(tree, "ref") - _LEAVES.keys()) + [k.op for k in walk(tree) if k.op in GLOBALS]
+    if unknown and unknown[0].casefold() == "alldifferent":
+        raise InputError("AllDifferent is learned from the relation x != y, so name that")
+    if unknown:
+        advice = "a relation is written over x, y, z, w and the positions i, j"
+        raise InputError(f"{unknown[0][:40]} is unknown; {advice}")
+    value = (grounder.condition if tree.op in ("and", "or") else grounder.value)(tree, Turns())
+    return unrolled(symbolic(value, codes), 1, {code: name for name, code in codes.items()})[0]
+
+
+def parse_relation(text: str, codes: Codes) -> Term:
+    """Read a condition over the slots."""
+    with about("relation", text):
+        relation = parse_term(text, codes)
+        used = {part.value for part in walk(relation) if part.op in ("cell", "position")}
+        if used and not is_condition(relation):
+            raise InputError("it is not a condition; compare it with something")
+        if not used or len(used) != arity(relation):
+            raise InputError("it must use x, then y, z and w, without skipping one")
+        return relation
 
 
 class Problem(Space):
@@ -65,9 +97,8 @@ class Problem(Space):
         self.language = None if language is None else listed("language", language)
         self.broad = self.language is None or DEFAULT in self.language
         named = [text for text in self.language or () if text != DEFAULT]
-        words = {kind.name: word for word, kinds in KINDS.items() for kind in kinds} | {
-            word: word for word in KINDS
-        }
+        words = {kind.name: word for word, kinds in KINDS.items() for kind in kinds}
+        words |= {word: word for word in KINDS}
         chosen = {words[text] for text in named if isinstance(text, str) and text in words}
         self.words = tuple(word for word in KINDS if self.broad or word in chosen)
         relations = (text for text in named if not isinstance(text, str) or text not in words)
@@ -82,12 +113,15 @@ class Problem(Space):
         """The kinds of rule in the language."""
         return [kind for word in self.words for kind in KINDS[word]]
 
+    def changed(self, **arguments: Any) -> "Problem":
+        """The problem that is made with some other arguments."""
+        own = {name: getattr(self, name) for name in ("variables", "language", "groups", "scopes", "data")}
+        own["known"] = self.stated
+        return Problem(**own | arguments)
+
     def knowing(self, rules: Iterable[Rule]) -> "Problem":
         """The same problem with more known constraints."""
-        known = [*self.stated, *rules]
-        return Problem(
-            self.variables, self.language, known=known, groups=self.groups, scopes=self.scopes, data=self.data
-        )
+        return self.changed(known=[*self.stated, *rules])
 
     def goals(self, rules: Sequence[Rule]) -> list[Rule]:
         """Soft rules that a good solution keeps besides a model's `rules`. Only a subclass has any."""
@@ -103,10 +137,12 @@ class Problem(Space):
 
     def holding(self, cells: Mapping[int, Sequence[int]]) -> list[str]:
         """That each of some cells holds one of some codes, in words."""
-        return [
-            f"{cell} is {places.listed((str(cell.variable.written(self.value(cell, k))) for k in own), 'or')}"
-            for cell, own in zip(map(self.cells.__getitem__, cells), cells.values(), strict=True)
-        ]
+        found = []
+        for index, codes in cells.items():
+            cell = self.cells[index]
+            values = (str(cell.variable.written(self.value(cell, code))) for code in codes)
+            found.append(f"{cell} is {places.listed(values, 'or')}")
+        return found
 
     def cells_in(self, texts: str | Sequence[str | Cell]) -> tuple[Cell, ...]:
         """The cells of ``"grid[0, :]"``, ``"a, b"`` or a list of such texts, each once."""
@@ -115,11 +151,11 @@ class Problem(Space):
         by_label, found = {cell.label: cell for cell in self.cells}, list[Cell]()
         for text in [texts] if isinstance(texts, str) else texts:
             with about("cells", text):
-                is_cell = isinstance(text, Cell) or (isinstance(text, str) and text in by_label)
+                label = text.label if isinstance(text, Cell) else text
                 found += (
-                    [by_label[str(text)]]
-                    if is_cell
-                    else self._cells_in(str(text) if isinstance(text, Cell) else text)
+                    [by_label[label]]
+                    if isinstance(label, str) and label in by_label
+                    else self._cells_in(label)
                 )
         if not found:
             raise InputError(f"{texts!r} holds no cell")
@@ -127,10 +163,8 @@ class Problem(Space):
 
     def _cells_in(self, text: str) -> list[Cell]:
         is_name = any(text == variable.name for variable in self.variables)
-        term, grounder = (
-            self.resolved(node("domain", text if is_name else parse(text))).args[0],
-            self.grounder(),
-        )
+        (term,) = self.resolved(node("domain", text if is_name else parse(text))).args
+        grounder = self.grounder()
         rows, _, items = grounder.flat(grounder.value(term, Turns()), 1).spread(1)
         if len(rows) and not (isinstance(items, Term) and items.op == "cell"):
             raise InputError(f"{printed(term)[:40]} is not a variable of the problem")
@@ -148,10 +182,9 @@ class Problem(Space):
         if isinstance(known, Constraint):
             return [known]
         rule = Rule.read(known.term if isinstance(known, Rule) else known, self)
-        is_plain = not any(part.op == "for" for part in walk(rule.term)) and names(
-            rule.term, "ref"
-        ).isdisjoint(self.data)
-        is_short = is_plain and all(len(each.formula) <= 2 * len(rule.formula) for each in rule.constraints)
+        if any(part.op == "for" or (part.op == "ref" and part.text in self.data) for part in walk(rule.term)):
+            return [rule]
+        is_short = all(len(each.formula) <= 2 * len(rule.formula) for each in rule.constraints)
         return rule.constraints if is_short else [rule]
 
     def __eq__(self, other: object) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,13 +71,14 @@ class Rule:
     def of(cls, constraint: Constraint, space: Space) -> "Rule":
         """The rule that is just one constraint."""
         rule = cls(constraint.statement, space)
-        vars(rule)["constraints"] = (constraint,)
+        object.__setattr__(rule, "constraints", (constraint,))  # This saves grounding it.
         return rule
 
     def with_support(self, *support: Support, weight: int | None = None) -> "Rule":
         """The same rule with other evidence, and perhaps another weight."""
-        other = copy(self)
-        vars(other).update(support=support, weight=self.weight if weight is None else weight)
+        other = copy(self)  # A copy keeps the grounding.
+        object.__setattr__(other, "support", support)
+        object.__setattr__(other, "weight", self.weight if weight is None else weight)
         return other
 
     @property
@@ -104,22 +106,19 @@ class Rule:
     def grounding(self) -> Grounding:
         """The rule on its problem, with its loops as an axis.
 
-        Where the problem has a past, a run is judged window by window, and what lies wholly in the past is not.
+        With a past, a run is judged window by window, and what lies wholly in the past is not judged.
         """
         space, grounder = self.space, self.space.grounder()
-        statement, clauses = split(
-            by_windows(space.meaning(self.term)) if space.past else space.meaning(self.term)
-        )
+        meaning = space.meaning(self.term)
+        statement, clauses = split(by_windows(meaning) if space.past else meaning)
         turns, _ = grounder.turns(clauses)
         if turns.count > limits.FORMULA_CONSTRAINTS:
-            raise InputError(
-                f"it passes the limit of {limits.FORMULA_CONSTRAINTS:,} constraints; use AllDifferent or another global"
-            )
+            advice = "use AllDifferent or another global"
+            raise InputError(f"it passes the limit of {limits.FORMULA_CONSTRAINTS:,} constraints; {advice}")
         tree = symbolic(grounder.condition(statement, turns) if turns.count else True, space.codes)
         if space.past and turns.count:
-            rows = np.flatnonzero(
-                arrays.cells_of(tree, turns.count).min(axis=1) < space.size - len(space.facts)
-            )
+            firsts = arrays.cells_of(tree, turns.count).min(axis=1)
+            rows = np.flatnonzero(firsts < space.size - len(space.facts))
             turns, tree = turns.at(rows), arrays.take(tree, rows)
         return Grounding(turns, statement, tree)
 
@@ -146,16 +145,17 @@ class Rule:
         """Its grounding, one by one. A turn of its loops that holds whatever the cells are gives none."""
         turns, _, tree = self.grounding
         found = (
-            _constraint(term, self.space) for term in arrays.unrolled(tree, turns.count, self.space.values)
+            Constraint.of(k, self.space.cells) for k in arrays.unrolled(tree, turns.count, self.space.values)
         )
-        return tuple(dict.fromkeys(filter(None, found)))
+        kept = (each for each in found if each.cells or not holds(each.relation, ()))
+        return tuple(dict.fromkeys(each if each.cells else never(self.space) for each in kept))
 
     @cached_property
     def _awaited(self) -> Ints:
         return arrays.cells_of(self.total, self.grounding.turns.count, in_globals=False)
 
     def violations(self, values: Ints) -> Bools:
-        """For each flat assignment and each turn of the loops, whether the filled cells break the statement."""
+        """For each flat assignment and each turn of the loops, whether the filled cells break it."""
         low, high = between(values, self.space.ends)
         broken = np.logical_not(reach(self.total, low, high)[1])
         if low is not high:
@@ -184,12 +184,6 @@ class Rule:
         return hash(self.formula)
 
 
-def _constraint(term: Term, instance: Instance) -> Constraint | None:
-    if (found := Constraint.of(term, instance.cells)).cells:
-        return found
-    return None if holds(term, ()) else never(instance)
-
-
 def never(instance: Instance) -> Constraint:
     """The constraint that no assignment keeps."""
     return Constraint(node("!=", slot(0), slot(0)), instance.cells[:1])
@@ -197,6 +191,5 @@ def never(instance: Instance) -> Constraint:
 
 def grounded(parts: Iterable[Rule | Constraint]) -> tuple[Constraint, ...]:
     """The constraints of some rules, and the single ones, each once."""
-    return tuple(
-        dict.fromkeys(c for part in parts for c in (part.constraints if isinstance(part, Rule) else [part]))
-    )
+    lists = (part.constraints if isinstance(part, Rule) else [part] for part in parts)
+    return tuple(dict.fromkeys(chain.from_iterable(lists)))

@@ -204,11 +204,16 @@ def _without_local_consequences(
     kept = dict.fromkeys(each for each in loose if each not in stated)
     for constraint in reversed(list(kept)):
         scope = set(constraint.cells)
-        near = (other for cell in constraint.cells for other in by_cell[cell] if other is not constraint)
+        near = (
+            other
+            for cell in dict.fromkeys(constraint.cells)
+            for other in by_cell[cell]
+            if other is not constraint
+        )
         inner = [other for other in near if scope.issuperset(other.cells)]
         if proofs < _MOST_LOCAL_PROOFS and scope == {cell for other in inner for cell in other.cells}:
             proofs += 1
-            search = Search(problem.cells, inner, [cell.index for cell in constraint.cells])
+            search = Search(problem.cells, inner, sorted(cell.index for cell in scope))
             if not isinstance(search.solve(effort=_LOCAL_EFFORT), Failure):
                 search.violate([constraint])
                 if search.solve(effort=_LOCAL_EFFORT) is Failure.INFEASIBLE:

@@ -156,7 +156,7 @@ class VersionSpace:
 
     def _entailing(self, constraint: Constraint, general: Ints) -> list[int] | None:
         """A minimal set of fixed literals on a constraint's own cells that entails it, if there is one."""
-        bias, cells = self._bias, np.array([cell.index for cell in constraint.cells])
+        bias, cells = self._bias, np.unique([cell.index for cell in constraint.cells])
         fixed = bias.within(cells, np.flatnonzero(general < bias.top)).tolist()
 
         def entail(literals: Sequence[int]) -> bool:

@@ -1,298 +1,217 @@
 """The rules that every instance keeps: a pattern that the instances share, with one formula for its bound."""
 
-import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from conacq.formulas.globals import GLOBALS, LOWER, UPPER
-from conacq.formulas.term import Ints, Term, constant, is_condition, node, var
+from conacq.formulas.term import Term, constant, is_condition, node, var
 from conacq.kinds.kind import Family
-from conacq.problems.sizes import Expressions, Fit, Sizes, number_cost
+from conacq.problems.sizes import Expressions, number_cost, size_value
 from conacq.rules.lifting import DOUBT
+from conacq.rules.rule import Rule
 from conacq.rules.writing import write
 from conacq.solving.cpsat import check_deadline
-from conacq.version_space.bias import Pattern
+from conacq.version_space.bias import Pattern, Proposal
 from hybrid.across.study import Study
 
 _MOST_VALUES = 12  # that a loop over values is fixed to, one at a time
-_FIXING = 2  # nats
-_FIXABLE = ("whole", "slice", "stencil", "data")
+_FIXING, _NAMING = 2, 1.5  # nats, to fix a loop, and to name a list in the data as the bounds
 
 
-class Place(NamedTuple):
-    """A pattern of one instance with some loops fixed. `chosen` picks its literals."""
+class Sighting(Proposal):
+    """A pattern of one study, whole or with some loops fixed."""
 
     pattern: Pattern
-    fixed: Mapping[str, Any]
-    chosen: Ints | slice
-
-    @property
-    def literals(self) -> Ints:
-        return self.pattern.literals[self.chosen]
-
-    @property
-    def cells(self) -> Ints:
-        rows, tables = self.pattern.rows[self.chosen], self.pattern.selection.by_size
-        return np.unique(np.concatenate([table[np.isin(numbers, rows)].ravel() for numbers, table in tables]))
-
-    @property
-    def cost(self) -> float:
-        return self.pattern.cost + _FIXING * len(self.fixed)
 
 
-class Part(NamedTuple):
-    """A candidate on one instance: its literals, and the bound on each."""
-
-    place: Place
-    literals: Ints
-    bounds: Ints
+Sides = Mapping[int, Mapping[int, Sighting]]  # by the side of a bound, and then by the number of a study
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """`parts` is keyed by the studies that have the pattern, and `ends` by the side of a bound.
+    """For each study that has the pattern, `parts` has it on each side. `end` is the formula of the bound.
 
-    A candidate is `unnamed` if it is an equality whose number no short expression gives.
+    An equality whose numbers no short expression gives has them as `unnamed`.
     """
 
     cost: float
-    parts: Mapping[int, Part]
-    ends: Mapping[int, Term]
-    unnamed: tuple[int, ...] = ()
+    parts: Mapping[int, Sequence[Sighting]]
+    end: Term
+    unnamed: tuple[int | None, ...] = ()
 
-    def formula(self, study: int) -> Term:
-        """The rule on one study."""
-        place = self.parts[study].place
-        return place.pattern.rule(place.fixed, self.ends).term
-
-
-Places = dict[int, Place]  # by the number of the study
+    def rules(self) -> Iterator[Rule]:
+        """The rule on each of those studies."""
+        for sides in self.parts.values():
+            yield sides[0].pattern.rule(sides[0].fixed, {each.pattern.side: self.end for each in sides})
 
 
 def candidates(studies: Sequence[Study]) -> list[Candidate]:
-    """Those whose pattern at least half of the studies have, the shortest first."""
-    found = _Bounds(studies)
-    shared = [sides for sides in _matches(studies) if 2 * len(next(iter(sides.values()))) >= len(studies)]
-    shared.sort(key=lambda sides: next(iter(next(iter(sides.values())).values())).cost)
-    unique: dict[Hashable, Candidate] = {}
-    for candidate in sorted((each for sides in shared for each in found.of(sides)), key=lambda c: c.cost):
+    """Those that say more than is known in at least half of the studies, the shortest first."""
+    bounding, unique = _Bounding(studies), dict[Hashable, Candidate]()
+    found = [each for sides in sorted(_matches(studies), key=_cost) for each in bounding.candidates(sides)]
+    for candidate in sorted(found, key=lambda each: each.cost):
         check_deadline()
-        key = tuple((k, _meaning(studies[k], part)) for k, part in candidate.parts.items())
-        unique.setdefault(key, candidate)
+        own = [(studies[k], sides) for k, sides in candidate.parts.items()]
+        if 2 * sum(study.lacks(sides) for study, sides in own) >= len(studies):
+            unique.setdefault(tuple((study, study.meaning(sides)) for study, sides in own), candidate)
     return list(unique.values())
 
 
-def _meaning(study: Study, part: Part) -> Hashable:
-    """Relations mean the same if the redundancy rules derive the same from them."""
-    if isinstance(part.place.pattern.source, Family):
-        return np.sort(part.literals).tobytes(), int(part.bounds.sum())
-    flags = np.zeros(study.bias.size, dtype=bool)
-    flags[part.literals] = True
-    return np.flatnonzero(study.bias.rules.closure(flags)).tobytes()
+def _first(sides: Sides) -> Sighting:
+    return next(each for own in sides.values() for each in own.values())
 
 
-def _matches(studies: Sequence[Study]) -> Iterator[dict[int, Places]]:
-    """For each side of a bound, the places that are written alike, but for numbers that go with the size."""
-    renamings = _renamings([study.observed.sizes for study in studies])
-    matches: dict[Hashable, dict[int, Places]] = defaultdict(lambda: defaultdict(dict))
+def _cost(sides: Sides) -> float:
+    return _first(sides).pattern.cost + _FIXING * len(_first(sides).fixed)
+
+
+def _matches(studies: Sequence[Study]) -> Iterator[Sides]:
+    """What at least half of the studies write alike, but for numbers that go with the size."""
+    namings = _namings(Expressions([study.sizes for study in studies]))
+    matches: dict[Hashable, dict[int, dict[int, Sighting]]] = defaultdict(lambda: defaultdict(dict))
     for number, study in enumerate(studies):
+        names = [{size: k for k in own if (size := size_value(k, study.sizes) or 0) > 1} for own in namings]
         for pattern in (each for each in study.bias.patterns if not each.selection.listed):
             check_deadline()
-            form, numbers = _form(pattern)
-            keys = {(form, *(names[number].get(k, k) for k in numbers)) for names in renamings}
-            for fixing, place in _places(study, pattern):
+            numbers: list[int] = []
+            form = _form(
+                node("list", pattern.term, *pattern.selection.arguments, *pattern.selection.clauses), numbers
+            )
+            keys = dict.fromkeys(tuple(own.get(k, k) for k in numbers) for own in names)
+            for fixing, fixed, chosen in _parts(study, pattern):
+                literals = pattern.literals[chosen]
+                sighting = Sighting(literals, int(study.specific[literals].max()), pattern, fixed)
                 for key in keys:
-                    matches[key, fixing][pattern.side].setdefault(number, place)
-    return (sides for sides in matches.values() if len(next(iter(sides.values()))) > 1 or len(studies) == 1)
+                    matches[form, key, fixing][pattern.side].setdefault(number, sighting)
+    fewest = max(len(studies) / 2, min(len(studies), 2))
+    return (sides for sides in matches.values() if all(len(own) >= fewest for own in sides.values()))
 
 
-def _form(pattern: Pattern) -> tuple[Hashable, list[int]]:
-    """A pattern's tree without its numbers, and those of them that do not follow from the shape of an array."""
-    numbers: list[int] = []
-
-    def blanked(term: Term, is_extent: bool) -> Hashable:
-        if term.op == "int":
-            numbers.extend([] if is_extent else [term.value])
+def _form(term: Term, numbers: list[int], is_extent: bool = False) -> Hashable:
+    """A tree without its numbers. Those that do not follow from the shape of an array go into `numbers`."""
+    match term:
+        case Term("int"):
+            numbers += [] if is_extent else [term.value]
             return None
-        if term.op == "loop" and term.args[0] == var("v"):
+        case Term("loop", (target, _)) if target == var("v"):
             return "v"
-        # The number that an index counts back from is an extent too.
-        extents = (
-            is_extent or term.op == "range" or (term.op, k) == ("-", 0) and arg.op == "int"
-            for k, arg in enumerate(term.args)
-        )
-        return term.op, term.text, term.value, *map(blanked, term.args, extents)
+        case Term("-", (Term("int"), index)):  # The number that an index counts back from is an extent too.
+            return "back", _form(index, numbers, is_extent)
+    return (
+        term.op,
+        term.text,
+        *(_form(k, numbers, is_extent or term.op == "range") for k in term.args),
+        term.value,
+    )
 
+
+def _namings(sizes: Expressions) -> list[list[Term]]:
+    """Ways to name some numbers: not at all, by one size or its root, or by all the data's scalars."""
+    terms = [*sizes.symbols, *(node("isqrt", symbol) for symbol in sizes.symbols)]
+    by_values = {tuple(size_value(term, seen) for seen in sizes.seen): term for term in terms}
+    varied = ([term] for values, term in by_values.items() if None not in values and len(set(values)) > 1)
+    return [[], *varied, [symbol for symbol in sizes.symbols if symbol.op == "ref"]]
+
+
+def _parts(study: Study, pattern: Pattern) -> Iterator[tuple[Hashable, Mapping[str, Any], Any]]:
+    """The whole pattern, and its parts for one group, one value, or the first or last turn of a loop.
+
+    Each comes with a name that is the same in every study, its fixed loops, and the index of its literals.
+    """
+    yield None, {}, slice(None)
     selection = pattern.selection
-    return blanked(node("list", pattern.term, *selection.arguments, *selection.clauses), False), numbers
-
-
-def _renamings(seen: Sequence[Sizes]) -> list[list[dict[int, Hashable]]]:
-    """Ways to name some numbers in each instance: not at all, by one size, by its root, or by all the data's scalars."""
-    by_symbol = {symbol: tuple(sizes[symbol] for sizes in seen) for symbol in Expressions(seen).symbols}
-    scalars: dict[Hashable, tuple[int, ...]] = {
-        symbol: own for symbol, own in by_symbol.items() if symbol.op == "ref"
-    }
-    roots = [tuple(map(math.isqrt, own)) for own in by_symbol.values() if all(map(_is_square, own))]
-    single: list[dict[Hashable, tuple[int, ...]]] = [
-        {own: own} for own in {*by_symbol.values(), *roots} if len(set(own)) > 1
-    ]
-    return [
-        [{own[k]: name for name, own in named.items() if own[k] > 1} for k in range(len(seen))]
-        for named in ({}, *single, scalars)
-    ]
-
-
-def _is_square(number: int) -> bool:
-    return number >= 0 and math.isqrt(number) ** 2 == number
-
-
-def _places(study: Study, pattern: Pattern) -> Iterator[tuple[Hashable, Place]]:
-    """The whole pattern, and its parts for one value, one group, or the first or last turn of a loop."""
-    yield None, Place(pattern, {}, slice(None))
-    selection = pattern.selection
-    yield from ((tuple(place.fixed.items()), place) for place in _particular(study, pattern))
-    if selection.shape not in _FIXABLE:
+    for row in _particular(study, pattern):
+        yield tuple(selection.fixed(row).items()), selection.fixed(row), pattern.rows == row
+    if selection.shape not in ("whole", "slice", "stencil", "data"):
         return
+    has_ends = len(selection.loops) <= 2 and (selection.shape != "stencil" or len(selection.arguments) == 1)
     for name, values in selection.loops.items():
-        along = values[pattern.rows]
-        if len(turns := list(dict.fromkeys(along.tolist()))) < 2 or not selection.can_fix([name]):
-            continue
-        has_ends = len(selection.loops) <= 2 and (
-            selection.shape != "stencil" or len(selection.arguments) == 1
-        )
-        named: dict[Hashable, Any] = {("first",): turns[0], ("last",): turns[-1]} if has_ends else {}
-        if name == "v" and len(turns) <= _MOST_VALUES:
-            named |= {turn: turn for turn in turns}
-        for key, turn in named.items():
-            yield (name, key), Place(pattern, {name: turn}, np.flatnonzero(along == turn))
+        turns = list(dict.fromkeys((along := values[pattern.rows]).tolist()))
+        if len(turns) > 1 and selection.can_fix([name]):
+            named: dict[Hashable, Any] = {("first",): turns[0], ("last",): turns[-1]} if has_ends else {}
+            if name == "v" and len(turns) <= _MOST_VALUES:
+                named |= {turn: turn for turn in turns}
+            yield from (((name, key), {name: turn}, along == turn) for key, turn in named.items())
 
 
-def _particular(study: Study, pattern: Pattern) -> Iterator[Place]:
-    """The few pairs of cells that keep a comparison, and the few cells that never change."""
+def _particular(study: Study, pattern: Pattern) -> list[int]:
+    """The few groups that are two cells which keep a relation, or a cell which never changes."""
     selection = pattern.selection
-    if (
-        not selection.is_indexed
-        or not selection.is_of_cells
-        or selection.sizes.max() != len(selection.arguments)
+    if not (
+        selection.is_indexed and selection.is_of_cells and selection.sizes.max() == len(selection.arguments)
     ):
-        return
-    if isinstance(pattern.source, Family):
-        kept = (pattern.term.op == "index") & (
-            np.ptp(study.solutions[:, selection.by_size[0][1][:, 0]], axis=0) == 0
-        )
+        return []
+    if isinstance(pattern.source, Family) and pattern.term.op == "index":
+        kept = np.ptp(study.solutions[:, selection.by_size[0][1][:, 0]], axis=0) == 0
+    elif not isinstance(pattern.source, Family) and len(selection.arguments) == 2:
+        kept = study.specific[pattern.literals] == 0
     else:
-        kept = (len(selection.arguments) == 2) & (study.base.specific[pattern.literals] == 0)
-    if 0 < kept.sum() <= min(len(kept) // 4, _MOST_VALUES):
-        for row in np.setdiff1d(pattern.rows, pattern.rows[~kept]).tolist():
-            yield Place(pattern, selection.fixed(row), np.flatnonzero(pattern.rows == row))
+        return []
+    is_few = kept.sum() <= min(len(kept) // 4, _MOST_VALUES)
+    return np.setdiff1d(pattern.rows, pattern.rows[~kept]).tolist() if is_few else []
 
 
-class _Bounds:
-    """Finds the formulas that bound some places."""
+class _Bounding:
+    """Finds the formulas that bound a pattern in every study."""
 
     def __init__(self, studies: Sequence[Study]) -> None:
-        self._studies, self._terms = studies, Expressions([study.observed.sizes for study in studies])
-        self._fit = cache(self._fit_anew)
+        self._seen = [study.sizes for study in studies]
+        self._fits = cache(Expressions(self._seen).fits)
         self._anchors: dict[Hashable, Term] = {}
 
-    def _fit_anew(self, numbers: tuple[int | None, ...], side: int) -> tuple[Fit, list[int | None]] | None:
-        fits = self._terms.fits(numbers, side)
-        return (fits[0], [fits[0].value(sizes) for sizes in self._terms.seen]) if fits else None
-
-    def of(self, sides: Mapping[int, Places]) -> Iterator[Candidate]:
+    def candidates(self, sides: Sides) -> Iterator[Candidate]:
         check_deadline()
+        first = _first(sides)
+        source, by_data = first.pattern.source, first.pattern.is_bounded_by_data
         tightest = {
-            side: {
-                k: int(self._studies[k].base.specific[place.literals].max()) for k, place in places.items()
-            }
-            for side, places in sides.items()
+            side: tuple(side * own[k].bound if k in own else None for k in range(len(self._seen)))
+            for side, own in sides.items()
         }
-        if any(place.pattern.is_bounded_by_data for places in sides.values() for place in places.values()):
-            yield from self._by_data(sides, tightest)
-            return
-        if len(sides) == 2 and tightest[UPPER] == {k: -level for k, level in tightest[LOWER].items()}:
-            yield from self._equality(sides, tightest[UPPER])
-            return
-        for side, places in sides.items():
-            if not self._restricts(places, tightest[side]):
-                continue
-            if not any(self._has_steps(k, place) for k, place in places.items()):
-                if all(
-                    level <= self._studies[k].bias.bottom[places[k].literals].min()
-                    for k, level in tightest[side].items()
-                ):
-                    yield self._candidate(
-                        {side: places},
-                        0,
-                        constant(side * next(iter(tightest[side].values()))),
-                        tightest[side],
-                    )
-            elif found := self._fit(self._numbers(tightest[side], side), side):
-                fit, values = found
-                levels = {
-                    k: side * value for k, value in enumerate(values) if value is not None and k in places
-                }
-                if len(levels) == len(places) and self._restricts(places, levels):
-                    yield self._candidate({side: places}, fit.cost, fit.term, levels)
+        if by_data or not isinstance(source, Family) or is_condition(source.measure):
+            # A condition is at least 1. A relation's level, and a measure less its bound in the data, is 0.
+            end = int(isinstance(source, Family) and not by_data)
+            kept = {
+                side: own for side, own in sides.items() if all(k.bound <= side * end for k in own.values())
+            }
+            if kept and not (by_data and first.fixed):
+                yield _candidate(kept, _NAMING * by_data, constant(end), [end] * len(self._seen))
+        elif tightest.get(UPPER) == tightest.get(LOWER):
+            yield from self._equality(sides, source.measure, tightest[UPPER])
+        else:
+            for side, own in sides.items():
+                for fit in self._fits(tightest[side], side)[:1]:
+                    yield _candidate({side: own}, fit.cost, fit.term, list(map(fit.value, self._seen)))
 
-    def _numbers(self, levels: Mapping[int, int], side: int) -> tuple[int | None, ...]:
-        return tuple(side * levels[k] if k in levels else None for k in range(len(self._studies)))
+    def _equality(self, sides: Sides, measure: Term, numbers: tuple[int | None, ...]) -> Iterator[Candidate]:
+        """The number is a short expression if one is shorter than a list of the numbers.
 
-    def _has_steps(self, number: int, place: Place) -> bool:
-        source = place.pattern.source
-        return isinstance(source, Family) and not is_condition(source.measure)
-
-    def _restricts(self, places: Places, levels: Mapping[int, int]) -> bool:
-        """Whether some bounds say more than is known, in at least half of the studies."""
-        own = (levels[k] < self._studies[k].bias.stated[place.literals].max() for k, place in places.items())
-        return 2 * sum(own) >= len(self._studies)
-
-    def _candidate(
-        self, sides: Mapping[int, Places], cost: float, end: Term, levels: Mapping[int, int]
-    ) -> Candidate:
-        """`levels` bound the one side or, with two sides, the upper one."""
-        parts = {}
-        for k, place in next(iter(sides.values())).items():
-            signs = {side: side if len(sides) == 2 else 1 for side in sides}
-            literals = [sides[side][k].literals for side in sides]
-            bounds = [np.broadcast_to(sign * levels[k], len(place.literals)) for sign in signs.values()]
-            parts[k] = Part(place, np.concatenate(literals), np.concatenate(bounds))
-        return Candidate(place.cost + cost, parts, dict.fromkeys(sides, end))
-
-    def _equality(self, sides: Mapping[int, Places], numbers: Mapping[int, int]) -> Iterator[Candidate]:
-        """The number is a short expression if one is shorter than a list of the numbers, and else that of
-        the first group with those numbers. A whole array has no such group, so a longer expression will do.
+        Or else it is that of the first slice with those numbers. A whole array may take a longer expression.
         """
-        listing = float(number_cost(np.array(list(numbers.values()))).sum())
-        found = self._fit(self._numbers(numbers, UPPER), 0)
-        if found and (found[0].is_constant or found[0].cost < listing):
-            yield self._candidate(sides, found[0].cost, found[0].term, numbers)
-            return
-        place = next(iter(sides[UPPER].values()))
-        source, key = place.pattern.source, tuple(numbers.items())
-        if not isinstance(source, Family) or source.measure.op not in GLOBALS:
-            return
-        if len(place.literals) > 1 and place.pattern.selection.shape == "slice":
-            first = place.pattern.selection.fixed(int(place.pattern.rows[place.chosen][0]))
-            self._anchors.setdefault(key, write(source.measure, place.pattern.selection, first))
-        if key in self._anchors:
-            anchored = self._candidate(sides, _FIXING, self._anchors[key], numbers)
-            yield replace(anchored, unnamed=tuple(numbers.values()))
-        elif found and found[0].cost < listing + 2 * DOUBT and place.pattern.selection.shape == "whole":
-            yield self._candidate(sides, found[0].cost, found[0].term, numbers)
+        listing = sum(number_cost(number) for number in numbers if number is not None)
+        fit, first = next(iter(self._fits(numbers)), None), _first(sides)
+        selection = first.pattern.selection
+        if fit and (fit.is_constant or fit.cost < listing):
+            yield _candidate(sides, fit.cost, fit.term, numbers)
+        elif measure.op in GLOBALS:
+            if len(first.literals) > 1 and selection.shape == "slice":
+                self._anchors.setdefault(
+                    numbers, write(measure, selection, selection.fixed(int(first.rows[0])))
+                )
+            if numbers in self._anchors:
+                yield replace(_candidate(sides, _FIXING, self._anchors[numbers], numbers), unnamed=numbers)
+            elif fit and fit.cost < listing + 2 * DOUBT and selection.shape == "whole":
+                yield _candidate(sides, fit.cost, fit.term, numbers)
 
-    def _by_data(
-        self, sides: Mapping[int, Places], tightest: Mapping[int, Mapping[int, int]]
-    ) -> Iterator[Candidate]:
-        """A list in the data has the bound of each group, whether or not the solutions reach it."""
-        kept = {side: places for side, places in sides.items() if max(tightest[side].values()) <= 0}
-        if kept and not any(place.fixed for places in kept.values() for place in places.values()):
-            yield self._candidate(
-                kept, _FIXING - 0.5, constant(0), dict.fromkeys(next(iter(kept.values())), 0)
-            )
+
+def _candidate(sides: Sides, cost: float, end: Term, numbers: Sequence[int | None]) -> Candidate:
+    """`numbers` has the value of the bound in each study."""
+    parts = defaultdict(list)
+    for side, own in sides.items():
+        for k, each in own.items():
+            parts[k].append(replace(each, bound=side * (numbers[k] or 0)))
+    return Candidate(_cost(sides) + cost, dict(parts), end)

@@ -1,9 +1,8 @@
 """Find the scalars that are a function of the other variables in every instance, such as a cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import combinations_with_replacement
-from typing import NamedTuple
 
 import numpy as np
 
@@ -24,30 +23,23 @@ from hybrid.observed import Observed
 _MOST_TERMS = 200
 
 
-class Function(NamedTuple):
-    """A scalar, and the term in the other variables that it equals."""
-
-    name: str
-    term: Term
-
-    @property
-    def formula(self) -> Term:
-        """The rule that says so."""
-        return node("==", ref(self.name), self.term)
+def definitions(terms: Mapping[str, Term]) -> list[Term]:
+    """The rules that some scalars, by name, equal their terms."""
+    return [node("==", ref(name), term) for name, term in terms.items()]
 
 
-def functions(instances: Sequence[Observed]) -> list[Function]:
-    """Each is a sum or a difference of at most three terms over the arrays."""
+def functions(instances: Sequence[Observed]) -> dict[str, Term]:
+    """What some scalars equal, by name: a sum or a difference of at most three terms over the arrays."""
     problem = instances[0].problem
     scalars = [array.name for array in problem.arrays if not array.shape and not array.named]
     if not scalars or not any(each.shape for each in problem.variables):
-        return []
-    terms, found = _shared_terms(instances), []
+        return {}
+    terms, found = _shared_terms(instances), {}
     for name in scalars:
         values = np.concatenate([values_of_term(each, ref(name)) for each in instances])
         # A few different values could be matched by chance.
         if len(np.unique(values)) > 2 and (term := _shortest_sum(terms, values)):
-            found.append(Function(name, term))
+            found[name] = term
     return found
 
 
@@ -69,18 +61,14 @@ def values_of_term(observed: Observed, term: Term) -> Ints:
     return np.broadcast_to(found, (len(observed.solutions), 1))[:, 0].astype(np.int64)
 
 
-def _terms(whole: Problem) -> Iterator[Term]:
-    problem = Problem([each for each in whole.variables if each.shape], data=whole.data)
+def _terms(source: Problem) -> Iterator[Term]:
+    problem = Problem([each for each in source.variables if each.shape], data=source.data)
     numeric = [array for array in problem.arrays if not array.named]
     yield from (tidy(problem, term) for array in numeric for term in _record_terms(problem, array))
-    for family in (
-        family for kind in TOTALS for family in kind.candidates(problem) if isinstance(family, Family)
-    ):
-        selection = family.selection
-        if selection.shape == "whole" and len(selection.arrays) == 1 and selection.count <= 4:
-            yield from (
-                write(family.measure, selection, selection.fixed(row)) for row in range(selection.count)
-            )
+    for family in (each for kind in TOTALS for each in kind.candidates(problem) if isinstance(each, Family)):
+        whole = family.selection
+        if whole.shape == "whole" and len(whole.arrays) == 1 and whole.count <= 4:
+            yield from (write(family.measure, whole, whole.fixed(row)) for row in range(whole.count))
     yield from (array.at(end) for array in numeric if len(array.shape) == 1 for end in (0, -1))
 
 
@@ -88,18 +76,14 @@ def _record_terms(problem: Problem, array: Array) -> Iterator[Term]:
     """A column's total over the records whose cell has the record's value, or weighted by that cell."""
     for selection, others in recorded_cells(problem, array):
         (cell,) = selection.arguments
-        values = [
-            key for key, own in others.items() if all(item in array.variable.domain for item in own.tolist())
-        ]
+        values = [key for key, own in others.items() if all(k in array.variable.domain for k in own.tolist())]
         for weight in (key for key, own in others.items() if own.dtype.kind == "i"):
             factors = [cell, *(formula("x == a", x=cell, a=value) for value in values if value != weight)]
             yield from (node("sum", over(node("*", weight, each), selection.clauses)) for each in factors)
 
 
 def _shortest_sum(terms: dict[Term, Ints], values: Ints) -> Term | None:
-    signed = [(("+", term), own) for term, own in terms.items()] + [
-        (("-", term), -own) for term, own in terms.items()
-    ]
+    signed = [((op, term), sign * own) for op, sign in (("+", 1), ("-", -1)) for term, own in terms.items()]
     last = {own.tobytes(): part for part, own in reversed(signed)}
     for size in range(3):
         for chosen in combinations_with_replacement(signed, size):

@@ -10,14 +10,13 @@ from conacq.errors import InputError
 from conacq.formulas.printing import printed
 from conacq.formulas.term import Term
 from conacq.problems.sizes import Expressions
-from conacq.rules.carrying import doubts, general_form
+from conacq.rules.carrying import defining_terms, doubts, general_form, with_ranges
 from conacq.rules.lifting import lift
 from conacq.rules.problem import Problem
-from conacq.rules.resizing import defining_terms, with_ranges
 from conacq.rules.rule import Rule
 from conacq.solving.cpsat import OutOfTime
 from hybrid.across.candidates import Candidate
-from hybrid.across.functions import Function, functions
+from hybrid.across.functions import definitions, functions
 from hybrid.across.selection import SeveralSizes
 from hybrid.across.study import Study
 from hybrid.observed import Observed, Suggested, exceptions
@@ -32,20 +31,20 @@ def across_sizes(instances: Sequence[Observed], parameters: Parameters, seed: in
     if not solved:
         raise InputError("no instance has a complete solution to learn from")
     rng = np.random.default_rng(seed)
-    defined: list[Function] = []
+    defined: dict[str, Term] = {}
     studies: list[Study] = []
     general = cache(partial(_general, instances, studies))
     selection = SeveralSizes(studies, lambda each: bool(general(each)), parameters)
     with suppress(OutOfTime):
-        defined = [each for each in functions(solved) if _holds(instances, each.formula)]
+        defined = {k: v for k, v in functions(solved).items() if _holds(instances, *definitions({k: v}))}
         studies += (Study(each, defined, rng) for each in _to_study(solved))
     selection.run()
-    formulas = [*filter(None, map(general, selection.rules)), *(each.formula for each in defined)]
+    formulas = [*filter(None, map(general, selection.rules)), *definitions(defined)]
     problem = _with_open_ranges(instances, formulas)
     rules = [Rule.read(formula, problem) for formula in formulas]
-    seen = [each.sizes for each in instances]
+    sizes = Expressions([each.sizes for each in instances])
     notes = [*selection.notes, *_unnamed(selection.rules)]
-    notes += (note for rule in rules for note in doubts(rule, general_form(rule, Expressions(seen)), seen))
+    notes += (note for rule in rules for note in doubts(rule, general_form(rule, sizes), sizes.seen))
     unlikely = [Rule(term, problem) for term in map(general, selection.undecided) if term]
     return Suggested(problem, rules, lambda: ((), unlikely), notes)
 
@@ -65,16 +64,15 @@ def _holds(instances: Sequence[Observed], formula: Term) -> bool:
 
 def _general(instances: Sequence[Observed], studies: Sequence[Study], candidate: Candidate) -> Term | None:
     """The formula of a candidate for any size, if it has one that all the solutions keep."""
-    own = [studies[number] for number in candidate.parts]
-    terms = Expressions([study.observed.sizes for study in own])
-    lifted = lift(list(map(candidate.formula, candidate.parts)), [study.problem for study in own], terms)
+    lifted = lift(list(candidate.rules()), Expressions([studies[k].sizes for k in candidate.parts]))
     return lifted.term if lifted and _holds(instances, lifted.term) else None
 
 
 def _unnamed(kept: Sequence[Candidate]) -> Iterator[str]:
-    for end, numbers in {(each.ends[1], each.unnamed): None for each in kept if each.unnamed}:
+    for end, numbers in {(each.end, each.unnamed): None for each in kept if each.unnamed}:
+        listed = ", ".join(str(number) for number in numbers if number is not None)
         yield (
-            f"{printed(end)} is the same in all the solutions of an instance ({', '.join(map(str, numbers))}). "
+            f"{printed(end)} is the same in all the solutions of an instance ({listed}). "
             "No short expression gives those numbers, so the rules only compare with it."
         )
 
@@ -82,11 +80,9 @@ def _unnamed(kept: Sequence[Candidate]) -> Iterator[str]:
 def _with_open_ranges(instances: Sequence[Observed], formulas: Sequence[Term]) -> Problem:
     """The last problem, in which a scalar that a formula defines has all the values that this can give."""
     problem = instances[-1].problem
-    varying = {
-        v.name for v in problem.variables if any(v not in each.problem.variables for each in instances)
-    }
+    varying = {v.name for v in problem.variables if any(v not in k.problem.variables for k in instances)}
     terms = {name: term for name, term in defining_terms(formulas, problem).items() if name in varying}
     if not terms:
         return problem
     variables = with_ranges(problem.variables, problem.data, terms)
-    return Problem(variables, problem.language, known=[c.formula for c in problem.stated], data=problem.data)
+    return problem.changed(variables=variables, known=[each.formula for each in problem.stated])

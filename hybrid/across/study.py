@@ -1,16 +1,16 @@
 """An instance that rules are proposed from: its bias, and the bounds that its solutions keep."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
 from conacq.formulas.printing import printed
-from conacq.formulas.term import Ints, node
+from conacq.formulas.term import Ints, Term, node
 from conacq.problems.variables import Cell
 from conacq.rules.problem import Problem
-from conacq.version_space.bias import Bias
+from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.clause_base import ClauseBase
-from hybrid.across.functions import Function, values_of_term
+from hybrid.across.functions import definitions, values_of_term
 from hybrid.observed import Observed, breaking
 from hybrid.selection.sampler import Sampler
 
@@ -26,61 +26,64 @@ class Study:
     like one. So the range that each function has in the solutions counts as known here.
     """
 
-    def __init__(self, observed: Observed, functions: Sequence[Function], rng: np.random.Generator) -> None:
-        self.observed, whole = observed, observed.problem
-        names = {function.name for function in functions}
-        cells = [cell.index for cell in whole.cells if cell.variable.name not in names]
+    def __init__(self, observed: Observed, functions: Mapping[str, Term], rng: np.random.Generator) -> None:
+        self.sizes = observed.sizes
+        cells = [cell.index for cell in observed.problem.cells if cell.variable.name not in functions]
         self.solutions: Ints = rng.permutation(observed.solutions)[:_MOST_SOLUTIONS, cells]
-        rejected = observed.rejected
-        for function in functions:
-            rejected = rejected[~breaking([observed.rule(function.formula)], rejected)]
-        self.rejected: Ints = rejected[:_MOST_REJECTIONS, cells]
-        self.problem = _without(observed, functions) if functions else whole
-        self.bias = Bias(self.problem)
-        self.base = ClauseBase(self.bias)
+        explained = breaking(list(map(observed.rule, definitions(functions))), observed.rejected)
+        self.rejected: Ints = observed.rejected[~explained][:_MOST_REJECTIONS, cells]
+        self.bias = Bias(_without(observed, functions) if functions else observed.problem)
+        base = ClauseBase(self.bias)
         for values in self.solutions:
-            self.base.add(values, True)
-        self.base.update()
+            base.add(values, True)
+        self.specific = base.update().specific
         self.sampler = Sampler(self.bias, self.solutions, rng, _SOLVED_SAMPLES)
         self._variety: dict[bytes, int] = {}
 
-    def variety(self, cells: Ints) -> int:
-        """How many independent observations of some cells the solutions amount to.
+    def lacks(self, sides: Sequence[Proposal]) -> bool:
+        """Whether a rule says more than is known."""
+        return any(each.bound < self.bias.stated[each.literals].max() for each in sides)
+
+    def meaning(self, sides: Sequence[Proposal]) -> Hashable:
+        """What two rules share if they bound the same measures alike, or derive the same relations."""
+        literals = np.unique(np.concatenate([each.literals for each in sides]))
+        if self.bias.block_of(literals[0]) in self.bias.relations:
+            flags = np.bincount(literals, minlength=self.bias.size) > 0
+            literals = np.flatnonzero(self.bias.rules.closure(flags))
+        return literals.tobytes(), sides[0].bound
+
+    def variety(self, literals: Ints) -> int:
+        """How many independent observations of the cells of some literals the solutions amount to.
 
         A solver's solutions often differ in a few cells only. So each counts by the share of the cells in
         which it differs from the nearest earlier one. One or two cells have too few values to show that,
         so the cells around them count too: a solver leaves a whole stretch of cells as it is.
         """
+        own = self.bias.split(np.sort(literals), self.bias.blocks)
+        cells = np.unique(np.concatenate([block.scopes[rows].ravel() for block, rows in own]))
         if len(cells) <= 2:
             around = cells[:, None] + np.arange(-_AROUND, _AROUND + 1)
             cells = np.unique(around.clip(0, self.solutions.shape[1] - 1))
         if (key := cells.tobytes()) not in self._variety:
-            own = self.solutions[:, cells]
-            distances = (own[:, None] != own).mean(axis=-1)
-            nearest = np.where(np.tri(len(own), k=-1, dtype=bool), distances, 1).min(axis=1)
+            values = self.solutions[:, cells]
+            distances = (values[:, None] != values).mean(axis=-1)
+            nearest = np.where(np.tri(len(values), k=-1, dtype=bool), distances, 1).min(axis=1)
             self._variety[key] = round(nearest.sum())
         return self._variety[key]
 
 
-def _without(observed: Observed, functions: Sequence[Function]) -> Problem:
-    whole, names = observed.problem, {function.name for function in functions}
-    known = [each.formula for each in whole.known if names.isdisjoint(c.variable.name for c in each.cells)]
-    for function in functions:
-        values = values_of_term(observed, function.term)
-        known += [
-            printed(node(">=", function.term, values.min())),
-            printed(node("<=", function.term, values.max())),
-        ]
+def _without(observed: Observed, functions: Mapping[str, Term]) -> Problem:
+    def kept(cells: Sequence[Cell]) -> list[Cell]:
+        return [cell for cell in cells if cell.variable.name not in functions]
 
-    def inside(groups: Sequence[Sequence[Cell]]) -> list[list[str]]:
-        kept = ([cell.label for cell in group if cell.variable.name not in names] for group in groups)
-        return list(filter(None, kept))
-
-    return Problem(
-        [variable for variable in whole.variables if variable.name not in names],
-        whole.language,
+    whole = observed.problem
+    known = [each.formula for each in whole.known if len(kept(each.cells)) == len(each.cells)]
+    for term in functions.values():
+        values = values_of_term(observed, term)
+        known += [printed(node(">=", term, values.min())), printed(node("<=", term, values.max()))]
+    return whole.changed(
+        variables=[variable for variable in whole.variables if variable.name not in functions],
         known=known,
-        groups=inside(whole.groups),
-        scopes=None if whole.scopes is None else inside(whole.scopes),
-        data=whole.data,
+        groups=list(filter(None, map(kept, whole.groups))),
+        scopes=whole.scopes and list(filter(None, map(kept, whole.scopes))),
     )

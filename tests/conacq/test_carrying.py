@@ -6,9 +6,10 @@ from itertools import combinations, permutations, product
 import pytest
 
 from conacq import InputError, Model, Problem, Variable, catalog
-from conacq.problems.sizes import sizes_of
+from conacq.formulas.term import ref
+from conacq.problems.sizes import length_of, sizes_of
 from conacq.rules.account import Standing
-from conacq.rules.resizing import carried_domain, lasting_data
+from conacq.rules.carrying import carried_domain, lasting_data
 from conacq.solving.cpsat import Failure
 from conacq.solving.search import Search
 
@@ -33,7 +34,7 @@ def test_a_small_sudoku_carries_to_a_large_one_with_a_doubt():
         model = small.target.at(large.problem)
     assert set(model.constraints) == set(large.target.constraints)
     assert model.account.status == "carried" and model.account.notes
-    assert {support.standing for support in model.account.support} == {Standing.CARRIED}
+    assert {rule.standing for rule in model.rules} == {Standing.CARRIED}
 
 
 @pytest.mark.filterwarnings("ignore:.*do not settle")
@@ -59,7 +60,7 @@ def test_a_model_at_its_own_problem_is_itself():
 
 def test_the_known_constraints_of_the_new_problem_are_given():
     model = stated(board(4), "AllDifferent(q)").at(Problem(board(5), known=["q[2] == 1"]))
-    assert [support.standing for support in model.account.support] == [Standing.GIVEN, Standing.CARRIED]
+    assert [rule.standing for rule in model.rules] == [Standing.GIVEN, Standing.CARRIED]
     assert model.solve()["q"][2] == 1
 
 
@@ -90,10 +91,9 @@ def test_a_time_limit_is_no_proof(limit):
         catalog.golomb(14, 126).target.solve(time_limit=limit, workers=2)
 
 
-def test_a_search_that_stops_just_short_of_its_limit_is_out_of_time(monkeypatch):
+def test_a_search_that_stops_just_short_of_its_limit_is_no_proof(monkeypatch):
     monkeypatch.setattr(Search, "solve", lambda *_, **__: Failure.UNKNOWN)
-    with pytest.raises(TimeoutError):
-        queens(4).solve(time_limit=60)
+    assert queens(4).accepts(queens(4).solve(time_limit=60))
 
 
 @pytest.mark.parametrize(
@@ -125,12 +125,24 @@ def test_a_domain_follows_the_size(domain, lengths, is_in_doubt):
     for name in ("x", "top"):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            assert carried_domain(name, problems[0], seen, {"len(x)": 20}) == domain(20)
+            assert carried_domain(name, problems[0], seen, {length_of("x", 0): 20}) == domain(20)
         assert bool(caught) == is_in_doubt
 
 
 def test_data_that_went_with_the_size_does_not_last():
     problem = Problem(board(4), data={"n": 4, "weight": [1, 2, 3, 4], "limit": 9, "budget": 7})
-    seen = [sizes_of(problem), sizes_of(problem) | {"budget": 8}]
+    seen = [sizes_of(problem), sizes_of(problem) | {ref("budget"): 8}]
     assert lasting_data(problem, seen, board(5)) == {"limit": 9}
     assert lasting_data(problem, seen, board(4)) == problem.data
+
+
+def test_a_list_of_bounds_along_the_values_follows_the_domain():
+    def hosts(names, room):
+        return [Variable("host", names, 4)], {"cpu": [2, 2, 1, 1], "room": room}
+
+    variables, data = hosts(["a", "b"], [4, 3])
+    model = stated(variables, "Load(host, cpu, v) <= room[i] for i, v in enumerate(['a', 'b'])", data=data)
+    variables, data = hosts(["a", "b", "c"], [4, 3, 1])
+    carried = model.at(Problem(variables, data=data))
+    assert carried.accepts({"host": ["a", "a", "b", "c"]})
+    assert not carried.accepts({"host": ["a", "c", "b", "b"]})

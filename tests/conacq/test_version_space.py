@@ -4,8 +4,15 @@ import random
 
 import numpy as np
 import pytest
+from pysat.formula import IDPool
+from pysat.solvers import Minisat22
 
 from conacq import COMPARISONS, InputError, Problem, Variable, VersionSpace
+from conacq.formulas.term import EMPTY
+from conacq.version_space.bias.bias import Bias
+from conacq.version_space.clause_base import ClauseBase
+from conacq.version_space.inference import Inference
+from conacq.version_space.space import space_over
 
 LEVELS = ("none", "rules", "backbone")
 LITERALS = {"<=": operator.le, ">=": operator.ge, "!=": operator.ne}
@@ -138,3 +145,112 @@ def test_known_relations_over_many_cells_stay_apart(width):
     space = VersionSpace(Problem([Variable("v", range(2), width + 1)], ["x <= y + 1"], known=known))
     for start in itertools.product(range(2), repeat=2):
         assert space.most_specific().accepts({"v": [*start, 1] + [0] * (width - 2)}) == (start == (0, 0))
+
+
+def test_a_bound_that_is_tighter_than_a_known_one_stays_in_the_model():
+    space = VersionSpace(Problem([Variable("v", range(4), 3)], ["Sum"], known=["Sum(v) <= 7"]))
+    for row in itertools.product(range(4), repeat=3):
+        space.add({"v": row}, sum(row) <= 6)
+    assert [space.most_specific().accepts({"v": [3, 3, last]}) for last in (0, 1)] == [True, False]
+
+
+def test_the_one_name_that_is_left_to_a_cell_is_stated():
+    space = VersionSpace(Problem([Variable("who", ["a", "b", "c"])], [f"x != '{name}'" for name in "abc"]))
+    space.add({"who": "c"}, True)
+    assert texts(space.most_specific().constraints) == ["who == 'c'"]
+
+
+def fixed_bounds(base):
+    """The general bounds by their definition, with a SAT variable for each bound that a rejection breaks."""
+    bias, variables, solver = base.bias, IDPool(), Minisat22()
+    rows, valid, literals = np.array(base.examples), np.array(base.labels), np.arange(bias.size)
+    specific = np.where(bias.learned, bias.levels(rows[valid], literals, True).max(axis=0), bias.stated)
+    rejected = bias.levels(rows[~valid], literals).astype(int)
+    chains = [
+        sorted({*(own[own > specific[k]] - 1), *bias.stated[[k]]} - {bias.top[k]})
+        for k, own in enumerate(rejected.T)
+    ]
+    for k, chain in enumerate(chains):
+        solver.append_formula(
+            [-variables.id((k, a)), variables.id((k, b))] for a, b in itertools.pairwise(chain)
+        )
+        solver.append_formula([variables.id((k, bound))] for bound in chain if bound == bias.stated[k])
+    for levels in rejected:
+        solver.add_clause([variables.id((k, levels[k] - 1)) for k in np.flatnonzero(levels > specific)])
+
+    def is_fixed(k, bound):
+        while solver.solve([-variables.id((k, bound))]):
+            true = np.isin(literals, [variables.obj(v)[0] for v in solver.get_model() if v > 0])
+            if not (rules := bias.rules.broken(true)):
+                return False
+            for body, head in rules:
+                solver.add_clause([*(-variables.id((b, 0)) for b in body), variables.id((head, 0))])
+        return True
+
+    for block in bias.relations:
+        chains[block.start : block.stop] = [[0]] * len(block.scopes)
+    fixed = {k: [bound for bound in chain if is_fixed(k, bound)] for k, chain in enumerate(chains)}
+    return {k: bounds[0] for k, bounds in fixed.items() if bounds}
+
+
+KINDS = ["Sum", "Count", *COMPARISONS]
+
+
+@pytest.mark.parametrize(
+    ("values", "cells", "language", "known", "target"),
+    [
+        (4, 3, KINDS, [], ["v[0] <= v[1]", "v[1] <= v[2]"]),
+        (4, 3, KINDS, ["Sum(v) <= 8"], ["3 <= Sum(v) <= 7", "v[0] != v[1]"]),
+        (4, 3, KINDS, ["v[1] <= v[0]"], ["Count(v, 1) <= 1", "v[0] <= v[2]"]),
+        (4, 3, None, [], ["v[0] != 1", "v[1] <= 2"]),
+        (4, 3, None, ["v[0] <= v[1]", "v[1] < v[2]", "Sum(v) <= 7"], ["v[1] != 1"]),
+        (34, 2, None, [], ["5 <= v[0] <= 30"]),
+        (34, 2, None, ["Sum(v) <= 50"], ["Sum(v) <= 41"]),
+    ],
+)
+def test_all_that_the_clause_base_fixes_has_an_explanation_that_suffices(
+    values, cells, language, known, target
+):
+    variables = [Variable("v", range(values), cells)]
+    bias, rules = (
+        Bias(Problem(variables, language, known=known)),
+        Problem(variables, known=known + target).known,
+    )
+    rows = np.array(list(itertools.product([EMPTY, *range(values)], repeat=cells)))
+    labels = ~np.any([rule.broken_by(rows) for rule in rules], axis=0)
+
+    def inferred(examples):
+        base = ClauseBase(bias)
+        for row, valid in examples:
+            base.add(row, valid)
+        return base, Inference(bias, "backbone").general(base)
+
+    base, general = inferred(zip(rows, labels, strict=True))
+    fixed = {k: general[k] for k in np.flatnonzero(general < bias.top).tolist()}
+    assert base.consistent and fixed == fixed_bounds(base) and (general < bias.stated).any()
+    space, complete = space_over(base, [""] * len(rows)), (rows != EMPTY).all(axis=1)
+    for constraint in itertools.starmap(bias.constraint, fixed.items()):
+        assert not constraint.broken_by(rows[labels & complete]).any()
+        examples = space.explain(constraint).examples
+        fewer, own = inferred((bias.problem.encode(each.assignment), each.valid) for each in examples)
+        assert all(fewer.rejects(row, own) for row in rows[constraint.broken_by(rows) & complete])
+
+
+def test_a_bound_on_a_measure_is_explained_by_the_least_rejection():
+    space = VersionSpace(Problem([Variable("v", range(34), 2)]))
+    for row in itertools.product(range(34), repeat=2):
+        space.add({"v": row}, sum(row) <= 41)
+    for formula in ("Sum(v) <= 41", "Sum(v) <= 45"):
+        rejections = [each.assignment["v"] for each in space.explain(formula).examples if not each.valid]
+        assert list(map(sum, rejections)) == [42]
+    assert space.explain("Sum(v) <= 40") is None
+
+
+def test_a_relation_with_a_cell_in_two_slots_is_explained_and_stated():
+    problem = Problem([Variable("v", range(5), 3)], ["abs(x - y) != abs(z - w)", "x <= y"])
+    space = VersionSpace(problem)
+    for a, b, c in itertools.product(range(5), repeat=3):
+        space.add({"v": [a, b, c]}, a <= b <= c and b - a != c - b)
+    model = space.most_specific()
+    assert not model.accepts({"v": [0, 1, 2]}) and all(map(space.explain, model.constraints[:1]))
+    assert any(len(each.cells) == 4 and space.explain(each) for each in space.local("v").general)

@@ -17,8 +17,7 @@ from conacq.formulas.functions import subsets
 from conacq.formulas.parsing import about
 from conacq.formulas.printing import printed
 from conacq.formulas.term import SLOTS, Ints, Term, arity, is_positional, node, rewrite, slot
-from conacq.rules.problem import COMPARISONS, Problem
-from conacq.rules.relations import parse_relation
+from conacq.rules.problem import COMPARISONS, Problem, parse_relation
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias.lattice import Lattice, basis, symmetries
 from conacq.version_space.bias.relations import Order, RelationBlock, can_fail, canonical, is_least

@@ -8,7 +8,7 @@ from ortools.sat.python import cp_model
 
 from conacq import InputError, Model, Problem, Variable
 from conacq.problems.constraint import Constraint
-from conacq.rules.relations import parse_relation
+from conacq.rules.problem import parse_relation
 from tests.conacq.export.tools import TOOLS, brute_force, executed, minizinc
 
 pytestmark = pytest.mark.filterwarnings("ignore:Loading a model whilst")

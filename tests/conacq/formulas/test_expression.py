@@ -7,7 +7,7 @@ from ortools.sat.python import cp_model
 from conacq import InputError, Model, Problem, Variable
 from conacq.formulas.printing import printed
 from conacq.problems.constraint import Constraint
-from conacq.rules.relations import parse_relation
+from conacq.rules.problem import parse_relation
 from conacq.solving.search import Search
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from conacq import Model, Problem, Variable
 from conacq.problems.constraint import Constraint
-from conacq.rules.relations import parse_term
+from conacq.rules.problem import parse_term
 from conacq.rules.rule import Rule
 
 STAFF = ["Ann", "Bob", "Cy", "Di"]
