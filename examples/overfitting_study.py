@@ -17,7 +17,7 @@ from conacq.problems.constraint import violations
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.published import Balafas
-from hybrid.published.passive import all_differents
+from hybrid.published.balafas import all_differents
 from hybrid.published.prior import priors
 
 METHODS = ("balafas", "mquacq2", "passive-active", "hybrid")

@@ -16,6 +16,7 @@ class Hybrid(Parameters):
     """Propose families from the examples, probe them, and learn the rest. See `Parameters` for the fields."""
 
     def start(self, base: ClauseBase, settings: Settings) -> Learner:
+        """A language of relations alone is small enough for a learner that decides every candidate."""
         if not base.bias.problem.broad and not base.bias.bounds and settings.audit is None:
             return RelationLearner(base, settings, self)
         # With gaps in a domain, an oracle may see that a half-filled sum cannot be met, which no bound says.

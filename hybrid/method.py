@@ -2,7 +2,9 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
 
 from conacq.formulas.term import Bools, Ints
 from conacq.problems.constraint import Constraint
@@ -10,11 +12,21 @@ from conacq.rules.account import Audit
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 
-# Yields value codes, and is sent the answer, or None for "don't know". By then the answer is in the base.
-Questions = Generator[Ints, bool | None, None]
-
 GAVE_UP = "The oracle or the solver gave up on what is undecided."
 NO_SOLUTION = "The model has no solution."
+NO_GUESS = "No solution was found in {} questions. One example solution would help."
+
+
+class Query(NamedTuple):
+    """The codes of an assignment to ask about, and the reason in words."""
+
+    values: Ints
+    reason: str
+
+
+T = TypeVar("T")
+# It yields a query and is sent the answer, or None for "don't know". By then the answer is in the base.
+Asking = Generator[Query, bool | None, T]
 
 
 @dataclass(frozen=True)
@@ -28,27 +40,29 @@ class Settings:
     examples: int = 0
     audit: int | None = None
 
+    def rng(self, base: ClauseBase) -> np.random.Generator:
+        """Random numbers that differ with the number of answers, lest a resumed run repeat its drafts."""
+        return np.random.default_rng([self.seed, len(base.examples) - self.examples])
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Conclusion:
     """What a learner holds at some moment, as flags over the literals of the bias.
 
     Attributes
     ----------
-    proved, assumed
-        The literals of the model: those that the evidence entails, and those taken on trust.
+    proved, assumed, likely
+        The literals of the model: entailed by the evidence, taken on trust, and merely suggested.
     implied
         Literals that are known to follow from the model. Any other possible literal is undecided.
+    rules
+        The rules among the model's literals that were proposed whole. Any other has its specific bound.
     finished
         Whether the method has shown that no question could decide more, given the assumed literals.
     refuted
         Each proposed constraint that fell, with the number in the base of the answer that refuted it.
-    likely
-        Further literals of the model, for which only the examples speak.
     takes_suggestions
         Whether the result of an unfinished run adds to `likely` the rules that the examples alone give.
-    rules
-        The rules among those literals that were proposed whole. Any other literal has its specific bound.
     audit, closed
         What the model has passed, and whether a finished run decided every candidate or relies on that audit.
     misfit
@@ -57,15 +71,15 @@ class Conclusion:
         The likeliest rules that the examples were too few to support. An equality is two proposals.
     """
 
-    proved: Bools
-    assumed: Bools
-    implied: Bools
-    finished: bool
-    refuted: tuple[tuple[Constraint, int], ...] = ()
-    notes: tuple[str, ...] = ()
-    likely: Bools | bool = False
+    proved: Bools | np.bool_ = np.False_
+    assumed: Bools | np.bool_ = np.False_
+    likely: Bools | np.bool_ = np.False_
+    implied: Bools | np.bool_ = np.False_
+    rules: Sequence[Proposal] = ()
+    finished: bool = False
+    refuted: Sequence[tuple[Constraint, int]] = ()
+    notes: Sequence[str] = ()
     takes_suggestions: bool = False
-    rules: tuple[Proposal, ...] = ()
     audit: Audit | None = None
     closed: bool = True
     misfit: bool = False
@@ -79,7 +93,7 @@ class Learner(Protocol):
     is dropped, and a new one starts on the evidence that is left.
     """
 
-    def questions(self) -> Questions:
+    def questions(self) -> Asking[None]:
         """Ask until nothing is left to ask. If the base is inconsistent, the learner may stop or go on."""
 
     def conclusion(self) -> Conclusion:
@@ -91,14 +105,3 @@ class Method(Protocol):
 
     def start(self, base: ClauseBase, settings: Settings) -> Learner:
         """Begin a run, or raise `InputError` if the method cannot work with these settings."""
-
-
-def while_consistent(base: ClauseBase, questions: Questions) -> Questions:
-    """The same questions, up to the moment when no model in the language fits the evidence."""
-    answer = None
-    while base.update().consistent:
-        try:
-            question = questions.send(answer)
-        except StopIteration:
-            return
-        answer = yield question

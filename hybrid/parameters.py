@@ -2,39 +2,38 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Annotated
 
 from conacq.errors import InputError
 from conacq.version_space.inference import check_inference
 
-_RANGES: list[tuple[str, Callable[[float], bool], str]] = [
-    (
-        "a whole number above 0",
-        lambda n: isinstance(n, int) and n > 0,
-        "probes single_probes stall guesses patience checks challenges members misfits pile",
-    ),
-    (
-        "a whole number from 0",
-        lambda n: isinstance(n, int) and n >= 0,
-        "small_space few_open few_solutions audit near_misses first_solutions discriminations narrow",
-    ),
-    (
-        "above 0",
-        lambda number: number > 0,
-        "density neighbour_factor smoothing shape_smoothing family_smoothing effort margin striking cliff "
-        "rejection_cost",
-    ),
-    (
-        "between 0 and 1",
-        lambda chance: 0 < chance < 1,
-        "risk likely left_out faulty_share equality_share least_prior",
-    ),
-    ("between 0 and 0.5", lambda chance: 0 < chance < 0.5, "balanced lopsided doubt"),
-]
+# Each sort of number has its range in words, and the test of it.
+Several = Annotated[int, "a whole number above 0", lambda n: isinstance(n, int) and n > 0]
+Whole = Annotated[int, "a whole number from 0", lambda n: isinstance(n, int) and n >= 0]
+Positive = Annotated[float, "above 0", lambda number: number > 0]
+Probability = Annotated[float, "between 0 and 1", lambda chance: 0 < chance < 1]
+Minority = Annotated[float, "between 0 and 0.5", lambda chance: 0 < chance < 0.5]
 
 
 @dataclass(frozen=True)
-class Parameters:
+class CheckedParameters:
+    """Parameters that refuse a value outside the range that its field is annotated with."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if rule := getattr(field.type, "__metadata__", None):
+                self._check(field.name, *rule)
+
+    def _check(self, name: str, wanted: str, fits: Callable[[float], bool]) -> None:
+        value = getattr(self, name)
+        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        if not (is_number and math.isfinite(value) and fits(value)):
+            raise InputError(f"{name} must be {wanted}, not {value!r}")
+
+
+@dataclass(frozen=True)
+class Parameters(CheckedParameters):
     """Each field is a keyword of the default method, and a name for ``--set``.
 
     Parameters
@@ -99,56 +98,47 @@ class Parameters:
     """
 
     inference: str = "backbone"
-    probes: int = 20
-    single_probes: int = 5
-    risk: float = 1e-4
-    small_space: int = 5_000
-    few_open: int = 50
-    stall: int = 40
-    guesses: int = 200
-    patience: int = 1_000
-    checks: int = 3
-    few_solutions: int = 24
-    density: float = 0.15
-    neighbour_factor: float = 8.0
-    smoothing: float = 0.5
-    shape_smoothing: float = 3.0
-    family_smoothing: float = 3.0
-    likely: float = 0.65
-    left_out: float = 0.3
-    balanced: float = 0.3
-    lopsided: float = 0.05
-    effort: float = 3.0
-    margin: float = 2.0
-    pile: int = 3
-    faulty_share: float = 0.1
-    striking: float = 10.0
-    cliff: float = 20.0
-    rejection_cost: float = 3.0
-    doubt: float = 0.15
-    challenges: int = 3
-    discriminations: int = 3
-    members: int = 16
-    narrow: int = 60
-    audit: int = 100
-    misfits: int = 100
-    least_prior: float = 0.002
-    first_solutions: int = 12
-    equality_share: float = 0.5
-    near_misses: int = 16
+    probes: Several = 20
+    single_probes: Several = 5
+    risk: Probability = 1e-4
+    small_space: Whole = 5_000
+    few_open: Whole = 50
+    stall: Several = 40
+    guesses: Several = 200
+    patience: Several = 1_000
+    checks: Several = 3
+    few_solutions: Whole = 24
+    density: Positive = 0.15
+    neighbour_factor: Positive = 8.0
+    smoothing: Positive = 0.5
+    shape_smoothing: Positive = 3.0
+    family_smoothing: Positive = 3.0
+    likely: Probability = 0.65
+    left_out: Probability = 0.3
+    balanced: Minority = 0.3
+    lopsided: Minority = 0.05
+    effort: Positive = 3.0
+    margin: Positive = 2.0
+    pile: Several = 3
+    faulty_share: Probability = 0.1
+    striking: Positive = 10.0
+    cliff: Positive = 20.0
+    rejection_cost: Positive = 3.0
+    doubt: Minority = 0.15
+    challenges: Several = 3
+    discriminations: Whole = 3
+    members: Several = 16
+    narrow: Whole = 60
+    audit: Whole = 100
+    misfits: Several = 100
+    least_prior: Probability = 0.002
+    first_solutions: Whole = 12
+    equality_share: Probability = 0.5
+    near_misses: Whole = 16
 
     def __post_init__(self) -> None:
         check_inference(self.inference)
-        for wanted, fits, names in _RANGES:
-            for name in names.split():
-                check(name, getattr(self, name), wanted, fits)
-
-
-def check(name: str, value: float, wanted: str, fits: Callable[[float], bool]) -> None:
-    """Refuse a parameter that is no finite number, or does not fit."""
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    if not (is_number and math.isfinite(value) and fits(value)):
-        raise InputError(f"{name} must be {wanted}, not {value!r}")
+        super().__post_init__()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A hypothesis: some proposed rules, together with the known constraints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +9,23 @@ from conacq.formulas.term import Bools, Ints
 from conacq.kinds.repeats import repeats
 from conacq.problems.constraint import Constraint
 from conacq.version_space.bias import Bias, Proposal
+from conacq.version_space.clause_base import ClauseBase
 from conacq.version_space.phrasing import for_solver
 
 _BATCH = 500_000  # assignments times literals, that are judged at once
+
+
+def flagged(bias: Bias, sets: Iterable[Ints] = ()) -> Bools:
+    """For each literal of a bias, whether it is in one of some sets."""
+    flags = np.zeros(bias.size, dtype=bool)
+    for literals in sets:
+        flags[literals] = True
+    return flags
+
+
+def stands(rule: Proposal, base: ClauseBase) -> bool:
+    """Whether no accepted example breaks a rule."""
+    return bool(base.specific[rule.literals].max() <= rule.bound)
 
 
 class Hypothesis:
@@ -25,9 +39,17 @@ class Hypothesis:
         self.flags = self.bounds < bias.top
         self.literals = np.flatnonzero(self.flags)
 
+    def without(self, *rules: Proposal) -> "Hypothesis":
+        """The hypothesis of its other rules."""
+        return Hypothesis(self.bias, [rule for rule in self.rules if rule not in rules])
+
     def lacks(self, specific: Ints) -> Bools:
         """The literals whose specific bound it does not state, or give by the redundancy rules."""
         return (specific < self.bounds) & ~self.bias.rules.closure(self.flags & (specific >= self.bounds))
+
+    def proved(self, general: Ints, specific: Ints) -> Bools:
+        """The literals whose `general` bound is as tight as its own, or as the `specific` one."""
+        return general <= np.where(self.flags, self.bounds, np.minimum(specific, self.bias.top - 1))
 
     def includes(self, earlier: "Hypothesis") -> bool:
         """Whether it keeps every bound of an earlier one. Fitted literals may have new numbers by now."""
@@ -39,22 +61,17 @@ class Hypothesis:
         own = rule.literals
         return np.asarray(own[(self.bounds[own] == rule.bound) & (rule.bound < self.bias.stated[own])])
 
-    def broken(self, assignments: Ints) -> Bools:
-        """For each assignment, which of `literals` it breaks."""
-        return self._broken(assignments, self.literals)
-
-    def _broken(self, assignments: Ints, literals: Ints) -> Bools:
-        bounds, step = self.bounds[literals], _BATCH // (len(literals) + 1) + 1
-        if assignments.ndim == 1 or len(assignments) <= step:
-            return self.bias.levels(assignments, literals) > bounds
-        starts = range(0, len(assignments), step)
-        return np.concatenate(
-            [self.bias.levels(assignments[k : k + step], literals) > bounds for k in starts]
-        )
+    def broken(self, assignments: Ints, literals: Ints | None = None) -> Bools:
+        """For each of some assignments, which of its `literals` it breaks."""
+        literals = self.literals if literals is None else literals
+        step = _BATCH // (len(literals) + 1) + 1
+        batches = (assignments[start : start + step] for start in range(0, len(assignments) or 1, step))
+        return np.concatenate([self.bias.levels(each, literals) > self.bounds[literals] for each in batches])
 
     def accepts(self, assignments: Ints) -> Bools:
+        """For one assignment or for each of some, whether its filled cells keep every bound."""
         groups, rest = self._shortened
-        broken = self._broken(assignments, rest).any(axis=-1)
+        broken = self.broken(np.atleast_2d(assignments), rest).any(axis=1).reshape(assignments.shape[:-1])
         for alike in groups:
             broken |= repeats(assignments.take(alike, axis=-1)).any(axis=-1)
         return np.asarray(~broken)
@@ -62,13 +79,11 @@ class Hypothesis:
     @cached_property
     def _shortened(self) -> tuple[list[Ints], Ints]:
         """The groups of its plain AllDifferents, which are quicker to sort, and its other literals."""
-        groups, rest = [], self.flags.copy()
-        for rule in self.rules:
-            if (cliques := rule.cliques) is not None:
-                groups += cliques
-                rest[rule.literals] = False
-        return groups, np.flatnonzero(rest)
+        plain = [rule for rule in self.rules if rule.cliques is not None]
+        rest = self.flags & ~flagged(self.bias, (rule.literals for rule in plain))
+        return [groups for rule in plain for groups in rule.cliques or ()], np.flatnonzero(rest)
 
     @cached_property
     def constraints(self) -> list[Constraint]:
+        """Its bounds in the form that a solver propagates best."""
         return for_solver(self.bias, self.flags, self.bounds)

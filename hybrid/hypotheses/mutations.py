@@ -1,23 +1,48 @@
 """Draw many assignments at once, one a row: at random, or one move away from given ones."""
 
+import math
+
 import numpy as np
 
 from conacq.formulas.term import EMPTY, Bools, Ints
 from conacq.rules.problem import Problem
 
 _SHIFT = 2**32  # more than any code, so that a domain's number and a code make one key
+_CLOSE = 0.3  # the share of a scope's values that are drawn near another of them
+
+
+def count_assignments(problem: Problem) -> int:
+    """How many complete assignments there are."""
+    return math.prod(len(cell.codes) for cell in problem.cells)
+
+
+def every_assignment(problem: Problem) -> Ints:
+    """All the complete assignments, one a row."""
+    rows = np.zeros((1, 0), dtype=np.int64)
+    for cell in problem.cells:
+        rows = np.column_stack([rows.repeat(len(cell.codes), axis=0), np.tile(cell.codes, len(rows))])
+    return rows
+
+
+def on_cells(drafts: Ints, cells: Ints) -> Ints:
+    """Some assignments with all other cells empty."""
+    parts = np.full_like(drafts, EMPTY)
+    parts[..., cells] = drafts[..., cells]
+    return parts
 
 
 class Mutations:
     """The moves keep what problems commonly fix, such as the values in a line or its total."""
 
     def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
-        self.rng, cells = rng, problem.cells
+        cells = problem.cells
+        self.rng, self.size = rng, len(cells)
         domains = {id(cell.codes): cell.codes for cell in cells}
         numbers = {key: number for number, key in enumerate(domains)}
         self.domain = np.array([numbers[id(cell.codes)] for cell in cells])
         sizes = np.array(list(map(len, domains.values())))
-        self._codes, self._sizes = np.concatenate(list(domains.values())), sizes[self.domain]
+        self._codes = np.concatenate(list(domains.values()))
+        self._sizes = sizes[self.domain]
         self._starts = (np.cumsum(sizes) - sizes)[self.domain]
         self._keys = self._codes + _SHIFT * np.repeat(np.arange(len(sizes)), sizes)
         self._low, self._high = np.array([cell.ends for cell in cells]).T
@@ -27,17 +52,34 @@ class Mutations:
         shapes = [cell.variable.shape or (len(cells),) for cell in cells]
         self._axes = np.array(list(map(len, shapes)))
         self._lengths = np.array([(*[1] * depth, *shape)[-depth:] for shape in shapes])
-        self._places = np.array([(*[0] * depth, *(cell.indices or [cell.index]))[-depth:] for cell in cells])
+        self._indices = np.array([(*[0] * depth, *(cell.indices or [cell.index]))[-depth:] for cell in cells])
         self._strides = np.cumprod(self._lengths[:, ::-1], axis=1)[:, ::-1] // self._lengths
         self._array = np.cumsum([not any(cell.indices) for cell in cells])
-        self.size = len(cells)
 
     def values(self, cells: Ints) -> Ints:
         """A random value for each of some cells."""
         return np.asarray(self._codes[self._starts[cells] + self._below(self._sizes[cells])])
 
+    def places(self, codes: Ints, cells: Ints) -> Ints:
+        """Where the codes of some cells are, or the nearest ones, among the values of all the domains."""
+        inside = codes.clip(self._low[cells], self._high[cells])
+        return np.asarray(self._keys.searchsorted(inside + _SHIFT * self.domain[cells]))
+
     def at_random(self, count: int) -> Ints:
+        """Uniformly random assignments."""
         return self.values(np.tile(np.arange(self.size), (count, 1)))
+
+    def on_scope(self, cells: Ints, count: int) -> Ints:
+        """Up to `count` ways to fill just a few cells. Chance alone would seldom give them close values."""
+        values = self.values(np.tile(cells, (count, 1)))
+        near = self.rng.permuted(values, axis=1) + self.rng.choice([-1, 0, 0, 1], values.shape)
+        values = np.where(
+            self.rng.random(values.shape) < _CLOSE, self._codes[self.places(near, cells)], values
+        )
+        firsts = np.unique(values @ self.rng.integers(2**62, size=len(cells)), return_index=True)[1]
+        drafts = np.full((len(firsts), self.size), EMPTY)
+        drafts[:, cells] = values[firsts]
+        return drafts
 
     def skewed(self, count: int) -> Ints:
         """Random assignments, each of which leans to one part of the domains."""
@@ -46,10 +88,10 @@ class Mutations:
         return np.asarray(self._codes[self._starts + (shares * self._sizes).astype(np.int64)])
 
     def mutants(self, sources: Ints, count: int, cells: Ints | None = None) -> Ints:
-        """About `count` assignments, each one move from a complete source.
-
-        A move starts at one of `cells`.
-        """
+        """About `count` assignments, each one move from a complete source. A move starts in `cells`."""
+        sources = sources[(sources != EMPTY).all(axis=1)]
+        if not len(sources):
+            return np.asarray(sources)
         drafts = sources[self.rng.integers(len(sources), size=count)]
         return np.asarray(drafts[self.move(drafts, cells)])
 
@@ -68,19 +110,12 @@ class Mutations:
             move(drafts[start:stop], np.arange(stop - start), chosen[start:stop])
         if self._dense:
             return np.asarray(((drafts >= self._low) & (drafts <= self._high)).all(axis=1))
-        keys = drafts + _SHIFT * self.domain
-        return np.asarray((self._keys.take(self._keys.searchsorted(keys), mode="clip") == keys).all(axis=1))
+        return np.asarray((self._codes[self.places(drafts, np.arange(self.size))] == drafts).all(axis=1))
 
     def crossed(self, first: Ints, seconds: Ints, count: int) -> Ints:
         """Assignments between one and some others, which may be empty."""
         others = seconds[self.rng.integers(len(seconds), size=count)]
         return np.where(self.rng.random(others.shape) < self.rng.random((count, 1)), first, others)
-
-    def on_cells(self, drafts: Ints, cells: Ints) -> Ints:
-        """The drafts with all other cells empty."""
-        parts = np.full_like(drafts, EMPTY)
-        parts[..., cells] = drafts[..., cells]
-        return parts
 
     def _below(self, limits: Ints) -> Ints:
         return (self.rng.random(limits.shape) * limits).astype(np.int64)
@@ -93,7 +128,7 @@ class Mutations:
 
     def _offset(self, cells: Ints, axis: Ints) -> Ints:
         """From each cell to a random other one in its line along an axis."""
-        length, place = self._lengths[cells, axis], self._places[cells, axis]
+        length, place = self._lengths[cells, axis], self._indices[cells, axis]
         other = (place + 1 + self._below(length - 1)) % length
         return np.asarray((other - place) * self._strides[cells, axis])
 
@@ -125,33 +160,28 @@ class Mutations:
 
     def _rename(self, drafts: Ints, rows: Ints, cells: Ints) -> None:
         """Two values change places throughout a domain, or throughout one slice."""
-        first, second, axis = drafts[rows, cells, None], self.values(cells)[:, None], self._axis(cells)
+        first, second = drafts[rows, cells, None], self.values(cells)[:, None]
+        axis = self._axis(cells)
         inside = self.domain == self.domain[cells, None]
-        inside &= self._either(rows)[:, None] | (self._places.T[axis] == self._places[cells, axis, None])
-        drafts[:] = np.where(
-            inside & (drafts == first), second, np.where(inside & (drafts == second), first, drafts)
-        )
+        inside &= self._either(rows)[:, None] | (self._indices.T[axis] == self._indices[cells, axis, None])
+        np.copyto(drafts, first + second - drafts, where=inside & ((drafts == first) | (drafts == second)))
 
     def _swap_slices(self, drafts: Ints, rows: Ints, cells: Ints) -> None:
         axis = self._axis(cells)
-        offset, places, alike = (
-            self._offset(cells, axis),
-            self._places.T[axis],
-            self._array == self._array[cells, None],
-        )
-        own = alike & (places == self._places[cells, axis, None])
-        other = alike & (places == self._places[cells + offset, axis, None])
+        offset = self._offset(cells, axis)
+        places = self._indices.T[axis]
+        alike = self._array == self._array[cells, None]
+        own = alike & (places == self._indices[cells, axis, None])
+        other = alike & (places == self._indices[cells + offset, axis, None])
         sources = np.arange(self.size) + offset[:, None] * (own.astype(np.int64) - other)
         drafts[:] = np.take_along_axis(drafts, sources, axis=1)
 
     def _exchange(self, drafts: Ints, rows: Ints, cells: Ints) -> None:
         """On the corners of a rectangle, a change that keeps the totals of its rows and its columns."""
         across, down = (self._offset(cells, self._axis(cells)) for _ in range(2))
-        corners = np.stack([cells, cells + across, cells + across + down, cells + down]).clip(
-            0, self.size - 1
-        )
-        steps = np.where(
-            self._either(rows), self._steps(cells), drafts[rows, corners[1]] - drafts[rows, cells]
-        )
+        corners = np.stack([cells, cells + across, cells + across + down, cells + down])
+        corners = corners.clip(0, self.size - 1)
+        swapping = drafts[rows, corners[1]] - drafts[rows, cells]
+        steps = np.where(self._either(rows), self._steps(cells), swapping)
         for corner, sign in zip(corners, (1, -1, 1, -1), strict=True):
             drafts[rows, corner] += sign * steps

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from conacq.completion.entailment import includes
-from conacq.formulas.term import EMPTY, Bools
+from conacq.formulas.term import EMPTY, Bools, Ints
 from conacq.model import Model
 from conacq.problems.constraint import Constraint
 from conacq.problems.places import some
@@ -43,40 +43,38 @@ def conclude(
     """
     base = evidence.base.update()
     bias = base.bias
-    proved, assumed, likely = (
-        base.possible & flags for flags in (conclusion.proved, conclusion.assumed, conclusion.likely)
+    proved, assumed, likely, implied = (
+        base.possible & flags
+        for flags in (conclusion.proved, conclusion.assumed, conclusion.likely, conclusion.implied)
     )
-    sure = bias.rules.closure(proved | bias.given)
-    held = bias.rules.closure(sure | assumed)
     whole = Hypothesis(bias, conclusion.rules).bounds
-    loose = (proved | assumed | (likely & ~conclusion.implied)) & (whole == bias.stated)
+    loose = (proved | assumed | (likely & ~implied)) & (whole == bias.stated)
     bounds = np.where(loose, np.minimum(base.specific, whole), whole)
-    confirmed = [rule.with_support() for rule, answer in verdicts.items() if answer is Answer.RULE]
-    parts = [
-        *problem.stated,
-        *confirmed,
-        *phrase(bias, bounds, conclusion.implied & base.possible, conclusion.rules),
-    ]
-    # Evidence that no model fits proves nothing.
-    doubts = {Standing.LIKELY: likely & ~held if base.consistent else base.possible}
-    doubts[Standing.TRUSTED] = held & ~sure
-    stated = dict.fromkeys(grounded(confirmed), Standing.CONFIRMED) | dict.fromkeys(
-        problem.known, Standing.GIVEN
-    )
-    support = dict(_support(evidence, _standings(bias, grounded(parts), doubts) | stated))
+    sure = bias.rules.closure(proved | (bias.given & (bounds == bias.stated)))
+    held = bias.rules.closure(sure | assumed)
+    confirmed = [rule for rule, answer in verdicts.items() if answer is Answer.RULE]
+    parts = [*problem.stated, *confirmed, *phrase(bias, bounds, implied, conclusion.rules)]
+    if base.consistent:
+        standings = dict(_standings(bias, grounded(parts), bounds, [sure, held & ~sure, likely & ~held]))
+    else:  # Evidence that no model fits proves nothing.
+        standings = dict.fromkeys(grounded(parts), Standing.LIKELY)
+    standings |= dict.fromkeys(grounded(confirmed), Standing.CONFIRMED)
+    standings |= dict.fromkeys(problem.known, Standing.GIVEN)
+    support = dict(_support(evidence, standings))
     if refused := [rule for rule, answer in verdicts.items() if answer in (Answer.NO, Answer.HABIT)]:
-        rules = Model(problem, parts, support=support).rules
         parts = [
-            r for r in rules if r.standing is not Standing.LIKELY or not any(includes(r, k) for k in refused)
+            rule
+            for rule in Model(problem, parts, support=support).rules
+            if rule.standing is not Standing.LIKELY or not any(includes(rule, each) for each in refused)
         ]
     is_open = conclusion.closed or not conclusion.finished
-    settled = bias.rules.closure(held | likely | conclusion.implied)
+    settled = bias.rules.closure(held | likely | implied)
     undecided = tuple(_undecided(base, base.possible & ~settled & is_open))
     if not base.consistent and not conclusion.misfit:
         status = Status.INCONSISTENT
     elif undecided or bias.curtailed or not conclusion.finished:
         status = Status.INCOMPLETE
-    elif not conclusion.closed or any(each.standing is Standing.TRUSTED for each in support.values()):
+    elif not conclusion.closed or Standing.TRUSTED in standings.values():
         status = Status.CONFIDENT
     else:
         status = Status.CONVERGED
@@ -121,9 +119,8 @@ def _left_out(base: ClauseBase, conclusion: Conclusion) -> Iterator[str]:
     """What was not tried matters if a rejection has no explanation, or if it is usual and no audit passed."""
     is_missed = conclusion.misfit or bool(base.unexplained)
     is_audited = conclusion.finished and conclusion.audit is not None and not base.bias.curtailed
-    parts = [
-        part for part, is_usual in base.bias.left_out.items() if is_missed or (is_usual and not is_audited)
-    ]
+    left_out = base.bias.left_out.items()
+    parts = [part for part, is_usual in left_out if is_missed or (is_usual and not is_audited)]
     if parts:
         yield f"Left out, for size: {'; '.join(parts)}."
 
@@ -154,15 +151,30 @@ def _sources(evidence: Evidence, numbers: Sequence[int]) -> str:
 
 
 def _standings(
-    bias: Bias, constraints: Sequence[Constraint], doubts: dict[Standing, Bools]
-) -> dict[Constraint, Standing]:
-    """A constraint is no surer than the least sure literal that the model has within its cells."""
-    groups = [np.array([cell.index for cell in constraint.cells]) for constraint in constraints]
-    doubted = {standing: np.flatnonzero(flags) for standing, flags in doubts.items()}
-    return {
-        each: next((k for k, own in doubted.items() if len(bias.within(cells, own))), Standing.PROVED)
-        for each, cells in zip(constraints, groups, strict=True)
-    }
+    bias: Bias, constraints: Sequence[Constraint], bounds: Ints, grades: Sequence[Bools]
+) -> Iterator[tuple[Constraint, Standing]]:
+    """The `grades` flag the proved, the trusted and the likely literals of the model.
+
+    A constraint is no surer than the least sure literal within its cells, unless all its own are proved.
+    """
+    proved, trusted, likely = map(np.flatnonzero, grades)
+    doubted = np.union1d(trusted, likely)
+    measures = proved[proved >= sum(len(block.scopes) for block in bias.relations)]
+    said = set(bias.constraints(measures, bounds[measures]))
+
+    def is_proved(part: Constraint) -> bool:
+        own = bias.literals_of(part)
+        return part in said if own is None else bool(grades[0][own].all())
+
+    for constraint in constraints:
+        within = partial(bias.within, np.array([cell.index for cell in constraint.cells]))
+        may_be_proved = not len(doubted) or len(within(proved))
+        if may_be_proved and (not len(within(doubted)) or all(map(is_proved, constraint.parts()))):
+            yield constraint, Standing.PROVED
+        elif len(trusted) and not len(within(likely)):
+            yield constraint, Standing.TRUSTED
+        else:
+            yield constraint, Standing.LIKELY
 
 
 def _support(

@@ -4,13 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from conacq.formulas.term import Ints
+import numpy as np
+
+from conacq.formulas.term import EMPTY, Ints
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import ClauseBase
+from hybrid.method import Query
 from hybrid.observed import Given
 
 LEAD = 2  # by which one answer must outnumber the other before a doubted question is settled
 MOST_REPEATS = 8
+Answered = tuple[Ints, bool | None]
 
 
 @dataclass
@@ -26,6 +30,7 @@ class Votes:
 
     @property
     def settled(self) -> bool:
+        """Whether asking again would be of no use."""
         return abs(self.lead) >= LEAD or self.skipped or self.asked > MOST_REPEATS
 
 
@@ -35,13 +40,11 @@ class Evidence:
     An example's label counts as one answer. When the majority turns, `base` is replaced by a new one.
     """
 
-    def __init__(
-        self, bias: Bias, examples: Sequence[Given], answers: Iterable[tuple[Ints, bool | None]] = ()
-    ):
+    def __init__(self, bias: Bias, examples: Sequence[Given], answers: Iterable[Answered] = ()) -> None:
         self._bias, self.examples = bias, examples
-        self.answers: list[tuple[Ints, bool | None]] = []
+        self.answers: list[Answered] = []
         self.sources = [example.source for example in examples]
-        self.questions: list[Votes] = []
+        self._questions: list[Votes] = []
         self.queries = 0
         self.base = ClauseBase(bias)
         for example in examples:
@@ -63,6 +66,7 @@ class Evidence:
         return by_values
 
     def votes(self, values: Ints) -> Votes | None:
+        """What was said about an assignment, if anything was."""
         return self._votes.get(values.tobytes())
 
     def record(self, values: Ints, answer: bool | None) -> None:
@@ -79,15 +83,33 @@ class Evidence:
         if not votes.numbers:
             votes.numbers.append(len(self.sources))
             self.sources.append(f"question {self.queries}")
-            self.questions.append(votes)
+            self._questions.append(votes)
             self.base.add(values, answer)
         elif votes.lead and any(self.base.labels[number] != votes.valid for number in votes.numbers):
             old, self.base = self.base, ClauseBase(self._bias)
             for number, (example, label) in enumerate(zip(old.examples, old.labels, strict=True)):
                 self.base.add(example, votes.lead > 0 if number in votes.numbers else label)
 
+    def doubted(self, partial: bool, careful: bool, lag: int) -> Query | None:
+        """A question of a clashing set, or with `careful` an unconfirmed one that is at least `lag` old."""
+        base = self.base.update()
+        # Under the default language a candidate that is fitted later may explain a clash, so that waits.
+        clash = [] if lag and base.bias.problem.broad else base.conflict()
+        doubts = [(self._votes[base.examples[k].tobytes()], "it clashes with others") for k in clash[::-1]]
+        if careful:
+            ripe = self._questions if clash else self._questions[: -lag or None]
+            doubts += [(votes, "the oracle may have slipped") for votes in ripe]
+        for votes, reason in doubts:
+            if not votes.settled and (partial or EMPTY not in votes.values):
+                return Query(votes.values, f"to confirm an answer or example, since {reason}")
+        return None
+
     def overruled(self) -> list[Given]:
         """The examples whose label the oracle has contradicted."""
-        return [
-            each for each, label in zip(self.examples, self.base.labels, strict=False) if each.valid != label
-        ]
+        labelled = zip(self.examples, self.base.labels, strict=False)
+        return [example for example, label in labelled if example.valid != label]
+
+    def decided_later(self) -> Ints:
+        """Before each answer, how many literals were yet to be decided, going by the clause base alone."""
+        decided = np.maximum(self.base.refuted_by, self.base.confirmed_by) - len(self.examples)
+        return np.cumsum(np.bincount(decided[decided >= 0], minlength=self.queries)[::-1])[::-1]

@@ -1,10 +1,12 @@
 """Put a learner's questions one at a time, within budgets, and ask again what is in doubt."""
 
+import logging
 import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -15,19 +17,24 @@ from conacq.files.storage import FilePath
 from conacq.formulas.term import EMPTY, Bools, Ints
 from conacq.problems.instance import Assignment
 from conacq.rules.problem import Problem
-from conacq.rules.rule import Rule, grounded
+from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer, Verdict
 from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from conacq.version_space.bias import Bias, Proposal
-from hybrid.interview import progress, repeats
 from hybrid.interview.concluding import conclude
-from hybrid.interview.evidence import Evidence
-from hybrid.method import Settings
+from hybrid.interview.evidence import Answered, Evidence
+from hybrid.method import Conclusion, Query, Settings
 from hybrid.observed import Assignments, Given, Observed
 from hybrid.options import Options
-from hybrid.passive import Unstarted, suggested_rules, with_suggestions
+from hybrid.passive import Silent, suggested_rules, with_suggestions
 from hybrid.result import Result
 from hybrid.selection.outliers import hints, outliers
+
+logger = logging.getLogger(__name__)
+
+_LAG = 3  # so many other questions come between an answer and its confirmation, lest a person just repeat it
+_MOST_HINTS, _MOST_MARKED, _MOST_VOTERS = 3, 4, 1_000
+_UNSTARTED = Conclusion(notes=["The time limit was reached before any rule was tried."], misfit=True)
 
 
 class Interview:
@@ -51,6 +58,7 @@ class Interview:
         self._method, observed = self._options.chosen, Observed.of(problem, solutions, non_solutions)
         self._question: Ints | None = None
         self._stop: str | None = None
+        self._suggested: list[Proposal] | None = None
         self._journal = None if journal is None else Journal(journal, problem)
         try:
             self._verdicts = [*verdicts, *_journalled(self._journal, problem)]
@@ -60,7 +68,7 @@ class Interview:
             raise
         most = self._options.max_queries
         self._budget = self.queries + (math.inf if most is None else most)
-        self._history = progress.replayed_history(self._evidence, self.open_candidates)
+        self._history: list[int] = (self.open_candidates + self._evidence.decided_later()).tolist()
 
     @classmethod
     def on(cls, instance: Observed, options: Options, journal: FilePath | None = None, **more: Any) -> Self:
@@ -71,28 +79,32 @@ class Interview:
     def _begin(self, observed: Observed) -> None:
         """List the candidates and start the method or, if the time runs out, just hold the evidence."""
         answers = self._journal.entries if self._journal else ()
-        self._examples, self._outliers, self._hints = list(observed.given), list[Given](), list[str]()
+        self._examples = observed.given
+        self._outliers: list[Given] = []
+        self._hints: list[str] = []
         try:
             with deadline(self._options.deadline):
                 self._bias = Bias(self._with_verdicts())
                 self._screen(observed)
                 self._restart(answers)
         except OutOfTime:
-            self._bias, self._method = Bias(Problem(self._problem.variables, language=())), Unstarted()
+            self._bias = Bias(Problem(self._problem.variables, language=()))
+            self._method = Silent(_UNSTARTED)
             self._restart(answers)
 
     def _screen(self, observed: Observed) -> None:
-        """Set aside the solutions that the tolerance allows or, without one, point out rules that nearly hold."""
+        """Set aside the solutions that a tolerance allows, or else point out rules that nearly hold."""
         options, solutions = self._options, observed.labelled(True)
         rng = np.random.default_rng(options.seed)
         if options.tolerance:
             most = options.faulty(len(solutions))
             rows = outliers(self._bias, observed.accepted, most, options.parameters, rng)
             self._outliers = [solutions[row] for row in rows]
-            self._examples = list(observed.without({each.source for each in self._outliers}).given)
+            self._examples = observed.without({each.source for each in self._outliers}).given
         else:
             sources = [each.source for each in solutions]
-            self._hints = list(hints(self._bias, observed.accepted, sources, options.parameters, rng))
+            found = hints(self._bias, observed.accepted, sources, options.parameters, rng)
+            self._hints = list(islice(found, _MOST_HINTS))
 
     @property
     def queries(self) -> int:
@@ -141,25 +153,32 @@ class Interview:
         """The cells of the question that matter most, each as a variable's name and indices."""
         if self._question is None:
             return []
-        cells = [
-            self._problem.cells[k] for k in progress.marked_cells(self._base, self._question, self._open())
-        ]
+        # Each open literal that the question breaks votes for its cells. Small scopes count most.
+        votes = np.zeros(len(self._question))
+        voters = np.flatnonzero(self._base.breaks(self._question) & self._open())
+        for literal in voters[:_MOST_VOTERS].tolist():
+            scope = self._base.bias.cells(literal)
+            votes[scope] += 1 / len(scope) ** 2
+        votes[self._question == EMPTY] = 0
+        chosen = np.flatnonzero(votes > np.sort(np.append(votes, [0] * _MOST_MARKED))[-_MOST_MARKED - 1])
+        if len(chosen) == np.count_nonzero(self._question != EMPTY):
+            return []
+        cells = [self._problem.cells[index] for index in chosen]
         return [(cell.variable.name, cell.indices) for cell in cells]
 
     def result(self) -> Result:
         """The model so far. It can be read at any moment, which changes no later question."""
         conclusion = self._learner.conclusion()
-        conclusion = replace(
-            conclusion,
-            finished=conclusion.finished and self._over,
-            notes=(*filter(None, [self._stop]), *conclusion.notes, *self._hints),
-        )
+        notes = (*filter(None, [self._stop]), *conclusion.notes, *self._hints)
+        conclusion = replace(conclusion, finished=conclusion.finished and self._over, notes=notes)
         if conclusion.takes_suggestions and not conclusion.finished:
+            if self._suggested is None:
+                examples, own = Evidence(self._bias, self._examples).base, self._options
+                self._suggested = suggested_rules(examples, own.parameters, own.seed, own.deadline)
             conclusion = with_suggestions(conclusion, self._base, self._suggested)
         history = [*self._history[: self.queries], self.open_candidates]
-        return conclude(
-            self._problem, self._evidence, conclusion, history, self._outliers, dict(self._verdicts)
-        )
+        verdicts = dict(self._verdicts)
+        return conclude(self._problem, self._evidence, conclusion, history, self._outliers, verdicts)
 
     def has_verdict(self, rule: Rule) -> bool:
         """Whether a person has been asked about a whole rule."""
@@ -180,16 +199,14 @@ class Interview:
         if self._verdicts.pop()[1] is Answer.RULE:
             self._start_over()
 
-    def _answered(self, *answers: Answer) -> list[Rule]:
-        return [rule for rule, answer in dict(self._verdicts).items() if answer in answers]
+    def _confirmed(self) -> list[Rule]:
+        return [rule for rule, answer in dict(self._verdicts).items() if answer is Answer.RULE]
 
     def _with_verdicts(self) -> Problem:
-        confirmed = self._answered(Answer.RULE)
-        return self._problem.knowing(confirmed) if confirmed else self._problem
+        return self._problem.knowing(self._confirmed()) if self._confirmed() else self._problem
 
     def _start_over(self) -> None:
-        self._bias = Bias(self._with_verdicts())
-        vars(self).pop("_suggested", None)
+        self._bias, self._suggested = Bias(self._with_verdicts()), None
         self._restart(self._evidence.answers)
 
     def close(self) -> None:
@@ -203,35 +220,25 @@ class Interview:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @cached_property
-    def _suggested(self) -> list[Proposal]:
-        base, options = Evidence(self._bias, self._examples).base, self._options
-        return suggested_rules(base, options.parameters, options.seed, options.deadline)
-
-    def _restart(self, answers: Iterable[tuple[Ints, bool | None]]) -> None:
-        # An entailed rule need not be stated, so an oracle may have accepted a few cells that break it.
-        confirmed = grounded(self._answered(Answer.RULE))
-        answers = [
-            (
-                values,
-                None if valid and EMPTY in values and any(c.broken_by(values) for c in confirmed) else valid,
-            )
-            for values, valid in answers
-        ]
-        self._start_learner(Evidence(self._bias, self._examples, answers))
+    def _restart(self, answers: Iterable[Answered]) -> None:
+        confirmed, kept = self._confirmed(), []
+        for values, valid in answers:
+            # An entailed rule need not be stated, so an oracle may have accepted a few cells that break it.
+            is_moot = valid and EMPTY in values and any(rule.broken_by(values[None]) for rule in confirmed)
+            kept.append((values, None if is_moot else valid))
+        self._start_learner(Evidence(self._bias, self._examples, kept))
         self._question = self._stop = None
         self._over = False
 
     def _start_learner(self, evidence: Evidence) -> None:
         """If the start is cut short, the earlier learner stays, together with its evidence."""
         own = self._options
-        settings = Settings(
-            own.partial, own.exhaustive, own.max_cells, own.seed, len(self._examples), own.audit
-        )
+        examples = len(self._examples)
+        settings = Settings(own.partial, own.exhaustive, own.max_cells, own.seed, examples, own.audit)
         learner = self._method.start(evidence.base.update(), settings)
         self._evidence, self._base, self._learner = evidence, evidence.base, learner
         self._questions = self._learner.questions()
-        self._awaited: Ints | None = None
+        self._awaited: Query | None = None
         self._interrupted = False
 
     def _record(self, answer: bool | None) -> None:
@@ -249,19 +256,19 @@ class Interview:
         if self._interrupted:
             self._restart(self._evidence.answers)
         self._interrupted = True
-        question = repeats.doubted(self._evidence, self._options.partial, self._options.careful, repeats.LAG)
-        if question is None:
-            question = self._from_learner()
-        if question is None:
-            question = repeats.doubted(self._evidence, self._options.partial, self._options.careful, lag=0)
-        self._over, self._interrupted = question is None, False
-        return question
+        doubted = partial(self._evidence.doubted, self._options.partial, self._options.careful)
+        query = doubted(_LAG) or self._from_learner() or doubted(0)
+        self._over, self._interrupted = query is None, False
+        if query is None:
+            return None
+        logger.info("Asking %s.", query.reason)
+        return query.values
 
-    def _from_learner(self) -> Ints | None:
+    def _from_learner(self) -> Query | None:
         """The learner's next question that has no answer yet."""
         while True:
-            votes = None if self._awaited is None else self._evidence.votes(self._awaited)
-            if self._awaited is not None and votes is None:
+            votes = self._awaited and self._evidence.votes(self._awaited.values)
+            if self._awaited and not votes:
                 return self._awaited
             try:
                 self._awaited = self._questions.send(votes.valid if votes else None)
@@ -270,7 +277,8 @@ class Interview:
                 return None
 
     def _open(self) -> Bools:
-        return progress.open_literals(self._base, self._learner.conclusion())
+        conclusion = self._learner.conclusion()
+        return self._base.possible & ~(conclusion.proved | conclusion.assumed | conclusion.implied)
 
 
 def checked(answer: object) -> bool:

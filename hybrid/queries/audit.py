@@ -8,171 +8,177 @@ import numpy as np
 from conacq.formulas.term import EMPTY, Ints
 from conacq.rules.account import Audit
 from conacq.solving.cpsat import Failure
-from conacq.solving.search import Search
+from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
-from hybrid.hypotheses.sampling import EFFORT, breaking, exceeding, solve, walk
-from hybrid.queries.challenge import Challenger, rule_key
-from hybrid.queries.context import Context, Question
+from hybrid.hypotheses.query_search import QUICK, QuerySearch
+from hybrid.method import Query
+from hybrid.queries.challenge import Challenger
+from hybrid.queries.context import Context
+from hybrid.selection.sampler import walk
 
 _WALKERS, _STEPS = 36, 4
 _MUTANTS = 180
-_COMPARED = 32  # drafts, on a sample of the open literals
-_SAMPLED = 1_200
+_COMPARED, _SAMPLED = 32, 1_200  # drafts, and the open literals that they are compared on
 _AIMS, _AIMED_EFFORT = 12, 0.005  # literals in one search, and its deterministic seconds
 _MOST_LIKELY, _WIDEST = 240, 8
-_MOST_MISSES = 3  # aimed searches in a row that find nothing, after which the rest is taken to be implied
-_MOST_EXCLUDED = 300
+_MOST_EXCLUDED, _LAST_EFFORT = 300, 2.0  # of the search for any solution that is left
+_SOLUTION, _NEAR_MISS = "to audit a solution of the model", "to audit a near miss of the model"
 
 
 class Auditor:
-    """The solutions are chosen to break many likely bounds that the hypothesis lacks, where a missing
-    rule lies.
+    """Its solutions are chosen to break many likely bounds that the hypothesis lacks, as a missing rule is.
+
+    `passed` counts the answers in a row that the hypothesis has predicted, and `failure` says why the last
+    audit ran out of solutions, if it did.
     """
 
-    def __init__(self, challenger: Challenger) -> None:
-        self._challenger = challenger
-        self._walkers: Ints | None = None
+    def __init__(self, challenger: Challenger, passed: Audit) -> None:
+        self._challenger, self.passed = challenger, passed
+        self.failure: Failure | None = None
+        self._walkers: list[Ints] = []
         self._near_misses: Counter[Hashable] = Counter()
         self._tried: set[Hashable] = set()
         self._shown: set[Hashable] = set()
-        self._misses = self._turn = 0
-
-    def solution(self, context: Context) -> Question | Failure:
-        """A solution of the hypothesis that has not been asked about.
-
-        The turns take different ways to one.
-        """
-        self._turn += 1
-        ways = [self._neighbour, self._walked, self._aimed_at, self._at_a_bound, self._walked, self._solved]
-        for way in (ways[self._turn % len(ways)], self._walked):
-            if (values := way(context)) is not None:
-                return Question(values, "to audit a solution of the model")
-        search = Search(context.base.bias.problem.cells, context.hypothesis.constraints)
-        for values in context.solutions[-_MOST_EXCLUDED:]:
-            search.exclude(values)
-        while not isinstance(found := solve(search, context.rng, None, 40 * EFFORT), Failure):
-            if found.tobytes() not in context.asked:
-                return Question(found, "to audit a solution of the model")
-            search.exclude(found)
-        return found
-
-    def near_misses(self, context: Context) -> Iterator[Question]:
-        """An assignment that breaks one rule, by the least step or by any.
-
-        The rules take turns, and a family takes more.
-        """
-        self._turn += 1
-        if self._turn % 3 == 0 and (values := _breaking_several(context)) is not None:
-            yield Question(values, "to audit a near miss of the model")
-        rules = context.hypothesis.rules
-        keys = [rule_key(context, rule) for rule in rules]
-        turns = np.array([self._near_misses[key] + context.rng.random() for key in keys])
-        for place in np.argsort(turns / np.sqrt([len(rule.literals) for rule in rules])).tolist():
-            values = self._challenger.near_miss(context, rules[place], least_step=context.rng.random() < 0.5)
-            if values is not None:
-                self._near_misses[keys[place]] += 1
-                yield Question(values, "to audit a near miss of the model")
-        yield from self.non_solutions(context)
-
-    def non_solutions(self, context: Context) -> Iterator[Question]:
-        """A random assignment that breaks few of the learned rules, and no known one."""
-        drafts = context.mutations.at_random(_MUTANTS)
-        drafts = drafts[Hypothesis(context.base.bias).accepts(drafts) & ~context.hypothesis.accepts(drafts)]
-        if (
-            values := context.fresh(drafts, -context.hypothesis.broken(drafts).sum(axis=1, dtype=float))
-        ) is not None:
-            yield Question(values, "to audit an assignment that the model rejects")
-
-    def small_questions(self, context: Context) -> Iterator[Question]:
-        """For a person, break the likeliest open candidates on a few cells, before any whole solution
-        is shown.
-        """
-        bias, specific, most = context.base.bias, context.base.specific, context.settings.max_cells or 0
-        for literal in _likely(context).tolist():
-            if len(cells := bias.cells(literal)) <= most and _key(context, literal) not in self._shown:
-                self._shown.add(_key(context, literal))
-                levels = int(specific[literal]), int(context.hypothesis.bounds[literal])
-                search = breaking(context.hypothesis, literal, levels, cells)
-                if (values := _new(context, solve(search, context.rng, context.some_solution()))) is not None:
-                    yield Question(values, f"to try the proposal {bias.constraint(literal, levels[0])}")
-
-    def probes(self, context: Context) -> Iterator[Question]:
-        """Solutions that break the likely bounds which the hypothesis lacks, until it implies the rest."""
-        literals = self._untried(context, _likely(context))
-        for start in range(0, len(literals), _AIMS):
-            if (values := self._beyond(context, literals[start : start + _AIMS])) is not None:
-                yield Question(values, "to audit a solution of the model that breaks likely rules")
+        self._turn = 0
 
     def loosen(self) -> None:
-        """A rule has gone, so the hypothesis may no longer imply what it did."""
+        """A rule has gone, so the hypothesis may not imply what it did."""
         self._tried.clear()
-        self._misses = 0
 
-    def _neighbour(self, context: Context) -> Ints | None:
-        if not len(context.solutions):
-            return None
-        drafts = context.mutations.mutants(context.solutions, _MUTANTS)
-        return _boldest(context, drafts[context.hypothesis.accepts(drafts)])
+    def queries(self, context: Context, solutions: int, near_misses: int) -> Iterator[Query]:
+        """Pass so many of each. Where one direction has no more to ask, the other takes its share."""
+        self.failure = None
+        if self.passed.solutions < solutions:
+            yield from self._solutions(context)
+        left = solutions + near_misses - self.passed.solutions - self.passed.near_misses
+        if self.passed.near_misses < near_misses or (left > 0 and near_misses):
+            # A model that has run out of solutions may be too strict in a way that no near miss shows.
+            if self.failure and context.answers % 3:
+                yield from _non_solutions(context)
+            yield from self._near_misses_in_turn(context)
+            yield from _non_solutions(context)
+        if left > 0 and not self.failure:
+            yield from self._solutions(context)
 
-    def _at_a_bound(self, context: Context) -> Ints | None:
-        """A solution one move away from a rejected assignment."""
-        rejected = context.base.stack(np.unique(context.violations.examples))
-        rejected = rejected[(rejected != EMPTY).all(axis=1)]
-        drafts = context.mutations.mutants(rejected, _MUTANTS) if len(rejected) else rejected
-        return _boldest(context, drafts[context.hypothesis.accepts(drafts)])
+    def guesses(self, context: Context) -> Iterator[Query]:
+        """Without a solution the hypothesis is a poor guide, so random assignments take turns with it."""
+        if context.answers % 2:
+            yield from self._solutions(context)
+        drafts = np.concatenate([context.mutations.at_random(20), context.mutations.skewed(5)])
+        yield from context.best(drafts, context.rng.random(len(drafts)), "to find a first solution")
 
-    def _walked(self, context: Context) -> Ints | None:
+    def small_queries(self, context: Context, most_cells: int) -> Iterator[Query]:
+        """For a person, break the likeliest open candidates on a few cells before any whole solution."""
+        for literal in _likely(context).tolist():
+            cells, key = context.bias.cells(literal), _key(context, literal)
+            if len(cells) <= most_cells and key not in self._shown:
+                self._shown.add(key)
+                if not isinstance(found := context.beyond(np.array([literal]), QUICK, cells), Failure):
+                    proposal = context.bias.constraint(literal, int(context.base.specific[literal]))
+                    yield Query(found, f"to try the proposal {proposal}")
+
+    def probes(self, context: Context, literals: Ints | None = None) -> Iterator[Query]:
+        """Solutions that break some open literals, or else the likely ones, until the rest seem implied."""
+        literals = _likely(context) if literals is None else literals
+        untried = [literal for literal in literals.tolist() if _key(context, literal) not in self._tried]
+        for start in range(0, len(untried), _AIMS):
+            aims = untried[start : start + _AIMS]
+            if not isinstance(found := context.beyond(np.array(aims), _AIMED_EFFORT), Failure):
+                yield Query(found, f"{_SOLUTION} that breaks likely rules")
+            self._tried.update(_key(context, literal) for literal in aims)
+
+    def _solutions(self, context: Context) -> Iterator[Query]:
+        """New solutions of the hypothesis. The turns take different ways to one."""
+        self._turn += 1
+        match self._turn % 6:
+            case 0:
+                yield from _boldest(context, context.mutations.mutants(context.solutions, _MUTANTS))
+            case 2:
+                aims = _affordable(context, _sample(context, 4 * _AIMS))
+                yield from self.probes(context, aims[: _AIMS // 2])
+            case 3:  # A solution that is one move away from a rejected assignment lies at a bound.
+                rejected = context.base.stack(np.unique(context.violations.examples))
+                yield from _boldest(context, context.mutations.mutants(rejected, _MUTANTS))
+            case 5:
+                found = QuerySearch(context.hypothesis, context.rng).find(near=context.mutations.skewed(1)[0])
+                if not isinstance(found, Failure) and context.is_open(found):
+                    yield Query(found, _SOLUTION)
+        yield from _boldest(context, self._walked(context))
+        search = QuerySearch(context.hypothesis, context.rng)
+        for values in context.solutions[-_MOST_EXCLUDED:]:
+            search.exclude(values)
+        for found in search.distinct(_LAST_EFFORT):
+            if isinstance(found, Failure):
+                self.failure = found
+            elif context.is_open(found):
+                yield Query(found, _SOLUTION)
+
+    def _walked(self, context: Context) -> Ints:
+        """The walks go on from where they were, or start anew from random and from accepted assignments."""
         mutations, hypothesis = context.mutations, context.hypothesis
-        starts = [mutations.at_random(_WALKERS // 6), mutations.skewed(_WALKERS // 6)]
-        if self._walkers is not None:
-            starts.append(self._walkers)
-        drafts = np.concatenate(starts)
-        drafts = drafts[hypothesis.accepts(drafts)][: _WALKERS - 4]
+        anew = _WALKERS // 6
+        starts = np.vstack([mutations.at_random(anew), mutations.skewed(anew), *self._walkers])
+        starts = starts[hypothesis.accepts(starts)][: _WALKERS - 4]
         if len(context.solutions):
-            drafts = np.concatenate([drafts, context.rng.choice(context.solutions, _WALKERS - len(drafts))])
-        self._walkers = walk(hypothesis, mutations, drafts, _STEPS)
-        return _boldest(context, self._walkers)
+            starts = np.concatenate([starts, context.rng.choice(context.solutions, _WALKERS - len(starts))])
+        ends = walk(hypothesis, mutations, starts, _STEPS)
+        self._walkers = list(ends)
+        return ends
 
-    def _solved(self, context: Context) -> Ints | None:
-        search = Search(context.base.bias.problem.cells, context.hypothesis.constraints)
-        return _new(context, solve(search, context.rng, context.mutations.skewed(1)[0]))
-
-    def _aimed_at(self, context: Context) -> Ints | None:
-        """A solution that breaks some bounds that are drawn by their priors, which few solutions may do."""
-        literals = self._untried(context, _affordable(context, _sample(context, 4 * _AIMS)))[: _AIMS // 2]
-        return self._beyond(context, literals) if len(literals) and self._misses < _MOST_MISSES else None
-
-    def _untried(self, context: Context, literals: Ints) -> Ints:
-        return np.array([k for k in literals.tolist() if _key(context, k) not in self._tried], dtype=np.int64)
-
-    def _beyond(self, context: Context, literals: Ints) -> Ints | None:
-        search = exceeding(context.hypothesis, literals, context.base.specific)
-        found = search.solve(int(context.rng.integers(2**31)), _AIMED_EFFORT, context.some_solution())
-        if (values := _new(context, found)) is None:
-            self._tried.update(_key(context, literal) for literal in literals.tolist())
-        self._misses = self._misses + 1 if values is None else 0
-        return values
+    def _near_misses_in_turn(self, context: Context) -> Iterator[Query]:
+        """Assignments that break one rule, by the least step or by any. A family takes more turns."""
+        self._turn += 1
+        if self._turn % 3 == 0:
+            yield from _breaking_several(context)
+        turns = {
+            rule: (self._near_misses[context.key(rule)] + context.rng.random()) / len(rule.literals) ** 0.5
+            for rule in context.hypothesis.rules
+        }
+        for rule in sorted(turns, key=turns.__getitem__):
+            least_step = context.rng.random() < 0.5
+            for values, _ in self._challenger.near_misses(context, rule, least_step):
+                self._near_misses[context.key(rule)] += 1
+                yield Query(values, _NEAR_MISS)
 
 
-def _breaking_several(context: Context) -> Ints | None:
-    """A neighbour of a solution that breaks a few little tested literals, since false rules can hide
-    each other.
-    """
-    if not len(context.solutions):
-        return None
+def _non_solutions(context: Context) -> Iterator[Query]:
+    """Random assignments that break few of the learned rules."""
+    drafts = context.mutations.at_random(_MUTANTS)
+    drafts = drafts[Hypothesis(context.bias).accepts(drafts)]
+    broken = context.hypothesis.broken(drafts).sum(axis=1)
+    merit = np.where(broken, -broken, -np.inf)
+    return context.best(drafts, merit, "to audit an assignment that the model rejects")
+
+
+def _breaking_several(context: Context) -> Iterator[Query]:
+    """Neighbours of solutions that break a few little tested literals, as false rules can hide each other."""
     hypothesis, drafts = context.hypothesis, context.mutations.mutants(context.solutions, _MUTANTS)
-    broken, support = hypothesis.broken(drafts), np.zeros(hypothesis.bias.size)
+    broken, support = hypothesis.broken(drafts), np.zeros(context.bias.size)
     for rule in hypothesis.rules:
         support[rule.literals] = np.log(2 + len(rule.literals) * context.tests[rule.literals].sum())
     merit = context.rng.exponential(size=len(drafts)) - broken @ support[hypothesis.literals]
-    known = (broken & hypothesis.bias.given[hypothesis.literals]).any(axis=1)
-    return context.fresh(drafts, np.where((broken.sum(axis=1) > 1) & ~known, merit, -np.inf))
+    return context.best(drafts, np.where(broken.sum(axis=1) > 1, merit, -np.inf), _NEAR_MISS)
+
+
+def _boldest(context: Context, drafts: Ints) -> Iterator[Query]:
+    """Some solutions of the hypothesis among the drafts, by the likely bounds that they break."""
+    drafts = context.rng.permutation(drafts[context.hypothesis.accepts(drafts)])
+    drafts = drafts[np.flatnonzero([draft.tobytes() not in context.asked for draft in drafts])[:_COMPARED]]
+    literals = np.sort(_sample(context, _SAMPLED))
+    broken = context.bias.levels(drafts, literals) > context.base.specific[literals]
+    return context.best(drafts, np.dot(broken, np.sqrt(context.candidates.priors[literals])), _SOLUTION)
 
 
 def _key(context: Context, literal: int) -> Hashable:
-    """Fitted literals share their numbers with earlier ones, but not their block."""
-    return context.base.bias.block_of(literal), literal, int(context.base.specific[literal])
+    return context.key(Proposal(np.array([literal]), int(context.base.specific[literal])))
+
+
+def _sample(context: Context, count: int) -> Ints:
+    """Open literals, drawn by their prior probability without replacement."""
+    literals = np.flatnonzero(context.candidates.priors)
+    keys = context.rng.exponential(size=len(literals)) / context.candidates.priors[literals]
+    return literals[np.argsort(keys)[:count]]
 
 
 def _likely(context: Context) -> Ints:
@@ -184,14 +190,11 @@ def _likely(context: Context) -> Ints:
 
 def _affordable(context: Context, literals: Ints) -> Ints:
     """A bound over many cells is slow to state in a search, and worth it only if a rule has that measure."""
-    bias = context.base.bias
-    used = {block for block, _ in bias.split(context.hypothesis.literals, bias.bounds)}
-    dear = [
-        block.start + rows
-        for block, rows in bias.split(np.sort(literals), bias.bounds)
-        if block not in used and block.groups.shape[1] > _WIDEST
-    ]
-    return literals[~np.isin(literals, np.concatenate([literals[:0], *dear]))]
+    is_cheap = np.ones(context.bias.size, dtype=bool)
+    for block in context.bias.bounds:
+        own = slice(block.start, block.stop)
+        is_cheap[own] = block.groups.shape[1] <= _WIDEST or context.hypothesis.flags[own].any()
+    return literals[is_cheap[literals]]
 
 
 def passed_before(base: ClauseBase, hypothesis: Hypothesis, examples: int) -> Audit:
@@ -209,26 +212,3 @@ def passed_before(base: ClauseBase, hypothesis: Hypothesis, examples: int) -> Au
         last = max(last, *alone[:1], min(setters, default=last))
     later = numbers > max([last, *base.unexplained])
     return Audit(int((later & labels & (answers != EMPTY).all(axis=1)).sum()), int((later & ~labels).sum()))
-
-
-def _new(context: Context, found: Ints | Failure) -> Ints | None:
-    return None if isinstance(found, Failure) or found.tobytes() in context.asked else found
-
-
-def _sample(context: Context, count: int) -> Ints:
-    """Open literals, drawn by their prior probability without replacement."""
-    literals = np.flatnonzero(context.candidates.priors)
-    keys = context.rng.exponential(size=len(literals)) / context.candidates.priors[literals]
-    return literals[np.argsort(keys)[:count]]
-
-
-def _boldest(context: Context, drafts: Ints) -> Ints | None:
-    drafts = context.rng.permutation(drafts)
-    drafts = drafts[np.array([draft.tobytes() not in context.asked for draft in drafts], dtype=bool)][
-        :_COMPARED
-    ]
-    if len(drafts) < 2:
-        return next(iter(drafts), None)
-    literals = np.sort(_sample(context, _SAMPLED))
-    broken = context.base.bias.levels(drafts, literals) > context.base.specific[literals]
-    return context.fresh(drafts, broken.astype(float) @ np.sqrt(context.candidates.priors[literals]))

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice, product
 
 import numpy as np
 
@@ -10,14 +12,27 @@ from conacq.solving.cpsat import Failure
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import Suspects
 from hybrid.hypotheses.hypothesis import Hypothesis
-from hybrid.hypotheses.sampling import EFFORT, breaking
-from hybrid.queries.context import Context, Question
+from hybrid.hypotheses.mutations import on_cells
+from hybrid.hypotheses.query_search import QUICK, QuerySearch
+from hybrid.method import Query
+from hybrid.queries.context import Context
+from hybrid.selection.explanation import explain
 
 _DRAFTS = 270
-_MOST_RIVALS = 200
+_MOST_RIVALS, _MOST_SOLVED_RIVALS = 200, 20
 _RIVAL_WEIGHT, _FAR_WEIGHT, _COMPARED = 3, 30, 24
 _NEAREST = 3  # solutions, between which and a rejection the drafts lie
 _ATTEMPTS = 3  # at different members, before a rule is taken to have no further near miss
+
+
+@dataclass
+class _Tried:
+    """What was tried on one rule: single steps at some members, and searches that found nothing."""
+
+    stepped: set[int] = field(default_factory=set)
+    unbreakable: set[int] = field(default_factory=set)
+    is_tightest: bool = False
+    is_exhausted: bool = False
 
 
 class Challenger:
@@ -25,173 +40,142 @@ class Challenger:
 
     def __init__(self) -> None:
         self._rivalled: Counter[Hashable] = Counter()
-        self._tightest: set[Hashable] = set()
-        self._stepped: dict[Hashable, set[int]] = defaultdict(set)
-        self._exhausted: set[Hashable] = set()
-        self._unbreakable: set[Hashable] = set()
+        self._tried: dict[Hashable, _Tried] = defaultdict(_Tried)
 
     def loosen(self) -> None:
-        """A rule has gone, so others may now have near misses that it ruled out."""
-        self._stepped.clear()
-        self._exhausted.clear()
-        self._unbreakable.clear()
-        self._tightest.clear()
+        """A rule has gone, so others may have near misses that it ruled out."""
+        self._tried.clear()
 
-    def questions(self, context: Context, thorough: bool) -> Iterator[Question]:
-        """A question on the least tested rule that still needs one.
-
-        Unless `thorough`, one challenge will do.
-        """
-        rules = sorted(
-            zip(context.hypothesis.rules, context.evidence, strict=True),
-            key=lambda pair: len(pair[1].examples),
-        )
-        for rule, evidence in (pair for pair in rules if len(context.unproved(pair[0]))):
-            key = rule_key(context, rule)
-            if len(evidence.examples) and self._rivalled[key] < context.parameters.discriminations:
+    def queries(self, context: Context, thorough: bool) -> Iterator[Query]:
+        """A question on the least tested rule that still needs one. Unless `thorough`, a few will do."""
+        parameters = context.parameters
+        rules = [rule for rule in context.hypothesis.rules if len(context.unproved(rule))]
+        tested = {rule: context.evidence(rule) for rule in rules}
+        for rule, evidence in sorted(tested.items(), key=lambda pair: len(pair[1].examples)):
+            key, rejections = context.key(rule), len(set(evidence.examples.tolist()))
+            if rejections and self._rivalled[key] < parameters.discriminations:
                 self._rivalled[key] += 1
-                if (values := _discriminating(context, rule, evidence)) is not None:
-                    yield Question(
-                        values, f"to tell {_name(context, rule)} from other reasons for a rejection"
-                    )
-                self._rivalled[key] = context.parameters.discriminations
-            if (
-                len(evidence.examples)
-                and key not in self._tightest
-                and evidence.levels.min() > rule.bound + 1
-            ):
-                if (values := self._closer(context, rule, evidence)) is not None:
-                    yield Question(values, f"to find the exact bound of {_name(context, rule)}")
-                self._tightest.add(key)
-            if thorough and (values := self._by_one_step(context, rule, evidence)) is not None:
-                yield Question(values, f"to challenge {_name(context, rule)}")
-            tested = len(set(evidence.examples.tolist())) >= (_needed(context, rule) if thorough else 2)
-            if not tested and (values := self.near_miss(context, rule, rivalled=thorough)) is not None:
-                yield Question(values, f"to challenge {_name(context, rule)}")
+                yield from _discriminating(context, rule, evidence)
+                self._rivalled[key] = parameters.discriminations
+            if rejections and not self._tried[key].is_tightest and evidence.levels.min() > rule.bound + 1:
+                yield from _closer(context, rule, evidence)
+                self._tried[key].is_tightest = True
+            if thorough:
+                yield from self._by_one_step(context, rule, evidence)
+            # A long description needs more rejections that rest on the rule alone.
+            needed = max(parameters.challenges, context.selector.cost(rule) // 2) if thorough else 2
+            if rejections < needed:
+                yield from self.near_misses(context, rule, rivalled=thorough)
 
-    def _by_one_step(self, context: Context, rule: Proposal, evidence: Suspects) -> Ints | None:
+    def _by_one_step(self, context: Context, rule: Proposal, evidence: Suspects) -> Iterator[Query]:
         """Break a member that has no rejection of its own just past the bound, until enough have one.
 
         Where a few more partial questions would leave none untested, only all are enough.
         """
         alone = np.bincount(evidence.examples)[evidence.examples] == 1
         tested = np.unique(evidence.literals[alone & (evidence.levels == rule.bound + 1)])
-        key, members = rule_key(context, rule), context.unproved(rule)
+        stepped, members = self._tried[context.key(rule)].stepped, context.unproved(rule)
         enough = context.parameters.members
         if context.settings.partial and len(members) <= enough + context.parameters.few_open:
             enough = len(members)
         for literal in context.rng.permutation(np.setdiff1d(members, tested)).tolist():
-            if len(self._stepped[key].union(tested.tolist())) >= enough:
+            if len(stepped.union(tested.tolist())) >= enough:
                 break
-            if literal not in self._stepped[key]:
-                self._stepped[key].add(literal)
-                if (values := violation(context, rule, literal, (rule.bound, rule.bound + 1))) is not None:
-                    return values
-        return None
+            if literal not in stepped:
+                stepped.add(literal)
+                yield from _violations(context, rule, literal, range(rule.bound + 1, rule.bound + 2))
 
-    def _closer(self, context: Context, rule: Proposal, evidence: Suspects) -> Ints | None:
-        """Halve the gap between a rule's bound and the lowest level that was rejected."""
-        literal, rejected = int(evidence.literals[evidence.levels.argmin()]), int(evidence.levels.min())
-        middle = (rule.bound + rejected) // 2
-        for low, high in (((rule.bound + middle) // 2, middle), (rule.bound, rejected - 1)):
-            if (values := violation(context, rule, literal, (low, high))) is not None:
-                return values
-        return None
-
-    def near_miss(
+    def near_misses(
         self, context: Context, rule: Proposal, least_step: bool = True, rivalled: bool = True
-    ) -> Ints | None:
-        """An assignment that breaks one of a rule's least tested members, and little else.
+    ) -> Iterator[Query]:
+        """Assignments that break one of a rule's least tested members, and little else.
 
-        If `rivalled`, it keeps what it can of the best other explanation, in case the rule only stands in for
-        that.
+        If `rivalled`, they keep what they can of the best other explanation, which the rule may stand in for.
         """
-        if (key := rule_key(context, rule)) in self._exhausted:
-            return None
+        if (tried := self._tried[context.key(rule)]).is_exhausted:
+            return
         members = context.unproved(rule)
         rivalled &= len(members) <= context.parameters.members and not context.settings.partial
         order = members[np.argsort(context.tests[members] + context.rng.random(len(members)) / 2)].tolist()
-        for literal in [each for each in order if (key, each) not in self._unbreakable][:_ATTEMPTS]:
-            top = int(context.base.bias.top[literal])
-            if (
-                values := violation(context, rule, literal, (rule.bound, top), least_step, rivalled)
-            ) is not None:
-                return values
-            self._unbreakable.add((key, literal))
-        self._exhausted.add(key)
-        return None
-
-
-def rule_key(context: Context, rule: Proposal) -> Hashable:
-    """Fitted literals share their numbers with earlier ones, but not their block."""
-    return context.base.bias.block_of(int(rule.literals[0])), rule.literals.tobytes(), rule.bound
-
-
-def _needed(context: Context, rule: Proposal) -> int:
-    """How many rejections must rest on a rule alone. A long description needs more."""
-    return max(context.parameters.challenges, int(context.selector.cost(rule) / 2))
+        for literal in [each for each in order if each not in tried.unbreakable][:_ATTEMPTS]:
+            levels = range(rule.bound + 1, context.bias.top[literal] + 1)
+            yield from _violations(context, rule, literal, levels, least_step, rivalled)
+            tried.unbreakable.add(literal)
+        tried.is_exhausted = True
 
 
 def _name(context: Context, rule: Proposal) -> str:
-    first = context.base.bias.constraint(int(context.hypothesis.members(rule)[0]), rule.bound)
+    first = context.bias.constraint(int(context.hypothesis.members(rule)[0]), rule.bound)
     return str(first) if len(rule.literals) == 1 else f"{first} and its like"
 
 
-def violation(
-    context: Context,
-    rule: Proposal,
-    literal: int,
-    levels: tuple[int, int],
-    least_step: bool = True,
-    rivalled: bool = False,
-) -> Ints | None:
-    """A new assignment with a literal's level within some `levels`, that keeps the other rules, and most of a
-    rival's.
+def _closer(context: Context, rule: Proposal, evidence: Suspects) -> Iterator[Query]:
+    """Halve the gap between a rule's bound and the lowest level that was rejected."""
+    literal, rejected = int(evidence.literals[evidence.levels.argmin()]), int(evidence.levels.min())
+    middle = (rule.bound + rejected) // 2
+    for levels in (range((rule.bound + middle) // 2 + 1, middle + 1), range(rule.bound + 1, rejected)):
+        for values, _ in _violations(context, rule, literal, levels):
+            yield Query(values, f"to find the exact bound of {_name(context, rule)}")
 
-    It passes the bound by the `least_step`, or else by any, each as likely, since valid assignments may lie
-    far beyond.
+
+def _violations(
+    context: Context, rule: Proposal, literal: int, levels: range, least: bool = True, rivalled: bool = False
+) -> Iterator[Query]:
+    """Assignments that give a literal one of some levels, and keep the other rules.
+
+    They pass the bound by the `least` step, or else by any, since valid assignments may lie far beyond.
     """
-    hypothesis, mutations, bias, rng = context.hypothesis, context.mutations, context.base.bias, context.rng
-    cells, violations = bias.cells(literal), context.violations
+    hypothesis, mutations, cells = context.hypothesis, context.mutations, context.bias.cells(literal)
     # Near a rejection the level is easier to reach, but the true cause of that rejection is likely to remain.
-    witnesses = violations.examples[violations.literals == literal]
+    witnesses = context.violations.examples[context.violations.literals == literal]
     drafts = _drafts(context, context.base.stack(witnesses[:0] if rivalled else witnesses[-_NEAREST:]), cells)
-    if not least_step and len(drafts):
+    if not least:
         anew = drafts[: _DRAFTS // 3].copy()
         anew[:, cells] = mutations.at_random(len(anew))[:, cells]
         drafts = np.concatenate([drafts, anew])
     if context.settings.partial:
-        drafts = mutations.on_cells(np.concatenate([drafts, mutations.at_random(_DRAFTS // 3)]), cells)
-    reached = bias.levels(drafts, np.array([literal]))[:, 0]
-    within = (reached > levels[0]) & (reached <= levels[1])
-    drafts, steps = drafts[within], reached[within] - np.float64(levels[0])
+        drafts = on_cells(np.concatenate([drafts, mutations.at_random(_DRAFTS // 3)]), cells)
+    steps = context.bias.levels(drafts, np.array([literal]))[:, 0] - np.float64(levels.start - 1)
+    within = (steps > 0) & (steps <= len(levels))
+    drafts, steps = drafts[within], steps[within]
     broken, own = hypothesis.broken(drafts), context.both_sides(rule)
-    merit = _novelty(context, drafts, witnesses)
-    merit -= broken.sum(axis=1) + (np.log(steps) * 2 if least_step else 0)
-    merit[broken[:, ~own[hypothesis.literals]].any(axis=1)] = -np.inf
-    if not least_step and (usable := np.isfinite(merit)).any():
-        wanted = rng.uniform(0, 1.1) * steps[usable].max()
-        merit -= _FAR_WEIGHT * np.abs(steps - wanted) / steps[usable].max()
-    best = np.argsort(-merit)[: min(_COMPARED, np.count_nonzero(np.isfinite(merit)))]
-    rival = context.rival(rule, drafts[best]) if rivalled else Hypothesis(bias)
-    if rival.rules:
-        merit -= _RIVAL_WEIGHT * rival.broken(drafts).sum(axis=1)
-    if (values := context.fresh(drafts, merit)) is not None:
-        return values
-    filled = cells if context.settings.partial else None
-    for exempt in (None, own) if len(rule.literals) > 1 else (None,):
-        search = breaking(hypothesis, literal, levels, filled, exempt)
-        if rival.rules and len(rival.literals) <= _MOST_RIVALS // 10:
+    merit = _novelty(context, drafts, witnesses) - broken.sum(axis=1)
+    usable = ~broken[:, ~own[hypothesis.literals]].any(axis=1)
+    drafts, steps, merit = drafts[usable], steps[usable], merit[usable]
+    if least:
+        merit -= 2 * np.log(steps)
+    else:
+        merit -= _FAR_WEIGHT * np.abs(steps / steps.max(initial=1) - context.rng.uniform(0, 1.1))
+    rival = _rival(context, rule, drafts[np.argsort(-merit)]) if rivalled else Hypothesis(context.bias)
+    reason = f"to challenge {_name(context, rule)}"
+    yield from context.best(drafts, merit - _RIVAL_WEIGHT * rival.broken(drafts).sum(axis=1), reason)
+    exemptions = [np.array([literal]), np.flatnonzero(own)]
+    for exempt in exemptions[: len(rule.literals)]:
+        search = QuerySearch(hypothesis, context.rng, cells if context.settings.partial else None, exempt)
+        search.reach(literal, levels)
+        if rival.rules and len(rival.literals) <= _MOST_SOLVED_RIVALS:
             search.model.maximize(sum(map(search.truth, rival.constraints)))
-        for _ in range(_ATTEMPTS):
-            # A rule is often implied by the others' totals, which only the full search can show.
-            found = search.solve(int(rng.integers(2**31)), EFFORT, context.some_solution(), quick=EFFORT / 10)
-            if isinstance(found, Failure):
-                break
-            if context.is_open(found):
-                return found
-            search.exclude(found)
-    return None
+        # A rule is often implied by the others' totals, which only the full search can show.
+        for found in islice(search.distinct(QUICK, context.some_solution(), quick=QUICK / 10), _ATTEMPTS):
+            if not isinstance(found, Failure) and context.is_open(found):
+                yield Query(found, reason)
+
+
+def _rival(context: Context, rule: Proposal, drafts: Ints) -> Hypothesis:
+    """The best other explanation of the rejections that only one rule explains.
+
+    It leaves out what all the best `drafts` break, since none of them could tell that from the rule.
+    """
+    base, candidates = context.base, context.candidates
+    excluded, costs = context.both_sides(rule), candidates.costs.copy()
+    if len(drafts):
+        own = np.isin(base.suspects.examples, context.evidence(rule).examples, kind="table")
+        literals = np.unique(base.suspects.literals[own])
+        broken = base.bias.levels(drafts[:_COMPARED], literals) > base.specific[literals]
+        excluded[literals] |= broken.all(axis=0)
+    costs[candidates.proposals.containing(np.flatnonzero(excluded))[0]] = np.inf
+    given = context.hypothesis.without(rule).bounds
+    return Hypothesis(base.bias, explain(base, candidates.proposals, candidates.bounds, costs, given).rules)
 
 
 def _novelty(context: Context, drafts: Ints, rejections: Ints) -> Floats:
@@ -205,85 +189,74 @@ def _novelty(context: Context, drafts: Ints, rejections: Ints) -> Floats:
 
 
 def _drafts(context: Context, rejected: Ints, cells: Ints) -> Ints:
-    """Mutants of the solutions and of some rejections, changed at some cells or, for a few, anywhere."""
+    """Mutants of the solutions, changed at some cells, and of some rejections."""
     mutations, solutions = context.mutations, context.solutions
     if not len(solutions):
         return mutations.at_random(_DRAFTS)
-    drafts = mutations.mutants(solutions, _DRAFTS, cells)
-    if not len(rejected):
-        return drafts
     filled = np.where(rejected == EMPTY, context.rng.choice(solutions), rejected)
-    return np.concatenate([drafts, mutations.mutants(filled, _DRAFTS // 3)])
+    near_solutions = mutations.mutants(solutions, _DRAFTS, cells)
+    return np.concatenate([near_solutions, mutations.mutants(filled, _DRAFTS // 3)])
 
 
-def _discriminating(context: Context, rule: Proposal, evidence: Suspects) -> Ints | None:
-    """A question with about an even chance of a "no", going by all that could explain a rule's last
-    rejection.
+def _discriminating(context: Context, rule: Proposal, evidence: Suspects) -> Iterator[Query]:
+    """Questions with about an even chance of a "no", going by all that could explain a rule's last rejection.
 
-    It does the work of FindScope and FindC, on parts of the rejection or on assignments near it.
+    They do the work of FindScope and FindC, on parts of the rejection or on assignments near it.
     """
-    base, mutations, parameters = context.base, context.mutations, context.parameters
-    number = int(evidence.examples.max())
-    suspects, weights = _rivals(context, number, np.unique(evidence.examples))
-    if weights[context.both_sides(rule)[suspects.literals]].sum() > 1 - parameters.doubt:
-        return None
-    rejected, literals = base.examples[number], suspects.literals
-    likely = context.rng.choice(literals, 12, p=weights).tolist()
-    scopes = [base.bias.cells(literal) for literal in likely]
+    base, mutations, doubt = context.base, context.mutations, context.parameters.doubt
+    suspects, weights = _suspects(context, np.unique(evidence.examples))
+    if weights[context.both_sides(rule)[suspects.literals]].sum() > 1 - doubt:
+        return
+    rejected, literals = base.examples[evidence.examples.max()], suspects.literals
+    scopes = [base.bias.cells(literal) for literal in context.rng.choice(literals, 12, p=weights).tolist()]
     parts = [_drafts(context, rejected[None], np.concatenate(scopes))[::2]]
     if len(context.solutions):
         nearest = context.solutions[np.argsort((context.solutions != rejected).sum(axis=1))[:_NEAREST]]
-        parts.append(
-            mutations.crossed(np.where(rejected == EMPTY, nearest[0], rejected), nearest, _DRAFTS // 3)
-        )
+        filled = np.where(rejected == EMPTY, nearest[0], rejected)
+        parts.append(mutations.crossed(filled, nearest, _DRAFTS // 3))
     if context.settings.partial:
-        parts = [mutations.on_cells(part, np.flatnonzero(rejected != EMPTY)) for part in parts]
+        parts = [on_cells(part, np.flatnonzero(rejected != EMPTY)) for part in parts]
         parts.append(mutations.crossed(rejected, np.full((1, len(rejected)), EMPTY), _DRAFTS // 6))
-        parts += [
-            mutations.on_cells(rejected[None], np.concatenate(scopes[start:stop]))
-            for start in range(0, 12, 2)
-            for stop in (start + 1, start + 3)
-        ]
+        for start, size in product(range(0, len(scopes), 2), (1, 3)):
+            parts.append(on_cells(rejected[None], np.concatenate(scopes[start : start + size])))
     drafts = np.concatenate(parts)
-    drafts = drafts[
-        Hypothesis(base.bias, [r for r in context.hypothesis.rules if r is not rule]).accepts(drafts)
-    ]
-    # A rival's bound is equally likely anywhere from its specific bound to the level that was rejected.
-    specific = base.specific[literals]
+    drafts = drafts[context.hypothesis.without(rule).accepts(drafts)]
 
     def chance_of_no(filled_only: bool) -> Floats:
-        levels = base.bias.levels(drafts, literals, filled_only)
+        # A rival's bound is equally likely anywhere from its specific bound to the level that was rejected.
+        levels, specific = base.bias.levels(drafts, literals, filled_only), base.specific[literals]
         return np.asarray(((levels - specific) / (suspects.levels - specific)).clip(0, 1) @ weights)
 
     no = chance_of_no(filled_only=True)
-    merit = np.where(np.minimum(no, 1 - no) > parameters.doubt, -np.abs(no - 0.5), -np.inf)
-    if context.settings.partial:  # a "yes" says nothing of a half-filled total
-        merit[chance_of_no(filled_only=False) > no + parameters.doubt] = -np.inf
+    merit = np.where(np.minimum(no, 1 - no) > doubt, -np.abs(no - 0.5), -np.inf)
+    if context.settings.partial:  # A "yes" says nothing of a half-filled total.
+        merit[chance_of_no(filled_only=False) > no + doubt] = -np.inf
     size = (drafts != EMPTY).sum(axis=1)
-    return context.fresh(drafts, merit - (size > (context.settings.max_cells or np.inf)) - size / 1e4)
+    merit -= (size > (context.settings.max_cells or np.inf)) + size / 1e4
+    reason = f"to tell {_name(context, rule)} from other reasons for a rejection"
+    yield from context.best(drafts, merit, reason)
 
 
-def _rivals(context: Context, number: int, rejections: Ints) -> tuple[Suspects, Floats]:
-    """The likeliest suspects of one rejection, with their probabilities.
+def _suspects(context: Context, rejections: Ints) -> tuple[Suspects, Floats]:
+    """The likeliest suspects of the last of some rejections, with their probabilities.
 
-    A proposal is likelier if it is cheap, and for each of some `rejections` that it explains.
+    A proposal is likelier if it is cheap, and for each of the rejections that it explains.
     """
-    base, proposals, bounds = context.base, context.selector.proposals, context.candidates.bounds
-    rejections = rejections[-62:]
-    own = base.suspects.where(np.isin(base.suspects.examples, rejections, kind="table"))
-    numbers, places = proposals.containing(own.literals)
-    hit = own.levels[places] > bounds[numbers]
-    numbers, places = numbers[hit], places[hit]
+    candidates, suspects = context.candidates, context.base.suspects
     # Each of at most 62 rejections is one bit, so that a proposal counts it once.
-    bits = np.zeros(proposals.size, dtype=np.int64)
+    rejections = rejections[-62:]
+    own = suspects.where(np.isin(suspects.examples, rejections, kind="table"))
+    numbers, places = candidates.proposals.containing(own.literals)
+    hit = own.levels[places] > candidates.bounds[numbers]
+    numbers, places = numbers[hit], places[hit]
+    bits = np.zeros(candidates.proposals.size, dtype=np.int64)
     np.bitwise_or.at(bits, numbers, (1 << rejections.searchsorted(own.examples))[places])
-    last = own.examples[places] == number
+    last = own.examples[places] == rejections[-1]
     numbers, places = numbers[last], places[last]
     explained = np.bitwise_count(bits[numbers]).astype(np.int64)
-    scores = context.parameters.rejection_cost * explained - context.selector.costs[numbers]
-    weights = np.bincount(
-        places, np.exp(scores - scores.max()) / np.bincount(numbers)[numbers], len(own.literals)
-    )
+    scores = context.parameters.rejection_cost * explained - candidates.costs[numbers]
+    shares = np.exp(scores - scores.max()) / np.bincount(numbers)[numbers]
+    weights = np.bincount(places, shares, len(own.literals))
     best = np.argsort(-weights)[: min(_MOST_RIVALS, np.count_nonzero(weights))]
     best = best[np.argsort(own.literals[best])]
     return own.where(best), weights[best] / weights[best].sum()

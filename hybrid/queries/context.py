@@ -1,55 +1,37 @@
 """What the query generators read: the evidence, the hypothesis, and how well each of its rules is tested."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 
 import numpy as np
 
 from conacq.formulas.term import EMPTY, Bools, Floats, Ints
+from conacq.solving.cpsat import Failure, check_deadline
 from conacq.version_space.bias import Proposal
-from conacq.version_space.clause_base import ClauseBase, Suspects
-from hybrid.hypotheses.hypothesis import Hypothesis
+from conacq.version_space.clause_base import Suspects
+from hybrid.hypotheses.hypothesis import flagged
 from hybrid.hypotheses.mutations import Mutations
-from hybrid.method import Settings
-from hybrid.parameters import Parameters
-from hybrid.selection.explanation import explain
-from hybrid.selection.open_candidates import OpenCandidates
+from hybrid.hypotheses.query_search import QuerySearch
+from hybrid.method import Query, Settings
+from hybrid.selection.chance import complete_solutions
 from hybrid.selection.selector import Selector
 
-
-@dataclass(frozen=True)
-class Question:
-    """An assignment to ask about, and the reason in words."""
-
-    values: Ints
-    reason: str
+_MOST_SOLUTIONS = 1_000  # that questions are drafted from
+_THRESHOLDS = 4  # between a literal's specific bound and that of the hypothesis
 
 
-@dataclass(frozen=True)
 class Context:
     """The state at one question. `asked` holds the bytes of every example, and of every skipped question."""
 
-    base: ClauseBase
-    selector: Selector
-    candidates: OpenCandidates
-    mutations: Mutations
-    settings: Settings
-    parameters: Parameters
-    asked: set[bytes]
-    solutions: Ints
-
-    @property
-    def rng(self) -> np.random.Generator:
-        return self.mutations.rng
-
-    @property
-    def hypothesis(self) -> Hypothesis:
-        return self.selector.hypothesis
-
-    @property
-    def answers(self) -> int:
-        """How many questions have been answered."""
-        return len(self.base.examples) - self.settings.examples
+    def __init__(self, selector: Selector, mutations: Mutations, settings: Settings, asked: set[bytes]):
+        check_deadline()
+        self.selector, self.settings, self.asked = selector, settings, asked
+        self.base, self.bias = selector.base, selector.base.bias
+        self.hypothesis, self.candidates = selector.hypothesis, selector.candidates
+        self.mutations, self.rng = mutations, mutations.rng
+        self.parameters = selector.parameters
+        self.solutions = complete_solutions(self.base, _MOST_SOLUTIONS)
+        self.answers = len(self.base.examples) - settings.examples
 
     @cached_property
     def general(self) -> Ints:
@@ -61,75 +43,63 @@ class Context:
         members = self.hypothesis.members(rule)
         return members[self.general[members] > rule.bound]
 
-    def fresh(self, drafts: Ints, merit: Floats) -> Ints | None:
-        """The draft of most merit whose answer is not known. One whose merit is not finite is no use."""
-        order = np.argsort(-merit, kind="stable")[: np.count_nonzero(np.isfinite(merit))]
-        return next((values for values in drafts[order] if self.is_open(values)), None)
-
     def is_open(self, values: Ints) -> bool:
         """Whether a question is new, and K ∪ R ∪ L does not show that the answer is no."""
-        is_new = values.tobytes() not in self.asked and (values != EMPTY).any()
-        return bool(
-            is_new and (self.hypothesis.accepts(values) or not self.base.rejects(values, self.general))
-        )
+        if values.tobytes() in self.asked or (values == EMPTY).all():
+            return False
+        # The hypothesis is one of the models that fit, which saves a look at the clauses.
+        is_solution = EMPTY not in values and bool(self.hypothesis.accepts(values))
+        return is_solution or not self.base.rejects(values, self.general)
+
+    def best(self, drafts: Ints, merit: Floats, reason: str) -> Iterator[Query]:
+        """The open drafts by their merit. One whose merit is not finite is no use."""
+        order = np.argsort(-merit, kind="stable")[: np.count_nonzero(np.isfinite(merit))]
+        return (Query(values, reason) for values in drafts[order] if self.is_open(values))
 
     def some_solution(self) -> Ints | None:
+        """A random one of the accepted complete assignments, if there is one."""
         return self.solutions[self.rng.integers(len(self.solutions))] if len(self.solutions) else None
 
+    def beyond(self, literals: Ints, effort: float, cells: Ints | None = None) -> Ints | Failure:
+        """A solution of the hypothesis, or a part of one, as far past some specific bounds as can be."""
+        search, passed = QuerySearch(self.hypothesis, self.rng, cells), []
+        for literal in literals.tolist():
+            ends = self.base.specific[literal], self.hypothesis.bounds[literal] - 1
+            bounds = np.unique(np.linspace(*ends, _THRESHOLDS).astype(np.int64))
+            passed += [~search.keeps(literal, bound) for bound in bounds.tolist()]
+        search.model.add_bool_or(passed)
+        search.model.maximize(sum(passed))
+        found = search.find(effort, self.some_solution())
+        return found if isinstance(found, Failure) or self.is_open(found) else Failure.UNKNOWN
+
+    def key(self, rule: Proposal) -> Hashable:
+        """What a rule is remembered by. Fitted literals share numbers with earlier ones, but not a block."""
+        return self.bias.block_of(int(rule.literals[0])), rule.literals.tobytes(), rule.bound
+
     def both_sides(self, rule: Proposal) -> Bools:
-        """A rule's members, and the opposite bounds on the same measures.
-
-        One is often broken with the other.
-        """
-        flags = np.zeros(self.base.bias.size + 1, dtype=bool)
+        """A rule's members and the opposite bounds on the same measures, which are often broken with them."""
         members = self.hypothesis.members(rule)
-        flags[members] = flags[self.selector.proposals.twins[members]] = True
-        return flags[:-1]
-
-    def rival(self, rule: Proposal, drafts: Ints) -> Hypothesis:
-        """The best other explanation of the rejections that only one rule explains.
-
-        It leaves out what all of some `drafts` break, since none of them could tell that from the rule.
-        """
-        base, proposals, costs = self.base, self.selector.proposals, self.selector.costs.copy()
-        excluded = self.both_sides(rule)
-        if len(drafts):
-            own = self.evidence[self.hypothesis.rules.index(rule)].examples
-            literals = np.unique(base.suspects.literals[np.isin(base.suspects.examples, own, kind="table")])
-            excluded[literals] |= (base.bias.levels(drafts, literals) > base.specific[literals]).all(axis=0)
-        costs[proposals.containing(np.flatnonzero(excluded))[0]] = np.inf
-        others = Hypothesis(self.base.bias, [each for each in self.hypothesis.rules if each is not rule])
-        return Hypothesis(
-            self.base.bias, explain(self.base, proposals, self.candidates.bounds, costs, others.bounds).rules
-        )
+        twins = self.candidates.proposals.twins[members]
+        return flagged(self.bias, [members, twins[twins >= 0]])
 
     @cached_property
     def violations(self) -> Suspects:
         """Where the rejected examples break the hypothesis."""
-        return self.base.suspects.where(
-            self.base.suspects.levels > self.hypothesis.bounds[self.base.suspects.literals]
-        )
+        suspects = self.base.suspects
+        return suspects.where(suspects.levels > self.hypothesis.bounds[suspects.literals])
 
-    @cached_property
-    def evidence(self) -> list[Suspects]:
-        """For each rule, its violations in the rejections that break nothing else."""
+    def evidence(self, rule: Proposal) -> Suspects:
+        """A rule's violations in the rejections that break nothing else."""
         examples, literals, _ = self.violations
-        found = []
-        for rule in self.hypothesis.rules:
-            shared = np.zeros(len(self.base.examples), dtype=bool)
-            shared[examples[~self.both_sides(rule)[literals]]] = True
-            inside = np.isin(literals, self.hypothesis.members(rule), kind="table")
-            found.append(self.violations.where(inside & ~shared[examples]))
-        return found
+        shared = np.zeros(len(self.base.examples), dtype=bool)
+        shared[examples[~self.both_sides(rule)[literals]]] = True
+        inside = flagged(self.bias, [self.hypothesis.members(rule)])[literals]
+        return self.violations.where(inside & ~shared[examples])
 
     @cached_property
     def tests(self) -> Floats:
-        """How often each literal was broken in a rejection.
-
-        It counts for less with other violations, or far past the bound.
-        """
+        """How often each literal was broken in a rejection. It counts less with others, or by a long step."""
         examples, literals, levels = self.violations
         steps = np.minimum(levels - self.hypothesis.bounds[literals], 2)
-        return np.bincount(
-            literals, 1 / (steps * np.bincount(examples)[examples]) ** 2, self.base.bias.size
-        ).astype(float)
+        weights = 1 / (steps * np.bincount(examples)[examples]) ** 2
+        return np.bincount(literals, weights, self.bias.size).astype(float)

@@ -1,36 +1,20 @@
 """Close the version space: decide every candidate by a question, or show that no question could."""
 
-import math
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
-from conacq.formulas.term import Bools, Ints
-from conacq.rules.problem import Problem
-from conacq.solving.cpsat import Failure, check_deadline
-from conacq.solving.search import Search
+from conacq.formulas.term import Ints
+from conacq.solving.cpsat import Failure
 from conacq.version_space.bias import Bias, Proposal
-from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
-from hybrid.hypotheses.sampling import breaking, solve
-from hybrid.queries.context import Context, Question
+from hybrid.hypotheses.mutations import count_assignments, every_assignment
+from hybrid.hypotheses.query_search import QuerySearch
+from hybrid.method import Query
+from hybrid.queries.context import Context
 
-ENUMERATED = 5_000  # assignments, up to which looking at them all is quicker than a solver
-_EFFORT = 3.0
-_DRAFTS = 200
-_TARGETS = 2_000
-
-
-def space(problem: Problem) -> int:
-    return math.prod(len(cell.codes) for cell in problem.cells)
-
-
-def every_assignment(problem: Problem) -> Ints:
-    rows = np.zeros((1, 0), dtype=np.int64)
-    for cell in problem.cells:
-        rows = np.column_stack([rows.repeat(len(cell.codes), axis=0), np.tile(cell.codes, len(rows))])
-    return rows
+_ENUMERATED = 5_000  # assignments, up to which looking at them all is quicker than a solver
+_DRAFTS, _TARGETS, _SOLVED_AT_ONCE = 200, 2_000, 20
 
 
 class Prover:
@@ -38,124 +22,82 @@ class Prover:
 
     Attributes
     ----------
-    implied, entailed
-        The literals whose specific bound follows from the hypothesis, and those of the hypothesis that every
-        model that fits the evidence entails.
-    stuck
-        The literals on which the solver gave up.
+    implied, stuck
+        The literals whose specific bound follows from the hypothesis, and those on which the solver gave up.
+    is_closed, is_exact
+        Once no question is left: whether every candidate is decided, and whether every rule is proved too.
     """
 
     def __init__(self, bias: Bias) -> None:
-        self.bias, self._problem = bias, bias.problem
-        self.implied, self.entailed, self.stuck = np.zeros((3, bias.size), dtype=bool)
+        self.bias, self._size = bias, count_assignments(bias.problem)
+        self.implied, self.stuck, self._entailed = np.zeros((3, bias.size), dtype=bool)
+        self.is_closed = self.is_exact = False
+        self._unproved: Iterator[Ints] | None = None
 
-    @cached_property
-    def _everything(self) -> Ints | None:
-        return every_assignment(self._problem) if space(self._problem) <= ENUMERATED else None
+    def queries(self, context: Context, audit: int) -> Iterator[Query]:
+        """A named language is closed if few candidates are open, and proved if the problem is small."""
+        problem, parameters = self.bias.problem, context.parameters
+        opened = int((context.candidates.flags & ~self.implied).sum())
+        is_small = not problem.broad and self._size <= parameters.small_space
+        self.is_exact = context.settings.exhaustive or is_small
+        self.is_closed = self.is_exact or (not problem.broad and opened <= parameters.narrow)
+        if self.is_closed:
+            yield from self._closing(context)
+        if self.is_exact:
+            yield from self._proving(context)
+        if problem.broad and self._size <= audit:
+            reason = "because so few assignments can all be asked about"
+            yield from context.best(every_assignment(problem), np.zeros(self._size), reason)
+            self.is_exact = self.is_closed = True
 
-    def closing(self, context: Context) -> Iterator[Question]:
-        """A solution of the hypothesis, or a part of one, that breaks an open literal."""
-        base, hypothesis = context.base, context.hypothesis
-        while len(
-            literals := np.flatnonzero(context.candidates.flags & ~self.implied & ~self.stuck)[:_TARGETS]
-        ):
-            check_deadline()
-            drafts = self._drafts(context)
-            drafts = drafts[hypothesis.accepts(drafts)]
-            steps = (base.bias.levels(drafts, literals) - base.specific[literals]).clip(min=0)
-            values = context.fresh(drafts, np.where(steps.any(axis=1), np.sqrt(steps).sum(axis=1), -np.inf))
-            if values is None and self._everything is not None:
-                self.implied[literals[~steps.any(axis=0)]] = self.stuck[literals[steps.any(axis=0)]] = True
-                continue
-            for literal in literals[:20].tolist() if values is None else ():
-                if (values := self._beyond(context, literal)) is not None:
-                    break
-            if values is not None:
-                yield Question(values, "to rule out candidates that the model lacks")
-
-    def _beyond(self, context: Context, literal: int) -> Ints | None:
-        """Break an open literal, by half of what is left of its chain if that can be done."""
-        specific, bound = int(context.base.specific[literal]), int(context.hypothesis.bounds[literal])
-        for low in dict.fromkeys([(specific + bound) // 2, specific]):
-            search = breaking(context.hypothesis, literal, (low, bound), self._cells(context, literal))
-            found = solve(search, context.rng, context.some_solution(), _EFFORT)
-            if not isinstance(found, Failure) and found.tobytes() not in context.asked:
-                return found
-        (self.implied if found is Failure.INFEASIBLE else self.stuck)[literal] = True
-        return None
-
-    def proving(self, context: Context) -> Iterator[Question]:
-        """An assignment that breaks the hypothesis, but that some model which fits the evidence accepts."""
-        base, hypothesis = context.base, context.hypothesis
-        self.entailed |= hypothesis.flags & (context.general <= hypothesis.bounds)
-        while len(literals := np.flatnonzero(hypothesis.flags & ~self.entailed & ~self.stuck)):
-            check_deadline()
-            if self._everything is None:
-                values = self._informative(context, int(literals[0]))
+    def _closing(self, context: Context) -> Iterator[Query]:
+        """Solutions of the hypothesis, or parts of them, that break open literals."""
+        reason, opened = "to rule out candidates that the model lacks", context.candidates.flags
+        while len(literals := np.flatnonzero(opened & ~self.implied & ~self.stuck)[:_TARGETS]):
+            if self._size <= _ENUMERATED:
+                drafts = every_assignment(self.bias.problem)
             else:
-                drafts = self._everything[~hypothesis.accepts(self._everything)]
-                drafts, suspects = (
-                    drafts[~(rejected := _rejected(base, drafts))[0]],
-                    rejected[1][~rejected[0]],
-                )
-                if (values := context.fresh(drafts, -suspects.astype(float))) is None:
-                    (self.stuck if len(drafts) else self.entailed)[literals] = True
-            if values is not None:
-                yield Question(values, "to prove a rule of the model")
+                mutants = context.mutations.mutants(context.solutions, _DRAFTS)
+                drafts = np.concatenate([context.mutations.skewed(_DRAFTS), mutants])
+            drafts = drafts[context.hypothesis.accepts(drafts)]
+            steps = (self.bias.levels(drafts, literals) - context.base.specific[literals]).clip(min=0)
+            merit = np.where(steps.any(axis=1), np.sqrt(steps).sum(axis=1), -np.inf)
+            yield from context.best(drafts, merit, reason)
+            if self._size <= _ENUMERATED:
+                self.stuck[literals] = steps.any(axis=0)
+                self.implied[literals] = ~steps.any(axis=0)
+                continue
+            for literal in literals[:_SOLVED_AT_ONCE].tolist():
+                cells = _cells(context, literal)
+                found = context.beyond(np.array([literal]), context.parameters.effort, cells)
+                if not isinstance(found, Failure):
+                    yield Query(found, reason)
+                (self.implied if found is Failure.INFEASIBLE else self.stuck)[literal] = True
 
-    def _informative(self, context: Context, literal: int) -> Ints | None:
-        """It keeps the other rules if it can, since its rejection then proves the most."""
-        base, bias, hypothesis = context.base, context.base.bias, context.hypothesis
-        levels, cells = (
-            (int(hypothesis.bounds[literal]), int(base.general[literal])),
-            self._cells(context, literal),
-        )
-        sure = [
-            Proposal(np.array([k]), int(base.general[k])) for k in np.flatnonzero(base.general < bias.stated)
-        ]
-        for kept in (hypothesis, Hypothesis(bias, sure)):
-            search = breaking(kept, literal, levels, cells)
-            while not isinstance(
-                found := solve(search, context.rng, context.some_solution(), _EFFORT), Failure
-            ):
-                if not _exclude_clause(base, search, found):
-                    break
-            if not isinstance(found, Failure) and found.tobytes() not in context.asked:
-                return found
-        (self.entailed if found is Failure.INFEASIBLE else self.stuck)[literal] = True
-        return None
-
-    def _drafts(self, context: Context) -> Ints:
-        if self._everything is not None:
-            return self._everything
-        mutations = context.mutations
-        near = [mutations.mutants(context.solutions, _DRAFTS)] if len(context.solutions) else []
-        return np.concatenate([mutations.skewed(_DRAFTS), *near])
-
-    @staticmethod
-    def _cells(context: Context, literal: int) -> Ints | None:
-        return context.base.bias.cells(literal) if context.settings.partial else None
+    def _proving(self, context: Context) -> Iterator[Query]:
+        """Assignments that break the hypothesis, but that some model which fits the evidence accepts."""
+        hypothesis, general, reason = context.hypothesis, context.general, "to prove a rule of the model"
+        bounded = np.flatnonzero(general < self.bias.stated)
+        fixed = Hypothesis(self.bias, [Proposal(np.array([k]), int(general[k])) for k in bounded])
+        if self._size <= _ENUMERATED:
+            if self._unproved is None:
+                drafts = every_assignment(self.bias.problem)
+                drafts = drafts[fixed.accepts(drafts) & ~hypothesis.accepts(drafts)]
+                live = np.flatnonzero(context.base.possible)
+                suspects = (self.bias.levels(drafts, live) > context.base.specific[live]).sum(axis=1)
+                self._unproved = iter(drafts[np.argsort(suspects, kind="stable")])
+            yield from (Query(values, reason) for values in self._unproved if context.is_open(values))
+            return
+        for literal in np.flatnonzero((hypothesis.bounds < general) & ~self._entailed & ~self.stuck).tolist():
+            # A rejection proves the most if it keeps the other rules.
+            for kept in (hypothesis, fixed):
+                search = QuerySearch(kept, context.rng, _cells(context, literal), exempt=np.array([literal]))
+                search.reach(literal, range(hypothesis.bounds[literal] + 1, general[literal] + 1))
+                found = search.informative(context.base, context.parameters.effort, context.some_solution())
+                if not isinstance(found, Failure) and context.is_open(found):
+                    yield Query(found, reason)
+            (self._entailed if found is Failure.INFEASIBLE else self.stuck)[literal] = True
 
 
-def _rejected(base: ClauseBase, drafts: Ints) -> tuple[Bools, Ints]:
-    """For each draft, whether every model that fits the evidence rejects it, and its number of suspects."""
-    live = np.flatnonzero(base.possible)
-    levels, (examples, literals, needed) = base.bias.levels(drafts, live), base.open_suspects
-    rejected = (levels > base.general[live]).any(axis=1)
-    if len(examples):
-        reached = levels[:, live.searchsorted(literals)] >= needed
-        starts = np.flatnonzero(np.diff(examples, prepend=-1))
-        rejected |= np.logical_and.reduceat(reached, starts, axis=1).any(axis=1)
-    return np.asarray(rejected), (levels > base.specific[live]).sum(axis=1)
-
-
-def _exclude_clause(base: ClauseBase, search: Search, found: Ints) -> bool:
-    """If an assignment breaks all of some clause, state that clause in the search."""
-    suspects = base.open_suspects
-    kept = suspects.examples[base.levels(found)[suspects.literals] < suspects.levels]
-    for number in np.setdiff1d(suspects.examples, kept)[:1]:
-        _, literals, levels = suspects.where(suspects.examples == number)
-        bounds = zip(literals.tolist(), (levels - 1).tolist(), strict=True)
-        search.model.add_bool_or([search.truth(base.bias.constraint(*bound)) for bound in bounds])
-        return True
-    return False
+def _cells(context: Context, literal: int) -> Ints | None:
+    return context.bias.cells(literal) if context.settings.partial else None

@@ -1,7 +1,6 @@
 """Which families are worth probing, and when one has passed enough probes to be taken on trust."""
 
-import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,99 +8,112 @@ import numpy as np
 from conacq.formulas.term import EMPTY, Bools
 from conacq.problems.constraint import Constraint
 from conacq.version_space.bias import Proposal
+from hybrid.hypotheses.hypothesis import stands
+from hybrid.hypotheses.mutations import count_assignments
 from hybrid.method import Settings
 from hybrid.parameters import Parameters
 from hybrid.relations.beliefs import Beliefs
-from hybrid.relations.proposals import has_room
+from hybrid.relations.families import has_room, other_families
+
+_MOST_CONSIDERED = 30  # literals for one probe
 
 
 class Trust:
-    """A family stands until one of its literals is refuted.
+    """It makes the assumptions of some beliefs: the `trusted` families, and the `tentative` literals.
 
-    It is *due* for probes if the solutions suggest it, if it is made of AllDifferents, or once answers have
-    confirmed two of its literals. The literals of all such families are `regular`.
+    A family stands until one of its literals is refuted. It is `due` for probes if the solutions suggest it,
+    if it is made of AllDifferents, or once answers have confirmed two of its literals. The literals of all
+    such families are `regular`. Tentative literals only steer the queries for a while.
     """
 
-    def __init__(
-        self,
-        beliefs: Beliefs,
-        settings: Settings,
-        parameters: Parameters,
-        suggested: list[Proposal],
-        others: list[Proposal],
-    ) -> None:
-        self._beliefs, self._base, self._parameters = beliefs, beliefs.base, parameters
-        self._first_answer, self._partial = settings.examples, settings.partial
-        self._proposed = {*suggested, *(family for family in others if has_room(family))}
+    def __init__(self, beliefs: Beliefs, suggested: list[Proposal], settings: Settings, tuning: Parameters):
+        self._beliefs, self._base = beliefs, beliefs.base
+        self._settings, self._parameters = settings, tuning
+        others = other_families(self._base, settings.examples, suggested)
         self.suggested, self._standing = suggested, [*suggested, *others]
-        space = math.prod(len(cell.codes) for cell in beliefs.bias.problem.cells)
-        self.exhaustive = settings.exhaustive or space <= parameters.small_space
-        self._singles: set[Proposal] = set()
-        self._probes: dict[Proposal, set[int]] = defaultdict(set)  # their numbers in the clause base
+        self._members = beliefs.flags(*(family.literals for family in self._standing))
+        self._proposed = {*suggested, *filter(has_room, others)}
+        self._void: dict[Proposal, set[int]] = defaultdict(set)  # the rejections that are no probes of it
+        self._covered: Counter[object] = Counter()
+        is_small = count_assignments(self._base.bias.problem) <= tuning.small_space
+        self.exhaustive = settings.exhaustive or is_small
         self.trusted: list[Proposal] = []
-        self.due: list[Proposal] = []
-        self._live: list[Proposal] = []
-        self.regular = self._answered = beliefs.flags([])
         self.refuted: list[tuple[Constraint, int]] = []
-        self._find_earlier_probes()
+        self.tentative = beliefs.flags()
+        self.update()
 
     def flags(self, families: Iterable[Proposal]) -> Bools:
-        flags = np.zeros(self._beliefs.bias.size, dtype=bool)
-        for family in families:
-            flags[family.literals] = True
-        return flags
+        """The literals of those of some families that stand."""
+        return self._beliefs.flags(*(family.literals for family in families if stands(family, self._base)))
 
-    def stands(self, family: Proposal) -> bool:
-        return bool(self._base.possible[family.literals].all())
+    def update(self) -> None:
+        """Take in the answers so far. Families are trusted one at a time, since one may imply the next."""
+        base, beliefs = self._base.update(), self._beliefs
+        self._answered = base.confirmed_by >= self._settings.examples
+        if not base.possible[self._members].all():
+            self.refuted = self.refutations()
+            self._standing = [family for family in self._standing if stands(family, base)]
+            self._members = self.flags(self._standing)
+        live = [family for family in self._standing if self._is_promising(family, self._answered)]
+        self.regular = beliefs.flags(*(family.literals for family in live))
+        self.tentative &= base.possible & ~base.confirmed
+        for family in list(self.trusted):
+            if not stands(family, base) or not self._has_earned(family):
+                self.trusted.remove(family)
+        while True:
+            beliefs.assume(self.flags(self.trusted) | self.tentative)
+            confirmed = self._answered & ~beliefs.assumed
+            opened = (family for family in live if beliefs.open[family.literals].any())
+            self.due: list[Proposal] = [family for family in opened if self._is_promising(family, confirmed)]
+            ready = (each for each in self.due if self._has_earned(each) and not self._is_nearly_proved(each))
+            if self.exhaustive or (promoted := next(ready, None)) is None:
+                return
+            self.trusted.append(promoted)
 
     def refutations(self) -> list[tuple[Constraint, int]]:
         """The proposed groups that fell first in each family, each with the number of that answer."""
         refuted = self.refuted.copy()
         for family in self._standing:
-            if family in self._proposed and family not in self._singles and not self.stands(family):
+            if family in self._proposed and not stands(family, self._base):
                 numbers = self._base.refuted_by[family.literals]
                 first = int(numbers[numbers >= 0].min())
-                groups = family.broken_by(self._base.examples[first])
-                refuted += [(group, first) for group in groups]
+                refuted += [(group, first) for group in family.broken_by(self._base.examples[first])]
         return refuted
 
-    def review(self) -> None:
-        """Drop the families that answers have refuted, and the trust that is no longer earned."""
-        self._answered = self._base.update().confirmed_by >= self._first_answer
-        self.refuted = self.refutations()
-        self._standing = list(filter(self.stands, self._standing))
-        self._live = [family for family in self._standing if self._is_promising(family, self._answered)]
-        self.regular = self.flags(self._live)
-        for family in list(self.trusted):
-            if not self.stands(family) or not self._has_earned(family):
-                self.trusted.remove(family)
-
-    def promote(self) -> bool:
-        """Trust the first due family that has earned it. False if there is none."""
-        beliefs, confirmed = self._beliefs, self._answered & ~self._beliefs.assumed
-        self.due = [
-            f for f in self._live if beliefs.open[f.literals].any() and self._is_promising(f, confirmed)
-        ]
-        for family in () if self.exhaustive else self.due:
-            if self._has_earned(family) and not self._is_nearly_proved(family):
-                self.trusted.append(family)
-                return True
-        return False
-
-    def expect(self, family: Proposal) -> None:
-        """Count the next answer as a probe of this family."""
-        self._probes[family].add(len(self._base.examples))
+    def assume_for_now(self, families: Iterable[Proposal]) -> None:
+        """Make the literals of some families the tentative ones."""
+        self.tentative = self.flags(families)
+        self.update()
 
     def withdraw(self) -> None:
-        """Take nothing on trust from now on."""
+        """Take nothing on trust from here on."""
         self.exhaustive, self.trusted = True, []
+        self.update()
 
     def propose_single(self, literal: int) -> None:
         """Let a literal that no answer singles out earn trust as a family of its own."""
         family = Proposal(np.array([literal]))
-        self._singles.add(family)
+        self._void[family].update(self._base.clauses)
         self._proposed.add(family)
         self._standing.append(family)
+        self._members[literal] = True
+        self.update()
+
+    def member(self, family: Proposal, rng: np.random.Generator) -> int:
+        """The wanted literal of a family whose group, offset and cells have been probed least.
+
+        A family that is only partly true fails on something new.
+        """
+        traits = {}
+        places = rng.permutation(np.flatnonzero(self._beliefs.wanted[family.literals]))
+        for place in places[:_MOST_CONSIDERED]:
+            literal = int(family.literals[place])
+            cells = self._base.bias.cells(literal).tolist()
+            own = [("group", family.rows[place]), ("offset", *(cell - cells[0] for cell in cells)), *cells]
+            traits[literal] = [(family, trait) for trait in own]
+        chosen = min(traits, key=lambda literal: sum(self._covered[trait] for trait in traits[literal]))
+        self._covered.update(traits[chosen])
+        return chosen
 
     def _is_promising(self, family: Proposal, confirmed: Bools) -> bool:
         return family in self._proposed or int(confirmed[family.literals].sum()) > 1
@@ -109,24 +121,34 @@ class Trust:
     def _is_nearly_proved(self, family: Proposal) -> bool:
         """Whether a few more partial probes would confirm the rest. A literal in a clause may resist."""
         opened = family.literals[self._beliefs.open[family.literals]]
-        if not self._partial or len(opened) > self._parameters.few_open:
+        if not self._settings.partial or len(opened) > self._parameters.few_open:
             return False
-        return not any(np.isin(opened, clause).any() for clause in self._base.clauses.values())
+        return not np.isin(opened, self._base.open_suspects.literals).any()
 
     def _has_earned(self, family: Proposal) -> bool:
         """Count the "no" answers that fall on the family, and that nothing else in the model explains."""
         earlier = self.trusted[: self.trusted.index(family)] if family in self.trusted else self.trusted
-        members = self.flags([family])
+        members = self._beliefs.flags(family.literals)
         own = members & ~self.flags(earlier)
         others = (self.flags(self.trusted) | self._beliefs.proved) & ~members
+        examples, literals, _ = self._base.open_suspects
+        # A proof falls with the trust that it undermines, so a probe that it has explained stays void.
+        self._void[family].update(examples[others[literals]].tolist())
+        rejections = set(examples[own[literals]].tolist()) - self._void[family]
         passed = int(np.count_nonzero(self._answered & own))
-        for number in self._probes[family] & self._base.clauses.keys():
-            clause = self._base.clauses[number]
-            if own[clause].any() and not others[clause].any():
-                passed += 1
-        if family in self._singles:
+        passed += sum(self._is_probe(number, family) for number in rejections)
+        if family.pattern is None:
             return passed >= self._parameters.single_probes
         return passed >= self._parameters.probes and self._luck(family) ** passed <= self._parameters.risk
+
+    def _is_probe(self, number: int, family: Proposal) -> bool:
+        """A partial probe fills only one literal's cells, and a complete one comes after a first solution."""
+        base = self._base
+        if number < self._settings.examples:
+            return False
+        if not self._settings.partial:
+            return True in base.labels[:number]
+        return bool((base.examples[number] != EMPTY).sum() <= len(base.bias.cells(int(family.literals[0]))))
 
     def _luck(self, family: Proposal) -> float:
         """The chance that a probe passes anyway: how often the relation holds outside the families."""
@@ -134,17 +156,3 @@ class Trust:
         block = slice(own.start, own.stop)
         true = np.count_nonzero(self._base.confirmed[block] & ~self.regular[block])
         return float(true / (true + np.count_nonzero(~self._base.possible[block]) + 2))
-
-    def _find_earlier_probes(self) -> None:
-        """Find the probes in a journal: they broke a family on its own cells, or after a first solution."""
-        base, first = self._base, self._first_answer
-        if not self._partial:
-            first = max(first, base.labels.index(True) if True in base.labels else len(base.labels))
-        standing = list(filter(self.stands, self._standing))
-        for number, clause in (entry for entry in base.clauses.items() if entry[0] >= first):
-            if self._partial:
-                filled = np.count_nonzero(base.examples[number] != EMPTY)
-                clause = clause[[len(base.bias.cells(literal)) == filled for literal in clause.tolist()]]
-            flags = self._beliefs.flags(clause)
-            if family := next((family for family in standing if flags[family.literals].any()), None):
-                self._probes[family].add(number)

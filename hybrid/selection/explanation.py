@@ -3,14 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from conacq.formulas.term import Bools, Floats, Ints
 from conacq.version_space.bias import Proposal
-from conacq.version_space.clause_base import ClauseBase, Suspects
+from conacq.version_space.clause_base import ClauseBase
 from hybrid.selection.proposals import NONE, Proposals
 
 Bits = NDArray[np.uint64]
@@ -18,11 +18,8 @@ Bits = NDArray[np.uint64]
 _IMPROVEMENTS = 4
 
 
-@dataclass(frozen=True)
-class Explanation:
-    """Rules with their costs, and for each the rejections that it explains, among the numbers in
-    `rejected`.
-    """
+class Cover(NamedTuple):
+    """Rules with their numbers and costs, and for each which of the `rejected` examples it explains."""
 
     numbers: Ints
     rules: list[Proposal]
@@ -42,59 +39,40 @@ class Explanation:
         return [self.rules[k] for k in sorted(kept)]
 
 
-def unexplained(base: ClauseBase, bounds: Ints) -> tuple[Suspects, Ints]:
-    """The clauses, and the numbers, of the rejected examples that keep some bounds."""
-    examples, literals, levels = base.suspects
+def unexplained(base: ClauseBase, bounds: Ints) -> Ints:
+    """The numbers of the rejected examples that keep some bounds."""
+    examples, literals, levels = base.update().suspects
     left = ~np.array(base.labels, dtype=bool)
     left[examples[levels > bounds[literals]]] = False
-    return base.suspects.where(left[examples]), np.flatnonzero(left)
+    return np.flatnonzero(left)
 
 
-def explain(
-    base: ClauseBase, proposals: Proposals, bounds: Ints, costs: Floats, given: Ints | None = None
-) -> Explanation:
+def explain(base: ClauseBase, proposals: Proposals, bounds: Ints, costs: Floats, given: Ints) -> Cover:
     """A greedy weighted set cover of the rejections that the `given` bounds accept, improved by exchanges."""
-    suspects, rejected = unexplained(base.update(), base.bias.stated if given is None else given)
-    numbers, places = proposals.containing(suspects.literals)
-    hit = (suspects.levels[places] > bounds[numbers]) & np.isfinite(costs[numbers])
-    active = np.flatnonzero(np.bincount(numbers[hit], minlength=1))
-    rows = np.full(proposals.size, NONE)
-    rows[active] = np.arange(len(active))
-    matrix = np.zeros((len(active), 64 * math.ceil(len(rejected) / 64)), dtype=bool)
-    matrix[rows[numbers[hit]], rejected.searchsorted(suspects.examples)[places[hit]]] = True
-    cover = _Cover(
-        proposals, bounds, active, rows, np.packbits(matrix, axis=1).view(np.uint64), costs[active]
-    )
-    chosen = cover.improved(cover.pruned(cover.greedy())) if len(active) else []
-    return Explanation(
-        active[chosen],
-        proposals.all(active[chosen], bounds),
-        cover.prices(chosen),
-        matrix[chosen, : len(rejected)],
-        rejected,
-    )
+    problem = _SetCover(base, unexplained(base, given), proposals, bounds, costs)
+    return problem.cover(problem.improved(problem.pruned(problem.greedy())))
 
 
-class _Cover:
-    """Row ``k`` of `bits` holds the rejections that proposal ``active[k]`` explains."""
+class _SetCover:
+    """Row ``k`` of the bits holds the rejections that the ``k``-th active proposal explains."""
 
-    def __init__(
-        self,
-        proposals: Proposals,
-        bounds: Ints,
-        active: Ints,
-        rows: Ints,
-        bits: Bits,
-        costs: Floats,
-    ) -> None:
-        self._proposals, self._bounds, self._active, self._rows, self._bits = (
-            proposals,
-            bounds,
-            active,
-            rows,
-            bits,
-        )
-        self._costs = costs
+    def __init__(self, base: ClauseBase, rejected: Ints, proposals: Proposals, bounds: Ints, costs: Floats):
+        self._rejected, self._proposals, self._bounds = rejected, proposals, bounds
+        suspects = base.suspects.where(np.isin(base.suspects.examples, rejected, kind="table"))
+        numbers, places = proposals.containing(suspects.literals)
+        hit = (suspects.levels[places] > bounds[numbers]) & np.isfinite(costs[numbers])
+        self._active = np.flatnonzero(np.bincount(numbers[hit], minlength=1))
+        self._costs = costs[self._active]
+        self._rows = np.full(proposals.size, NONE)
+        self._rows[self._active] = np.arange(len(self._active))
+        self._matrix = np.zeros((len(self._active), 64 * math.ceil(len(rejected) / 64)), dtype=bool)
+        self._matrix[self._rows[numbers[hit]], rejected.searchsorted(suspects.examples)[places[hit]]] = True
+        self._bits = np.packbits(self._matrix, axis=1).view(np.uint64)
+
+    def cover(self, chosen: list[int]) -> Cover:
+        numbers, covers = self._active[chosen], self._matrix[chosen, : len(self._rejected)]
+        rules = self._proposals.all(numbers, self._bounds)
+        return Cover(numbers, rules, self._priced(chosen)[0], covers, self._rejected)
 
     def _discount(self, costs: Floats, row: int, counts: Counter[object]) -> None:
         for numbers, cost in self._proposals.discounts(int(self._active[row]), self._bounds, counts):
@@ -102,15 +80,12 @@ class _Cover:
             costs[rows[rows != NONE]] = np.minimum(costs[rows], cost)[rows != NONE]
 
     def _priced(self, chosen: Sequence[int]) -> tuple[Floats, Floats]:
+        """What each of some rules costs after those before it, and what every rule then costs."""
         costs, prices, counts = self._costs.copy(), [], Counter[object]()
         for row in chosen:
             prices.append(costs[row])
             self._discount(costs, row, counts)
         return np.array(prices), costs
-
-    def prices(self, chosen: Sequence[int]) -> Floats:
-        """What each of some rules costs, after those before it."""
-        return self._priced(chosen)[0]
 
     def greedy(self) -> list[int]:
         costs, chosen, counts = self._costs.copy(), [], Counter[object]()

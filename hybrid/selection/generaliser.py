@@ -41,11 +41,11 @@ class Generaliser(ABC, Generic[C]):
 
     @abstractmethod
     def surprising(self) -> Iterator[tuple[C, float]]:
-        """In turn, a candidate whose surprise passes its cost given what is `kept` by then, with that cost."""
+        """Each candidate whose surprise passes its cost given what is `kept` by then, and that cost."""
 
     @abstractmethod
     def is_needed(self, candidate: C) -> bool:
         """Whether a kept rule is still surprising, given all the others."""
 
-    def finish(self) -> None:  # noqa: B027
+    def finish(self) -> None:
         """Adjust the rules once they are chosen."""

@@ -11,16 +11,14 @@ from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.parameters import Parameters
-from hybrid.selection.chance import batched_levels, given_solutions, surprise, surprises
+from hybrid.selection.chance import batched_levels, given_solutions, sample_size, surprise, surprises
 from hybrid.selection.explanation import explain
-from hybrid.selection.fitting import refit
 from hybrid.selection.generaliser import Generaliser
 from hybrid.selection.proposals import NONE, Proposals
 from hybrid.selection.sampler import Sampler
+from hybrid.selection.selector import refit
 
-_SAMPLES, _FEWEST_SAMPLES = 200, 40
 _RUNNERS_UP = 16
-_WORK = 8_000_000  # samples times literals
 
 
 class OneInstance(Generaliser[tuple[Proposal, ...]]):
@@ -31,8 +29,7 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
 
     def __init__(self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator) -> None:
         super().__init__()
-        if base.bias.problem.scopes is None:
-            refit(base.update(), Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
+        refit(base.update(), Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
         self._base, self._bias, self._parameters = base.update(), base.bias, parameters
         self._proposals = Proposals(base.bias, base.specific)
         self._bounds = self._proposals.bounds(base.specific)
@@ -60,39 +57,29 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
 
     def finish(self) -> None:
         self.runners_up[:0] = reversed(self.dropped)
-        self.kept = {
-            sides if sides[1:] else (self._loosened(sides[0]),): cost for sides, cost in self.kept.items()
-        }
+        self.kept = {self._loosened(sides): cost for sides, cost in self.kept.items()}
         bounds = Hypothesis(self._bias, self.rules).bounds
         self._needed = explain(self._base, self._proposals, self._bounds, self._costs, bounds).rules
 
     def _most_surprising(self, tried: Bools) -> Ints:
         """The best proposal and, if it is a single literal, the other surprising ones of its block."""
-        base, proposals, hypothesis = self._base, self._proposals, Hypothesis(self._bias, self.rules)
-        literals = np.flatnonzero(hypothesis.lacks(base.specific))
-        samples = self._sample(hypothesis, literals)
+        proposals, costs = self._proposals, self._costs
+        hypothesis = Hypothesis(self._bias, self.rules)
+        literals = np.flatnonzero(hypothesis.lacks(self._base.specific))
+        samples = self._sampler.sample(hypothesis, sample_size(literals))
         nats = surprises(proposals, self._bounds, literals, samples, self._count)
-        costs = self._costs
         numbers = np.flatnonzero((nats > costs + self._parameters.margin) & ~tried & (self._count > 1))
         if not len(numbers):
             order = np.argsort(np.where(nats > 0, costs - nats, np.inf), kind="stable")[:_RUNNERS_UP]
             self.runners_up = [self._sides(number) for number in order.tolist() if nats[number] > 0]
-        inexact = (
-            (proposals.twins[numbers] != NONE)
-            & ~proposals.is_equality(numbers, self._bounds)
-            & proposals.has_steps(numbers)
-        )
+        is_measure = (proposals.twins[numbers] != NONE) & proposals.has_steps(numbers)
+        inexact = is_measure & ~proposals.is_equality(numbers, self._bounds)
         numbers = numbers[np.argsort(costs[numbers] / 2 - np.log(nats[numbers]) + inexact, kind="stable")]
         if len(numbers) and numbers[0] < self._bias.size:
             block = self._bias.block_of(int(numbers[0]))
             alike = (numbers >= block.start) & (numbers < block.stop)
             return np.asarray(numbers[alike & (nats[numbers] > nats[numbers[0]] / 2)])
         return numbers[:1]
-
-    def _sample(self, hypothesis: Hypothesis, judged: Ints) -> Ints:
-        """The more literals the samples are judged on, the fewer they are."""
-        count = np.clip(_WORK // (len(judged) + 1), _FEWEST_SAMPLES, _SAMPLES)
-        return self._sampler.sample(hypothesis, int(count))
 
     def _sides(self, number: int) -> tuple[Proposal, ...]:
         numbers = np.array([number])
@@ -104,33 +91,24 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         for alike, costs in self._proposals.discounts(number, self._bounds, self._kin):
             self._costs[alike] = np.minimum(self._costs[alike], costs)
         # A strict order is no longer to write than a weak one, so one nat decides between them.
-        self._costs[self._same_scope(number)] = 1 - self._parameters.margin
-
-    def _same_scope(self, number: int) -> Ints:
-        """The relations that make one with a single relation, as ``!=`` makes ``<`` of ``<=``."""
-        bias = self._bias
-        for block, rows in bias.split(np.array([number]), bias.relations):
-            if block.arity == 2:
-                forms = bias.beside(block.start + rows)
-                return np.asarray(forms[forms >= 0])
-        return np.zeros(0, dtype=np.int64)
+        if any(block.arity == 2 and block.start <= number < block.stop for block in self._bias.relations):
+            beside = self._bias.beside(np.array([number]))
+            self._costs[beside[beside >= 0]] = 1 - self._parameters.margin
 
     def is_needed(self, sides: tuple[Proposal, ...]) -> bool:
-        others = Hypothesis(self._bias, [rule for rule in self.rules if rule not in sides])
         own = Hypothesis(self._bias, sides)
-        samples = self._sample(others, own.literals)
-        counts = own.broken(samples).sum(axis=1)
-        nats = surprise(
-            np.array(np.count_nonzero(counts)), counts.sum(), (counts**2).sum(), len(samples), self._count
-        )
-        return not len(samples) or bool(nats > self.kept[sides] + self._parameters.margin - 1)
+        others = Hypothesis(self._bias, self.rules).without(*sides)
+        counts = own.broken(self._sampler.sample(others, sample_size(own.literals))).sum(axis=1)
+        nats = surprise((counts > 0).sum(), counts.sum(), (counts**2).sum(), len(counts), self._count)
+        return not len(counts) or bool(nats > self.kept[sides] + self._parameters.margin - 1)
 
-    def _loosened(self, rule: Proposal) -> Proposal:
-        """Unless the solutions pile up against a bound, the true one is likely to lie a little further
-        out.
-        """
+    def _loosened(self, sides: tuple[Proposal, ...]) -> tuple[Proposal, ...]:
+        """Unless the solutions pile up against a bound, the true one is likely to lie further out."""
+        rule, *other_side = sides
+        if other_side:
+            return sides
         if rule.pattern and rule.pattern.is_bounded_by_data and rule.bound <= 0:
-            return replace(rule, bound=0)
+            return (replace(rule, bound=0),)
         levels = np.sort(batched_levels(self._bias, self._solutions, rule.literals).max(axis=1))[::-1]
         pile = min(self._parameters.pile, len(levels))
-        return replace(rule, bound=rule.bound + int(rule.bound - levels[pile - 1]))
+        return (replace(rule, bound=rule.bound + int(rule.bound - levels[pile - 1])),)

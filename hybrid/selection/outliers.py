@@ -5,22 +5,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from conacq.formulas.term import Ints
+from conacq.formulas.term import EMPTY, Ints
 from conacq.model import Model
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.clause_base import ClauseBase
 from conacq.version_space.phrasing import phrase
 from hybrid.hypotheses.hypothesis import Hypothesis
-from hybrid.hypotheses.mutations import Mutations
 from hybrid.parameters import Parameters
-from hybrid.selection.chance import Frequencies, batched_levels, evenly, surprises
+from hybrid.selection.chance import batched_levels, evenly, sample_size, surprises
 from hybrid.selection.one_instance import OneInstance
 from hybrid.selection.proposals import Proposals
+from hybrid.selection.sampler import Sampler
 
-_FEWEST_DRAWS, _MOST_DRAWS, _WORK = 50, 400, 4_000_000
 _MOST_TRIED = 60  # proposals, the cheapest first
-_MOST_HINTS, _MOST_NAMED = 3, 5
+_MOST_NAMED = 5
 _FEWEST_AT_ONCE = 16  # solutions that a block judges together
 _HELD = 2_000_000  # cells that it reads for them
 
@@ -48,66 +47,57 @@ def outliers(
 def hints(
     bias: Bias, solutions: Ints, sources: list[str], parameters: Parameters, rng: np.random.Generator
 ) -> Iterator[str]:
-    """Point out a few rules that nearly hold."""
+    """Point out the rules that nearly hold, the simplest first."""
     rows = evenly(np.arange(len(solutions)))
     named: set[int] = set()
-    count = 0
-    for rule, breakers in _near_rules(
-        bias, solutions[rows], int(len(rows) * parameters.faulty_share), parameters, rng
-    ):
-        repeats = named.issuperset(breakers.tolist()) and not (
-            rule.pattern
-            and rule.pattern.all_different
-            and rule.pattern.selection.shape != "window"
-            and not rule.fixed
+    most = int(len(rows) * parameters.faulty_share)
+    for rule, breakers in _near_rules(bias, solutions[rows], most, parameters, rng):
+        pattern = rule.pattern
+        is_usual = (
+            pattern and pattern.all_different and pattern.selection.shape != "window" and not rule.fixed
         )
-        if count < _MOST_HINTS and not repeats:
-            count += 1
-            named.update(breakers.tolist())
-            parts = phrase(bias, Hypothesis(bias, [rule]).bounds, proposals=[rule])[
-                len(bias.problem.stated) :
-            ]
-            names = [sources[row] for row in rows[breakers[:_MOST_NAMED]]]
-            more = "; …" if len(breakers) > _MOST_NAMED else ""
-            for each in Model(bias.problem, parts).rules[:1]:
-                yield (
-                    f"Nearly holds: {each}. All but {len(breakers)} of {len(rows)} solutions "
-                    f"keep it ({'; '.join(names)}{more}). If those are faulty, set a tolerance."
-                )
+        if named.issuperset(breakers.tolist()) and not is_usual:
+            continue
+        named.update(breakers.tolist())
+        parts = phrase(bias, Hypothesis(bias, [rule]).bounds, proposals=[rule])[len(bias.problem.stated) :]
+        names = [sources[row] for row in rows[breakers[:_MOST_NAMED]]]
+        more = "; …" if len(breakers) > _MOST_NAMED else ""
+        for each in Model(bias.problem, parts).rules[:1]:
+            yield (
+                f"Nearly holds: {each}. All but {len(breakers)} of {len(rows)} solutions "
+                f"keep it ({'; '.join(names)}{more}). If those are faulty, set a tolerance."
+            )
 
 
 def _near_rules(
     bias: Bias, solutions: Ints, most: int, parameters: Parameters, rng: np.random.Generator
 ) -> Iterator[tuple[Proposal, Ints]]:
     """Each striking rule that one to `most` solutions break, with the rows of those solutions."""
-    complete = solutions[(solutions > np.iinfo(np.int32).min).all(axis=1)]
+    complete = solutions[(solutions != EMPTY).all(axis=1)]
     if not 0 < most < len(complete):
         return
     highest, robust = _order_statistics(bias, solutions, most)
     proposals = Proposals(bias, robust)
     bounds, tightest = proposals.bounds(robust), proposals.greatest(highest)
-    frequencies = Frequencies(bias, Mutations(bias.problem, rng), evenly(complete))
     literals = np.flatnonzero(robust < bias.top)
-    draws = int(np.clip(_WORK // (len(literals) + 1), _FEWEST_DRAWS, _MOST_DRAWS))
-    nats = surprises(proposals, bounds, literals, frequencies.draw(draws), len(complete) - most)
+    draws = Sampler(bias, evenly(complete), rng).draw(sample_size(literals))
+    nats = surprises(proposals, bounds, literals, draws, len(complete) - most)
     costs = proposals.costs(np.arange(proposals.size), bounds)
     numbers = np.flatnonzero((bounds < tightest) & (nats > costs + parameters.striking))
     # What holds of shuffled columns too holds only because of what each cell holds alone.
     shuffled = rng.permuted(evenly(complete), axis=0)
-    for number in numbers[np.argsort(costs[numbers], kind="stable")[:_MOST_TRIED]].tolist():
-        rule = proposals.proposal(number, int(bounds[number]))
+    numbers = numbers[np.argsort(costs[numbers], kind="stable")[:_MOST_TRIED]]
+    has_steps = proposals.has_steps(numbers)
+    for number, rule, is_bound in zip(numbers, proposals.all(numbers, bounds), has_steps, strict=True):
         levels = batched_levels(bias, solutions, rule.literals)
         breakers = np.flatnonzero((levels > rule.bound).any(axis=1))
-        if len(breakers) > most or nats[number] < costs[number] + parameters.striking + math.log(
-            math.comb(len(solutions), len(breakers))
-        ):
+        naming = math.log(math.comb(len(solutions), len(breakers)))
+        if len(breakers) > most or nats[number] < costs[number] + parameters.striking + naming:
             continue
         # Totals that merely thin out do not pile up at the bound.
-        piled = (levels == rule.bound).sum() > parameters.cliff * (levels > rule.bound).sum()
+        is_piled = (levels == rule.bound).sum() > parameters.cliff * (levels > rule.bound).sum()
         by_chance = (batched_levels(bias, shuffled, rule.literals) > rule.bound).any(axis=1).mean()
-        if (piled or not proposals.has_steps(np.array([number]))[0]) and by_chance * len(solutions) > 3 * len(
-            breakers
-        ):
+        if (is_piled or not is_bound) and by_chance * len(solutions) > 3 * len(breakers):
             yield rule, breakers
 
 

@@ -4,7 +4,6 @@ import math
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import combinations
 from operator import itemgetter
 
@@ -26,13 +25,7 @@ class Proposals:
 
     The sets are the patterns of the bias, whole or with some loop variables fixed. A description is as long
     as the pattern's, plus the logarithm of the number of ways to fix those variables, plus that of the bound.
-
-    Attributes
-    ----------
-    members, owners
-        The literals of all the sets, sorted, and the proposal that each entry belongs to.
-    twins
-        The proposal that bounds the same measures from the other side, or `NONE`.
+    `twins` has the proposal that bounds the same measures from the other side, or `NONE`.
     """
 
     def __init__(self, bias: Bias, specific: Ints, earlier: "Proposals | None" = None) -> None:
@@ -48,28 +41,32 @@ class Proposals:
         single = np.concatenate([part.single_costs for part in parts])
         self._plain = np.isinf(single)
         for block in bias.relations:
-            own, cost = (
-                slice(block.start, block.stop),
-                relation_cost(block.relation) + math.log(len(block.scopes)),
-            )
-            self._plain[own], single[own] = cost <= single[own], np.minimum(single[own], cost)
+            own = slice(block.start, block.stop)
+            cost = relation_cost(block.relation) + math.log(len(block.scopes))
+            self._plain[own] = cost <= single[own]
+            single[own] = np.minimum(single[own], cost)
         twins = np.full(bias.size, NONE)
         for sides in bias.bounds:
             twins[sides.start : sides.stop] = np.roll(np.arange(sides.start, sides.stop), len(sides.groups))
         self._costs = np.concatenate([single, *(part.costs for part in parts)])
-        self.twins = np.concatenate(
-            [twins, *(np.where(part.twins == NONE, NONE, start + part.twins) for start, part in self._parts)]
-        )
-        self.size, self.members = len(self._costs), np.concatenate([part.members for part in parts])
-        self.owners = np.concatenate([start + part.owners for start, part in self._parts])
+        set_twins = (np.where(part.twins == NONE, NONE, start + part.twins) for start, part in self._parts)
+        self.twins = np.concatenate([twins, *set_twins])
+        self.size = len(self._costs)
+        owners: Ints = np.concatenate([start + part.owners for start, part in self._parts])
+        self._index(np.concatenate([part.members for part in parts]), owners)
         self.top = np.concatenate([bias.top, *(part.top for part in parts)])
         self._bottom = np.concatenate([bias.bottom, *(part.bottom for part in parts)])
+
+    def _index(self, members: Ints, owners: Ints) -> None:
+        """Hold the sorted literals of all the sets, each entry's proposal, and where each literal starts."""
+        self._members, self._owners = members, owners
+        self._starts = np.append(0, np.bincount(members, minlength=self.bias.size).cumsum())
 
     def greatest(self, values: Ints) -> Ints:
         """For each proposal, the greatest of its literals' values."""
         greatest = np.empty(self.size, dtype=np.int64)
         greatest[: len(values)], greatest[len(values) :] = values, np.iinfo(np.int64).min + 1
-        np.maximum.at(greatest, self.owners, values[self.members])
+        np.maximum.at(greatest, self._owners, values[self._members])
         return greatest
 
     def bounds(self, specific: Ints) -> Ints:
@@ -77,10 +74,9 @@ class Proposals:
         bounds = self.greatest(specific)
         forgotten = bounds < self._bottom
         bounds[forgotten] = self.top[forgotten]
-        alive = (bounds < self.top)[self.owners]
+        alive = (bounds < self.top)[self._owners]
         if not alive.all():
-            self.members, self.owners = self.members[alive], self.owners[alive]
-            vars(self).pop("_starts", None)
+            self._index(self._members[alive], self._owners[alive])
         return bounds
 
     def costs(self, numbers: Ints, bounds: Ints) -> Floats:
@@ -88,11 +84,9 @@ class Proposals:
         return np.asarray(self._costs[numbers] + self.bound_costs(numbers, bounds))
 
     def bound_costs(self, numbers: Ints, bounds: Ints) -> Floats:
-        return np.asarray(
-            np.log1p(
-                np.minimum(np.abs(bounds[numbers]), self.top[numbers] - self._bottom[numbers] - 1).clip(min=0)
-            )
-        )
+        """The part of those lengths that states the bound."""
+        choices = self.top[numbers] - self._bottom[numbers] - 1
+        return np.asarray(np.log1p(np.minimum(np.abs(bounds[numbers]), choices).clip(min=0)))
 
     def has_steps(self, numbers: Ints) -> Bools:
         """Whether there is a choice of bounds, as there is not for a relation."""
@@ -101,12 +95,12 @@ class Proposals:
     def is_equality(self, numbers: Ints, bounds: Ints) -> Bools:
         """Whether the bound meets that of the other side, which restricts something too."""
         twins = self.twins[numbers]
-        return np.asarray(
-            (twins != NONE) & (bounds[twins] == -bounds[numbers]) & (bounds[twins] < self.top[twins])
-        )
+        opposite = bounds[twins]
+        return np.asarray((twins != NONE) & (opposite == -bounds[numbers]) & (opposite < self.top[twins]))
 
     def all(self, numbers: Ints, bounds: Ints) -> list[Proposal]:
-        return [self.proposal(number, int(bounds[number])) for number in numbers.tolist()]
+        """Some proposals as rules, each with its bound."""
+        return [self._proposal(number, int(bounds[number])) for number in numbers.tolist()]
 
     def containing(self, literals: Ints) -> tuple[Ints, Ints]:
         """Each proposal that holds one of some literals, and the place of that literal among them."""
@@ -118,16 +112,12 @@ class Proposals:
         stops = self._starts[literals + 1]
         own = stops - self._starts[literals]
         places = np.repeat(np.arange(len(literals)), own)
-        return self.owners[np.arange(len(places)) + np.repeat(stops - own.cumsum(), own)], places
-
-    @cached_property
-    def _starts(self) -> Ints:
-        """Where the entries of each literal start in `members`, and where the last ones end."""
-        return np.append(0, np.bincount(self.members, minlength=self.bias.size).cumsum())
+        return self._owners[np.arange(len(places)) + np.repeat(stops - own.cumsum(), own)], places
 
     def _origin(self, literal: int) -> tuple[Pattern, int] | None:
         """The pattern that describes a single literal most briefly, and the literal's group in it."""
-        return None if self._plain[literal] else self._parts[literal >= self.bias.listed][1].origin(literal)
+        _, part = self._parts[0 if literal < self.bias.listed else 1]
+        return None if self._plain[literal] else part.origin(literal)
 
     def kin(self, literal: int) -> Iterator[tuple[object, Ints]]:
         """The sets of literals that are like one: its pattern's and its block's, each with a key.
@@ -148,14 +138,12 @@ class Proposals:
         """
         for key, literals in self.kin(number) if number < self.bias.size else ():
             counts[key] += 1
-            yield (
-                literals,
-                LIKE_ANOTHER + math.log(len(literals) / counts[key]) + self.bound_costs(literals, bounds),
-            )
+            choice = math.log(len(literals) / counts[key])
+            yield literals, LIKE_ANOTHER + choice + self.bound_costs(literals, bounds)
         if self.is_equality(np.array(number), bounds):
             yield self.twins[[number]], np.array([LIKE_ANOTHER])
 
-    def proposal(self, number: int, bound: int) -> Proposal:
+    def _proposal(self, number: int, bound: int) -> Proposal:
         for start, part in reversed(self._parts):
             if number >= start:
                 return part.proposal(number - start, bound)
@@ -173,7 +161,8 @@ class _Sets:
         self.single_costs = np.full(stop - start, math.inf)
         self._origins, self._rows = np.full((2, stop - start), NONE, dtype=np.int32)
         none = np.zeros(0, dtype=np.int64)
-        entries, tops, bottoms, costs, count = [none], [none], [none], [np.zeros(0)], 0
+        entries, tops, bottoms = [none], [none], [none]
+        costs, count = [np.zeros(0)], 0
         self._fixed: list[tuple[int, Pattern, tuple[int, ...], Ints]] = []
         fixings: dict[tuple[int, bytes], list[tuple[tuple[int, ...], Ints, Ints]]] = {}
         firsts: dict[tuple[object, tuple[int, ...]], int] = {}
@@ -212,13 +201,11 @@ class _Sets:
 
     def proposal(self, number: int, bound: int) -> Proposal:
         start, pattern, columns, rows = self._fixed[bisect(self._fixed, number, key=itemgetter(0)) - 1]
-        row, indices = rows[number - start], pattern.selection.indices[:, list(columns)]
+        row = rows[number - start]
+        indices = pattern.selection.indices[:, list(columns)]
         literals = np.unique(pattern.literals[(indices == indices[row]).all(axis=1)[pattern.rows]])
-        fixed = {
-            name: value
-            for place, (name, value) in enumerate(pattern.selection.fixed(row).items())
-            if place in columns
-        }
+        values = list(pattern.selection.fixed(row).items())
+        fixed = dict(values[column] for column in columns)
         return Proposal(literals, bound, pattern, fixed)
 
 

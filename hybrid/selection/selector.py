@@ -1,33 +1,55 @@
 """Keep a hypothesis in step with the evidence."""
 
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
-from conacq.formulas.term import EMPTY, Ints
+from conacq.formulas.term import EMPTY, Bools, Floats, Ints
+from conacq.kinds.kind import Answers, Family
+from conacq.solving.cpsat import Failure, check_deadline
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 from conacq.version_space.inference import Inference
-from hybrid.hypotheses.hypothesis import Hypothesis
+from hybrid.hypotheses.hypothesis import Hypothesis, stands
+from hybrid.hypotheses.query_search import QuerySearch
 from hybrid.parameters import Parameters
-from hybrid.selection.chains import as_chain
-from hybrid.selection.explanation import Explanation, explain, unexplained
-from hybrid.selection.fitting import refit
-from hybrid.selection.proposals import Proposals
+from hybrid.selection.chance import complete_solutions
+from hybrid.selection.explanation import explain, unexplained
+from hybrid.selection.proposals import LIKE_ANOTHER, Proposals
 
 _FIRST_FIT, _BACKOFF = 6, 1.3  # in revisions: each fit that the hypothesis does not use puts off the next
 _ATTEMPTS = 3
 _MANY = 12  # rules that follow no pattern
+_MOST_EXAMPLES = 600  # of each label, the latest, that a fit sees
+_FITTED_COST = 6.0  # a fitted candidate is long to describe, but is there because it fits the answers
+_CHAIN_EFFORT = 0.2
+
+
+def refit(base: ClauseBase, hypothesis: Hypothesis, rejected: Ints, rng: np.random.Generator) -> None:
+    """Fit the candidates that are too many to list. They replace the earlier ones that a hypothesis lacks."""
+    bias, problem = base.bias, base.bias.problem
+    if problem.scopes is not None:  # A fit could reach outside those.
+        return
+    fitted = (each for each in bias.patterns if each.literals[0] >= bias.listed)
+    used = dict.fromkeys(each.source for each in fitted if hypothesis.flags[each.literals].any())
+    families = [source for source in used if isinstance(source, Family)]
+    accepted = np.flatnonzero(base.labels)
+    examples = Answers(base.stack(accepted[-_MOST_EXAMPLES:]), base.stack(rejected[-_MOST_EXAMPLES:]), rng)
+    for kind in problem.kinds:
+        check_deadline()
+        families += kind.fitted(problem, examples)
+    base.refit(bias.with_fitted(families))
 
 
 class Selector:
-    """`hypothesis` explains every rejection that can be explained. `costs` has the cost of every proposal."""
+    """`hypothesis` is the cheapest explanation that it has found for every rejection that has one."""
 
     def __init__(self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator) -> None:
-        self._base, self._parameters, self._rng = base.update(), parameters, rng
-        self.hypothesis = Hypothesis(base.bias)
+        self.base, self.parameters, self._rng = base.update(), parameters, rng
         self._revisions, self._next_fit = 0, _FIRST_FIT
-        self._fits = base.bias.problem.scopes is None  # a fit could reach outside those
-        if self._fits:
-            refit(base, self.hypothesis, np.zeros(0, dtype=np.int64), rng)
+        refit(base, Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
         self.proposals = Proposals(base.bias, base.specific)
         self._inference = Inference(base.bias, parameters.inference)
         self.explain()
@@ -35,74 +57,137 @@ class Selector:
     @property
     def general(self) -> Ints:
         """The bound on each literal that K ∪ R ∪ L fixes, at the level of inference that was chosen."""
-        return self._inference.general(self._base.update())
+        return self._inference.general(self.base.update())
 
     def cost(self, rule: Proposal) -> float:
         """The length of a rule's description beside the others. The second half of an equality is free."""
-        return float(dict(zip(self.explanation.rules, self.explanation.costs, strict=True)).get(rule, 0))
+        return float(dict(zip(self.cover.rules, self.cover.costs, strict=True)).get(rule, 0))
+
+    def explain(self) -> None:
+        """Explain the rejections anew with the present candidates."""
+        base, proposals, parameters = self.base.update(), self.proposals, self.parameters
+        solutions = len(complete_solutions(base, parameters.pile))
+        bounds = proposals.bounds(base.specific)
+        numbers = np.flatnonzero(bounds < proposals.top)
+        costs = np.full(proposals.size, np.inf)
+        costs[numbers] = proposals.costs(numbers, bounds)
+        # A measure that is the same in several solutions is likely to be fixed by a rule.
+        fixed = numbers[proposals.is_equality(numbers, bounds) & (solutions >= parameters.pile)]
+        costs[fixed] -= proposals.bound_costs(fixed, bounds)
+        single = fixed[fixed < base.bias.size]
+        costs[single] = np.minimum(costs[single], 2 + parameters.equality_share * costs[single])
+        if not solutions:  # Then a measure's tightest bound is far from any true one.
+            costs[numbers[proposals.has_steps(numbers)]] *= 3
+        self.cover = explain(base, proposals, bounds, costs, base.bias.stated)
+        chosen = self.cover.numbers
+        halves = np.setdiff1d(proposals.twins[np.intersect1d(chosen, fixed)], chosen)
+        self.hypothesis = Hypothesis(base.bias, [*self.cover.rules, *proposals.all(halves, bounds)])
+        self.candidates = OpenCandidates(base, proposals, costs, self.hypothesis)
 
     def revise(self) -> None:
         """Explain the rejections anew, with fitted candidates if the listed ones seem not to do."""
-        base, before = self._base.update(), self.hypothesis
+        base, before = self.base.update(), self.hypothesis
         self._revisions += 1
         self.explain()
-        standing = [rule for rule in before.rules if base.specific[rule.literals].max() <= rule.bound]
-        _, pressing = unexplained(base, Hypothesis(base.bias, standing).bounds)
-        pressing = np.intersect1d(pressing, self._doubtful())[-1:]
+        standing = Hypothesis(base.bias, [rule for rule in before.rules if stands(rule, base)])
+        pressing = np.intersect1d(unexplained(base, standing.bounds), self._doubtful())[-1:]
         # A fit is renewed at once while it matters. Among many rules for single rejections, it is chance.
-        promising = (
-            before.flags[base.bias.listed :].any() and sum(not rule.pattern for rule in before.rules) < _MANY
-        )
-        inexplicable = len(base.unexplained) <= _MANY and np.isin(pressing, base.unexplained).any()
-        if self._fits and len(pressing) and (promising or inexplicable or self._revisions >= self._next_fit):
+        is_used = before.flags[base.bias.listed :].any()
+        is_promising = is_used and sum(not rule.pattern for rule in before.rules) < _MANY
+        is_needed = len(base.unexplained) <= _MANY and np.isin(pressing, base.unexplained).any()
+        if len(pressing) and (is_promising or is_needed or self._revisions >= self._next_fit):
             self._refit(int(pressing[0]))
             self._next_fit = int(self._revisions * _BACKOFF) + 1
 
     def fit_again(self) -> None:
         """Fit candidates to the rejections so far, and try again while some have no explanation at all."""
-        pressing = self._base.update().unexplained or self._doubtful().tolist()
-        for _ in range(_ATTEMPTS if self._fits else 0):
+        pressing = self.base.update().unexplained or self._doubtful().tolist()
+        for _ in range(_ATTEMPTS):
             if pressing:
                 self._refit(int(self._rng.choice(pressing)))
-            pressing = self._base.unexplained
-
-    def shorten(self) -> None:
-        """Restate the hypothesis with fewer constraints and the same solutions."""
-        bias = self._base.bias
-        self.hypothesis = Hypothesis(bias, [as_chain(bias, rule) for rule in self.hypothesis.rules])
+            pressing = self.base.unexplained
 
     def _doubtful(self) -> Ints:
-        """The rejections that no listed pattern of the hypothesis explains."""
-        bias = self._base.bias
+        """The rejections that no listed pattern of the hypothesis explains, and that a fit might."""
+        base, bias = self.base, self.base.bias
         general = [rule for rule in self.hypothesis.rules if rule.pattern and rule.literals[0] < bias.listed]
-        return unexplained(self._base, Hypothesis(bias, general).bounds)[1]
+        # A part with just one listed suspect has shown its cause, which a fit would only say again.
+        units = base.confirmed_by[: bias.listed]
+        settled = [number for number in units[units >= 0].tolist() if EMPTY in base.examples[number]]
+        return np.setdiff1d(unexplained(base, Hypothesis(bias, general).bounds), np.array(settled, np.int64))
 
     def _refit(self, pressing: int) -> None:
-        doubtful = self._doubtful()
-        refit(self._base, self.hypothesis, np.append(doubtful[doubtful != pressing], pressing), self._rng)
-        self.proposals = Proposals(self._base.bias, self._base.specific, self.proposals)
+        base, doubtful = self.base, self._doubtful()
+        refit(base, self.hypothesis, np.append(doubtful[doubtful != pressing], pressing), self._rng)
+        # What followed from the clauses may not follow once they have fitted literals.
+        self._inference = Inference(base.bias, self.parameters.inference)
+        self.proposals = Proposals(base.bias, base.specific, self.proposals)
         self.explain()
 
-    def explain(self) -> None:
-        """Explain the rejections anew with the present candidates."""
-        base, proposals, parameters = self._base.update(), self.proposals, self._parameters
-        solutions = sum(
-            valid and EMPTY not in values for values, valid in zip(base.examples, base.labels, strict=True)
+    def shorten(self) -> None:
+        """State each transitive rule for consecutive cells only, as a modeller would."""
+        self.hypothesis = Hypothesis(self.base.bias, list(map(self._as_chain, self.hypothesis.rules)))
+
+    def _as_chain(self, rule: Proposal) -> Proposal:
+        """A rule on any two cells of a line, or the same rule on cells at one lag if that entails it."""
+        bias = self.base.bias
+        if rule.pattern is None or rule.pattern.selection.shape != "pairs" or rule.fixed:
+            return rule
+        stencils = (each for each in bias.patterns if each.selection.shape == "stencil")
+        inside = [each for each in stencils if np.isin(each.literals, rule.literals).all()]
+        if not inside:
+            return rule
+        pattern = max(inside, key=lambda each: len(each.literals))
+        chain = Proposal(np.unique(pattern.literals), rule.bound, pattern)
+        search = QuerySearch(Hypothesis(bias, [chain]), self._rng)
+        search.violate(
+            bias.constraint(k, rule.bound) for k in np.setdiff1d(rule.literals, chain.literals).tolist()
         )
-        self.bounds = bounds = proposals.bounds(base.specific)
-        numbers = np.flatnonzero(bounds < proposals.top)
-        self.costs = np.full(proposals.size, np.inf)
-        self.costs[numbers] = proposals.costs(numbers, bounds)
-        # A measure that is the same in several solutions is likely to be fixed by a rule.
-        fixed = numbers[proposals.is_equality(numbers, bounds) & (solutions >= parameters.pile)]
-        self.costs[fixed] -= proposals.bound_costs(fixed, bounds)
-        single = fixed[fixed < base.bias.size]
-        self.costs[single] = np.minimum(
-            self.costs[single], 2 + parameters.equality_share * self.costs[single]
-        )
-        if not solutions:  # then a measure's tightest bound is far from any true one
-            self.costs[numbers[proposals.has_steps(numbers)]] *= 3
-        self.explanation: Explanation = explain(base, proposals, bounds, self.costs)
-        chosen = self.explanation.numbers
-        halves = np.setdiff1d(proposals.twins[np.intersect1d(chosen, fixed)], chosen)
-        self.hypothesis = Hypothesis(base.bias, [*self.explanation.rules, *proposals.all(halves, bounds)])
+        return chain if search.find(_CHAIN_EFFORT) is Failure.INFEASIBLE else rule
+
+
+@dataclass(frozen=True)
+class OpenCandidates:
+    """What a hypothesis lacks and no solution refutes. It is valid until another assignment is accepted.
+
+    `costs` has the length of every proposal's description.
+    """
+
+    base: ClauseBase
+    proposals: Proposals
+    costs: Floats
+    hypothesis: Hypothesis
+
+    @cached_property
+    def bounds(self) -> Ints:
+        """The tightest bound of every proposal."""
+        return self.proposals.bounds(self.base.specific)
+
+    @cached_property
+    def flags(self) -> Bools:
+        """The literals on which the target may have a tighter bound than the hypothesis."""
+        return self.hypothesis.lacks(self.base.specific)
+
+    @cached_property
+    def priors(self) -> Floats:
+        """For each open literal, its share of the prior probability of the proposals that hold it.
+
+        A member of one of the rules, or a literal like one, is likely to have a bound of its own.
+        """
+        bias, literals = self.base.bias, np.flatnonzero(self.flags)
+        numbers, places = self.proposals.containing(literals)
+        members, costs = literals[places], self.costs[numbers]
+        # The arrays are long, so each step works in place.
+        np.minimum(costs, _FITTED_COST, out=costs, where=members >= bias.listed)
+        weights = np.exp(np.negative(costs, out=costs), out=costs)
+        weights /= np.bincount(numbers)[numbers]
+        weights *= self.bounds[numbers] < self.hypothesis.bounds[members]
+        priors = np.bincount(members, weights, bias.size).astype(float, copy=False)
+        for rule in self.hypothesis.rules:
+            kin = [own for _, own in self.proposals.kin(int(rule.literals[0]))]
+            if rule.pattern:
+                kin = [rule.pattern.literals, *kin[-1:]]
+            for own in (rule.literals, *kin):
+                priors[own] += math.exp(-LIKE_ANOTHER) / len(own)
+        priors *= self.flags
+        return priors

@@ -122,3 +122,25 @@ def test_costs_may_stand_in_a_column_for_each_value(as_records):
     everything = [{"by": list(ways)} for ways in product(columns, repeat=5)]
     model = hybrid.acquire(problem, valid, solutions=list(filter(valid, everything))[::20]).model
     assert len(model.rules) == 1 and all(model.accepts(a) == valid(a) for a in everything)
+
+
+@pytest.mark.parametrize(
+    ("run", "is_noted"),
+    [({}, False), ({"oracle": None}, True), ({"max_queries": 5}, True)],
+    ids=["audited", "examples alone", "stopped"],
+)
+def test_what_is_left_out_is_noted_only_where_no_audit_has_vouched_for_the_model(run, is_noted):
+    problem = Problem([Variable("v", range(300), 3)])
+    options = {"oracle": lambda a: a["v"][0] < a["v"][1], "solutions": [{"v": [3, 200, 70]}]} | run
+    notes = " ".join(hybrid.acquire(problem, **options).notes)
+    assert ("Left out, for size: " in notes) == ("bar one value from one cell" in notes) == is_noted
+
+
+def test_an_unusual_place_for_a_rule_is_noted_only_if_a_rejection_has_no_explanation():
+    problem = Problem(
+        [*(Variable(name, range(3)) for name in "abcdefghijkl"), Variable("v", range(3), 2)], ["Sum"]
+    )
+    valid = dict.fromkeys("abcdefghijkl", 1) | {"v": [0, 1]}
+    assert hybrid.acquire(problem, solutions=[valid]).notes == ()
+    notes = hybrid.acquire(problem, solutions=[valid], non_solutions=[valid]).notes
+    assert "Left out, for size: regular rules across variables" in notes[-1]

@@ -6,7 +6,7 @@ from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.method import Settings
 from hybrid.parameters import Parameters
-from hybrid.relations.state import State
+from hybrid.relations.partial_queries import PartialQueries
 
 
 class Parts:
@@ -19,9 +19,9 @@ class Parts:
         for answer in answers:
             self.add(*answer)
         settings = Settings(partial=True, examples=len(answers))
-        self.state = State(self.base.update(), settings, Parameters(**parameters))
-        self.beliefs = self.state.beliefs
-        self.state.estimate()
+        self.generator = PartialQueries(self.base.update(), settings, Parameters(**parameters))
+        self.beliefs = self.generator.beliefs
+        self.generator.estimate()
 
     def encode(self, values):
         return self.problem.encode({"v": values})

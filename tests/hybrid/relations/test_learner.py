@@ -7,6 +7,8 @@ import hybrid
 from conacq import COMPARISONS, InputError, Model, Problem, Variable, catalog
 from conacq_cli import main
 from hybrid.default import Hybrid
+from hybrid.method import Query
+from hybrid.relations.beliefs import Beliefs
 
 
 def random_grid(seed):
@@ -64,7 +66,7 @@ def test_the_interview_lets_a_learner_go_on_with_an_inconsistent_base():
             return self
 
         def questions(self):
-            yield np.array([1, 1])
+            yield Query(np.array([1, 1]), "to persist")
 
     problem, asked = Problem([Variable("v", range(3), 2)], ["x != y"]), []
     for method in (Persistent(), "hybrid", "quacq"):
@@ -97,3 +99,11 @@ def test_the_command_shows_the_reasons_if_asked_to(tmp_path, capsys, flags):
     options = ["--language", "comparisons", "--oracle", oracle, "--set", "inference=rules", *flags]
     assert main(["learn", str(tmp_path / "rows.csv"), *options]) == 0
     assert ("Asking to " in capsys.readouterr().err) == bool(flags)
+
+
+def test_a_proof_that_explains_a_probe_does_not_make_trust_come_and_go(monkeypatch):
+    """Each time that trust is withdrawn, every proof is made again."""
+    queens, proofs, entail = catalog.queens(6), [], Beliefs.entail
+    monkeypatch.setattr(Beliefs, "entail", lambda *args, **more: proofs.append(entail(*args, **more)))
+    result = hybrid.acquire(queens.problem, queens.oracle, solutions=queens.solutions(1, 0))
+    assert queens.equivalent(result.model) and len(proofs) < 300

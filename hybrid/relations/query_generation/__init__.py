@@ -1,1 +1,0 @@
-"""Ways to make a query, and to choose among candidate queries."""
