@@ -104,10 +104,9 @@ class ClauseBase:
             if len(loosened := np.flatnonzero(highest > self.specific[literals])):
                 self.refuted_by[literals[loosened]] = own[levels[:, loosened].argmax(axis=0)]
                 self.specific[literals[loosened]] = highest[loosened]
-        earlier = self.suspects
-        parts = [
-            earlier.where(earlier.levels > self.specific[earlier.literals]) if len(accepted) else earlier
-        ]
+        parts = [self.suspects]
+        if len(accepted):
+            parts = [self.suspects.where(self.suspects.levels > self.specific[self.suspects.literals])]
         for own, literals, levels in self._judged(rejected, first, filled_only=False):
             rows, columns = np.nonzero(levels > self.specific[literals])
             parts.append(Suspects(own[rows], literals[columns], levels[rows, columns]))
@@ -139,14 +138,16 @@ class ClauseBase:
     def _derive(self) -> None:
         examples, literals, levels = self.suspects
         lengths = np.bincount(examples, minlength=self._read)
-        self.unexplained: list[int] = np.flatnonzero(lengths + self.labels[: self._read] == 0).tolist()
+        rejected = np.logical_not(self.labels[: self._read])
+        self.unexplained: list[int] = np.flatnonzero(rejected & (lengths == 0)).tolist()
         self.general = self.bias.stated.copy()
         self.confirmed_by = np.full(self.bias.size, NONE, dtype=np.int32)
         units = np.flatnonzero(lengths[examples] == 1)
         units = units[levels[units] <= self.general[literals[units]]]
         # Of several assignments to one place the last counts, so the tightest and earliest go last.
         units = units[np.lexsort((-examples[units], -levels[units]))]
-        self.general[literals[units]], self.confirmed_by[literals[units]] = levels[units] - 1, examples[units]
+        self.general[literals[units]] = levels[units] - 1
+        self.confirmed_by[literals[units]] = examples[units]
         self.possible = self.specific < self.bias.top
         self.confirmed = (self.general <= self.specific) & (self.general < self.bias.top)
         explained = np.zeros(self._read, dtype=bool)

@@ -71,29 +71,18 @@ class Inference:
         if not np.array_equal(known, self._known):
             self._restart(known)
         left = {(number, len(each)): each for number, each in clauses.items() if not known[each].any()}
-        if not self._seen >= left.keys():
-            self._seen |= left.keys()
-            if candidates := self._in_two_models(list(left.values())):
-                for key in sorted(left.keys() - self._told):
-                    self._solver.add((left[key] + 1).tolist())
-                    self._told.add(key)
-                self._found[[variable - 1 for variable in self._solver.among(candidates)]] = True
+        if fresh := sorted(left.keys() - self._told):
+            self._told.update(fresh)
+            for key in fresh:
+                self._solver.add((left[key] + 1).tolist())
+            # The closure of one literal from each clause is a model, so only its literals can be in all.
+            chosen = known.copy()
+            chosen[[clause[0] for clause in left.values()]] = True
+            fixed = self._solver.among((np.flatnonzero(self.closure(chosen) & ~known) + 1).tolist())
+            self._found[[variable - 1 for variable in fixed]] = True
         return self._found.copy()
 
     def _restart(self, known: Bools) -> None:
         self._known, self._found = known.copy(), np.zeros_like(known)
         self._solver = Backbone(partial(broken_rules, self._rules, self._known))
-        self._seen: set[tuple[int, int]] = set()  # each clause by its example and its length
-        self._told: set[tuple[int, int]] = set()
-
-    def _in_two_models(self, clauses: list[Ints]) -> list[int]:
-        """The variables that can be in the backbone. Mostly there is none, and so no need for the solver.
-
-        The closure of one literal from each clause is a model. These two take the first and the last.
-        """
-        shared = ~self._known
-        for end in (0, -1):
-            chosen = self._known.copy()
-            chosen[[clause[end] for clause in clauses]] = True
-            shared &= self.closure(chosen)
-        return list((np.flatnonzero(shared) + 1).tolist())
+        self._told: set[tuple[int, int]] = set()  # each clause by its example and its length

@@ -140,19 +140,19 @@ class VersionSpace:
         if (literals := self._entailing(constraint, general)) is None:
             return None
         units = np.flatnonzero(base.confirmed)
-        numbers = [*base.confirmed_by[units].tolist(), *base.clauses]
         clauses = [(clause + 1).tolist() for clause in (*units[:, None], *base.clauses.values())]
-        rejected = set(base.confirmed_by[literals].tolist())
-        rules: list[Sequence[int]] = []
+        sources = [*base.confirmed_by[units].tolist(), *base.clauses]
         theory = partial(broken_rules, self._bias.rules, np.zeros(self._bias.size, dtype=bool))
-        for literal in (each for each in literals if base.general[each] > general[each]):
-            core = minimal_core(clauses, literal + 1, theory)
-            assert core
-            rejected.update(numbers[k] for k in core[0])
-            rules += core[1]
+        rejected, rules = set(), list[str]()
+        for literal in literals:
+            if base.general[literal] == general[literal]:  # It is known, or alone in a clause.
+                rejected.add(int(base.confirmed_by[literal]))
+            elif core := minimal_core(clauses, literal + 1, theory):
+                rejected.update(sources[k] for k in core[0])
+                rules += map(self._rule_text, core[1])
         rejected.discard(NONE)
-        examples = map(self._example, sorted(rejected.union(*map(base.witnesses, rejected))))
-        return Explanation(tuple(examples), tuple(dict.fromkeys(map(self._rule_text, rules))))
+        examples = sorted(rejected.union(*map(base.witnesses, rejected)))
+        return Explanation(tuple(map(self._example, examples)), tuple(dict.fromkeys(rules)))
 
     def _entailing(self, constraint: Constraint, general: Ints) -> list[int] | None:
         """A minimal set of fixed literals on a constraint's own cells that entails it, if there is one."""

@@ -53,7 +53,6 @@ class Pattern:
     source: RelationBlock | Family
     term: Term
     side: int = UPPER
-    _members: dict[int, Constraint] = field(default_factory=dict)
 
     def rule(self, fixed: Mapping[str, Any] = {}, bounds: Mapping[int, Operand] = {}) -> Rule:
         """The rule with some loop variables fixed and, for a measure, with its bound on each side."""
@@ -89,14 +88,11 @@ class Pattern:
 
     def clique(self, row: int) -> Constraint:
         """The AllDifferent on one group."""
-        if row not in self._members:
-            assert isinstance(self.source, RelationBlock) and self.source.term
-            if self.source.arity == 2:
-                scopes = [(self.selection.instance.cells[index],) for index in self.selection.groups[row]]
-                self._members[row] = Constraint.all_different(scopes, self.source.term)
-            else:
-                (self._members[row],) = self.rule(self.selection.fixed(row)).constraints
-        return self._members[row]
+        assert isinstance(self.source, RelationBlock) and self.source.term
+        if self.source.arity > 2:
+            return self.rule(self.selection.fixed(row)).constraints[0]
+        scopes = [(self.selection.instance.cells[index],) for index in self.selection.groups[row]]
+        return Constraint.all_different(scopes, self.source.term)
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,7 +188,8 @@ def _placements(problem: Problem, block: RelationBlock) -> Iterator[Placement]:
 def _may_cover(problem: Problem, block: RelationBlock, selection: Selection) -> bool:
     """A look at one cell's pairs in one group, which saves listing all the pairs of most large selections."""
     table = selection.by_size[len(selection.by_size) // 2][1]
-    pairs = np.stack(np.broadcast_arrays(*np.split(table[len(table) // 2], [1])), axis=1)
+    group = table[len(table) // 2]
+    pairs = np.column_stack([np.full(len(group) - 1, group[0]), group[1:]])
     lacking = (pairs[:, order][block.find(pairs[:, order]) < 0] for order in block.orders)
     return not all(can_fail(problem.cells, block.relation, scopes).any() for scopes in lacking)
 
