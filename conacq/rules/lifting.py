@@ -6,7 +6,7 @@ from itertools import cycle
 from typing import Any, NamedTuple
 
 from conacq.formulas.algebra import plus
-from conacq.formulas.term import NEGATED, Term, constant, names, node, ref, replace, walk
+from conacq.formulas.term import NEGATED, NONE, Term, constant, names, node, ref, replace, walk
 from conacq.problems.instance import Instance
 from conacq.problems.sizes import Expressions, Fit, Sizes, length_of, size_value
 from conacq.rules.rule import Rule
@@ -57,10 +57,8 @@ def lift(rules: Sequence[Rule], sizes: Expressions) -> Lifted | None:
     listed = (each.args[0] for each in walk(form) if each.op == "loop" and each.args[1].op == "list")
     choices, particular = [], [axis for target in listed for axis in _axes_along(form, target)]
     for place, number in enumerate(numbers):
-        pairs = zip(cycle(forms), sizes.seen)
-        values = [
-            size_value(own[place].term, seen) if other == form else None for (other, own), seen in pairs
-        ]
+        terms = cycle(own[place].term if other == form else NONE for other, own in forms)
+        values = list(map(size_value, terms, sizes.seen))
         if not (fits := _fits(number, values, sizes, reach)):
             return None
         choices.append(fits)
@@ -75,9 +73,8 @@ def _fits(number: Number, values: Sequence[int | None], sizes: Expressions, reac
     is_plain, known = size_value(number.term, {}) is not None, {k for k in values if k is not None}
     if is_plain and (known == {0} or (known == {1} and number.role is not Role.EXTENT)):
         return [Fit(0, constant(0), *known)]
-    fits = sorted(
-        fit._replace(cost=_cost(number, fit, reach)) for fit in sizes.fits(values, within=3 * _UNUSUAL)
-    )
+    found = sizes.fits(values, within=3 * _UNUSUAL)
+    fits = sorted(fit._replace(cost=_cost(number, fit, reach)) for fit in found)
     if not is_plain:
         fits = [Fit(fits[0].cost if fits else 0, number.term, 0), *(k for k in fits if k.term != number.term)]
     rivals = (fit for fit in fits[1:] if fit.is_constant or abs(fit.offset) <= reach)
@@ -116,23 +113,18 @@ def with_domains(formula: Term, instance: Instance) -> Term:
             values = range(*(arg.value for arg in part.args))
         elif part.op == "list" and all(arg.op in ("int", "text") for arg in part.args):
             values = [arg.text if arg.op == "text" else arg.value for arg in part.args]
-        alike = (
-            k
-            for k in variables
-            if len(k.domain) == len(values) > 1 and arranged(k.domain) == arranged(values)
-        )
-        return next((node("domain", ref(variable.name)) for variable in alike), part)
+        for variable in (each for each in variables if len(each.domain) == len(values) > 1):
+            if arranged(variable.domain) == arranged(values):
+                return node("domain", ref(variable.name))
+        return part
 
     def changed(part: Term) -> Term:
         match part:
             case Term("enumerate", (items,)):
                 return node("enumerate", named(items, list))
             case Term("loop", (target, source)) if source.op != "enumerate":
-                return (
-                    part
-                    if _axes_along(formula, target)
-                    else node("loop", target, named(changed(source), set))
-                )
+                is_index = bool(_axes_along(formula, target))
+                return part if is_index else node("loop", target, named(changed(source), set))
         return named(part, list) if part.op == "range" else part._replace(args=tuple(map(changed, part.args)))
 
     return changed(formula)
@@ -152,9 +144,8 @@ def _numbers_of(formula: Term, sizes: Sizes) -> tuple[Term, list[Number]]:
             return part
         if part.op == "combinations":
             return node(part.op, emptied(part.args[0], role, axes), *part.args[1:])
-        return part._replace(
-            args=tuple(emptied(k, *inner(part, n, role, axes)) for n, k in enumerate(part.args))
-        )
+        args = (emptied(arg, *inner(part, place, role, axes)) for place, arg in enumerate(part.args))
+        return part._replace(args=tuple(args))
 
     def inner(part: Term, place: int, role: Role, axes: Axes) -> tuple[Role, Axes]:
         """The role and the axes of one argument of a part."""
@@ -190,12 +181,8 @@ def with_lengths(formula: Term, sizes: Sizes) -> Term:
     """A formula in which only the loops that run to about the end of an axis are written by its length."""
 
     def lifted(term: Term, role: Role, axes: Axes) -> Term:
-        for axis in axes:
-            if (
-                role is Role.EXTENT
-                and term.op == "int"
-                and 0 <= sizes.get(axis, -1) - term.value < _LONGEST_LAG
-            ):
+        if role is Role.EXTENT and term.op == "int":
+            for axis in (axis for axis in axes if 0 <= sizes.get(axis, -1) - term.value < _LONGEST_LAG):
                 return plus(axis, term.value - sizes[axis])
         return term
 

@@ -152,11 +152,8 @@ class Problem(Space):
         for text in [texts] if isinstance(texts, str) else texts:
             with about("cells", text):
                 label = text.label if isinstance(text, Cell) else text
-                found += (
-                    [by_label[label]]
-                    if isinstance(label, str) and label in by_label
-                    else self._cells_in(label)
-                )
+                is_label = isinstance(label, str) and label in by_label
+                found += [by_label[label]] if is_label else self._cells_in(label)
         if not found:
             raise InputError(f"{texts!r} holds no cell")
         return tuple(dict.fromkeys(found))

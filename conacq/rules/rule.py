@@ -144,9 +144,8 @@ class Rule:
     def constraints(self) -> tuple[Constraint, ...]:
         """Its grounding, one by one. A turn of its loops that holds whatever the cells are gives none."""
         turns, _, tree = self.grounding
-        found = (
-            Constraint.of(k, self.space.cells) for k in arrays.unrolled(tree, turns.count, self.space.values)
-        )
+        terms = arrays.unrolled(tree, turns.count, self.space.values)
+        found = (Constraint.of(term, self.space.cells) for term in terms)
         kept = (each for each in found if each.cells or not holds(each.relation, ()))
         return tuple(dict.fromkeys(each if each.cells else never(self.space) for each in kept))
 

@@ -36,15 +36,8 @@ def phrase(
     needed = chosen & ~said & ~bias.rules.derivable(bias.rules.closure(chosen | bias.given))
     rest = np.flatnonzero(chosen & ~said & ~needed)
     needed[rest[_irredundant(bias, rest[:, None], needed | said | bias.given)]] = True
-    unpaired = needed.copy()
-    for block in (block for block in bias.relations if block.term):
-        unpaired[block.start : block.stop] = False
-    atoms, said = _atoms(bias, unpaired, true)
-    cliques, left = _cover(bias, needed & ~unpaired & ~said, true)
     kept = [*problem.stated, *whole]
-    loose = _without_local_consequences(
-        problem, grounded(kept), [*cliques, *atoms, *_atoms(bias, left, true)[0]]
-    )
+    loose = _without_local_consequences(problem, grounded(kept), _relations(bias, needed, true))
     measures = _measures(bias, needed, bounds)
     if scalar_names(problem):  # Only a rule can hold the name of a number.
         return [*kept, *loose, *map(with_scalar_names, generalise(problem, measures))]
@@ -59,10 +52,18 @@ def spell_out(bias: Bias, literals: Bools, bounds: Ints) -> tuple[Constraint, ..
 def for_solver(bias: Bias, literals: Bools, bounds: Ints | None = None) -> list[Constraint]:
     """The literals at their bounds, or their tightest, with cliques joined, which propagate better."""
     cliques, left = _cover(bias, literals, literals)
-    return [
-        *cliques,
-        *bias.constraints(np.flatnonzero(left), (bias.bottom if bounds is None else bounds)[left]),
-    ]
+    bounds = bias.bottom if bounds is None else bounds
+    return [*cliques, *bias.constraints(np.flatnonzero(left), bounds[left])]
+
+
+def _relations(bias: Bias, needed: Bools, true: Bools) -> list[Constraint]:
+    """A ``!=`` goes into a stronger relation if it can, else into an AllDifferent, or else stands alone."""
+    others = needed.copy()
+    for block in (block for block in bias.relations if block.term):
+        others[block.start : block.stop] = False
+    atoms, said = _atoms(bias, others, true)
+    cliques, left = _cover(bias, needed & ~said, true)
+    return [*cliques, *atoms, *_atoms(bias, left, true)[0]]
 
 
 def _measures(bias: Bias, flags: Bools, bounds: Ints) -> list[Constraint]:
@@ -78,17 +79,15 @@ def _whole_rules(bias: Bias, proposals: Sequence[Proposal], bounds: Ints) -> tup
     chosen, said = np.append(bounds < bias.stated, False), np.zeros(bias.size, dtype=bool)
     relations = [each for each in proposals if each.pattern and not isinstance(each.pattern.source, Family)]
     needed = [relations[k] for k in _irredundant(bias, [each.literals for each in relations], bias.given)]
-    measures: dict[Hashable, list[Proposal]] = defaultdict(list)
-    for proposal in proposals:
-        if not (pattern := proposal.pattern) or (proposal in relations and proposal not in needed):
+    sides: dict[Hashable, list[Proposal]] = defaultdict(list)
+    for each in proposals:
+        if not (pattern := each.pattern) or (each in relations and each not in needed):
             continue
-        if pattern.all_different or not (chosen[bias.beside(proposal.literals)].sum(axis=0) > 1).all():
-            measures[pattern.source, pattern.selection, pattern.term, *proposal.fixed.items()].append(
-                proposal
-            )
-            said[proposal.literals[bounds[proposal.literals] >= proposal.bound]] = True
-    rules = [(rule_of(sides), sides[0] in relations) for sides in measures.values()]
-    return [rule if is_relation else with_scalar_names(rule) for rule, is_relation in rules], said
+        if pattern.all_different or (chosen[bias.beside(each.literals)].sum(axis=0) < 2).any():
+            sides[pattern.source, pattern.selection, pattern.term, *each.fixed.items()].append(each)
+            said[each.literals[bounds[each.literals] >= each.bound]] = True
+    rules = [rule_of(k) if k[0] in relations else with_scalar_names(rule_of(k)) for k in sides.values()]
+    return rules, said
 
 
 def _irredundant(bias: Bias, sets: Sequence[Ints] | Ints, given: Bools) -> list[int]:
@@ -154,7 +153,8 @@ def _cover(bias: Bias, needed: Bools, true: Bools) -> tuple[list[Constraint], Bo
     """
     left, found = np.append(needed, False), []
     for block in bias.relations:
-        if block.term is None or not left[block.start : block.stop].any():
+        rows = slice(block.start, block.stop)
+        if block.term is None or not left[rows].any():
             continue
         own = (each for each in bias.relation_patterns if each.source is block and each.all_different)
         holding = [pattern for pattern in own if true[pattern.literals].all()]
@@ -163,10 +163,8 @@ def _cover(bias: Bias, needed: Bools, true: Bools) -> tuple[list[Constraint], Bo
                 if len(literals) > 1 and left[literals].any():
                     left[literals] = False
                     found.append(pattern.clique(row))
-        if block.arity == 2 and left[block.start : block.stop].any():
-            for clique in _cliques(
-                block, left[block.start : block.stop].copy(), true[block.start : block.stop]
-            ):
+        if block.arity == 2 and left[rows].any():
+            for clique in _cliques(block, left[rows].copy(), true[rows]):
                 left[block.find(np.stack(np.meshgrid(clique, clique), axis=-1))] = False
                 found.append(Constraint.all_different([(bias.problem.cells[k],) for k in clique], block.term))
     return found, left[:-1]
@@ -204,13 +202,8 @@ def _without_local_consequences(
     kept = dict.fromkeys(each for each in loose if each not in stated)
     for constraint in reversed(list(kept)):
         scope = set(constraint.cells)
-        near = (
-            other
-            for cell in dict.fromkeys(constraint.cells)
-            for other in by_cell[cell]
-            if other is not constraint
-        )
-        inner = [other for other in near if scope.issuperset(other.cells)]
+        near = (other for cell in dict.fromkeys(constraint.cells) for other in by_cell[cell])
+        inner = [other for other in near if other is not constraint and scope.issuperset(other.cells)]
         if proofs < _MOST_LOCAL_PROOFS and scope == {cell for other in inner for cell in other.cells}:
             proofs += 1
             search = Search(problem.cells, inner, sorted(cell.index for cell in scope))

@@ -79,9 +79,8 @@ def _matches(studies: Sequence[Study]) -> Iterator[Sides]:
         for pattern in (each for each in study.bias.patterns if not each.selection.listed):
             check_deadline()
             numbers: list[int] = []
-            form = _form(
-                node("list", pattern.term, *pattern.selection.arguments, *pattern.selection.clauses), numbers
-            )
+            parts = (pattern.term, *pattern.selection.arguments, *pattern.selection.clauses)
+            form = tuple(_form(part, numbers) for part in parts)
             keys = dict.fromkeys(tuple(own.get(k, k) for k in numbers) for own in names)
             for fixing, fixed, chosen in _parts(study, pattern):
                 literals = pattern.literals[chosen]
@@ -102,12 +101,8 @@ def _form(term: Term, numbers: list[int], is_extent: bool = False) -> Hashable:
             return "v"
         case Term("-", (Term("int"), index)):  # The number that an index counts back from is an extent too.
             return "back", _form(index, numbers, is_extent)
-    return (
-        term.op,
-        term.text,
-        *(_form(k, numbers, is_extent or term.op == "range") for k in term.args),
-        term.value,
-    )
+    inner = (_form(arg, numbers, is_extent or term.op == "range") for arg in term.args)
+    return term.op, term.text, term.value, *inner
 
 
 def _namings(sizes: Expressions) -> list[list[Term]]:
@@ -142,9 +137,8 @@ def _parts(study: Study, pattern: Pattern) -> Iterator[tuple[Hashable, Mapping[s
 def _particular(study: Study, pattern: Pattern) -> list[int]:
     """The few groups that are two cells which keep a relation, or a cell which never changes."""
     selection = pattern.selection
-    if not (
-        selection.is_indexed and selection.is_of_cells and selection.sizes.max() == len(selection.arguments)
-    ):
+    is_plain = selection.is_indexed and selection.is_of_cells
+    if not is_plain or selection.sizes.max() != len(selection.arguments):
         return []
     if isinstance(pattern.source, Family) and pattern.term.op == "index":
         kept = np.ptp(study.solutions[:, selection.by_size[0][1][:, 0]], axis=0) == 0
@@ -199,9 +193,8 @@ class _Bounding:
             yield _candidate(sides, fit.cost, fit.term, numbers)
         elif measure.op in GLOBALS:
             if len(first.literals) > 1 and selection.shape == "slice":
-                self._anchors.setdefault(
-                    numbers, write(measure, selection, selection.fixed(int(first.rows[0])))
-                )
+                fixed = selection.fixed(int(first.rows[0]))
+                self._anchors.setdefault(numbers, write(measure, selection, fixed))
             if numbers in self._anchors:
                 yield replace(_candidate(sides, _FIXING, self._anchors[numbers], numbers), unnamed=numbers)
             elif fit and fit.cost < listing + 2 * DOUBT and selection.shape == "whole":

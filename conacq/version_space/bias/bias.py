@@ -90,11 +90,9 @@ class Bias:
             given += literals or []
         for (relation, _), scopes in missing.items():
             same = [tuple(range(arity(relation)))]
-            block = RelationBlock(
-                self.problem.cells, relation, same, canonical(np.array(scopes), same), self._stop()
-            )
-            self.relations.append(block)
-            given += range(block.start, block.stop)
+            own, start = canonical(np.array(scopes), same), self._stop()
+            self.relations.append(RelationBlock(self.problem.cells, relation, same, own, start))
+            given += range(start, self._stop())
         return given
 
     def _add_bounds(self, families: Sequence[Family]) -> list[dict[int, Ints]]:

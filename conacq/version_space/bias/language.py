@@ -88,9 +88,8 @@ class CellSort:
 
     def _scopes(self, relation: Term) -> Ints:
         pools, parts = self._pools(relation), [np.empty((0, arity(relation)), dtype=np.int64)]
-        for size, order in product(
-            set(map(len, pools)), _orders(relation, symmetries(relation, self.values))
-        ):
+        orders = _orders(relation, symmetries(relation, self.values))
+        for size, order in product(set(map(len, pools)), orders):
             check_deadline()
             places = subsets(np.arange(size), max(order) + 1)[:, order]
             parts += [pool[places] for pool in pools if len(pool) == size]

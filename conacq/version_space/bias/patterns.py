@@ -123,9 +123,8 @@ class Proposal:
 
     def broken_by(self, values: Ints) -> list[Constraint]:
         """Its constraints that an assignment breaks, if it is more than one literal."""
-        return (
-            [each for each in rule_of([self]).constraints if each.broken_by(values)] if self.pattern else []
-        )
+        constraints = rule_of([self]).constraints if self.pattern else ()
+        return [constraint for constraint in constraints if constraint.broken_by(values)]
 
 
 def rule_of(sides: Sequence[Proposal]) -> Rule:
@@ -138,11 +137,9 @@ def rule_of(sides: Sequence[Proposal]) -> Rule:
 def bound_patterns(families: Sequence[Family], literals: Sequence[Mapping[int, Ints]]) -> Iterator[Pattern]:
     """The patterns of some families, given their literals on each side."""
     for family, sides in zip(families, literals, strict=True):
-        selection, cost = family.selection, family.kind.cost + family.selection.cost + family.cost
+        cost, rows = family.kind.cost + family.selection.cost + family.cost, np.arange(family.selection.count)
         for side in family.sides:
-            yield Pattern(
-                selection, sides[side], np.arange(selection.count), cost, family, family.measure, side
-            )
+            yield Pattern(family.selection, sides[side], rows, cost, family, family.measure, side)
 
 
 def relation_cost(relation: Term) -> float:
@@ -198,9 +195,7 @@ def _all_differents(block: RelationBlock, term: Term, selection: Selection) -> I
     """A term over two cells may differ on all pairs of a line, on those of each lag, or of one lag."""
     length = len(selection.first)
     if block.arity == 2:
-        parts = [
-            (rows, groups[:, subsets(np.arange(groups.shape[1]), 2)]) for rows, groups in selection.by_size
-        ]
+        parts = [(rows, own[:, subsets(np.arange(own.shape[1]), 2)]) for rows, own in selection.by_size]
         yield selection, over_group(term, length), parts
     elif selection.shape in ("given", "whole", "slice") and length > 2:
         ((rows, groups),) = selection.by_size
@@ -209,11 +204,8 @@ def _all_differents(block: RelationBlock, term: Term, selection: Selection) -> I
             yield selection, over_group(term, length), [(rows, groups[:, subsets(subsets(places, 2), 2)])]
         scopes = {lag: groups[:, subsets(at_lag(places, lag), 2)] for lag in lags}
         parts = [(rows * len(lags) + lag - 1, scopes[lag]) for lag in lags]
-        yield (
-            selection.times(loop("d", node("range", 1, length - 1))),
-            over_group(term, length, var("d")),
-            parts,
-        )
+        each_lag = selection.times(loop("d", node("range", 1, length - 1)))
+        yield each_lag, over_group(term, length, var("d")), parts
         for lag in lags:
             dearer = replace(selection, cost=selection.cost + math.log(lag))
             yield dearer, over_group(term, length, lag), [(rows, scopes[lag])]
