@@ -175,16 +175,20 @@ class ClauseBase:
         """The literals whose specific bound an assignment breaks."""
         return self.levels(values) > self.specific
 
-    def rejects(self, values: Ints, general: Ints | None = None) -> bool:
-        """Whether every model that fits the evidence rejects an assignment, given `general` bounds."""
+    def rejects(self, values: Ints, general: Ints | None = None, telling: Bools | None = None) -> bool:
+        """Whether every model that fits the evidence rejects an assignment, given `general` bounds.
+
+        The `telling` literals are looked at first, which saves time if it keeps one in most clauses.
+        """
         general = self.general if general is None else general
         bounded = np.flatnonzero(general < self.bias.top)
         if (self.bias.levels(values, bounded) > general[bounded]).any():
             return True
         # A few literals of each clause show that most clauses are not broken in full.
         left = self.open_suspects
-        for stride in (_STRIDE, 1):
-            examples, literals, needed = left.where(slice(None, None, stride))
+        first = slice(0) if telling is None else telling[left.literals]
+        for part in (first, slice(None, None, _STRIDE), slice(None)):
+            examples, literals, needed = left.where(part)
             literals, places = np.unique(literals, return_inverse=True)
             kept = examples[self.bias.levels(values, literals)[places] < needed]
             left = left.where(np.isin(left.examples, kept, invert=True, kind="table"))

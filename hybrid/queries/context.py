@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from hybrid.selection.chance import complete_solutions
 from hybrid.selection.selector import Selector
 
 _MOST_SOLUTIONS = 1_000  # that questions are drafted from
+_MOST_TRIED = 8  # drafts; to see that the evidence rejects one takes a look at thousands of literals
 _THRESHOLDS = 4  # between a literal's specific bound and that of the hypothesis
 
 
@@ -49,12 +51,13 @@ class Context:
             return False
         # The hypothesis is one of the models that fit, which saves a look at the clauses.
         is_solution = EMPTY not in values and bool(self.hypothesis.accepts(values))
-        return is_solution or not self.base.rejects(values, self.general)
+        return is_solution or not self.base.rejects(values, self.general, self.hypothesis.flags)
 
     def best(self, drafts: Ints, merit: Floats, reason: str) -> Iterator[Query]:
-        """The open drafts by their merit. One whose merit is not finite is no use."""
+        """The open ones among the best few new drafts. One whose merit is not finite is no use."""
         order = np.argsort(-merit, kind="stable")[: np.count_nonzero(np.isfinite(merit))]
-        return (Query(values, reason) for values in drafts[order] if self.is_open(values))
+        new = (values for values in drafts[order] if values.tobytes() not in self.asked)
+        return (Query(values, reason) for values in islice(new, _MOST_TRIED) if self.is_open(values))
 
     def some_solution(self) -> Ints | None:
         """A random one of the accepted complete assignments, if there is one."""

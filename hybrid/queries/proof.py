@@ -47,7 +47,7 @@ class Prover:
             yield from self._proving(context)
         if problem.broad and self._size <= audit:
             reason = "because so few assignments can all be asked about"
-            yield from context.best(every_assignment(problem), np.zeros(self._size), reason)
+            yield from (Query(each, reason) for each in every_assignment(problem) if context.is_open(each))
             self.is_exact = self.is_closed = True
 
     def _closing(self, context: Context) -> Iterator[Query]:

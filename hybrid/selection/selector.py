@@ -119,8 +119,6 @@ class Selector:
     def _refit(self, pressing: int) -> None:
         base, doubtful = self.base, self._doubtful()
         refit(base, self.hypothesis, np.append(doubtful[doubtful != pressing], pressing), self._rng)
-        # What followed from the clauses may not follow once they have fitted literals.
-        self._inference = Inference(base.bias, self.parameters.inference)
         self.proposals = Proposals(base.bias, base.specific, self.proposals)
         self.explain()
 
