@@ -12,7 +12,7 @@ from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.across.functions import definitions, values_of_term
 from hybrid.observed import Observed, breaking
-from hybrid.selection.sampler import Sampler
+from hybrid.selection.chance import Sampler
 
 _MOST_SOLUTIONS = _MOST_REJECTIONS = 200
 _SOLVED_SAMPLES = 4

@@ -16,6 +16,7 @@ from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule, grounded
 from conacq.rules.verdict import Answer
 from conacq.version_space.bias import Bias, Proposal
+from conacq.version_space.bias.patterns import rule_of
 from conacq.version_space.clause_base import ClauseBase
 from conacq.version_space.phrasing import phrase, spell_out
 from conacq.version_space.space import Example, space_over
@@ -106,9 +107,8 @@ def _runners_up(bias: Bias, proposals: Sequence[Sequence[Proposal]]) -> tuple[li
     """The rule of each proposal or, for an equality, of each two."""
     rules = []
     for sides in proposals:
-        if pattern := sides[0].pattern:
-            bounds = {each.pattern.side: each.pattern.side * each.bound for each in sides if each.pattern}
-            rules.append(pattern.rule(sides[0].fixed, bounds))
+        if sides[0].pattern:
+            rules.append(rule_of(sides))
         else:
             singles = [bias.constraint(int(each.literals[0]), each.bound) for each in sides]
             rules += Model(bias.problem, singles).rules

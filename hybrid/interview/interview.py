@@ -61,7 +61,8 @@ class Interview:
         self._suggested: list[Proposal] | None = None
         self._journal = None if journal is None else Journal(journal, problem)
         try:
-            self._verdicts = [*verdicts, *_journalled(self._journal, problem)]
+            earlier = _journalled(self._journal, problem) if self._journal else []
+            self._verdicts = [*verdicts, *earlier]
             self._begin(observed)
         except BaseException:
             self.close()
@@ -232,8 +233,7 @@ class Interview:
 
     def _start_learner(self, evidence: Evidence) -> None:
         """If the start is cut short, the earlier learner stays, together with its evidence."""
-        own = self._options
-        examples = len(self._examples)
+        own, examples = self._options, len(self._examples)
         settings = Settings(own.partial, own.exhaustive, own.max_cells, own.seed, examples, own.audit)
         learner = self._method.start(evidence.base.update(), settings)
         self._evidence, self._base, self._learner = evidence, evidence.base, learner
@@ -289,10 +289,10 @@ def checked(answer: object) -> bool:
     return bool(answer)
 
 
-def _journalled(journal: Journal | None, problem: Problem) -> list[tuple[Rule, Answer]]:
+def _journalled(journal: Journal, problem: Problem) -> list[tuple[Rule, Answer]]:
     """The formulas with a verdict that still fit a problem, and the last answer on each."""
     found: dict[Rule, Answer] = {}
-    for verdict in journal.verdicts if journal else ():
+    for verdict in journal.verdicts:
         for formula, answer in ((verdict.rule, verdict.answer), (verdict.instead or "", Answer.RULE)):
             with suppress(InputError):
                 found[Rule.read(formula, problem)] = answer

@@ -15,7 +15,7 @@ from hybrid.hypotheses.query_search import QUICK, QuerySearch
 from hybrid.method import Query
 from hybrid.queries.challenge import Challenger
 from hybrid.queries.context import Context
-from hybrid.selection.sampler import walk
+from hybrid.selection.chance import walk
 
 _WALKERS, _STEPS = 36, 4
 _MUTANTS = 180

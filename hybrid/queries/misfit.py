@@ -14,8 +14,8 @@ from conacq.version_space.bias import Proposal
 from hybrid.hypotheses.hypothesis import Hypothesis, stands
 from hybrid.method import Asking, Query
 from hybrid.queries.context import Context
+from hybrid.selection.chance import Sampler
 from hybrid.selection.explanation import unexplained
-from hybrid.selection.sampler import Sampler
 from hybrid.selection.selector import Selector
 
 _MUTANTS = 4_000

@@ -13,10 +13,9 @@ from hybrid.hypotheses.query_search import QuerySearch
 from hybrid.method import Settings
 from hybrid.parameters import Parameters
 from hybrid.relations.beliefs import Beliefs, network
-from hybrid.relations.families import suggested_families
 from hybrid.relations.greedy import Greedy
 from hybrid.relations.probabilities import Probabilities
-from hybrid.relations.trust import Trust
+from hybrid.relations.trust import Trust, suggested_families
 
 SHORT = 0.1  # deterministic seconds for a search that may fail without harm
 _DECAY, _LEAST_EFFORT = 0.1, 0.02  # a hard search takes this share of its cost off the effort of later ones

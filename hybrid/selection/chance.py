@@ -1,18 +1,127 @@
-"""How unlikely it is that a proposal survives the solutions by chance. Surprise is counted in nats."""
+"""What chance would give, and how unlikely it is that a rule survives it. Surprise is counted in nats."""
 
 import math
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import numpy as np
 
 from conacq.formulas.term import EMPTY, Floats, Ints
+from conacq.solving.cpsat import Failure, check_deadline
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import ClauseBase
+from hybrid.hypotheses.hypothesis import Hypothesis
+from hybrid.hypotheses.mutations import Mutations
+from hybrid.hypotheses.query_search import QuerySearch
 from hybrid.selection.proposals import Proposals
 
+_FEWEST_STEPS, _MOST_STEPS = 54, 108
+_MOST_SOLVED_LITERALS = 50_000  # with more, CP-SAT takes many seconds to load a search that it then gives up
+_BINS = 16
+_UNSEEN = 10  # how many observations a whole domain counts for, beside the values seen
 _MOST_SOLUTIONS = 2_000  # that are looked at for statistics
 _FEWEST_SAMPLES, _MOST_SAMPLES = 40, 200
 _WORK = 8_000_000  # samples times literals
+
+
+def walk(
+    hypothesis: Hypothesis,
+    mutations: Mutations,
+    solutions: Ints,
+    steps: int,
+    log_ratio: Callable[[Ints, Ints], Floats] | None = None,
+) -> Ints:
+    """Where some solutions end after a Metropolis walk among the solutions, which is uniform by default."""
+    solutions = solutions.copy()
+    first = int(mutations.rng.integers(100))
+    for turn in range(first, first + steps):
+        moved = solutions.copy()
+        kept = np.flatnonzero(mutations.move(moved, turn=turn))
+        if log_ratio is not None:
+            kept = kept[log_ratio(moved[kept], solutions[kept]) > -mutations.rng.exponential(size=len(kept))]
+        kept = kept[hypothesis.accepts(moved[kept])]
+        solutions[kept] = moved[kept]
+    return solutions
+
+
+class Sampler:
+    """Where random draws seldom fit, it walks from the user's solutions and a few `solved` ones.
+
+    Cells with about the same values share their frequencies, which would otherwise hide an order among them.
+    """
+
+    def __init__(self, bias: Bias, solutions: Ints, rng: np.random.Generator, solved: int = 12) -> None:
+        self._solutions, self._rng, self._most_solved = solutions, rng, solved
+        self._solved = 0  # so far; they are slow, so a long run takes fewer at a time
+        self._mutations = Mutations(bias.problem, rng)
+        domain = self._mutations.domain
+        self._domains = [bias.problem.cells[first].codes for first in np.unique(domain, return_index=True)[1]]
+        self._shares = []
+        for codes in self._domains:
+            alike = [number for number, other in enumerate(self._domains) if _mostly_overlap(codes, other)]
+            self._shares.append(_shares(codes, solutions[:, np.isin(domain, alike)].ravel()))
+        self._log_shares = np.log(np.concatenate(self._shares))
+
+    def draw(self, count: int) -> Ints:
+        """Assignments whose cells are drawn independently."""
+        draws = np.empty((count, self._mutations.size), dtype=np.int64)
+        for number, (codes, shares) in enumerate(zip(self._domains, self._shares, strict=True)):
+            cells = np.flatnonzero(self._mutations.domain == number)
+            draws[:, cells] = self._rng.choice(codes, (count, len(cells)), p=shares)
+        return draws
+
+    def sample(self, hypothesis: Hypothesis, count: int) -> Ints:
+        """At most `count` solutions. Those that it walks to are none of the user's."""
+        check_deadline()
+        draws = self.draw(4 * count)
+        samples = draws[hypothesis.accepts(draws)][:count]
+        if len(samples) == count:
+            return samples
+        # Walks from the user's solutions alone would keep the rules that are still missing.
+        hints = draws[len(samples) : max(2, self._most_solved - self._solved // self._most_solved)]
+        found = np.vstack([samples, *self._solved_near(hypothesis, hints)])
+        starts = self._rng.choice(self._solutions, count - len(samples))
+        if len(found):
+            starts = np.concatenate([starts[::2], self._rng.choice(found, len(starts) // 2)])
+        steps = int(np.clip(3 * self._mutations.size, _FEWEST_STEPS, _MOST_STEPS))
+        ends = walk(hypothesis, self._mutations, starts, steps, self._log_ratio)
+        seen = {each.tobytes() for each in self._solutions[: 2 * count]}
+        return np.vstack([samples, *(each for each in np.unique(ends, axis=0) if each.tobytes() not in seen)])
+
+    def _solved_near(self, hypothesis: Hypothesis, hints: Ints) -> Iterator[Ints]:
+        if not len(hints) or len(hypothesis.literals) > _MOST_SOLVED_LITERALS:
+            return
+        search = QuerySearch(hypothesis, self._rng)
+        for near in hints:
+            if isinstance(found := search.find(near=near), Failure):
+                return
+            self._solved += 1
+            yield found
+
+    def _log_ratio(self, new: Ints, old: Ints) -> Floats:
+        """For each row, the logarithm of how many times likelier one assignment is than the other."""
+        rows, cells = np.nonzero(new != old)
+        after, before = self._log_shares[
+            self._mutations.places(np.stack([new[rows, cells], old[rows, cells]]), cells)
+        ]
+        return np.asarray(np.bincount(rows, after - before, len(new)), dtype=float)
+
+
+def _mostly_overlap(first: Ints, second: Ints) -> bool:
+    """Whether two domains have most of the range from their least to their greatest code in common."""
+    lows, highs = (first[0], second[0]), (first[-1], second[-1])
+    return bool(4 * (min(highs) - max(lows) + 1) > 3 * (max(highs) - min(lows) + 1))
+
+
+def _shares(codes: Ints, values: Ints) -> Floats:
+    """The smoothed share of each code among some values. A wide domain is counted in bins."""
+    bins = np.arange(len(codes))
+    if len(codes) > 2 * _BINS:
+        bins = bins * _BINS // len(codes)
+    widths = np.bincount(bins)
+    seen = np.bincount(bins[codes.searchsorted(values[np.isin(values, codes)])], minlength=len(widths))
+    weights = (seen / widths + min(len(codes), _UNSEEN) / len(codes))[bins]
+    return np.asarray(weights / weights.sum())
 
 
 def evenly(items: Ints) -> Ints:

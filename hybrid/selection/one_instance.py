@@ -11,11 +11,10 @@ from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.parameters import Parameters
-from hybrid.selection.chance import batched_levels, given_solutions, sample_size, surprise, surprises
+from hybrid.selection.chance import Sampler, batched_levels, given_solutions, sample_size, surprise, surprises
 from hybrid.selection.explanation import explain
 from hybrid.selection.generaliser import Generaliser
 from hybrid.selection.proposals import NONE, Proposals
-from hybrid.selection.sampler import Sampler
 from hybrid.selection.selector import refit
 
 _RUNNERS_UP = 16

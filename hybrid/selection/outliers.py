@@ -13,10 +13,9 @@ from conacq.version_space.clause_base import ClauseBase
 from conacq.version_space.phrasing import phrase
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.parameters import Parameters
-from hybrid.selection.chance import batched_levels, evenly, sample_size, surprises
+from hybrid.selection.chance import Sampler, batched_levels, evenly, sample_size, surprises
 from hybrid.selection.one_instance import OneInstance
 from hybrid.selection.proposals import Proposals
-from hybrid.selection.sampler import Sampler
 
 _MOST_TRIED = 60  # proposals, the cheapest first
 _MOST_NAMED = 5

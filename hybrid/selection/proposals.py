@@ -54,8 +54,7 @@ class Proposals:
         self.size = len(self._costs)
         owners: Ints = np.concatenate([start + part.owners for start, part in self._parts])
         self._index(np.concatenate([part.members for part in parts]), owners)
-        self.top = np.concatenate([bias.top, *(part.top for part in parts)])
-        self._bottom = np.concatenate([bias.bottom, *(part.bottom for part in parts)])
+        self.top, self._bottom = self.greatest(bias.top), -self.greatest(-bias.bottom)
 
     def _index(self, members: Ints, owners: Ints) -> None:
         """Hold the sorted literals of all the sets, each entry's proposal, and where each literal starts."""
@@ -160,13 +159,12 @@ class _Sets:
         self._patterns, self._start = patterns, start
         self.single_costs = np.full(stop - start, math.inf)
         self._origins, self._rows = np.full((2, stop - start), NONE, dtype=np.int32)
-        none = np.zeros(0, dtype=np.int64)
-        entries, tops, bottoms = [none], [none], [none]
-        costs, count = [np.zeros(0)], 0
         self._fixed: list[tuple[int, Pattern, tuple[int, ...], Ints]] = []
+        entries = [np.zeros(0, dtype=np.int64)]
+        costs: list[float] = []
+        twins: list[int] = []
         fixings: dict[tuple[int, bytes], list[tuple[tuple[int, ...], Ints, Ints]]] = {}
         firsts: dict[tuple[object, tuple[int, ...]], int] = {}
-        pairs = []
         for number, pattern in enumerate(patterns):
             check_deadline()
             cost = pattern.cost + math.log(len(pattern.literals))
@@ -175,25 +173,20 @@ class _Sets:
             self.single_costs[own], self._origins[own], self._rows[own] = cost, number, pattern.rows[better]
             if (key := (id(pattern.selection.turns), pattern.rows.tobytes())) not in fixings:
                 fixings[key] = list(_fixings(pattern))
-            highest, lowest, tightest = (each[pattern.literals] for each in (bias.top, bias.bottom, specific))
+            tops, tightest = bias.top[pattern.literals], specific[pattern.literals]
             for columns, sets, leaders in fixings[key]:
-                self._fixed.append((count, pattern, columns, pattern.rows[leaders]))
-                tops.append(_greatest(highest, sets, leaders))
-                bottoms.append(-_greatest(-lowest, sets, leaders))
-                alive = (_greatest(tightest, sets, leaders) < tops[-1])[sets]
-                entries.append((pattern.literals[alive] << _SHIFT) + count + sets[alive])
-                costs.append(np.full(len(leaders), pattern.cost + math.log(len(leaders))))
-                twin = firsts.setdefault((pattern.source, columns), count)
-                if twin != count and isinstance(pattern.source, Family):
-                    pairs.append((twin, count, len(leaders)))
-                count += len(leaders)
-        self.costs, self.twins = np.concatenate(costs), np.full(count, NONE)
-        for first, second, length in pairs:
-            self.twins[first : first + length] = np.arange(second, second + length)
-            self.twins[second : second + length] = np.arange(first, first + length)
-        self.top, self.bottom = np.concatenate(tops), np.concatenate(bottoms)
-        ordered = np.concatenate(entries)
-        ordered.sort()
+                first, count = len(costs), len(leaders)
+                self._fixed.append((first, pattern, columns, pattern.rows[leaders]))
+                alive = (_greatest(tightest, sets, leaders) < _greatest(tops, sets, leaders))[sets]
+                entries.append((pattern.literals[alive] << _SHIFT) + first + sets[alive])
+                costs += [pattern.cost + math.log(count)] * count
+                twins += [NONE] * count
+                other = firsts.setdefault((pattern.source, columns), first)
+                if other != first and isinstance(pattern.source, Family):
+                    twins[first:] = range(other, other + count)
+                    twins[other : other + count] = range(first, first + count)
+        self.costs, self.twins = np.array(costs), np.array(twins, dtype=np.int64)
+        ordered = np.sort(np.concatenate(entries))
         self.members, self.owners = (ordered >> _SHIFT).astype(np.int32), ordered.astype(np.int32)
 
     def origin(self, literal: int) -> tuple[Pattern, int]:
@@ -212,8 +205,7 @@ class _Sets:
 def _greatest(values: Ints, sets: Ints, leaders: Ints) -> Ints:
     """For each set, the greatest value of its literals."""
     greatest = values[leaders]
-    if values.min() < values.max():
-        np.maximum.at(greatest, sets, values)
+    np.maximum.at(greatest, sets, values)
     return greatest
 
 
@@ -223,13 +215,7 @@ def _fixings(pattern: Pattern) -> Iterator[tuple[tuple[int, ...], Ints, Ints]]:
     if selection.listed or len(pattern.literals) < 2:
         return
     yield (), np.zeros(len(pattern.literals), dtype=np.int32), np.zeros(1, dtype=np.int64)
-    # Literals with the same values of all the loops come in runs, and one stands for each run.
-    changes = np.zeros(len(pattern.rows), dtype=bool)
-    for column in selection.indices.T:
-        changes[1:] |= np.diff(column[pattern.rows]) != 0
-    starts = np.append(0, np.flatnonzero(changes))
-    lengths = np.diff(starts, append=len(changes))
-    indices = selection.indices[pattern.rows[starts]]
+    indices = selection.indices[pattern.rows]
     for size in range(1, len(selection.loops) + 1):
         for columns in combinations(range(len(selection.loops)), size):
             if not selection.can_fix([[*selection.loops][k] for k in columns]):
@@ -238,4 +224,4 @@ def _fixings(pattern: Pattern) -> Iterator[tuple[tuple[int, ...], Ints, Ints]]:
             _, firsts, sets = np.unique(keys, return_index=True, return_inverse=True)
             # A set of two literals says hardly more than one of them.
             if 1 < len(firsts) <= len(pattern.literals) / 3:
-                yield columns, np.repeat(sets.astype(np.int32), lengths), starts[firsts]
+                yield columns, sets.astype(np.int32), firsts
