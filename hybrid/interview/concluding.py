@@ -53,7 +53,7 @@ def conclude(
     bounds = np.where(loose, np.minimum(base.specific, whole), whole)
     sure = bias.rules.closure(proved | (bias.given & (bounds == bias.stated)))
     held = bias.rules.closure(sure | assumed)
-    confirmed = [rule for rule, answer in verdicts.items() if answer is Answer.RULE]
+    confirmed = [rule.with_support() for rule, answer in verdicts.items() if answer is Answer.RULE]
     parts = [*problem.stated, *confirmed, *phrase(bias, bounds, implied, conclusion.rules)]
     if base.consistent:
         standings = dict(_standings(bias, grounded(parts), bounds, [sure, held & ~sure, likely & ~held]))
