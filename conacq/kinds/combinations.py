@@ -33,7 +33,7 @@ def _values_of(valued: int, selection: Selection) -> Iterator[Choice]:
         if widths(space)[scopes[:, :valued]].prod(axis=1, dtype=float).sum() <= _MOST_LISTED:
             choices = (product(*(space.array(k).codes for k in scope[:valued])) for scope in scopes)
             rows = np.array([[*k, *codes] for k, own in zip(scopes, choices, strict=True) for codes in own])
-            yield Choice(_listed(space, rows[:, :-valued], rows[:, -valued:]))
+            yield from map(Choice, _listed(space, rows[:, :-valued], rows[:, -valued:]))
         return
     arrays = [space.array(cell) for cell in selection.first[:valued]]
     if all(len(array.codes) <= _MOST_VALUES for array in arrays):
@@ -42,13 +42,16 @@ def _values_of(valued: int, selection: Selection) -> Iterator[Choice]:
         yield from (Choice(selection, values, cost) for values in product(*domains))
 
 
-def _listed(space: Instance, scopes: Ints, codes: Ints) -> Selection:
-    """Tuples of cells, with the values that their `codes` stand for as the parameters."""
-    columns: dict[str, Any] = {}
-    for name, cells, own in zip(PARAMETERS, scopes.T, codes.T, strict=False):
-        values = list(map(space.value, map(space.array, cells), own.tolist()))
-        columns[name] = np.array(values, dtype=object if space.named[cells].any() else np.int64)
-    return listed_tuples(space, scopes, **columns)
+def _listed(space: Instance, scopes: Ints, codes: Ints) -> Iterator[Selection]:
+    """Tuples of cells, with the values that their `codes` stand for. No parameter mixes names and numbers."""
+    named = space.named[scopes[:, : codes.shape[1]]]
+    for sorts in np.unique(named, axis=0):
+        alike = (named == sorts).all(axis=1)
+        columns: dict[str, Any] = {}
+        for name, cells, own in zip(PARAMETERS, scopes[alike].T, codes[alike].T, strict=False):
+            values = list(map(space.value, map(space.array, cells), own.tolist()))
+            columns[name] = np.array(values, dtype=object if space.named[cells[0]] else np.int64)
+        yield listed_tuples(space, scopes[alike], **columns)
 
 
 def _unseen(valued: int, kind: Kind, space: Space, answers: Answers) -> Iterator[Family]:
@@ -68,9 +71,9 @@ def _unseen(valued: int, kind: Kind, space: Space, answers: Answers) -> Iterator
     scopes = scopes[np.isin(scopes, answers.changed()).any(axis=1)]
     scopes = scopes[occurrences(answers.accepted) == 0]
     scopes = scopes[np.argsort(-occurrences(answers.rejected), kind="stable")[:_MOST_FOUND]]
-    if len(scopes):
-        choices = math.comb(len(last), valued) * widths(space).mean() ** valued
-        yield kind.on(_listed(space, scopes, last[scopes]), cost=math.log(choices / len(scopes)))
+    choices = math.comb(len(last), valued) * widths(space).mean() ** valued
+    for selection in _listed(space, scopes, last[scopes]):
+        yield kind.on(selection, cost=math.log(choices / selection.count))
 
 
 def _likely_pairs(space: Space, also: Bools | bool = False) -> Iterator[Selection]:

@@ -144,3 +144,11 @@ def test_an_unusual_place_for_a_rule_is_noted_only_if_a_rejection_has_no_explana
     assert hybrid.acquire(problem, solutions=[valid]).notes == ()
     notes = hybrid.acquire(problem, solutions=[valid], non_solutions=[valid]).notes
     assert "Left out, for size: regular rules across variables" in notes[-1]
+
+
+def test_a_barred_combination_may_mix_names_and_numbers(small):
+    variables = [Variable("size", range(100, 104), 2), Variable("shift", ["early", "late", "off"], 2)]
+    case = small(variables, ["size[1] != 102 or shift[0] != 'late' or shift[1] != 'off'"], None)
+    rejected = [{"size": [101, 102], "shift": ["late", "off"]}]
+    result = hybrid.acquire(case.problem, case.oracle, solutions=case.solutions()[:1], non_solutions=rejected)
+    assert case.equivalent(result.model)
