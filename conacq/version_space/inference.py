@@ -49,6 +49,7 @@ class Inference:
         """The loosest bound that each literal can have in a model that fits the evidence.
 
         R says nothing of measures, so a clause with a bound on one can always be met without further effect.
+        A fitted literal is never fixed, since the next fit may explain its rejections too.
         """
         if base.bias is not self._bias:  # A fitted literal may explain what only relations did.
             self._bias = base.bias
@@ -58,7 +59,9 @@ class Inference:
         first = base.bias.bounds[0].start if base.bias.bounds else base.bias.size
         clauses = {number: clause for number, clause in base.clauses.items() if clause[-1] < first}
         fixed = self._derived | self.backbone(self._derived, clauses)
-        return np.where(fixed & ~base.confirmed, 0, base.general)
+        general = np.where(fixed & ~base.confirmed, 0, base.general)
+        general[base.bias.listed :] = base.bias.stated[base.bias.listed :]
+        return general
 
     def backbone(self, known: Bools, clauses: Mapping[int, Ints]) -> Bools:
         """The further literals that hold wherever the `known` ones, the clauses and the rules do.

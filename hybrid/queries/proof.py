@@ -76,7 +76,8 @@ class Prover:
 
     def _proving(self, context: Context) -> Iterator[Query]:
         """Assignments that break the hypothesis, but that some model which fits the evidence accepts."""
-        hypothesis, general, reason = context.hypothesis, context.general, "to prove a rule of the model"
+        hypothesis, reason = context.hypothesis, "to prove a rule of the model"
+        general = np.minimum(context.general, context.base.general)  # With the present fitted literals.
         bounded = np.flatnonzero(general < self.bias.stated)
         fixed = Hypothesis(self.bias, [Proposal(np.array([k]), int(general[k])) for k in bounded])
         if self._size <= _ENUMERATED:

@@ -111,3 +111,12 @@ def test_the_backbone_fixes_what_each_suspect_of_a_rejection_implies(inference, 
     selector = Selector(base, Hybrid(inference=inference), rng)
     context = Context(selector, Mutations(problem, rng), Settings(partial=True), set())
     assert context.is_open(problem.encode({"a": 3, "b": None, "c": None, "d": 1})) != is_fixed
+
+
+def test_a_fitted_rule_is_challenged_and_not_proved(small):
+    """It is often the only suspect of a rejection, but other weights might be fitted next."""
+    case = small(
+        [Variable("take", [0, 1], 9)], ["WeightedSum(take, [3, 5, 2, 7, 4, 6, 1, 8, 9]) <= 19"], None
+    )
+    result = hybrid.acquire(case.problem, case.oracle, solutions=case.solutions()[::40])
+    assert case.equivalent(result.model) and set(standings(result).values()) == {"trusted"}
