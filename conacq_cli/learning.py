@@ -26,7 +26,7 @@ from hybrid.review.by_oracle import tested
 from hybrid.review.review import Review
 
 
-class Run:
+class Learning:
     """`options` are those of `hybrid.acquire`. It keeps the review and the interview for their results."""
 
     def __init__(

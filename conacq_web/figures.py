@@ -140,7 +140,7 @@ def _short(text: str) -> str:
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
 
 
-class Chart:
+class Curve:
     """A count before the first question and after each answer, on a logarithmic scale.
 
     `points`, and the marks of the `levels` and the `questions`, are placed from 0 to 1 along each axis.

@@ -111,7 +111,11 @@ def examples_named(instances: Sequence[Observed], sources: Collection[str]) -> t
 def _with_support(instances: Sequence[Observed], rules: Sequence[Rule]) -> tuple[list[Rule], list[str]]:
     """The rules with the non-solutions that each explains most clearly, and those that none explains."""
     failed = [each for each in instances if len(each.rejected)]
-    sources = np.array([given.source for each in failed for given in each.labelled(False)], dtype=object)
+    names = [given.source for each in failed for given in each.labelled(False)]
+    if len(set(names)) < len(names):
+        sized = ((given, each.problem.size) for each in failed for given in each.labelled(False))
+        names = [f"{given.source} of the instance with {size:,} cells" for given, size in sized]
+    sources = np.array(names, dtype=object)
     rejects = np.zeros((len(rules), len(sources)), dtype=bool)
     for row, rule in zip(rejects, rules, strict=True):
         row[:] = [

@@ -113,4 +113,4 @@ def learn(
     outputs.check_outputs([*inputs, *(data or [])], output, journal)
     options |= shared.given(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance, seed=seed)
     terminal.REASONS.setLevel("INFO" if verbose else "NOTSET")
-    return learning.Run(instances, options, journal).start(review, ask, oracle, oracle_timeout, output)
+    return learning.Learning(instances, options, journal).start(review, ask, oracle, oracle_timeout, output)

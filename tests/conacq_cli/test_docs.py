@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from conacq import Problem, Variable
-from conacq.kinds import GLOBALS, KINDS
+from conacq.formulas.globals import GLOBALS
+from conacq.kinds import KINDS
 
 ROOT = Path(__file__).parents[2]
 
@@ -39,7 +40,7 @@ def test_the_commands_print_what_the_page_shows(folder, reader):
     assert_shown(page, run(blocks(page, "sh")))
 
 
-def test_the_python_prints_what_the_page_shows(capsys):
+def test_the_python_prints_what_the_page_shows(folder, capsys):
     exec(blocks("docs/api.md", "python"), {})
     assert_shown("docs/api.md", capsys.readouterr().out)
 
@@ -73,4 +74,4 @@ def test_each_kind_has_an_example_that_reads_back():
 
 @pytest.mark.parametrize("name", GLOBALS)
 def test_each_global_is_defined(name):
-    assert f"`{name}(" in (ROOT / "docs/formats.md").read_text().partition("### Globals")[2]
+    assert f"`{name}(" in (ROOT / "docs/formats.md").read_text().partition("## Known constraints")[2]
