@@ -76,7 +76,7 @@ def test_only_a_finished_model_is_said_to_be_audited(status):
 @pytest.mark.parametrize(("option", "audit"), [("", 20), ("--audit 0", 0)])
 def test_a_person_gets_a_short_audit(conacq, monkeypatch, option, audit):
     run = Mock(**{"return_value.start.return_value": 0})
-    monkeypatch.setattr(learning, "Run", run)
+    monkeypatch.setattr(learning, "Learning", run)
     conacq(f"{LEARN} --ask {option}")
     assert run.call_args.args[1]["audit"] == audit
 

@@ -74,4 +74,4 @@ def test_each_kind_has_an_example_that_reads_back():
 
 @pytest.mark.parametrize("name", GLOBALS)
 def test_each_global_is_defined(name):
-    assert f"`{name}(" in (ROOT / "docs/formats.md").read_text().partition("## Known constraints")[2]
+    assert f"`{name}(" in (ROOT / "docs/formats.md").read_text().partition("### Known constraints")[2]

@@ -168,7 +168,7 @@ def received(monkeypatch):
 
     run = Mock(**{"return_value.start.return_value": 0})
     monkeypatch.setitem(hybrid.METHODS, "mock", Method)
-    monkeypatch.setattr("conacq_cli.learning.Run", run)
+    monkeypatch.setattr("conacq_cli.learning.Learning", run)
     return lambda: run.call_args.args[1]
 
 
