@@ -55,14 +55,17 @@ def _without_faulty(instances: Sequence[Observed], most: int, options: Options) 
     """Up to `most` suspects are left out. One stays out if it breaks a rule that the other solutions give."""
     suspects: set[str] = set()
     with suppress(OutOfTime):
-        for names in _suspects(instances, most, options) if most else ():
-            suspects |= names if len(suspects | names) <= most else set()
+        for names in _suspects(instances, most, options):
+            if len(suspects | names) <= most:
+                suspects |= names
     found = across_sizes([each.without(suspects) for each in instances], options.parameters, options.seed)
     return found._replace(set_aside=_breaking(instances, found.rules)) if suspects else found
 
 
 def _suspects(instances: Sequence[Observed], most: int, options: Options) -> Iterator[set[str]]:
     """The solutions that break a rule of the others in their instance, or of the other instances."""
+    if not most:
+        return
     rng = np.random.default_rng(options.seed)
     for each in instances[:_MOST_LEFT_OUT]:
         rows = outliers(Bias(each.problem), each.accepted, most, options.parameters, rng)

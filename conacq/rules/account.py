@@ -23,9 +23,9 @@ class Support:
     """The evidence for a rule, or for one of its constraints.
 
     `solutions` counts the accepted examples and answers that fill its cells, and `rejections` names the
-    rejected ones that it explains with the least help from other constraints. `summary` may say more in words,
-    `exceptions` has the first places in the examples that break it, and `strength` is the surprise in nats
-    that they keep it.
+    rejected ones that it explains with the least help from other constraints. `summary` may say more in
+    words, `exceptions` has the first places in the examples that break it, and `strength` is the surprise in
+    nats that they keep it.
     """
 
     standing: Standing

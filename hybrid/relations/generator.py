@@ -24,7 +24,7 @@ _TINY = 1e-200  # the least chance of a "yes" to an informative query; 0 marks t
 _PER_CELL = 1e-6  # of merit, which is just enough to break ties
 
 
-class Choice(NamedTuple):
+class ScoredQuery(NamedTuple):
     """An informative query, and the chance of a "yes"."""
 
     values: Ints
@@ -83,22 +83,22 @@ class QueryGenerator:
             yes *= np.expm1(np.minimum(in_focus - whole, 0)) / np.expm1(-whole)
         return np.where((known == 0) & (tested > 0), yes.clip(min=_TINY), 0.0)
 
-    def likeliest(self, drafts: Ints, wanted: Bools, discount: Floats | float = 1.0) -> Choice | None:
+    def likeliest(self, drafts: Ints, wanted: Bools, discount: Floats | float = 1.0) -> ScoredQuery | None:
         """The informative draft that is the likeliest to be accepted, once each chance is discounted."""
         yes = self.chances(drafts, wanted)
         return self._best(drafts, yes, yes * discount)
 
-    def most_balanced(self, drafts: Ints, wanted: Bools) -> Choice | None:
+    def most_balanced(self, drafts: Ints, wanted: Bools) -> ScoredQuery | None:
         """The informative draft whose answer is the least certain, and of equal ones the smallest."""
         yes = self.chances(drafts, wanted)
         merit = np.log(yes * (1 - yes) + _TINY) - _PER_CELL * np.count_nonzero(drafts != EMPTY, axis=1)
         return self._best(drafts, yes, merit)
 
-    def _best(self, drafts: Ints, yes: Floats, merit: Floats) -> Choice | None:
+    def _best(self, drafts: Ints, yes: Floats, merit: Floats) -> ScoredQuery | None:
         order = np.argsort(-merit, kind="stable")
         for row in order[yes[order] > 0]:
             if not self.beliefs.rejects(drafts[row]):
-                return Choice(drafts[row], float(yes[row]))
+                return ScoredQuery(drafts[row], float(yes[row]))
         return None
 
     def search(self, targets: Ints, kept: Bools, cells: Ints | None = None) -> QuerySearch:

@@ -11,7 +11,7 @@ from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.method import Query, Settings
 from hybrid.parameters import Parameters
-from hybrid.relations.generator import Choice, QueryGenerator
+from hybrid.relations.generator import QueryGenerator, ScoredQuery
 
 _MOST_CLAUSES, _MOST_SCOPES, _MOST_PARTS, _MOST_SUSPECTS = 2, 3, 24, 96  # limits on the work of FindScope
 _DRAFTS, _DRAFTS_FOR_A_SUSPECT, _MOST_SCORED = 400, 60, 150  # on the cells of one literal
@@ -80,7 +80,7 @@ class PartialQueries(QueryGenerator):
                 )
             self._unsplit.add((number, len(clause)))
 
-    def _split(self, rejected: Ints, suspects: Ints) -> Choice | None:
+    def _split(self, rejected: Ints, suspects: Ints) -> ScoredQuery | None:
         """The most balanced part of the rejected query, or else new values for a likely suspect's cells."""
         wanted = self.beliefs.flags(suspects) & self.beliefs.wanted
         scopes = [self.bias.cells(literal) for literal in suspects[:_MOST_SUSPECTS].tolist()]

@@ -31,10 +31,15 @@ def bans(history: History) -> Iterator[Finding]:
     team, work = history.team, history.holding(history.team.shifts)
     starts = {shift: _starts(history.holding((shift,))) for shift in team.shifts}
     spells = np.sum(list(starts.values()), axis=0)
-    for shift in team.shifts if len(team.shifts) > 1 else ():
-        yield from _barred(history, Ban(codes=(shift,)), starts[shift], spells, math.log(len(team.shifts)))
+    if len(team.shifts) > 1:
+        for shift in team.shifts:
+            yield from _barred(
+                history, Ban(codes=(shift,)), starts[shift], spells, math.log(len(team.shifts))
+            )
+    if team.weekly:
+        return
     days = [(day,) for day in team.weekdays] + [(5, 6)] * (6 in team.weekdays)
-    for own in days if not team.weekly else ():
+    for own in days:
         on_day = np.isin(history.weekday, own)
         rule = Ban(codes=team.shifts, weekdays=tuple(WEEKDAYS[day] for day in own))
         # Someone who works half as much as the others is that much less likely to work on the day.

@@ -18,7 +18,7 @@ Bits = NDArray[np.uint64]
 _IMPROVEMENTS = 4
 
 
-class Cover(NamedTuple):
+class SetCover(NamedTuple):
     """Rules with their numbers and costs, and for each which of the `rejected` examples it explains."""
 
     numbers: Ints
@@ -47,7 +47,7 @@ def unexplained(base: ClauseBase, bounds: Ints) -> Ints:
     return np.flatnonzero(left)
 
 
-def explain(base: ClauseBase, proposals: Proposals, bounds: Ints, costs: Floats, given: Ints) -> Cover:
+def explain(base: ClauseBase, proposals: Proposals, bounds: Ints, costs: Floats, given: Ints) -> SetCover:
     """A greedy weighted set cover of the rejections that the `given` bounds accept, improved by exchanges."""
     problem = _SetCover(base, unexplained(base, given), proposals, bounds, costs)
     return problem.cover(problem.improved(problem.pruned(problem.greedy())))
@@ -69,10 +69,10 @@ class _SetCover:
         self._matrix[self._rows[numbers[hit]], rejected.searchsorted(suspects.examples)[places[hit]]] = True
         self._bits = np.packbits(self._matrix, axis=1).view(np.uint64)
 
-    def cover(self, chosen: list[int]) -> Cover:
+    def cover(self, chosen: list[int]) -> SetCover:
         numbers, covers = self._active[chosen], self._matrix[chosen, : len(self._rejected)]
         rules = self._proposals.all(numbers, self._bounds)
-        return Cover(numbers, rules, self._priced(chosen)[0], covers, self._rejected)
+        return SetCover(numbers, rules, self._priced(chosen)[0], covers, self._rejected)
 
     def _discount(self, costs: Floats, row: int, counts: Counter[object]) -> None:
         for numbers, cost in self._proposals.discounts(int(self._active[row]), self._bounds, counts):

@@ -135,10 +135,11 @@ class Proposals:
 
         It gives those proposals with their new costs, and counts the rule in `counts` of each kin.
         """
-        for key, literals in self.kin(number) if number < self.bias.size else ():
-            counts[key] += 1
-            choice = math.log(len(literals) / counts[key])
-            yield literals, LIKE_ANOTHER + choice + self.bound_costs(literals, bounds)
+        if number < self.bias.size:
+            for key, literals in self.kin(number):
+                counts[key] += 1
+                choice = math.log(len(literals) / counts[key])
+                yield literals, LIKE_ANOTHER + choice + self.bound_costs(literals, bounds)
         if self.is_equality(np.array(number), bounds):
             yield self.twins[[number]], np.array([LIKE_ANOTHER])
 
