@@ -115,7 +115,7 @@ class Dialogue:
             yield from ("It is broken in:", *_first_few(exceptions))
             if rule in review.answered(Answer.RULE):
                 yield "You said earlier that it is a rule."
-        elif rule in review.doubtful or rule in review.unlikely:
+        elif rule not in review.likely and rule in (*review.doubtful, *review.unlikely):
             yield "That may well be chance."
         if isinstance(case := subject.forbidden(rule), str):
             yield f"It would forbid, for example: {case}."

@@ -111,6 +111,7 @@ def export(
     model: shared.ModelFile,
     to: Annotated[str, Option(metavar="FORMAT", help="minizinc, cpmpy, ortools, xcsp3, or dzn for data.")],
     instance: shared.InstanceFile = None,
+    after: shared.After = None,
     data: shared.Data = None,
     parameters: Annotated[bool, Option("--parameters", help="Leave the sizes and the data open.")] = False,
 ) -> None:
@@ -121,7 +122,7 @@ def export(
 
     loaded = Model.load(model)
     with warnings_as_remarks():
-        target = one_target(loaded, instance, shared.given(data=data))
+        target = one_target(loaded, instance, shared.given(after=after, data=data))
         text = carried(loaded, target).export(to, parameters=parameters)
     print(text, end="")
 
