@@ -22,6 +22,7 @@ from conacq.rosters.forms import Cover, OneShift, Succession, WeeklyTotal
 from conacq.rules.verdict import Answer
 from hybrid.acquisition import observed_in
 from hybrid.options import Options
+from hybrid.review.person import sample
 from hybrid.review.review import Review
 
 GUESSES = 4  # rules that are offered for some marked cells, as the command does
@@ -109,7 +110,7 @@ def settle(review, planner, verbose):
     while True:
         while (rule := review.ask()) is not None:
             put(rule)
-        solution = review.solution()
+        solution = sample(review)
         waits.question()
         shown += 1
         wrong = Model(planner.period, planner.rules).faults(solution)

@@ -2,7 +2,8 @@
 
 import gc
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing, nullcontext, suppress
+from contextlib import ExitStack, closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -10,11 +11,11 @@ from typing import Any
 from conacq import Examples, InputError, OracleError
 from conacq.descriptions import introduction
 from conacq.files.journal import Journal
-from conacq.problems.instance import Assignment
 from conacq.problems.places import counted
 from conacq.solving.cpsat import OutOfTime
 from conacq_cli.dialogue import Dialogue, ask_person
 from conacq_cli.oracle import Program
+from conacq_cli.outputs import save_result
 from conacq_cli.signals import Interrupted, undisturbed
 from conacq_cli.summary import summary
 from conacq_cli.terminal import Prompt, Stop, progress, remark, say
@@ -24,6 +25,7 @@ from hybrid.from_examples import is_single
 from hybrid.options import Options
 from hybrid.review.by_oracle import tested
 from hybrid.review.review import Review
+from hybrid.review.verdicts import personal
 
 
 class Learning:
@@ -37,21 +39,24 @@ class Learning:
         self._review: Review | None = None
         self._interview: Interview | None = None
         self._result: Result | None = None
-        self._answers: list[tuple[Assignment, bool]] = []
+        self._is_temporary = self._has_stopped = self._is_settled = False
 
     def start(self, review: bool, ask: bool, command: str | None, timeout: float, output: Path | None) -> int:
         """Hold the review if one is wanted, put any questions, and return the exit status."""
         program = None if command is None else Program(command, timeout, self._options.deadline)
         with ExitStack() as stack:
+            stack.callback(self._leave_journal)
             try:
-                with suppress(Stop):
-                    self._begin(review)
-                    self._learn(ask, program, stack)
+                self._begin(review, program)
+                self._learn(ask, program, stack)
+            except Stop:
+                self._has_stopped = True
             except OutOfTime:
+                self._has_stopped = True
                 remark("The time limit passed during a question.")
             except (Interrupted, OracleError, InputError, OSError) as error:
-                # An oracle that never worked has taught nothing worth replacing an older model with.
-                interview = self._interview
+                self._has_stopped, interview = True, self._interview
+                # An oracle that never worked has taught nothing.
                 if self._review or (interview and (interview.queries or not isinstance(error, OracleError))):
                     self._conclude(output, cut_short=True)
                 raise
@@ -61,23 +66,33 @@ class Learning:
             remark("To test these rules and settle the undecided ones, add --review, --ask or --oracle.")
         return status
 
-    def _begin(self, review: bool) -> None:
-        problem, path = self._instances[-1].problem, self._journal
-        with closing(Journal(path, problem, rules_only=review)) if path else nullcontext() as journal:
+    def _begin(self, review: bool, program: Program | None) -> None:
+        instances, options, path = self._instances, self._options, self._journal
+        is_one = is_single(instances) and not review
+        with (
+            closing(Journal(path, instances[-1].problem, options.source, is_one))
+            if path
+            else nullcontext() as journal
+        ):
             remark(*introduction(self._examples))
             if journal:
-                kept = len(journal.entries) + len(journal.verdicts)
+                kept = journal.answers + len(journal.verdicts)
                 remark(f"Answers are kept in {path}{f', which holds {kept:,} already' if kept else ''}.")
-            if review:
+            if review or personal(options.earlier):
                 with progress("Learning"):
-                    self._review = Review(self._instances, self._options, journal)
-                Dialogue(self._review, Prompt(self._options.deadline)).run()
+                    self._review = Review(instances, options, journal)
+            if review and self._review:
+                Dialogue(self._review, Prompt(options.deadline)).run()
+        if program and not path:
+            with NamedTemporaryFile(prefix="conacq-", suffix=".journal", delete=False) as file:
+                self._journal, self._is_temporary = Path(file.name), True
+            remark(f"Answers are kept in {file.name} until the run is over.")
 
     def _learn(self, ask: bool, program: Program | None, stack: ExitStack) -> None:
         instances, options, review = self._instances, self._options, self._review
         if program and not is_single(instances):
             with program, progress("Learning"):
-                self._result = tested(instances, program.with_data, options, review)
+                self._result = tested(instances, program.with_data, options, review, self._journal)
         elif program or ask:
             gc.freeze()  # Otherwise a full collection walks every imported module between two questions.
             journal = self._journal
@@ -99,7 +114,6 @@ class Learning:
             while (question := interview.ask()) is not None:
                 answer = program(question)
                 with undisturbed():
-                    self._answers.append((question, answer))
                     interview.tell(answer)
                 show(state)
 
@@ -114,32 +128,29 @@ class Learning:
         assert result
         if cut_short:
             result = result.with_account(status=Status.INCOMPLETE)
-        is_open = not self._result and (result.status is Status.INCOMPLETE or not self._interview)
+        result = replace(result, stopped=result.stopped or self._has_stopped)
+        self._has_stopped = result.stopped
         try:
-            _deliver(result, output)
+            saved = output and save_result(result, output, self._options.earlier)
         finally:
-            if is_open:
-                self._offer_to_resume()
+            say(*summary(result))
+        self._is_settled = result.status in (Status.CONVERGED, Status.CONFIDENT)
+        if saved:
+            remark(f"Saved the model in {saved}")
         return int(result.status is Status.INCONSISTENT)
 
-    def _offer_to_resume(self) -> None:
-        """The answers of a run that kept no journal go into a new one."""
-        if self._journal:
-            remark(f"To resume from {self._journal}, run the same command again.")
-        elif self._answers:
-            problem = self._instances[0].problem
-            file = NamedTemporaryFile(prefix="conacq-", suffix=".journal", delete=False)  # noqa: SIM115
-            with file, closing(Journal(file.name, problem)) as journal:
-                for question, answer in self._answers:
-                    journal.append(problem.encode(question), answer)
-            remark(f"To resume after {counted(len(self._answers), 'answer')}, add --journal {file.name}")
-
-
-def _deliver(result: Result, output: Path | None) -> None:
-    try:
-        if output:
-            result.model.save(output)
-    finally:
-        say(*summary(result))
-    if output:
-        remark(f"Saved the model in {output}")
+    @undisturbed()
+    def _leave_journal(self) -> None:
+        """Say how to resume. A temporary journal stays unless the saved model has settled all."""
+        path = self._journal
+        if path and self._is_temporary:
+            with closing(
+                Journal(path, self._instances[-1].problem, one_instance=is_single(self._instances))
+            ) as journal:
+                answers = journal.answers
+            if answers and not self._is_settled:
+                remark(f"To resume after {counted(answers, 'answer')}, add --journal {path}")
+            else:
+                path.unlink()
+        elif path and self._has_stopped and (self._review or self._interview):
+            remark(f"To resume from {path}, run the same command again.")

@@ -52,6 +52,14 @@ def warnings_as_remarks() -> Iterator[None]:
 
 
 @contextmanager
+def warnings_at_once() -> Iterator[None]:
+    """Write each of the library's warnings as it comes, in a run that may be long."""
+    with warnings.catch_warnings(action="always", category=UserWarning):
+        warnings.showwarning = lambda message, *_, **__: remark(str(message))
+        yield
+
+
+@contextmanager
 def progress(title: str) -> Iterator[Callable[[Callable[[], str]], None]]:
     """Show a spinner and a clock on a terminal. Elsewhere, an update is a line every few seconds.
 

@@ -10,7 +10,9 @@ import numpy as np
 from conacq.errors import InputError, OracleError
 from conacq.files import Examples
 from conacq.files.journal import Journal
+from conacq.files.origins import Source
 from conacq.files.storage import FilePath
+from conacq.model import Model
 from conacq.problems.instance import Assignment, listed
 from conacq.rosters.period import Period
 from conacq.rules.carrying import check_variables
@@ -27,6 +29,7 @@ from hybrid.passive import Passive
 from hybrid.result import Result
 from hybrid.review.by_oracle import Oracle, tested
 from hybrid.review.review import Review
+from hybrid.review.verdicts import personal
 from hybrid.rosters.learner import with_own_past
 
 Reviewer = Callable[[Rule], bool | None]
@@ -50,6 +53,8 @@ def acquire(
     journal: FilePath | None = None,
     method: str | Method = "hybrid",
     audit: int | None = None,
+    earlier: Model | None = None,
+    same_oracle: bool = False,
 ) -> Result:
     """Learn a model from examples, from an oracle's answers, or from both.
 
@@ -72,7 +77,7 @@ def acquire(
     exhaustive
         Take no group of constraints on trust.
     careful
-        The oracle may slip, so ask each question until one answer leads by two.
+        The oracle may slip, so confirm each answer on which the model rests alone.
     max_queries, time_limit
         Stop after so many answers in this run, or after so many seconds.
     max_cells
@@ -88,11 +93,16 @@ def acquire(
     audit
         How many answers in a row the model must predict before it is claimed. If it is not given, the
         default language takes at least 100.
+    earlier
+        A model that this one is to replace. What a person confirmed, refused or wrote in it carries over.
+    same_oracle
+        Use the journal's answers although the oracle's name, its code or the data have changed.
     """
     _check_functions(oracle=oracle, review=review)
     options = Options(
         partial, exhaustive, careful, max_queries, time_limit, max_cells, tolerance, seed, method, audit
     )
+    options = replace(options, source=oracle and Source.of_function(oracle, same_oracle), earlier=earlier)
     instances = [Observed.of(problem, solutions, non_solutions)]
     return learn(
         instances, options, journal, None if oracle is None else lambda _, each: oracle(each), review
@@ -109,6 +119,8 @@ def acquire_across(
     time_limit: float | None = None,
     max_queries: int | None = None,
     journal: FilePath | None = None,
+    earlier: Model | None = None,
+    same_oracle: bool = False,
 ) -> Result:
     """Learn one model from the examples of several sizes, of different data, or of a roster's periods.
 
@@ -122,11 +134,10 @@ def acquire_across(
         and, if there are any, its non-solutions.
     oracle
         It gets the problem of one of the instances and a full assignment, and returns whether that is valid.
-    journal
-        A file that keeps the review's answers.
     """
     _check_functions(oracle=oracle, review=review)
     options = Options(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance or 0, seed=seed)
+    options = replace(options, source=oracle and Source.of_function(oracle, same_oracle), earlier=earlier)
     observed = observed_in(instances)
     if oracle is None and not any(len(each.accepted) for each in observed):
         raise InputError("no instance has a complete solution to learn from")
@@ -171,8 +182,13 @@ def learn(
     if oracle is None and reviewer is None and not isinstance(options.chosen, Hybrid):
         raise InputError("this method needs an oracle; only the default method learns from examples alone")
     review = None
-    if reviewer is not None or (journal and not is_single(instances)):
-        with closing(Journal(journal, instances[-1].problem, True)) if journal else nullcontext() as opened:
+    if (
+        reviewer is not None
+        or personal(options.earlier)
+        or (journal and not (oracle or is_single(instances)))
+    ):
+        problem = instances[-1].problem
+        with closing(Journal(journal, problem, one_instance=False)) if journal else nullcontext() as opened:
             review = Review(instances, options, opened)
             while reviewer is not None and (rule := review.ask()) is not None:
                 review.tell(rule, _answer(reviewer(rule)))
@@ -182,7 +198,7 @@ def learn(
         return (
             from_examples(instances, options)
             if oracle is None
-            else tested(instances, oracle, options, review)
+            else tested(instances, oracle, options, review, journal)
         )
     if oracle is None:
         options = replace(options, method=Passive(options.parameters))

@@ -1,5 +1,6 @@
 """Learn from the examples of a list of instances: of one, of several sizes, or of a roster's periods."""
 
+import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -41,14 +42,14 @@ def from_examples(instances: Sequence[Observed], options: Options) -> Result:
         passive = replace(options, method=Passive(options.parameters))
         with Interview.on(instances[0], passive) as interview:
             interview.ask()
-            return interview.result()
+            return replace(interview.result(), stopped=time.monotonic() >= options.deadline)
     most = options.faulty(sum(len(each.accepted) for each in instances))
     with deadline(options.deadline):
         if isinstance(instances[0].problem, Period):
             found = across_periods(instances, most)
         else:
             found = _without_faulty(instances, most, options)
-    return _result(instances, found)
+    return replace(_result(instances, found), stopped=time.monotonic() >= options.deadline)
 
 
 def _without_faulty(instances: Sequence[Observed], most: int, options: Options) -> Suggested:

@@ -154,6 +154,8 @@ class RuleLearner:
         has_skipped = len(self._asked) > len({values.tobytes() for values in base.examples})
         if failure is Failure.INFEASIBLE and not self._has_solution():
             self._notes.append(NO_SOLUTION)
+            if not self._prover.is_exact:  # Near misses alone cannot show that a model is too strict.
+                return
         if failure is Failure.UNKNOWN:
             self._notes.append("The solver found too few solutions of the model in its time to audit it.")
         elif self._prover.stuck.any() or (self._prover.is_exact and has_skipped):

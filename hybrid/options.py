@@ -8,6 +8,8 @@ from numbers import Real
 import numpy as np
 
 from conacq.errors import InputError
+from conacq.files.origins import Source
+from conacq.model import Model
 from conacq.problems.variables import at_least
 from hybrid.default import Hybrid
 from hybrid.method import Method
@@ -26,7 +28,7 @@ METHODS: dict[str, type[Method]] = {
 
 @dataclass(frozen=True)
 class Options:
-    """`acquire` describes the fields. The time limit counts from the moment `started`."""
+    """`acquire` describes the fields. The oracle is `source`, and the time limit counts from `started`."""
 
     partial: bool = False
     exhaustive: bool = False
@@ -38,6 +40,8 @@ class Options:
     seed: int = 0
     method: str | Method = "hybrid"
     audit: int | None = None
+    source: Source | None = None
+    earlier: Model | None = None
     started: float = field(default_factory=lambda: time.monotonic())
 
     def __post_init__(self) -> None:
@@ -55,6 +59,8 @@ class Options:
             isinstance(amount, Real) and amount >= 0 and (amount < 1 or amount % 1 == 0)
         ):
             raise InputError(f"the tolerance must be a count of solutions or a share below 1, not {amount!r}")
+        if self.earlier is not None and not isinstance(self.earlier, Model):
+            raise InputError(f"`earlier` must be a Model, not a {type(self.earlier).__name__}")
         is_named = isinstance(self.method, str) and self.method in METHODS
         if not is_named and (isinstance(self.method, type) or not hasattr(self.method, "start")):
             raise InputError(f"the method must be one of {', '.join(METHODS)}, not {self.method!r}")

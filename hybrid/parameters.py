@@ -85,6 +85,8 @@ class Parameters(CheckedParameters):
         A single measure that is the same in `pile` solutions or more costs about this share of its length.
     least_prior
         An open candidate with a prior above this gets a solution of the model that is aimed at it.
+    plausible
+        With `careful`, an answer is confirmed if it alone refutes a rule that costs at most so many nats.
     narrow
         A named language with at most so many open candidates has each of them decided.
     misfits
@@ -135,6 +137,7 @@ class Parameters(CheckedParameters):
     first_solutions: Whole = 12
     equality_share: Probability = 0.5
     near_misses: Whole = 16
+    plausible: Positive = 7.0
 
     def __post_init__(self) -> None:
         check_inference(self.inference)

@@ -35,6 +35,8 @@ class Result:
         The given examples that the tolerance, a review or the oracle set aside as faulty.
     runners_up
         It gives the rules that the examples suggest and the model lacks: the doubtful, and the unlikely.
+    stopped
+        Whether a limit, a signal or a failure ended the run before the learner was done.
     """
 
     model: Model
@@ -44,6 +46,7 @@ class Result:
     runners_up: Callable[[], tuple[Sequence[Rule], Sequence[Rule]]] = field(
         default=lambda: ((), ()), repr=False, compare=False
     )
+    stopped: bool = False
 
     @property
     def account(self) -> Account:
@@ -54,6 +57,15 @@ class Result:
     def with_account(self, **changes: Any) -> "Result":
         """The same result with some fields of its account changed."""
         return replace(self, model=self.model.with_account(replace(self.account, **changes)))
+
+    def may_replace(self, earlier: Model) -> bool:
+        """A run that was stopped, or that no model fits, is better only than one that got less far."""
+        if not self.stopped and self.status is not Status.INCONSISTENT:
+            return True
+        if earlier.account is None or earlier.account.status not in (Status.INCOMPLETE, Status.INCONSISTENT):
+            return False
+        is_further = self.queries >= max(earlier.account.queries + earlier.account.verdicts, 1)
+        return not earlier.rules or (is_further and bool(self.model.rules))
 
     @property
     def status(self) -> Status:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from conacq import limits
 from conacq.errors import InputError
 from conacq.files import migrations, schema
+from conacq.files.origins import ByOrigin, Names, Source, digest
 from conacq.files.storage import FilePath, at, json_object, json_values, writing
 from conacq.formulas.term import Ints
 from conacq.problems.instance import show_domain
@@ -20,7 +21,7 @@ from conacq.rules.problem import Problem
 from conacq.rules.verdict import Verdict
 
 FORMAT = "conacq journal"
-VERSION = 2
+VERSION = 3
 
 _UNDO = {"undo": True}
 _UNDO_VERDICT = {"undo": "rule"}
@@ -42,24 +43,30 @@ class _HeaderRecord(schema.Record):
 class _AnswerRecord(schema.Record):
     answer: bool | None
     assignment: dict[str, Any]
+    instance: str = ""  # a digest of its data, if it is one of several
 
 
 class Journal:
     """Opens or creates a journal, and keeps other runs out of it until it is closed.
 
-    `entries` holds the answers in force, in order, with the repeats of a question. A line counts once its
-    newline is written. What follows the last newline is a write that was cut short, and the next replaces it.
+    A line counts once its newline is written. What follows the last newline is a write that was cut short,
+    and the next replaces it. The lines of another oracle than `source`, and the verdicts on another problem,
+    stay in the file and are not used. Unless it is about `one_instance`, the variables are not compared.
 
-    `verdicts` holds those in force on whole rules. They outlast the variables, so with `rules_only`
-    the answers are passed over and the variables are not compared.
+    Attributes
+    ----------
+    entries, verdicts
+        The answers in force about the one instance, with the repeats of a question, and the verdicts.
+    unused_answers, unused_verdicts
+        If there are none, and only since the file has those of another origin, a sentence that says so.
     """
 
-    def __init__(self, path: FilePath, problem: Problem, rules_only: bool = False) -> None:
-        self.entries: list[Entry] = []
-        self.verdicts: list[Verdict] = []
-        self._path = path
-        self._problem = problem
-        self._rules_only = rules_only
+    def __init__(
+        self, path: FilePath, problem: Problem, source: Source | None = None, one_instance: bool = True
+    ) -> None:
+        self._path, self._problem, self._one_instance = path, problem, one_instance
+        self._answers, self._verdicts = ByOrigin[Source, Entry](), ByOrigin[Names, Verdict]()
+        self._replies = ByOrigin[Source, _AnswerRecord]()
         self._end = 0  # of the last whole line
         variables = () if isinstance(problem, Period) else problem.variables
         header = _HeaderRecord(
@@ -78,28 +85,72 @@ class Journal:
                     os.fsync(folder)
                 finally:
                     os.close(folder)
+            self._turn_to((source or Source("")).given(problem) if one_instance else source)
             on_failure.pop_all()
+
+    def _turn_to(self, source: Source | None) -> None:
+        """An origin is written before the first line that it is about, so that a look changes nothing."""
+        self._unwritten: dict[type, Source | Names] = {}
+        if source and (source.oracle or source.digests):
+            self._replies.turn_to(source)
+            if self._answers.turn_to(source):
+                self._unwritten[Source] = source
+        if self._verdicts.turn_to(names := Names.of(self._problem)):
+            self._unwritten[Names] = names
+        self.entries, self.verdicts = self._answers.current, self._verdicts.current
+        self._replied = {digest([k.instance, k.assignment]): k.answer for k in self._replies.current}
+        self.unused_answers = self.unused_verdicts = ""
+        if cause := self._answers.unused() or self._replies.unused():
+            advice = "If this oracle would give the same answers, stop and say so with --same-oracle"
+            self.unused_answers = f"The answers in {self._path} are not used, since {cause}. {advice}."
+        if cause := self._verdicts.unused():
+            self.unused_verdicts = f"The verdicts in {self._path} are not used, since {cause}."
+        if source and source.same:
+            self._write_origin(Source)
+
+    def _write_origin(self, sort: type) -> None:
+        if sort in self._unwritten:
+            self._write(self._unwritten[sort])
+            del self._unwritten[sort]
+
+    @property
+    def answers(self) -> int:
+        """How many answers it held when it was opened, or holds about the one instance."""
+        return len(self.entries) + len(self._replies.current)
+
+    def recalled(self, problem: Problem, values: Ints) -> bool | None:
+        """The answer about an assignment of one of several instances, if there is one."""
+        return self._replied.get(digest([digest(dict(problem.data)), problem.decode(values)]))
+
+    def append_about(self, problem: Problem, values: Ints, answer: bool) -> None:
+        """Record an answer about one of several instances."""
+        self._write_origin(Source)
+        self._write(_AnswerRecord(answer, problem.decode(values), digest(dict(problem.data))))
 
     def append(self, values: Ints, answer: bool | None) -> None:
         """Record an answer. It is on disk when this returns."""
         answer = None if answer is None else bool(answer)
+        self._write_origin(Source)
         self._write(_AnswerRecord(answer, self._problem.decode(values)))
         self.entries.append(Entry(values.copy(), answer))
 
     def undo(self) -> None:
         """Take back the last entry in force, if there is one."""
         if self.entries:
+            self._write_origin(Source)
             self._write(_UNDO)
             self.entries.pop()
 
     def append_verdict(self, verdict: Verdict) -> None:
         """Record a verdict. It is on disk when this returns."""
+        self._write_origin(Names)
         self._write(verdict)
         self.verdicts.append(verdict)
 
     def undo_verdict(self) -> None:
         """Take back the last verdict in force, if there is one."""
         if self.verdicts:
+            self._write_origin(Names)
             self._write(_UNDO_VERDICT)
             self.verdicts.pop()
 
@@ -121,10 +172,10 @@ class Journal:
         with open(self._file.fileno(), "rb", closefd=False) as file:
             file.seek(0)
             first = file.readline(limits.FILE_BYTES)
-            if not first.endswith(b"\n") and header.startswith(first.replace(b'"version":1', b'"version":2')):
+            if not first.endswith(b"\n") and header.startswith(migrations.journal_header(first, VERSION)):
                 return
             recorded = _recorded_variables(first)
-            if not self._rules_only and (cause := _difference(recorded, self._problem.variables)):
+            if self._one_instance and (cause := _difference(recorded, self._problem.variables)):
                 raise InputError(f"it is the journal of another problem: {cause}; name a new file")
             self._end = len(first)
             for number, line in enumerate(file, 2):
@@ -135,15 +186,24 @@ class Journal:
                     self._end += len(line)
 
     def _replay(self, data: Any) -> None:
-        if isinstance(data, dict) and "rule" in data:
-            self.verdicts.append(schema.convert(migrations.verdict(data, self._problem), Verdict))
-        elif data == _UNDO_VERDICT or (data == _UNDO and not self._rules_only):
-            if not (answers := self.entries if data == _UNDO else self.verdicts):
-                raise InputError("there is no answer to take back")
-            answers.pop()
-        elif not self._rules_only:
-            record = schema.convert(data, _AnswerRecord)
-            self.entries.append(Entry(self._problem.encode(record.assignment), record.answer))
+        match data:
+            case {"rule": _}:
+                verdict = schema.convert(migrations.verdict(data, self._problem), Verdict)
+                self._verdicts.current.append(verdict)
+            case {"names": _}:
+                self._verdicts.turn_to(schema.convert(data, Names))
+            case {"oracle": _}:
+                self._answers.turn_to(source := schema.convert(data, Source))
+                self._replies.turn_to(source)
+            case {"instance": _}:
+                self._replies.current.append(schema.convert(data, _AnswerRecord))
+            case _ if data == _UNDO_VERDICT or (data == _UNDO and self._one_instance):
+                if not (taken := (self._answers if data == _UNDO else self._verdicts).current):
+                    raise InputError("there is no answer to take back")
+                taken.pop()
+            case _ if self._one_instance:
+                record = schema.convert(data, _AnswerRecord)
+                self._answers.current.append(Entry(self._problem.encode(record.assignment), record.answer))
 
     def _write(self, record: object) -> None:
         line = _line(record)

@@ -4,6 +4,7 @@ Version 1 of the model file has a record for each constraint, with cells as plac
 Version 2 has formulas, but a roster's rule is a record of fields, in its model and in a journal.
 """
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import combinations
@@ -27,6 +28,7 @@ from conacq.rosters.forms.form import Form
 from conacq.rosters.period import Period
 from conacq.rosters.roster import Weekday
 from conacq.rosters.team import Codes, Team
+from conacq.rules.account import CHANGED
 from conacq.rules.generalise import generalise
 from conacq.rules.problem import Problem, parse_relation, parse_term
 
@@ -70,6 +72,11 @@ def model(data: Json) -> Json:
     if data["version"] > 2:
         return data
     return _roster_model(data) if "team" in data else _general_model(data)
+
+
+def journal_header(start: bytes, version: int) -> bytes:
+    """The start of a journal's header, which a kill may have cut short, as a newer `version` has it."""
+    return re.sub(rb'(?<="version":)[12]\b', b"%d" % version, start)
 
 
 def verdict(data: Json, problem: Problem) -> Json:
@@ -188,10 +195,14 @@ def _roster_model(data: Json) -> Json:
             support |= {key: finding.pop(key) for key in ("exceptions", "strength") if key in finding}
             if key == "undecided":
                 support["standing"] = "undecided"
+            elif support["standing"] == "undecided" or (key, support["standing"]) == ("habits", "likely"):
+                support["standing"] = "given"  # A person has moved it there.
             finding["formula"] = printed(form.term(team))
             # A rule that its comment does not state has been edited, and loses its evidence.
             if finding.get("comment") == form.sentence(team):
                 finding["support"] = [support | {"solutions": periods}]
+            elif finding.get("comment"):
+                finding["support"] = [{"standing": "given", "summary": CHANGED}]
     return data
 
 

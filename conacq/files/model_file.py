@@ -1,8 +1,10 @@
 """The model file: a problem, its rules and their account, as versioned JSON."""
 
 import json
+import os
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from itertools import groupby
 from typing import Annotated, Any
@@ -17,7 +19,7 @@ from conacq.formulas.parsing import parse
 from conacq.formulas.printing import printed
 from conacq.rosters.period import Period
 from conacq.rosters.team import Team
-from conacq.rules.account import Account, Standing, Support
+from conacq.rules.account import CHANGED, Account, Standing, Support
 from conacq.rules.problem import Problem
 from conacq.rules.rule import HABIT_WEIGHT, UNDECIDED_WEIGHT, Rule
 
@@ -102,10 +104,17 @@ def _checksums(data: Json) -> Iterator[tuple[Json, str]]:
     for key in RULE_LISTS:
         for entry in schema.convert(data.get(key, []), list, key):
             rule = entry if isinstance(entry, dict) else {"formula": entry}
-            yield rule, (checksum := digest(rule.get("formula"), given))
             if key == "rules":
-                hard.append(checksum)
+                hard.append(digest(rule.get("formula"), given))
+            yield rule, hard[-1] if key == "rules" else digest(rule.get("formula"), given, key)
     yield data, digest(problem, sorted(hard))
+
+
+def is_model(path: FilePath) -> bool:
+    """Whether a file is meant as a model, even if it is damaged."""
+    with suppress(InputError):
+        return os.path.isfile(path) and f'"{FORMAT}"' in decode(read_bytes(path))
+    return False
 
 
 def load(path: FilePath) -> tuple[Problem, list[Rule], Account | None]:
@@ -117,7 +126,8 @@ def load(path: FilePath) -> tuple[Problem, list[Rule], Account | None]:
         schema.check_version(data.get("version"), VERSION)
         if migrations.has_checksums(data):
             for part in (part for part, checksum in _checksums(data) if part.get("checksum") != checksum):
-                part.pop("support", None)
+                if part.pop("support", None):
+                    part["support"] = [{"standing": Standing.GIVEN, "summary": CHANGED}]
                 if isinstance(part.get("account"), dict):
                     part["account"]["status"] = EDITED
         record = schema.convert(migrations.model(data), ModelRecord)
@@ -144,9 +154,8 @@ def _rule(entry: Any, key: str, problem: Problem) -> Rule:
         counts = [schema.convert(each.get("times", 1), _Positive, "times") for each in record.support]
         fits = sum(counts) == len(rule.constraints)
         support = [each for each, count in zip(support, counts, strict=True) if fits for _ in range(count)]
-    # A rule that was moved to or from the undecided ones by hand has been edited.
-    if (key == "undecided") != any(each.standing is Standing.UNDECIDED for each in support):
-        support = [Support(Standing.UNDECIDED)] if key == "undecided" else []
+    if key == "undecided" and not any(each.standing is Standing.UNDECIDED for each in support):
+        support = [Support(Standing.UNDECIDED)]
     return rule.with_support(*support, weight=record.weight or _USUAL_WEIGHTS[key])
 
 

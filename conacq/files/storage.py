@@ -1,14 +1,17 @@
 """Read a file within the limits, and replace one so that a failure leaves the old contents."""
 
 import errno
+import filecmp
 import json
 import os
 import re
 import secrets
+import shutil
 import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -109,6 +112,31 @@ def writing(path: FilePath) -> Iterator[None]:
 def ensure_writable(path: FilePath) -> None:
     """Raise the error now that `replace_text` would raise after the work is done. Nothing is changed."""
     replace_bytes(path, b"\n", trial=True)
+
+
+@contextmanager
+def keeping_old(path: FilePath) -> Iterator[Path | None]:
+    """Copy a file that is about to be replaced to a free name beside it, as in ``july.old-1.xlsx``.
+
+    The copy goes again if the file ends up as it was. There is none of an empty file, or of a stream.
+    """
+    path = Path(path)
+    if not os.path.isfile(path) or not os.path.getsize(path):
+        yield None
+        return
+    names = (path.with_name(f"{path.stem}.old-{number}{path.suffix}") for number in count(1))
+    copy = next(name for name in names if not os.path.lexists(name))
+    try:
+        with writing(copy):
+            shutil.copy2(path, copy)
+    except InputError:
+        copy.unlink(missing_ok=True)
+        raise
+    try:
+        yield copy
+    finally:
+        if filecmp.cmp(path, copy, shallow=False):
+            copy.unlink()
 
 
 def replace_text(path: FilePath, text: str) -> None:

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from conacq.problems.sizes import Sizes
 
+CHANGED = "changed by hand"  # the summary of a saved rule that a person has edited
+
 
 class Standing(StrEnum):
     """Who or what vouches for a rule."""
@@ -70,7 +72,8 @@ class Account:
     undecided candidates before the first question and after each answer: the version space has at most two
     to that power members. `undecided` describes those left at the end. `sizes` has those of each instance
     that the rules were learned on, unless that was just the model's own. `verdicts` counts a person's
-    answers about whole rules, and `set_aside` names the examples that were taken to be faulty.
+    answers about whole rules, `refused` has the formulas that they said no to, and `set_aside` names the
+    examples that were taken to be faulty.
     """
 
     status: str
@@ -85,3 +88,4 @@ class Account:
     sizes: tuple[Sizes, ...] = ()
     verdicts: int = 0
     set_aside: tuple[str, ...] = ()
+    refused: tuple[str, ...] = ()

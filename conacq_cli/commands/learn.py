@@ -55,7 +55,7 @@ def learn(
     review: Annotated[bool, Option("--review", help="Say which rules hold. Keeps a journal.")] = False,
     partial: Annotated[bool, Option("--partial", help="The oracle can judge empty cells.")] = False,
     exhaustive: Annotated[bool, Option("--exhaustive", help="Take no group of rules on trust.")] = False,
-    careful: Annotated[bool, Option("--careful", help="The oracle may slip, so confirm answers.")] = False,
+    careful: Annotated[bool, Option("--careful", help="Confirm the answers that matter.")] = False,
     audit: Annotated[
         int | None,
         Option(metavar="N", min=0, help="End when the model predicts N answers in a row; 20 with --ask."),
@@ -71,6 +71,9 @@ def learn(
     journal: Annotated[
         Path | None, Option(metavar="FILE", help="Record each answer here, and resume if it exists.")
     ] = None,
+    same_oracle: Annotated[
+        bool, Option("--same-oracle", help="Use the journal's answers although the oracle has changed.")
+    ] = False,
     method: Annotated[
         str, Option(metavar="NAME", help="The learning method. An unknown name lists them all.")
     ] = "hybrid",
@@ -86,6 +89,7 @@ def learn(
     if not examples and not non_solutions and problem is None:
         raise BadParameter("give a file of examples, or --problem")
     from conacq import read_instances
+    from conacq.files.origins import Source
     from conacq_cli import choices, learning, outputs, terminal
     from hybrid.review.person import for_a_person
 
@@ -100,7 +104,7 @@ def learn(
         reading["rosters"] = False
     with terminal.warnings_as_remarks():
         instances = read_instances(examples or [], **reading)
-    of_one_instance = options | shared.given(ask=ask, journal=None if review else journal)
+    of_one_instance = options | shared.given(ask=ask, journal=None if review or oracle else journal)
     choices.check_options(instances, list(of_one_instance), has_language=bool(language))
     if language:
         instances = [choices.with_language(each, language) for each in instances]
@@ -111,6 +115,12 @@ def learn(
         options = for_a_person(instances[0].problem) | options
         journal = journal or outputs.default_journal(instances[0].problem, examples or inputs)
     outputs.check_outputs([*inputs, *(data or [])], output, journal)
+    outputs.check_suffix(output, "a model", ".json")
+    options |= shared.given(earlier=outputs.earlier_model(output))
+    if ask or oracle is not None:
+        options["source"] = Source.of_command(oracle or "a person", same_oracle)
     options |= shared.given(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance, seed=seed)
     terminal.REASONS.setLevel("INFO" if verbose else "NOTSET")
-    return learning.Learning(instances, options, journal).start(review, ask, oracle, oracle_timeout, output)
+    with terminal.warnings_at_once():
+        run = learning.Learning(instances, options, journal)
+        return run.start(review, ask, oracle, oracle_timeout, output)

@@ -33,7 +33,7 @@ def check(
     from conacq import Model
     from conacq.jobs.checking import Check
     from conacq.problems.places import counted
-    from conacq_cli.outputs import check_outputs
+    from conacq_cli.outputs import check_outputs, replacing
     from conacq_cli.terminal import remark, say, warnings_as_remarks
 
     check_outputs([model, *files, after, *(data or [])], output)
@@ -47,7 +47,9 @@ def check(
             say(*(f"  {line}" for line in judgement.every_fault()))
         all_valid &= judgement.valid
     if output:
-        remark(f"Marked {counted(job.mark(), 'fault')} in {output}")
+        with replacing(output):
+            marked = job.mark()
+        remark(f"Marked {counted(marked, 'fault')} in {output}")
     return int(not all_valid)
 
 
@@ -76,7 +78,7 @@ def solve(
     from conacq import Model
     from conacq.jobs.solving import Request
     from conacq_cli.grids import aligned
-    from conacq_cli.outputs import check_outputs
+    from conacq_cli.outputs import check_outputs, replacing
     from conacq_cli.terminal import progress, remark, warnings_as_remarks
 
     if repair and instance is None:
@@ -97,7 +99,8 @@ def solve(
     if solution is None:
         remark(*refusal)
         return 1
-    print(job.write(solution), end="")
+    with replacing(output):
+        print(job.write(solution), end="")
     remark(*job.changes(solution))
     if spread := job.spread(solution):
         remark("The least and the most that one person has:", *(f"  {line}" for line in aligned(spread, 3)))
@@ -134,10 +137,12 @@ def report(
     """Write the rules and their evidence as one HTML page."""
     from conacq import Model
     from conacq.files import replace_text
-    from conacq_cli.outputs import check_outputs
+    from conacq_cli.outputs import check_outputs, check_suffix, replacing
     from conacq_cli.terminal import remark
     from conacq_web.report import page
 
     check_outputs([model], output)
-    replace_text(output, page(Model.load(model)))
+    check_suffix(output, "the report", ".html")
+    with replacing(output):
+        replace_text(output, page(Model.load(model)))
     remark(f"Wrote {output}")

@@ -30,6 +30,15 @@ _MOST_LISTED = 100
 _MOST_REJECTIONS = 2_000
 
 
+def model_of(conclusion: Conclusion, base: ClauseBase) -> Hypothesis:
+    """The whole rules of a conclusion, and each of its other literals at its specific bound."""
+    whole = Hypothesis(base.bias, conclusion.rules).bounds
+    held = conclusion.proved | conclusion.assumed | (conclusion.likely & ~conclusion.implied)
+    single = np.flatnonzero(base.possible & held & (whole == base.bias.stated))
+    singles = (Proposal(literal, int(base.specific[literal[0]])) for literal in single[:, None])
+    return Hypothesis(base.bias, [*conclusion.rules, *singles])
+
+
 def conclude(
     problem: Problem,
     evidence: Evidence,
@@ -48,9 +57,7 @@ def conclude(
         base.possible & flags
         for flags in (conclusion.proved, conclusion.assumed, conclusion.likely, conclusion.implied)
     )
-    whole = Hypothesis(bias, conclusion.rules).bounds
-    loose = (proved | assumed | (likely & ~implied)) & (whole == bias.stated)
-    bounds = np.where(loose, np.minimum(base.specific, whole), whole)
+    bounds = model_of(conclusion, base).bounds
     sure = bias.rules.closure(proved | (bias.given & (bounds == bias.stated)))
     held = bias.rules.closure(sure | assumed)
     confirmed = [rule.with_support() for rule, answer in verdicts.items() if answer is Answer.RULE]

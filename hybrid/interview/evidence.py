@@ -19,7 +19,10 @@ Answered = tuple[Ints, bool | None]
 
 @dataclass
 class Votes:
-    """All that was said about one assignment. `numbers` are its places in the clause base."""
+    """All that was said about one assignment. `numbers` are its places in the clause base.
+
+    If it is `doubted`, it is asked again until it is settled.
+    """
 
     values: Ints
     numbers: list[int] = field(default_factory=list)
@@ -27,6 +30,7 @@ class Votes:
     valid: bool | None = None
     asked: int = 0
     skipped: bool = False
+    doubted: bool = False
 
     @property
     def settled(self) -> bool:
@@ -90,15 +94,14 @@ class Evidence:
             for number, (example, label) in enumerate(zip(old.examples, old.labels, strict=True)):
                 self.base.add(example, votes.lead > 0 if number in votes.numbers else label)
 
-    def doubted(self, partial: bool, careful: bool, lag: int) -> Query | None:
-        """A question of a clashing set, or with `careful` an unconfirmed one that is at least `lag` old."""
+    def doubted(self, partial: bool, lag: int) -> Query | None:
+        """A question of a clashing set, or a doubted one that is at least `lag` old."""
         base = self.base.update()
         # Under the default language a candidate that is fitted later may explain a clash, so that waits.
         clash = [] if lag and base.bias.problem.broad else base.conflict()
         doubts = [(self._votes[base.examples[k].tobytes()], "it clashes with others") for k in clash[::-1]]
-        if careful:
-            ripe = self._questions if clash else self._questions[: -lag or None]
-            doubts += [(votes, "the oracle may have slipped") for votes in ripe]
+        ripe = self._questions[: -lag or None]
+        doubts += [(votes, "the oracle may have slipped") for votes in ripe if votes.doubted]
         for votes, reason in doubts:
             if not votes.settled and (partial or EMPTY not in votes.values):
                 return Query(votes.values, f"to confirm an answer or example, since {reason}")

@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -21,7 +22,8 @@ from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer, Verdict
 from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from conacq.version_space.bias import Bias, Proposal
-from hybrid.interview.concluding import conclude
+from hybrid.interview.concluding import conclude, model_of
+from hybrid.interview.confirming import Confirmation, Confirmer
 from hybrid.interview.evidence import Answered, Evidence
 from hybrid.method import Conclusion, Query, Settings
 from hybrid.observed import Assignments, Given, Observed
@@ -59,8 +61,10 @@ class Interview:
         self._question: Ints | None = None
         self._stop: str | None = None
         self._suggested: list[Proposal] | None = None
-        self._journal = None if journal is None else Journal(journal, problem)
+        self._journal = None if journal is None else Journal(journal, problem, self._options.source)
         try:
+            if self._journal and self._journal.unused_answers:
+                warnings.warn(self._journal.unused_answers, stacklevel=2)
             earlier = _journalled(self._journal, problem) if self._journal else []
             self._verdicts = [*verdicts, *earlier]
             self._begin(observed)
@@ -179,7 +183,8 @@ class Interview:
             conclusion = with_suggestions(conclusion, self._base, self._suggested)
         history = [*self._history[: self.queries], self.open_candidates]
         verdicts = dict(self._verdicts)
-        return conclude(self._problem, self._evidence, conclusion, history, self._outliers, verdicts)
+        result = conclude(self._problem, self._evidence, conclusion, history, self._outliers, verdicts)
+        return replace(result, stopped=not self._over or self._stop is not None)
 
     def has_verdict(self, rule: Rule) -> bool:
         """Whether a person has been asked about a whole rule."""
@@ -239,6 +244,9 @@ class Interview:
         self._evidence, self._base, self._learner = evidence, evidence.base, learner
         self._questions = self._learner.questions()
         self._awaited: Query | None = None
+        self._confirmations: Iterator[Confirmation] | None = None
+        self._confirmation: Confirmation | None = None
+        self._lag = _LAG
         self._interrupted = False
 
     def _record(self, answer: bool | None) -> None:
@@ -248,16 +256,45 @@ class Interview:
             self._journal.append(self._question, answer)
         self._evidence.record(self._question, answer)
         self._question = None
-        if self._evidence.base.update() is not self._base:
+        asked, self._confirmation = self._confirmation, None
+        if asked and answer is (not asked.expected):
+            self._dispute(asked)
+        elif self._evidence.base.update() is not self._base:
             self._start_learner(self._evidence)
+
+    def _dispute(self, failed: Confirmation) -> None:
+        """One of two answers is wrong, or the model is. Ask them again before the learner goes on."""
+        own = self._evidence.votes(failed.values)
+        assert own
+        # A clash shows by itself which of the answers are in doubt.
+        for votes in [own, *failed.answers] if self._evidence.base.update().consistent else [own]:
+            votes.doubted = True
+        self._start_learner(self._evidence)
+        self._lag = 0
+
+    def _confirming(self) -> Query | None:
+        """With `careful`, the next question that confirms an answer on which a finished model rests."""
+        if self._confirmations is None:
+            conclusion, self._confirmations = self._learner.conclusion(), iter(())
+            if self._options.careful and conclusion.finished:
+                model = model_of(conclusion, self._base)
+                confirmer = Confirmer(self._evidence, model, conclusion.closed, self._options)
+                self._confirmations = confirmer.confirmations()
+        self._confirmation = next(self._confirmations, None)
+        return self._confirmation and Query(self._confirmation.values, "to confirm an answer that matters")
 
     def _next(self) -> Ints | None:
         check_deadline()
         if self._interrupted:
             self._restart(self._evidence.answers)
         self._interrupted = True
-        doubted = partial(self._evidence.doubted, self._options.partial, self._options.careful)
-        query = doubted(_LAG) or self._from_learner() or doubted(0)
+        if self._options.careful:
+            # An answer that brings down a whole rule would lead the run far astray if it were wrong.
+            for _, number in self._learner.conclusion().refuted:
+                if votes := self._evidence.votes(self._base.examples[number]):
+                    votes.doubted = True
+        doubted = partial(self._evidence.doubted, self._options.partial)
+        query = doubted(self._lag) or self._from_learner() or doubted(0) or self._confirming()
         self._over, self._interrupted = query is None, False
         if query is None:
             return None

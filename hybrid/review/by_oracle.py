@@ -1,13 +1,16 @@
 """An oracle as the reviewer of several instances: it judges near misses of each rule, and then solutions."""
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
 
 import numpy as np
 
 from conacq.completion.neighbours import near_miss, neighbour
+from conacq.files.journal import Journal
+from conacq.files.storage import FilePath
 from conacq.formulas.term import Ints
 from conacq.problems.instance import Assignment
 from conacq.rosters.period import Period
@@ -20,16 +23,31 @@ from hybrid.interview.interview import Interview, checked
 from hybrid.observed import Given, Observed, breaking
 from hybrid.options import Options
 from hybrid.result import Result, Status
-from hybrid.review.review import Review, Said
+from hybrid.review.review import Review
+from hybrid.review.verdicts import Said
 
 Oracle = Callable[[Problem, Assignment], bool]
 _INTERVIEWED, _TESTED = 2, 3  # instances
 _MOST_CELLS = 2_000  # of an instance that is asked about, unless it is the smallest
 
 
-def tested(instances: Sequence[Observed], oracle: Oracle, options: Options, earlier: Review | None) -> Result:
+def tested(
+    instances: Sequence[Observed],
+    oracle: Oracle,
+    options: Options,
+    earlier: Review | None,
+    journal: FilePath | None,
+) -> Result:
     """The model of some instances, once an oracle has tested what an `earlier` review left open."""
-    test = _Test(oracle, options, earlier.questions if earlier else 0)
+    problem = instances[-1].problem
+    with closing(Journal(journal, problem, options.source, False)) if journal else nullcontext() as opened:
+        if opened and opened.unused_answers:
+            warnings.warn(opened.unused_answers, stacklevel=2)
+        test = _Test(oracle, options, earlier.questions if earlier else 0, opened)
+        return _tested(instances, test, options, earlier)
+
+
+def _tested(instances: Sequence[Observed], test: "_Test", options: Options, earlier: Review | None) -> Result:
     enriched = [each.without(earlier.wrong if earlier else ()) for each in instances]
     if not isinstance(instances[0].problem, Period):
         enriched[:_INTERVIEWED] = map(test.interviewed, enriched[:_INTERVIEWED])
@@ -42,11 +60,13 @@ def tested(instances: Sequence[Observed], oracle: Oracle, options: Options, earl
     small = solved[:1] + [each for each in solved[1:] if each.problem.size <= _MOST_CELLS]
     sample = [small[k] for k in np.unique(np.linspace(0, len(small) - 1, _TESTED).round().astype(int))]
     audit, notes = None, ["A limit was reached before the oracle had tested the model."]
+    is_stopped = True
     with suppress(OutOfTime), deadline(options.deadline):
         while (rule := review.ask()) is not None:
             review.said.append(Said(rule, test.verdict(rule, review, sample), standing=Standing.TRUSTED))
         audit, notes = test.audit(review.result().model.rules, sample)
-    result = review.result()
+        is_stopped = False
+    result = replace(review.result(), stopped=is_stopped)
     # The answers stand behind the rules, and are not among the examples that the user gave.
     solutions, non_solutions = (sum(len(each.labelled(k)) for each in instances) for k in (True, False))
     if any(not breaking(list(map(each.rule, result.model.rules)), each.rejected).all() for each in enriched):
@@ -62,16 +82,23 @@ def tested(instances: Sequence[Observed], oracle: Oracle, options: Options, earl
 
 
 class _Test:
-    def __init__(self, oracle: Oracle, options: Options, spent: int) -> None:
+    def __init__(self, oracle: Oracle, options: Options, spent: int, journal: Journal | None) -> None:
         self._oracle, self._options, self._rng = oracle, options, np.random.default_rng(options.seed)
         self._budget = math.inf if options.max_queries is None else options.max_queries - spent
+        self._journal = journal
         self.queries = self._near_misses = 0
 
     def _accepts(self, instance: Observed, values: Ints) -> bool:
         check_deadline()
-        if self.queries >= self._budget:
-            raise OutOfTime
-        answer = checked(self._oracle(instance.problem, instance.problem.decode(values)))
+        problem, journal = instance.problem, self._journal
+        answer = journal.recalled(problem, values) if journal else None
+        if answer is None:
+            if self._budget <= 0:
+                raise OutOfTime
+            answer = checked(self._oracle(problem, problem.decode(values)))
+            self._budget -= 1
+            if journal:
+                journal.append_about(problem, values, answer)
         self.queries += 1
         return answer
 

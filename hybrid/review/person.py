@@ -18,8 +18,8 @@ _WAITS = (1, 5, 30)  # seconds for a solution, in turn
 
 
 def for_a_person(problem: Problem) -> dict[str, Any]:
-    """The options that suit a person: small questions and, under the default language, a short audit."""
-    return {"partial": True, "max_cells": 8, "audit": 20 if problem.broad else None}
+    """The options that suit a person: small questions, confirmed answers and perhaps a short audit."""
+    return {"partial": True, "careful": True, "max_cells": 8, "audit": 20 if problem.broad else None}
 
 
 def sample(review: Review) -> Assignment | None:

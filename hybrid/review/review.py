@@ -6,13 +6,13 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from conacq.errors import InputError
 from conacq.files.journal import Journal
 from conacq.files.storage import FilePath
 from conacq.model import Model
 from conacq.problems.instance import Assignment
+from conacq.problems.places import counted, some
 from conacq.rosters.period import Period
 from conacq.rules.account import Standing, Support
 from conacq.rules.rule import HABIT_WEIGHT, Rule
@@ -24,34 +24,21 @@ from hybrid.options import Options
 from hybrid.result import Result, Status
 from hybrid.review.rosters import RosterSubject
 from hybrid.review.subject import Subject
+from hybrid.review.verdicts import Said, carried_over, personal
 
 _FAULTY = 0.1  # the greatest share of the solutions that may break a rule which nearly holds
 _LOOSENINGS = 2  # how often a likely rule is offered again with a looser bound
 # The questions end after some refusals in a row: the most among doubtful rules, and the least among unlikely
 # ones. Each such rule that is confirmed shows that the examples are few, and earns the least once more.
 _LEAST_PATIENCE, _MOST_PATIENCE = 3, 10
-
-
-class Said(NamedTuple):
-    """A `Verdict` with its rules read, and the standing that it gives to a rule which it confirms."""
-
-    rule: Rule
-    answer: Answer
-    instead: Rule | None = None
-    despite: tuple[str, ...] = ()
-    standing: Standing = Standing.CONFIRMED
-
-    @property
-    def confirmed(self) -> Rule | None:
-        """The rule that it vouches for, if any."""
-        return self.rule if self.answer is Answer.RULE else self.instead
+_MOST_NAMED = 5
 
 
 class Review:
     """It learns from the examples, and then asks about whole rules.
 
     The next question follows from the verdicts alone, so undoing and resuming need nothing more. A verdict in
-    the journal whose rule no longer fits the problem is passed over.
+    the journal whose rule no longer fits the problem is passed over. Those of an earlier model count too.
 
     Attributes
     ----------
@@ -79,6 +66,12 @@ class Review:
             [self.subject.read(k.term) for k in own] for own in (doubtful, unlikely)
         )
         self.said = [self._read(verdict) for verdict in (journal.verdicts if journal else ())]
+        self._journalled, self._earlier, self._notes = len(self.said), list[Said](), list[str]()
+        if options.earlier and personal(options.earlier):
+            others = [*self.likely, *learned.model.undecided, *self.doubtful, *self.verdicts]
+            self._earlier, self._notes = carried_over(options.earlier, self.subject, others)
+        if journal and journal.unused_verdicts:
+            warnings.warn(journal.unused_verdicts, stacklevel=2)
         self._budget = self.questions + (math.inf if options.max_queries is None else options.max_queries)
         # Working this out now keeps the waits between questions short.
         implied = (
@@ -106,9 +99,14 @@ class Review:
 
     @property
     def verdicts(self) -> dict[Rule, Said]:
-        """The last verdict on each rule. A corrected rule has been confirmed."""
+        """The last verdict on each rule. A corrected rule has been confirmed.
+
+        An earlier model is older than the journal, but for what was written into it by hand.
+        """
         found: dict[Rule, Said] = {}
-        for said in filter(None, self.said):
+        journalled, new = self.said[: self._journalled], self.said[self._journalled :]
+        by_hand = (said for said in self._earlier if said.standing is Standing.GIVEN)
+        for said in filter(None, [*self._earlier, *journalled, *by_hand, *new]):
             found[said.rule] = said
             if said.instead is not None:
                 found[said.instead] = Said(said.instead, Answer.RULE, None, said.despite)
@@ -162,19 +160,6 @@ class Review:
                     weaker[:0] = [(each, source, loosenings - 1) for each in subject.looser(rule)]
                 stack += reversed(weaker)
 
-    def solution(self) -> Assignment | None:
-        """A solution of the rules so far, or None. After half a minute it raises `TimeoutError`.
-
-        It does not follow the undecided rules, so that a true one among them shows.
-        """
-        model = self.result().model
-        model = Model(model.problem, [*model.rules, *model.habits])
-        # This solution need not share work evenly, so a short time is tried first, and gives no warning.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            with suppress(TimeoutError):
-                return model.solve(self.questions, time_limit=1)
-            return model.solve(self.questions, time_limit=30)
-
     def explaining(self, solution: Assignment, cells: Sequence[int]) -> Iterator[Rule]:
         """The new rules that a person may mean by some wrong cells of a solution, the likeliest first."""
         candidates = [
@@ -214,7 +199,9 @@ class Review:
             return False
         if self._journal:
             self._journal.undo_verdict()
-        self.said.pop()
+        if (said := self.said.pop()) and len(self.said) < self._journalled:
+            self._earlier = [each for each in self._earlier if each.rule not in (said.rule, said.instead)]
+        self._journalled = min(self._journalled, len(self.said))
         return True
 
     @property
@@ -231,7 +218,7 @@ class Review:
         subject, learned, confirmed = self.subject, self._learned, self.answered(Answer.RULE)
         settled = self.answered(Answer.RULE, Answer.NO, Answer.HABIT)
         rules: list[Rule] = []
-        for standing in (Standing.CONFIRMED, Standing.TRUSTED):
+        for standing in (Standing.GIVEN, Standing.CONFIRMED, Standing.TRUSTED):
             own = subject.stated([rule for rule in confirmed if self.verdicts[rule].standing is standing])
             rules += (rule.with_support(subject.support(rule, standing)) for rule in own)
         unsettled = (rule for rule in self.likely if rule not in settled and not self._is_ruled_out(rule))
@@ -257,14 +244,30 @@ class Review:
         return Interview.on(self.instances[0].without(self.wrong), options, journal, verdicts=verdicts)
 
     def after(self, result: Result) -> Result:
-        """A result with the habits, the number of verdicts, and the solutions that they set aside."""
+        """A result with the habits, the refusals, and the solutions that the verdicts set aside."""
+        verdicts = self.verdicts
         habits = (
-            rule.with_support(self.subject.support(rule, Standing.CONFIRMED), weight=HABIT_WEIGHT)
+            rule.with_support(self.subject.support(rule, verdicts[rule].standing), weight=HABIT_WEIGHT)
             for rule in self.answered(Answer.HABIT)
         )
         wrong = examples_named(self.instances, self.wrong - set(result.account.set_aside))
         set_aside = (*result.account.set_aside, *(each.source for each in wrong))
-        account = replace(result.account, verdicts=self.questions, set_aside=set_aside)
+        refused = [
+            k.formula for k in self.answered(Answer.NO) if verdicts[k].standing is not Standing.TRUSTED
+        ]
+        notes = (*self._about_earlier(), *result.notes)
+        account = replace(
+            result.account, verdicts=self.questions, set_aside=set_aside, refused=tuple(refused), notes=notes
+        )
         return replace(
             result, model=result.model.with_account(account, habits), outliers=(*result.outliers, *wrong)
         )
+
+    def _about_earlier(self) -> Iterator[str]:
+        earlier = {said.rule for said in self._earlier if said.answer is not Answer.NO}
+        if kept := [rule for rule in self.answered(Answer.RULE, Answer.HABIT) if rule in earlier]:
+            yield f"Carried over from the earlier model: {counted(len(kept), 'rule')} of yours."
+        for rule in (rule for rule in self.answered(Answer.RULE) if rule in earlier):
+            if places := list(self.subject.exceptions(rule)):
+                yield f'Your rule "{rule}" is broken in {some(places, _MOST_NAMED, separator="; ")}.'
+        yield from self._notes

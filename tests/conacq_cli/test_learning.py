@@ -185,7 +185,7 @@ def test_a_bad_setting_is_refused(conacq, received, setting):
 
 def test_options_that_were_not_given_are_not_passed_on(conacq, received):
     conacq(f"{CHAIN} --max-queries 0")
-    assert received() == {"partial": True, "max_queries": 0}
+    assert received().keys() == {"partial", "max_queries", "source"}
 
 
 @pytest.mark.parametrize(

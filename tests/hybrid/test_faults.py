@@ -8,6 +8,7 @@ import hybrid
 from conacq import InputError, Model, OracleError, Problem, Variable, catalog
 from conacq.solving import cpsat
 from conacq.solving.search import Search
+from hybrid.review.person import for_a_person
 
 both_oracles = pytest.mark.parametrize("partial", [False, True])
 
@@ -187,3 +188,56 @@ def test_a_stopped_run_keeps_the_rules_that_the_examples_alone_give():
         Problem(problem.variables, ["x != y"]), target.accepts, solutions=solutions, max_queries=0
     )
     assert set(map(str, result.model.constraints)) == set(map(str, problem.known))
+
+
+def test_a_person_who_slips_once_gets_the_right_model_for_few_more_questions(small):
+    chain = small(dict.fromkeys("abcd", range(1, 5)), ["a < b", "b != c", "c <= d"])
+    options = for_a_person(chain.problem)
+    calls = hybrid.acquire(chain.problem, chain.oracle, **options).queries
+    assert calls <= 1.5 * hybrid.acquire(chain.problem, chain.oracle, **options | {"careful": False}).queries
+    for wrong in range(calls):
+        result = hybrid.acquire(chain.problem, flipping(chain.oracle, wrong.__eq__), **options)
+        assert chain.equivalent(result.model) and result.status == "converged", wrong
+
+
+def test_a_model_without_a_solution_is_not_claimed_on_near_misses():
+    square = catalog.magic_square(3)
+    result = hybrid.acquire(square.problem, square.oracle, partial=True, max_cells=8)
+    assert square.equivalent(result.model) or result.status == "incomplete"
+
+
+def at_most(limit):
+    return lambda assignment: sum(assignment["v"]) <= limit
+
+
+def test_a_journal_belongs_to_its_function_and_its_data(tmp_path):
+    def learned(oracle, weight=1, **options):
+        problem = Problem([Variable("v", range(3), 2)], ["Sum"], data={"weight": weight})
+        model = hybrid.acquire(problem, oracle, journal=tmp_path / "journal", **options).model
+        return [model.accepts({"v": [k // 2, k - k // 2]}) for k in range(5)].count(True) - 1
+
+    assert learned(at_most(1)) == learned(at_most(1)) == 1
+    with pytest.warns(UserWarning, match="limit has changed"):
+        assert learned(at_most(3)) == 3
+    with pytest.warns(UserWarning, match="the data weight has changed"):
+        assert learned(at_most(3), weight=2) == 3
+    assert learned(lambda _: pytest.fail("it was asked"), weight=2, same_oracle=True) == 3
+
+
+def test_the_answers_about_several_instances_are_journalled(tmp_path):
+    def line(n):
+        return Problem([Variable("x", range(n), n)], ["x != y"]), [{"x": list(range(n))}]
+
+    asked = []
+
+    def oracle(problem, assignment):
+        asked.append(assignment)
+        return len(set(assignment["x"])) == problem.size
+
+    instances, options = [line(3), line(4)], {"oracle": oracle, "journal": tmp_path / "journal"}
+    assert hybrid.acquire_across(instances, max_queries=5, **options).status == "incomplete"
+    first = hybrid.acquire_across(instances, **options)
+    asked.clear()
+    second = hybrid.acquire_across(instances, **options)
+    assert not asked and first.model == second.model and second.status == "confident"
+    assert not second.model.accepts({"x": [0, 1, 2, 0]}) and second.model.accepts({"x": [3, 1, 2, 0]})

@@ -7,6 +7,7 @@ import pytest
 
 from conacq import InputError, Model, Problem, Variable
 from conacq.files.journal import Journal
+from conacq.files.origins import Source
 from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer, Verdict
 
@@ -46,13 +47,13 @@ def test_answers_are_written_as_in_version_1(write, sample):
     journal.undo()
     for assignment, answer in IN_FORCE[1:]:
         journal.append(PROBLEM.encode(assignment), answer)
-    assert Path("j").read_bytes() == sample.replace(b'"version":1', b'"version":2')
+    assert Path("j").read_bytes() == sample.replace(b'"version":1', b'"version":3')
     assert [(PROBLEM.decode(values), answer) for values, answer in journal.entries] == IN_FORCE
     journal.close()
 
 
 def verdicts(path, problem):
-    journal = Journal(path, problem, rules_only=True)
+    journal = Journal(path, problem, one_instance=False)
     journal.close()
     return journal.verdicts
 
@@ -62,6 +63,15 @@ def test_version_2_is_read(write, samples):
     assert answers(path) == IN_FORCE
     # The last verdict is about rosters, so for any other problem it has no formula.
     assert verdicts(path, Problem([EXTRA])) == [*VERDICTS, Verdict("", Answer.HABIT)]
+
+
+def test_version_3_keeps_the_lines_of_each_origin_apart(write, samples):
+    path = write("j", (samples / "journal-v3.jsonl").read_bytes())
+    for oracle, expected in ("./checker", [(FIRST, True)]), ("a person", [(SECOND, False)]), ("./other", []):
+        journal = Journal(path, PROBLEM, Source(oracle))
+        journal.close()
+        assert [(PROBLEM.decode(values), answer) for values, answer in journal.entries] == expected
+    assert verdicts(path, PROBLEM) == VERDICTS[1:] and not verdicts(path, Problem([EXTRA]))
 
 
 def test_the_record_of_a_roster_rule_becomes_a_formula(write, samples):
@@ -78,7 +88,8 @@ def test_verdicts_are_appended_to_version_1_as_to_version_2(write, sample, sampl
         journal.append_verdict(verdict)
     journal.close()
     added = (samples / "journal-v2.jsonl").read_bytes().splitlines(keepends=True)[7:-1]
-    assert Path("j").read_bytes() == sample + b"".join(added)
+    names = '{"names":["Ann","Bob","José"]}\n'.encode()
+    assert Path("j").read_bytes() == sample + names + b"".join(added)
     assert answers("j") == IN_FORCE and verdicts("j", PROBLEM) == VERDICTS
 
 
@@ -174,7 +185,7 @@ def test_a_path_that_cannot_hold_a_journal_is_refused(write, path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version":1', b'"version":3,"more":0', "line 1: it has format version 3.*upgrade"),
+        (b'"version":1', b'"version":4,"more":0', "line 1: it has format version 4.*upgrade"),
         (b'"variables":', b'"variables"', "line 1, column .*not JSON"),
         (b'"extra":0}}', b'"extra":0}', "line 2, column .*not JSON"),
         (b'"extra":3', b'"extra":4', "line 6: extra is 4"),
