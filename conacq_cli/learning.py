@@ -2,8 +2,7 @@
 
 import gc
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing, nullcontext
-from dataclasses import replace
+from contextlib import AbstractContextManager, ExitStack, closing
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from conacq import Examples, InputError, OracleError
 from conacq.descriptions import introduction
 from conacq.files.journal import Journal
+from conacq.files.origins import Source
 from conacq.problems.places import counted
 from conacq.solving.cpsat import OutOfTime
 from conacq_cli.dialogue import Dialogue, ask_person
@@ -21,7 +21,7 @@ from conacq_cli.summary import summary
 from conacq_cli.terminal import Prompt, Stop, progress, remark, say
 from hybrid import Interview, Result, Status
 from hybrid.acquisition import learn, observed_in
-from hybrid.from_examples import is_single
+from hybrid.from_examples import is_single, journal_of
 from hybrid.options import Options
 from hybrid.review.by_oracle import tested
 from hybrid.review.review import Review
@@ -68,12 +68,7 @@ class Learning:
 
     def _begin(self, review: bool, program: Program | None) -> None:
         instances, options, path = self._instances, self._options, self._journal
-        is_one = is_single(instances) and not review
-        with (
-            closing(Journal(path, instances[-1].problem, options.source, is_one))
-            if path
-            else nullcontext() as journal
-        ):
+        with self._opened(options.source, review) as journal:
             remark(*introduction(self._examples))
             if journal:
                 kept = journal.answers + len(journal.verdicts)
@@ -87,6 +82,13 @@ class Learning:
             with NamedTemporaryFile(prefix="conacq-", suffix=".journal", delete=False) as file:
                 self._journal, self._is_temporary = Path(file.name), True
             remark(f"Answers are kept in {file.name} until the run is over.")
+
+    def _opened(
+        self, source: Source | None = None, review: bool = False
+    ) -> AbstractContextManager[Journal | None]:
+        if self._journal and is_single(self._instances) and not review:
+            return closing(Journal(self._journal, self._instances[0].problem, source))
+        return journal_of(self._instances, self._journal, source)
 
     def _learn(self, ask: bool, program: Program | None, stack: ExitStack) -> None:
         instances, options, review = self._instances, self._options, self._review
@@ -128,7 +130,7 @@ class Learning:
         assert result
         if cut_short:
             result = result.with_account(status=Status.INCOMPLETE)
-        result = replace(result, stopped=result.stopped or self._has_stopped)
+        result = result.with_account(stopped=result.stopped or self._has_stopped)
         self._has_stopped = result.stopped
         try:
             saved = output and save_result(result, output, self._options.earlier)
@@ -144,10 +146,8 @@ class Learning:
         """Say how to resume. A temporary journal stays unless the saved model has settled all."""
         path = self._journal
         if path and self._is_temporary:
-            with closing(
-                Journal(path, self._instances[-1].problem, one_instance=is_single(self._instances))
-            ) as journal:
-                answers = journal.answers
+            with self._opened() as journal:
+                answers = journal.answers if journal else 0
             if answers and not self._is_settled:
                 remark(f"To resume after {counted(answers, 'answer')}, add --journal {path}")
             else:

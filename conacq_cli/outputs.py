@@ -49,7 +49,12 @@ def check_suffix(output: Path | None, what: str, suffix: str) -> None:
 
 def earlier_model(output: Path | None) -> Model | None:
     """The model that an output holds, if it holds one. A damaged one is an error, lest its rules be lost."""
-    return Model.load(output) if output and is_model(output) else None
+    try:
+        return Model.load(output) if output and is_model(output) else None
+    except InputError as error:
+        raise InputError(
+            f"{error}. Your rules there would carry over, so mend it or choose another -o"
+        ) from None
 
 
 def save_result(result: Result, output: Path, earlier: Model | None) -> Path:

@@ -1,7 +1,6 @@
 """Learn from examples, from a person's verdicts on rules, and from an oracle's answers."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,6 @@ import numpy as np
 
 from conacq.errors import InputError, OracleError
 from conacq.files import Examples
-from conacq.files.journal import Journal
 from conacq.files.origins import Source
 from conacq.files.storage import FilePath
 from conacq.model import Model
@@ -20,7 +18,7 @@ from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer
 from hybrid.default import Hybrid
-from hybrid.from_examples import from_examples, is_single
+from hybrid.from_examples import from_examples, is_single, journal_of
 from hybrid.interview.interview import Interview
 from hybrid.method import Method
 from hybrid.observed import Assignments, Observed
@@ -187,8 +185,7 @@ def learn(
         or personal(options.earlier)
         or (journal and not (oracle or is_single(instances)))
     ):
-        problem = instances[-1].problem
-        with closing(Journal(journal, problem, one_instance=False)) if journal else nullcontext() as opened:
+        with journal_of(instances, journal) as opened:
             review = Review(instances, options, opened)
             while reviewer is not None and (rule := review.ask()) is not None:
                 review.tell(rule, _answer(reviewer(rule)))

@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from conacq.errors import InputError
+from conacq.files.journal import Journal
+from conacq.files.origins import Names, Source
+from conacq.files.storage import FilePath
 from conacq.model import Model
 from conacq.problems.places import some
 from conacq.rosters.period import Period
@@ -36,20 +39,32 @@ def is_single(instances: Sequence[Observed]) -> bool:
     return len(instances) == 1 and not isinstance(instances[0].problem, Period)
 
 
+def journal_of(
+    instances: Sequence[Observed], path: FilePath | None, source: Source | None = None
+) -> AbstractContextManager[Journal | None]:
+    """The journal of a review, or of the questions about several instances, if there is to be one."""
+    problem = instances[-1].problem
+    return (
+        closing(Journal(path, problem, source, Names.of(problem, is_single(instances))))
+        if path
+        else nullcontext()
+    )
+
+
 def from_examples(instances: Sequence[Observed], options: Options) -> Result:
     """The model that generalises from the examples."""
     if is_single(instances):
         passive = replace(options, method=Passive(options.parameters))
         with Interview.on(instances[0], passive) as interview:
             interview.ask()
-            return replace(interview.result(), stopped=time.monotonic() >= options.deadline)
+            return interview.result().with_account(stopped=time.monotonic() >= options.deadline)
     most = options.faulty(sum(len(each.accepted) for each in instances))
     with deadline(options.deadline):
         if isinstance(instances[0].problem, Period):
             found = across_periods(instances, most)
         else:
             found = _without_faulty(instances, most, options)
-    return replace(_result(instances, found), stopped=time.monotonic() >= options.deadline)
+    return _result(instances, found).with_account(stopped=time.monotonic() >= options.deadline)
 
 
 def _without_faulty(instances: Sequence[Observed], most: int, options: Options) -> Suggested:

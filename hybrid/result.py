@@ -35,8 +35,6 @@ class Result:
         The given examples that the tolerance, a review or the oracle set aside as faulty.
     runners_up
         It gives the rules that the examples suggest and the model lacks: the doubtful, and the unlikely.
-    stopped
-        Whether a limit, a signal or a failure ended the run before the learner was done.
     """
 
     model: Model
@@ -46,7 +44,6 @@ class Result:
     runners_up: Callable[[], tuple[Sequence[Rule], Sequence[Rule]]] = field(
         default=lambda: ((), ()), repr=False, compare=False
     )
-    stopped: bool = False
 
     @property
     def account(self) -> Account:
@@ -58,14 +55,24 @@ class Result:
         """The same result with some fields of its account changed."""
         return replace(self, model=self.model.with_account(replace(self.account, **changes)))
 
+    @property
+    def stopped(self) -> bool:
+        """Whether a limit, a signal or a failure ended the run before the learner was done."""
+        return self.account.stopped
+
     def may_replace(self, earlier: Model) -> bool:
-        """A run that was stopped, or that no model fits, is better only than one that got less far."""
-        if not self.stopped and self.status is not Status.INCONSISTENT:
+        """A run that was stopped, or that no model fits, is better only than another that got no further.
+
+        A stopped review has learned all that the examples show, so it is better than those alone.
+        """
+        own, old = self.account, earlier.account
+        if not own.stopped and self.status is not Status.INCONSISTENT:
             return True
-        if earlier.account is None or earlier.account.status not in (Status.INCOMPLETE, Status.INCONSISTENT):
+        if old is None or old.status not in (Status.INCOMPLETE, Status.INCONSISTENT):
             return False
-        is_further = self.queries >= max(earlier.account.queries + earlier.account.verdicts, 1)
-        return not earlier.rules or (is_further and bool(self.model.rules))
+        if old.stopped or old.status == Status.INCONSISTENT:
+            return self.queries >= old.queries + old.verdicts
+        return not earlier.rules or (own.verdicts > 0 and not own.queries and not old.queries)
 
     @property
     def status(self) -> Status:

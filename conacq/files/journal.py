@@ -51,7 +51,8 @@ class Journal:
 
     A line counts once its newline is written. What follows the last newline is a write that was cut short,
     and the next replaces it. The lines of another oracle than `source`, and the verdicts on another problem,
-    stay in the file and are not used. Unless it is about `one_instance`, the variables are not compared.
+    stay in the file and are not used. With `names`, it is for a review or for several instances, and the
+    variables are not compared.
 
     Attributes
     ----------
@@ -62,9 +63,9 @@ class Journal:
     """
 
     def __init__(
-        self, path: FilePath, problem: Problem, source: Source | None = None, one_instance: bool = True
+        self, path: FilePath, problem: Problem, source: Source | None = None, names: Names | None = None
     ) -> None:
-        self._path, self._problem, self._one_instance = path, problem, one_instance
+        self._path, self._problem, self._one_instance = path, problem, names is None
         self._answers, self._verdicts = ByOrigin[Source, Entry](), ByOrigin[Names, Verdict]()
         self._replies = ByOrigin[Source, _AnswerRecord]()
         self._end = 0  # of the last whole line
@@ -85,17 +86,18 @@ class Journal:
                     os.fsync(folder)
                 finally:
                     os.close(folder)
-            self._turn_to((source or Source("")).given(problem) if one_instance else source)
+            source = source if names else (source or Source("")).given(problem)
+            self._turn_to(source, names or Names.of(problem))
             on_failure.pop_all()
 
-    def _turn_to(self, source: Source | None) -> None:
+    def _turn_to(self, source: Source | None, names: Names) -> None:
         """An origin is written before the first line that it is about, so that a look changes nothing."""
         self._unwritten: dict[type, Source | Names] = {}
         if source and (source.oracle or source.digests):
             self._replies.turn_to(source)
             if self._answers.turn_to(source):
                 self._unwritten[Source] = source
-        if self._verdicts.turn_to(names := Names.of(self._problem)):
+        if self._verdicts.turn_to(names):
             self._unwritten[Names] = names
         self.entries, self.verdicts = self._answers.current, self._verdicts.current
         self._replied = {digest([k.instance, k.assignment]): k.answer for k in self._replies.current}

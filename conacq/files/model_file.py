@@ -125,11 +125,7 @@ def load(path: FilePath) -> tuple[Problem, list[Rule], Account | None]:
             raise InputError("it is not a model file; `conacq learn -o FILE` and Model.save write one")
         schema.check_version(data.get("version"), VERSION)
         if migrations.has_checksums(data):
-            for part in (part for part, checksum in _checksums(data) if part.get("checksum") != checksum):
-                if part.pop("support", None):
-                    part["support"] = [{"standing": Standing.GIVEN, "summary": CHANGED}]
-                if isinstance(part.get("account"), dict):
-                    part["account"]["status"] = EDITED
+            _mark_edits(data)
         record = schema.convert(migrations.model(data), ModelRecord)
         if record.team:
             problem: Problem = Period.last(record.team)
@@ -144,6 +140,22 @@ def load(path: FilePath) -> tuple[Problem, list[Rule], Account | None]:
                     rules.append(_rule(entry, key, problem))
         sizes = tuple({problem.resolved(parse(k)): size for k, size in own.items()} for own in record.sizes)
         return problem, rules, record.account and replace(record.account, sizes=sizes)
+
+
+def _mark_edits(data: Json) -> None:
+    """Replace the evidence that a checksum no longer fits. If none fits, it is the data that has changed."""
+    *rules, (_, whole) = _checksums(data)
+    stale = [rule for rule, checksum in rules if rule.get("support") and rule.get("checksum") != checksum]
+    has_data = isinstance(data.get("problem"), dict) and data["problem"].get("data")
+    is_new_data = has_data and len(stale) == sum(bool(rule.get("support")) for rule, _ in rules) > 1
+    for rule in stale:
+        is_personal = any(f"'{each}'" in repr(rule["support"]) for each in ("given", "confirmed"))
+        if is_new_data:
+            rule["support"] = [{"standing": Standing.GIVEN if is_personal else Standing.CARRIED}]
+        else:
+            rule["support"] = [{"standing": Standing.GIVEN, "summary": CHANGED}]
+    if data.get("checksum") != whole and isinstance(data.get("account"), dict):
+        data["account"]["status"] = EDITED
 
 
 def _rule(entry: Any, key: str, problem: Problem) -> Rule:

@@ -38,16 +38,18 @@ class Source(schema.Record):
     def of_command(cls, command: str, same: bool = False) -> Self:
         """A shell command depends on the files that it names."""
         digests = {}
+        words = shlex.shlex(command, posix=True, punctuation_chars=True)
+        words.whitespace_split = True
         with suppress(ValueError):  # The shell will say what is wrong with the quotes.
-            for path in filter(os.path.isfile, shlex.split(command)):
+            for path in filter(os.path.isfile, words):
                 with suppress(OSError), open(path, "rb") as file:
                     digests[path] = hashlib.file_digest(file, "sha256").hexdigest()[:12]
         return cls(" ".join(command.split()), digests, same)
 
     @classmethod
     def of_function(cls, function: Callable[..., Any], same: bool = False) -> Self:
-        """A function depends on its text, and on the numbers, texts and tuples that it names."""
-        values: dict[str, Any] = {}
+        """A function depends on its text, and on the numbers, texts and tuples that it names or holds."""
+        values = dict(getattr(getattr(function, "__self__", function), "__dict__", {}))
         if isinstance(function, partial):
             values = {"its arguments": function.args, **function.keywords}
             function = function.func
@@ -79,17 +81,18 @@ class Source(schema.Record):
 
 
 class Names(schema.Record):
-    """What tells a problem from another: its people, or other named values, or else its variables."""
+    """What tells a problem from another: its people, or other named values, or else its variables' shapes."""
 
     names: list[str]
 
     @classmethod
-    def of(cls, problem: Problem) -> Self:
-        """Those of a problem."""
+    def of(cls, problem: Problem, is_one_size: bool = True) -> Self:
+        """Those of a problem, whose shapes do not count if it is one of several sizes."""
         if isinstance(problem, Period):
             return cls(list(problem.roster.people))
         values = [value for value in problem.codes if isinstance(value, str)]
-        return cls(values or [variable.name for variable in problem.variables])
+        shapes = [f"{k.name}{list(k.shape) if k.shape and is_one_size else ''}" for k in problem.variables]
+        return cls(values or shapes)
 
     def difference(self, recorded: Self) -> str:
         """People join and leave, so it is the same problem while half of the shorter list is in both."""

@@ -73,7 +73,7 @@ class Account:
     to that power members. `undecided` describes those left at the end. `sizes` has those of each instance
     that the rules were learned on, unless that was just the model's own. `verdicts` counts a person's
     answers about whole rules, `refused` has the formulas that they said no to, and `set_aside` names the
-    examples that were taken to be faulty.
+    examples that were taken to be faulty. A run is `stopped` if it ended before the learner was done.
     """
 
     status: str
@@ -89,3 +89,4 @@ class Account:
     verdicts: int = 0
     set_aside: tuple[str, ...] = ()
     refused: tuple[str, ...] = ()
+    stopped: bool = False

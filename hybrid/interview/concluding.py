@@ -67,7 +67,8 @@ def conclude(
     else:  # Evidence that no model fits proves nothing.
         standings = dict.fromkeys(grounded(parts), Standing.LIKELY)
     standings |= dict.fromkeys(grounded(confirmed), Standing.CONFIRMED)
-    standings |= dict.fromkeys(problem.known, Standing.GIVEN)
+    written = (rule for rule in verdicts if rule.support == (Support(Standing.GIVEN),) and rule in confirmed)
+    standings |= dict.fromkeys([*problem.known, *grounded(written)], Standing.GIVEN)
     support = dict(_support(evidence, standings))
     if refused := [rule for rule, answer in verdicts.items() if answer in (Answer.NO, Answer.HABIT)]:
         parts = [

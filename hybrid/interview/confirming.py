@@ -76,11 +76,15 @@ class Confirmer:
         return np.column_stack([excess, *columns])
 
     def _of_rejections(self) -> Iterator[Confirmation]:
-        """A rejection is borne out by another that breaks nothing more."""
+        """A rejection is borne out by another that breaks nothing more.
+
+        A larger one does not count, since the search for its cause may have ended at a second slip.
+        """
         numbers = np.flatnonzero(np.logical_not(self._base.labels))
         excess = self._excess(self._base.stack(numbers))
-        for number, own in zip(numbers.tolist(), excess, strict=True):
-            if (answer := self._answer(number)) and _within(excess, own).sum() == 1:
+        sizes = (self._base.stack(numbers) != EMPTY).sum(axis=1)
+        for number, own, size in zip(numbers.tolist(), excess, sizes, strict=True):
+            if (answer := self._answer(number)) and _within(excess[sizes <= size], own).sum() == 1:
                 drafts = self._near(answer.values)
                 others = drafts[_within(self._excess(drafts), own)]
                 yield Confirmation(next(self._new(others), answer.values), False, [answer])

@@ -43,7 +43,7 @@ class Interview:
     """Learning as ask and tell. `acquire` is a loop over this.
 
     It takes the options of `acquire`, except `review`. `verdicts` has a person's answers on whole rules,
-    besides those in the journal. The confirmed rules count as known constraints.
+    in place of those in the journal. The confirmed rules count as known constraints.
     """
 
     def __init__(
@@ -66,7 +66,7 @@ class Interview:
             if self._journal and self._journal.unused_answers:
                 warnings.warn(self._journal.unused_answers, stacklevel=2)
             earlier = _journalled(self._journal, problem) if self._journal else []
-            self._verdicts = [*verdicts, *earlier]
+            self._verdicts = [*verdicts] or earlier
             self._begin(observed)
         except BaseException:
             self.close()
@@ -184,7 +184,7 @@ class Interview:
         history = [*self._history[: self.queries], self.open_candidates]
         verdicts = dict(self._verdicts)
         result = conclude(self._problem, self._evidence, conclusion, history, self._outliers, verdicts)
-        return replace(result, stopped=not self._over or self._stop is not None)
+        return result.with_account(stopped=not self._over or self._stop is not None)
 
     def has_verdict(self, rule: Rule) -> bool:
         """Whether a person has been asked about a whole rule."""

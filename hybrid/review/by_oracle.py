@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import closing, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +19,7 @@ from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer
 from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
+from hybrid.from_examples import journal_of
 from hybrid.interview.interview import Interview, checked
 from hybrid.observed import Given, Observed, breaking
 from hybrid.options import Options
@@ -39,8 +40,7 @@ def tested(
     journal: FilePath | None,
 ) -> Result:
     """The model of some instances, once an oracle has tested what an `earlier` review left open."""
-    problem = instances[-1].problem
-    with closing(Journal(journal, problem, options.source, False)) if journal else nullcontext() as opened:
+    with journal_of(instances, journal, options.source) as opened:
         if opened and opened.unused_answers:
             warnings.warn(opened.unused_answers, stacklevel=2)
         test = _Test(oracle, options, earlier.questions if earlier else 0, opened)
@@ -66,7 +66,7 @@ def _tested(instances: Sequence[Observed], test: "_Test", options: Options, earl
             review.said.append(Said(rule, test.verdict(rule, review, sample), standing=Standing.TRUSTED))
         audit, notes = test.audit(review.result().model.rules, sample)
         is_stopped = False
-    result = replace(review.result(), stopped=is_stopped)
+    result = review.result()
     # The answers stand behind the rules, and are not among the examples that the user gave.
     solutions, non_solutions = (sum(len(each.labelled(k)) for each in instances) for k in (True, False))
     if any(not breaking(list(map(each.rule, result.model.rules)), each.rejected).all() for each in enriched):
@@ -77,6 +77,7 @@ def _tested(instances: Sequence[Observed], test: "_Test", options: Options, earl
         non_solutions=non_solutions,
         queries=test.queries,
         audit=audit,
+        stopped=is_stopped,
         notes=(*notes, *result.notes),
     )
 

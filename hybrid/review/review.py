@@ -239,7 +239,9 @@ class Review:
     def interview(self, journal: FilePath | None) -> Interview:
         """The questions about one instance that go on from here, within what is left of the limits."""
         left = None if self._budget == math.inf else max(int(self._budget) - self.questions, 0)
-        verdicts = [(rule, said.answer) for rule, said in self.verdicts.items()]
+        verdicts = [
+            (k.with_support(Support(said.standing)), said.answer) for k, said in self.verdicts.items()
+        ]
         options = replace(self._options, max_queries=left)
         return Interview.on(self.instances[0].without(self.wrong), options, journal, verdicts=verdicts)
 

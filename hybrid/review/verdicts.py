@@ -51,7 +51,8 @@ def carried_over(model: Model, subject: Subject, others: Sequence[Rule]) -> tupl
 
     To change a rule by hand is to refuse each of the `others` that it was loosened from.
     """
-    if cause := Names.of(subject.problem).difference(Names.of(model.problem)):
+    is_one_size = len(subject.instances) == 1 and len(model.sizes) == 1
+    if cause := Names.of(subject.problem, is_one_size).difference(Names.of(model.problem, is_one_size)):
         return [], [f"Your rules in the earlier model are not carried over, since {cause}."]
     found: list[Said] = []
     notes: list[str] = []

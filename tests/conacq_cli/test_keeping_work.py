@@ -129,7 +129,34 @@ def test_a_written_rule_is_known_to_an_oracle_run_and_a_dropped_known_one_goes(c
     edited(lambda data: data["rules"].append("v[2] != 1"))
     Path("p.toml").write_text(stated)
     conacq(f"{LEARN} {ORACLE}")
-    assert solutions() == where(lambda a, b, c: a < b and c != 1)
+    assert solutions() == where(lambda a, b, c: a < b and c != 1) and standings()["v[2] != 1"] == "given"
+
+
+def test_new_data_does_not_make_the_learned_rules_a_persons(conacq):
+    Path("p.toml").write_text(Path("p.toml").read_text() + "[data]\nbudget = 7\n")
+    Path("checker.py").write_text(CHECKER.format("a < b != c"))
+    conacq(f"{LEARN} {ORACLE}")
+    edited(lambda data: data["problem"]["data"].update(budget=8))
+    Path("checker.py").write_text(CHECKER.format("a < b"))
+    conacq(f"{LEARN} {ORACLE}")
+    assert solutions() == where(lambda a, b, c: a < b)
+
+
+def test_a_stopped_run_goes_beside_a_model_from_examples(conacq):
+    Path("v.jsonl").write_text('{"v": [1, 2, 3], "valid": true}\n{"v": [1, 3, 2], "valid": false}\n')
+    conacq(f"{LEARN} v.jsonl")
+    learned = Path("m.json").read_bytes()
+    conacq(f"{LEARN} {ORACLE} --max-queries 3")
+    assert Path("m.json").read_bytes() == learned and Model.load("m.json").rules
+
+
+def test_verdicts_on_another_shape_are_not_used(with_input):
+    for name, row in ("one", [1, 2, 3]), ("two", [9, 5, 7, 1]):
+        Path(f"{name}.jsonl").write_text(
+            "".join(json.dumps({"x": [k + n for k in row]}) + "\n" for n in range(6))
+        )
+    assert "confirmed" in with_input("learn one.jsonl --review --journal j", ["y", "q"]).out
+    assert "confirmed" not in with_input("learn two.jsonl --review --journal j", ["q"]).out
 
 
 def test_a_damaged_model_is_not_replaced(conacq):

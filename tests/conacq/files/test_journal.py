@@ -7,7 +7,7 @@ import pytest
 
 from conacq import InputError, Model, Problem, Variable
 from conacq.files.journal import Journal
-from conacq.files.origins import Source
+from conacq.files.origins import Names, Source
 from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer, Verdict
 
@@ -53,7 +53,7 @@ def test_answers_are_written_as_in_version_1(write, sample):
 
 
 def verdicts(path, problem):
-    journal = Journal(path, problem, one_instance=False)
+    journal = Journal(path, problem, names=Names.of(problem))
     journal.close()
     return journal.verdicts
 
