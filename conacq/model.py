@@ -15,6 +15,7 @@ from conacq.completion.clashes import clashing
 from conacq.completion.drafts import Draft
 from conacq.completion.faults import Fault, faults
 from conacq.completion.filling import fill
+from conacq.completion.optimising import Optimum, optimise
 from conacq.completion.repair import changeable, repair
 from conacq.errors import InputError
 from conacq.files import model_file
@@ -27,6 +28,7 @@ from conacq.rosters.forms.bans import Ban
 from conacq.rosters.period import Period
 from conacq.rules.account import Account, Standing, Support
 from conacq.rules.carrying import carry
+from conacq.rules.criterion import Criterion
 from conacq.rules.generalise import generalise
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule, grounded
@@ -156,18 +158,52 @@ class Model:
         given: Mapping[str, Any] | None = None,
         time_limit: float | None = None,
         workers: int = 1,
+        *,
+        minimize: str | None = None,
+        maximize: str | None = None,
     ) -> Assignment | None:
         """A solution, or None if there is none. Different seeds tend to give different solutions.
 
         It keeps the filled cells of `given`, where a set of values leaves a cell the choice between them, and
         the soft rules where it can. If neither a solution nor a proof is found in `time_limit` seconds, it
         raises `TimeoutError`. More `workers` search side by side, and may give another solution on each run.
+
+        With a term to `minimize` or to `maximize`, it is the solution of `optimum`, and a `UserWarning` says
+        if that is not proved the best.
         """
+        if minimize is not None or maximize is not None:
+            best = self.optimum(seed, given, time_limit, workers, minimize=minimize, maximize=maximize)
+            if best and not best.proved:
+                warnings.warn(
+                    f"The time limit was reached, so {best.value} may not be optimal.", stacklevel=2
+                )
+            return best.solution if best else None
         at_least(0, seed=seed)
         at_least(1, workers=workers)
         with time_limited(time_limit):
             found = fill(Draft.of(self.problem, given), self._wanted, seed, workers)
         return None if found is None else self.problem.decode(found)
+
+    def optimum(
+        self,
+        seed: int = 0,
+        given: Mapping[str, Any] | None = None,
+        time_limit: float | None = None,
+        workers: int = 1,
+        *,
+        minimize: str | None = None,
+        maximize: str | None = None,
+    ) -> Optimum | None:
+        """The best `solution` by a term such as ``"Sum(x)"``, its `value`, and whether that is `proved`.
+
+        At the time limit it is the best so far. The soft rules only break ties. All else is as for `solve`.
+        """
+        at_least(0, seed=seed)
+        at_least(1, workers=workers)
+        if not (criterion := Criterion.read(self.problem, minimize, maximize)):
+            raise InputError("give a term to minimize or one to maximize")
+        with time_limited(time_limit):
+            return optimise(Draft.of(self.problem, given), self._wanted, criterion, seed, workers)
 
     def repair(
         self, assignment: Mapping[str, Any], seed: int = 0, time_limit: float | None = None, workers: int = 1
@@ -210,14 +246,17 @@ class Model:
             return [*self.rules, period.rule(Ban(codes=period.team.layout.leave))]
         return self.rules
 
-    def export(self, to: str, parameters: bool = False) -> str:
+    def export(
+        self, to: str, parameters: bool = False, *, minimize: str | None = None, maximize: str | None = None
+    ) -> str:
         """The model as the text of a "minizinc", "cpmpy", "ortools" or "xcsp3" file.
 
         With `parameters`, the first three leave the sizes, the domains and the data open. "dzn" gives the
         data file of this instance for such a MiniZinc model. A rule that has no form for every size then
-        raises `InputError`.
+        raises `InputError`. A term to `minimize` or to `maximize` becomes the objective.
         """
-        return export.write(self.problem, self._exported, to, parameters, self.sizes)
+        criterion = Criterion.read(self.problem, minimize, maximize)
+        return export.write(self.problem, self._exported, to, parameters, self.sizes, criterion)
 
     def to_cpmpy(self) -> tuple[Any, dict[str, Any]]:
         """A new ``cpmpy.Model``, and its variables by name. `problem.codes` gives each name's number."""

@@ -25,16 +25,23 @@ _MOST_STEPS = 300
 _MOST_EXCESS = 10**6
 
 
-def fill(draft: Draft, rules: Sequence[Rule], seed: int, workers: int) -> Ints | None:
-    """A solution, or None if there is none. Past a deadline it is the best so far, if there is one yet."""
+def fill(
+    draft: Draft, rules: Sequence[Rule], seed: int, workers: int, values: Ints | None = None
+) -> Ints | None:
+    """A solution, or None if there is none. Past a deadline it is the best so far, if there is one yet.
+
+    `values` is a solution to fall back on.
+    """
     rng, soft = np.random.default_rng(seed), [rule for rule in rules if rule.weight]
     required = [(rule, draft.required(rule)) for rule in rules if not rule.weight]
-    if (values := _first(draft, required, soft, seed, workers)) is None:
-        return None
     try:
+        if (values := _first(draft, required, soft, seed, workers, values)) is None:
+            return None
         for better in _improvements(draft, values, required, soft, rng):
             values = better
     except OutOfTime:
+        if values is None:
+            raise
         warnings.warn(
             "The time limit was reached, so the habits and the shares of work may be kept less well.",
             stacklevel=3,
@@ -43,11 +50,18 @@ def fill(draft: Draft, rules: Sequence[Rule], seed: int, workers: int) -> Ints |
 
 
 def _first(
-    draft: Draft, required: list[tuple[Rule, Ints]], soft: Sequence[Rule], seed: int, workers: int
+    draft: Draft,
+    required: list[tuple[Rule, Ints]],
+    soft: Sequence[Rule],
+    seed: int,
+    workers: int,
+    known: Ints | None,
 ) -> Ints | None:
     """A solution that also keeps the firm rules, less what the filled cells break. The lightest go first."""
     for least in [*sorted({rule.weight for rule in soft if rule.weight >= _FIRM}), math.inf]:
         firm = [(rule, np.flatnonzero(~draft.broken(rule))) for rule in soft if rule.weight >= least]
+        if not firm and known is not None:
+            return known
         found = draft.satisfy(draft.keeping([*required, *firm]), seed, not firm, workers)
         if not isinstance(found, Failure):
             return found

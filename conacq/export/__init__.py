@@ -11,24 +11,32 @@ from conacq.export import minizinc, python, xcsp3
 from conacq.export.listing import Listing
 from conacq.problems.sizes import Sizes
 from conacq.problems.space import Space
+from conacq.rules.criterion import Criterion
 from conacq.rules.rule import Rule, grounded
 from conacq.solving.search import Search
 
 FORMATS = ("minizinc", "cpmpy", "ortools", "xcsp3", "dzn")
 
 
-def write(problem: Space, rules: Sequence[Rule], to: str, parameters: bool, seen: Sequence[Sizes]) -> str:
+def write(
+    problem: Space,
+    rules: Sequence[Rule],
+    to: str,
+    parameters: bool,
+    seen: Sequence[Sizes],
+    criterion: Criterion | None,
+) -> str:
     """The text of a file in one of the `FORMATS`. `seen` has the sizes that the rules were learned on."""
     if to not in FORMATS:
         raise InputError(f"cannot export to {to!r}; choose one of {', '.join(FORMATS)}")
     if to == "xcsp3" and parameters:
         raise InputError("XCSP3 has no parameters; export each instance, or choose minizinc, cpmpy, ortools")
     if to == "xcsp3":
-        return xcsp3.write(xcsp3.XmlListing(problem, rules, xcsp3.FORMS))
+        return xcsp3.write(xcsp3.XmlListing(problem, rules, xcsp3.FORMS, (), criterion))
     if to == "dzn":
-        return minizinc.data_file(Listing(problem, rules, minizinc.FORMS, seen))
+        return minizinc.data_file(Listing(problem, rules, minizinc.FORMS, seen, criterion))
     forms = {"minizinc": minizinc.FORMS, "cpmpy": python.CPMPY, "ortools": python.ORTOOLS}[to]
-    listing = Listing(problem, rules, forms, seen if parameters else ())
+    listing = Listing(problem, rules, forms, seen if parameters else (), criterion)
     return minizinc.write(listing) if to == "minizinc" else python.write(listing)
 
 

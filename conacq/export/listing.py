@@ -17,6 +17,7 @@ from conacq.problems.places import one_line
 from conacq.problems.sizes import Expressions, Sizes
 from conacq.problems.space import Space
 from conacq.rules.carrying import doubts, general_form
+from conacq.rules.criterion import Criterion
 from conacq.rules.lifting import Lifted
 from conacq.rules.rule import Rule, never
 
@@ -25,14 +26,22 @@ class Listing(Translator):
     """With the sizes `seen`, the rules take their general form, and none can be written out.
 
     `sections` has the comments and the lines of each rule, and `mentioned` the cells that are surely in them.
+    With a criterion, `objective` is the text of its term, and `sense` says what to do with that.
     """
 
     def __init__(
-        self, problem: Space, rules: Sequence[Rule], forms: Mapping[str, str], seen: Sequence[Sizes] = ()
+        self,
+        problem: Space,
+        rules: Sequence[Rule],
+        forms: Mapping[str, str],
+        seen: Sequence[Sizes] = (),
+        criterion: Criterion | None = None,
     ) -> None:
         lifted = {rule: general_form(rule, Expressions(seen)) for rule in rules if seen}
         formulas = [problem.meaning(general.term) for general in lifted.values()]
+        formulas += [problem.meaning(criterion.term)] if criterion else []
         super().__init__(Spelling(problem, forms, formulas if seen else None))
+        self.sense, self.objective = (criterion.sense, self._objective(criterion)) if criterion else ("", "")
         self.mentioned: set[int] = set()
         sections = (self._general(k, lifted[k], seen) if seen else ([str(k)], self._rule(k)) for k in rules)
         self.sections = [(comments, lines) for comments, lines in sections if lines]
@@ -51,6 +60,21 @@ class Listing(Translator):
         if not any(word in line for word in ("cp.all(", "cp.any(", *self.functions) for line in lines):
             self.mentioned.update(cells)
         return lines
+
+    def _objective(self, criterion: Criterion) -> str:
+        """The term with its loops or, failing that, written out in nothing but operators."""
+        problem, lowering = self.problem, GlobalLowering(self.spelling)
+        with suppress(InputError):
+            need("for" in self.forms)
+            return self.text(lowering.plain(problem.meaning(criterion.term)))
+        if self.spelling.is_open:
+            raise InputError(
+                f"the term to {criterion.sense} cannot be exported with parameters, since the target can "
+                "state it only cell by cell. Export each instance without them"
+            )
+        ground = rewrite(rewrite(unrolled(criterion.tree, 1, problem.values)[0], self._known), _in_operators)
+        portable = rewrite(rewrite_divisions(ground, problem.ends), self._known)
+        return self.text(lowering.plain(Constraint.of(portable, problem.cells).statement))
 
     def _general(self, rule: Rule, general: Lifted, seen: Sequence[Sizes]) -> tuple[list[str], list[str]]:
         """A sentence has the numbers of one instance, so the formula is the comment."""

@@ -51,7 +51,8 @@ def write(listing: Listing) -> str:
         lines.append(f"{declared}: {name};" if is_open else f"{declared}: {name} = {value};")
     lines += [_variable(listing, array) for array in arrays]
     lines += [_with_past(listing, own) for own in listing.arrays if own.is_cells and own.column]
-    lines += [*(f"\n{text}" for text in listing.functions.values()), *listing.body(), "\nsolve satisfy;\n"]
+    lines += [*(f"\n{text}" for text in listing.functions.values()), *listing.body()]
+    lines.append(f"\nsolve {listing.sense} {listing.objective};\n" if listing.sense else "\nsolve satisfy;\n")
     if listing.problem.codes:
         shown, names, code = (listing.spelling.identifier(k, "own") for k in ("shown", "value_names", "code"))
         text = f"if {code} in index_set({names}) then {names}[{code}] else show({code}) endif"

@@ -79,6 +79,7 @@ def write(listing: Listing) -> str:
     """A script for the library whose forms the listing has."""
     spelling, forms, functions = listing.spelling, listing.forms, list(listing.functions.values())
     lines = [*_data(listing), *_variables(listing), *listing.body()]
+    lines += ["", f"model.{listing.sense}({listing.objective})"] if listing.sense else []
     for name, text in _HELPERS.items():
         if any(f"{name}(" in code for code in (*lines, *functions)):
             functions.append(text)

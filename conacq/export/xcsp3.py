@@ -46,7 +46,7 @@ class XmlListing(Listing):
 
 def write(listing: XmlListing) -> str:
     """An instance with a block for each rule."""
-    instance = Element("instance", format="XCSP3", type="CSP")
+    instance = Element("instance", format="XCSP3", type="COP" if listing.sense else "CSP")
     variables, constraints = SubElement(instance, "variables"), SubElement(instance, "constraints")
     for array in listing.problem.arrays:
         name, codes = listing.spelling.variables[array.name], array.codes.tolist()
@@ -65,6 +65,8 @@ def write(listing: XmlListing) -> str:
             listing.sections.append((["always true: it makes the solver fill the free cells"], lines))
     for (note,), lines in listing.sections:
         SubElement(constraints, "block", note=one_line(note)).extend(list(map(fromstring, lines)))
+    if listing.sense:
+        SubElement(SubElement(instance, "objectives"), listing.sense).text = f" {listing.objective} "
     indent(instance)
     # Character references keep it valid whatever encoding it is saved in.
     return f"<!-- {TITLE} -->\n{tostring(instance, encoding='us-ascii').decode()}\n"

@@ -51,15 +51,30 @@ class Request:
                 f"{path}: it holds {count:,} assignments; give one to {'mend' if repairing else 'fill in'}"
             )
         self.model, self._path, self._repairing = carried(model, target), target.path, repairing
+        self._reached: list[str] = []
         source, self._given = next(iter(target.assignments.items()), ("", {}))
         with at(source):
             self._draft = Draft.of(self.model.problem, self._given)
 
     def solve(self, **options: Any) -> Assignment | None:
         """A solution, or None if there is none. The options are those of `Model.solve`."""
+        term = options.get("minimize", options.get("maximize"))
+        if self._repairing and term is not None:
+            raise InputError(
+                "--repair already minimises the number of changes; "
+                "to optimise a term, leave it out and empty the cells that may change"
+            )
         if self._repairing:
             return self.model.repair(self._given, **options)
-        return self.model.solve(given=self._given, **options)
+        if term is None:
+            return self.model.solve(given=self._given, **options)
+        if not (best := self.model.optimum(given=self._given, **options)):
+            return None
+        proof = (
+            "which is proved optimal" if best.proved else "the best found in the time limit, without proof"
+        )
+        self._reached = [f"{term} is {best.value}, {proof}."]
+        return best.solution
 
     def refusal(self, time_limit: float | None = None) -> Iterator[str]:
         """That there is no solution and, if the search for it ends in time, what clashes."""
@@ -77,8 +92,9 @@ class Request:
         """Write a solution to the output or, without one, return its text."""
         return write_solution(self.model.problem, solution, self._output, self._as_table, self._table)
 
-    def changes(self, solution: Assignment) -> Iterator[str]:
-        """How many cells a repair has changed, and a line for each."""
+    def outcome(self, solution: Assignment) -> Iterator[str]:
+        """The value that a term has reached, or how many cells a repair has changed and a line for each."""
+        yield from self._reached
         problem = self.model.problem
         before, after = self._draft.values, problem.encode(solution)
         changed = np.flatnonzero((before != after) & (before != EMPTY)).tolist()

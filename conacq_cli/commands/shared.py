@@ -44,4 +44,6 @@ InstanceFile = Annotated[
 ]
 After = Annotated[Path | None, Option(metavar="HISTORY", help="The rosters just before, to carry on from.")]
 Data = Annotated[list[Path] | None, Option(metavar="FILE", help="Data in place of the model's. Repeatable.")]
+Minimize = Annotated[str | None, Option(metavar="TERM", help="A term to make least, such as 'Sum(x)'.")]
+Maximize = Annotated[str | None, Option(metavar="TERM", help="A term to make greatest.")]
 TimeLimit = Annotated[float | None, Option(metavar="SECONDS", callback=seconds, help="Stop after this long.")]

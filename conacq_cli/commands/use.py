@@ -62,6 +62,8 @@ def solve(
     ] = None,
     after: shared.After = None,
     repair: Annotated[bool, Option("--repair", help="Change as few cells as it takes.")] = False,
+    minimize: shared.Minimize = None,
+    maximize: shared.Maximize = None,
     data: shared.Data = None,
     seed: shared.Seed = None,
     time_limit: shared.TimeLimit = None,
@@ -87,10 +89,13 @@ def solve(
     with warnings_as_remarks():
         job = Request(Model.load(model), instance, shared.reading(context, data=data), repair, table, output)
     workers = os.cpu_count() if all_cores else None
+    options = shared.given(
+        seed=seed, time_limit=time_limit, workers=workers, minimize=minimize, maximize=maximize
+    )
     title = f"Searching for at most {time_limit:g} s" if time_limit else "Searching"
     try:
         with warnings_as_remarks(), progress(title):
-            solution = job.solve(**shared.given(seed=seed, time_limit=time_limit, workers=workers))
+            solution = job.solve(**options)
             refusal = list(job.refusal(time_limit)) if solution is None else []
     except TimeoutError as error:
         more = "" if all_cores else ", or --all-cores"
@@ -101,7 +106,7 @@ def solve(
         return 1
     with replacing(output):
         print(job.write(solution), end="")
-    remark(*job.changes(solution))
+    remark(*job.outcome(solution))
     if spread := job.spread(solution):
         remark("The least and the most that one person has:", *(f"  {line}" for line in aligned(spread, 3)))
     remark(*job.against_habits(solution))
@@ -117,6 +122,8 @@ def export(
     after: shared.After = None,
     data: shared.Data = None,
     parameters: Annotated[bool, Option("--parameters", help="Leave the sizes and the data open.")] = False,
+    minimize: shared.Minimize = None,
+    maximize: shared.Maximize = None,
 ) -> None:
     """Print the model in another solver's language."""
     from conacq import Model
@@ -126,7 +133,7 @@ def export(
     loaded = Model.load(model)
     with warnings_as_remarks():
         target = one_target(loaded, instance, shared.given(after=after, data=data))
-        text = carried(loaded, target).export(to, parameters=parameters)
+        text = carried(loaded, target).export(to, parameters, minimize=minimize, maximize=maximize)
     print(text, end="")
 
 
