@@ -4,12 +4,8 @@ import argparse
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from benchmarks.engineers.score import MODES, totals
+from benchmarks.engineers.score import MODES, line, totals
 from benchmarks.engineers.sets import SETS, run
-
-
-def line(figures):
-    return " ".join(f"{key}={round(v, 3) if isinstance(v, float) else v}" for key, v in figures.items())
 
 
 def main():

@@ -8,6 +8,7 @@ under 0.95.
 
 import random
 import time
+from contextlib import suppress
 from statistics import mean, median
 
 import hybrid
@@ -15,8 +16,8 @@ import hybrid
 MODES = ("complete", "partial", "examples")
 
 
-def score(truth, mode, seed=0, time_limit=60):
-    """The figures of one run, and its model."""
+def score(truth, mode, seed=0, time_limit=60, tries=20, solve_limit=None):
+    """The figures of one run, and its model. One that is not solved in time is a miss, but no false claim."""
     oracle = {"examples": None, "complete": truth.check, "partial": truth.check_partial}[mode]
     problem, given, unseen = truth.problem, truth.solutions[: 5 if oracle else 30], truth.solutions[30:]
     start = time.process_time()
@@ -25,19 +26,28 @@ def score(truth, mode, seed=0, time_limit=60):
     )
     seconds, model = time.process_time() - start, result.model
     near = map(truth.decode, truth.neighbours(truth.samples[30:] * 12, random.Random(0)))
+    own = []
+    with suppress(TimeoutError):
+        for k in range(tries):
+            own.append((found := model.solve(k, time_limit=solve_limit)) is not None and truth.check(found))
     shares = {
         "recall": mean(map(model.accepts, unseen)),
-        "precision": mean((s := model.solve(k)) is not None and truth.check(s) for k in range(20)),
+        "precision": sum(own) / tries,
         "near": mean(model.accepts(a) == truth.check(a) for a in near),
     }
+    worst = min(shares["recall"], shares["near"], mean(own or [1]))
     return shares | {
         "solved": min(shares.values()) == 1,
-        "false claim": result.status in ("converged", "confident") and min(shares.values()) < 0.95,
+        "false claim": result.status in ("converged", "confident") and worst < 0.95,
         "status": str(result.status),
         "questions": result.queries,
         "seconds": seconds,
         "lines": len(str(model).splitlines()),
     }, model
+
+
+def line(figures):
+    return " ".join(f"{key}={round(v, 3) if isinstance(v, float) else v}" for key, v in figures.items())
 
 
 def totals(rows):
