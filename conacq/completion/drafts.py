@@ -129,10 +129,16 @@ class Draft:
         """Any solution of a search. Clause learning finds most, and linear programming proves a shortage.
 
         Each gets a first effort and, `to_the_end`, twice as much in turn until one of them has an answer.
+        A search to the end first tries balancing the open tables of numbers, where failure proves nothing.
         """
         rng = np.random.default_rng(seed)
         effort = max(_LEAST_EFFORT, self.open.sum() / _CELLS_A_SECOND)
         found = Failure.UNKNOWN if self.problem.past else search.solve(seed, _QUICK_EFFORT)
+        tables = [each.grid for each in self.problem.arrays if each.shape[1:] and not each.named]
+        grids = [grid for grid in tables if self.open[grid].all()]
+        if found is Failure.UNKNOWN and to_the_end and grids:
+            trial = search.balanced(grids).run(seed % 2**31, _QUICK_EFFORT, linearization_level=0, **_VARIED)
+            found = found if isinstance(trial, Failure) else trial
         for turn in count():
             if found is not Failure.UNKNOWN or (turn == 2 and not to_the_end):
                 break

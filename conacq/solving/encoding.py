@@ -167,11 +167,19 @@ class Encoder:
         """A term that is always defined, as a linear expression."""
         if not term.args:
             return self.cell(term.value) if term.op == "cell" else int(term.value)
+        if term.op in ("==", "!=") and all(map(self._is_bit, term.args)):
+            # In a sum, this form shows the solver the totals of the bits themselves.
+            differ = sum(map(self.number, term.args)) - 2 * self.number(node("*", *term.args))
+            return differ if term.op == "!=" else 1 - differ
         if is_condition(term):
             return int(found) if isinstance(found := self.literal(term), bool) else found
         if term not in self._made:
             self._made[term] = self._arithmetic(term)
         return self._made[term]
+
+    def _is_bit(self, term: Term) -> bool:
+        is_number = term.op == "cell" and not self._cells[term.value].named
+        return is_number and self.codes(term.value)[:3].tolist() == [0, 1]
 
     def variable(self, term: Term) -> Any:
         """The term as one variable, which products, divisions and global constraints need."""
@@ -206,6 +214,8 @@ class Encoder:
                 return -parts[0]
             case "*" if int in map(type, parts):
                 return parts[0] * parts[1]
+            case "*" if all(map(self._is_bit, args)):
+                return self.conjunction(parts)
             case "-" if args[0].op != "cell" or args[1].op != "cell":
                 return parts[0] - parts[1]
             case "-" if args[0].value > args[1].value:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,22 @@ class Search(Encoder):
     def exclude(self, values: Ints) -> None:
         """Rule out one assignment."""
         self.model.add_bool_or([self.literal(node("!=", slot(k), int(values[k]))) for k in self.filled])
+
+    def balanced(self, grids: Iterable[Ints]) -> "Search":
+        """A copy for one `run`, in which the parallel slices of some arrays of numbers have equal sums.
+
+        Rules that treat all slices alike often imply that, by a count that the solver does not find.
+        """
+        other = copy(self)
+        other.model, other.numbers = self.model.clone(), dict(self.numbers)
+        for grid in grids:
+            cells, (low, high) = np.frompyfunc(other.cell, 1, 1)(grid), self._cells[grid.item(0)].ends
+            for axis, length in enumerate(grid.shape):
+                share = other.model.new_int_var(low * grid.size // length, high * grid.size // length, "")
+                other.model.add(cells.sum() == length * share)
+                for own in np.moveaxis(cells, axis, 0):
+                    other.model.add(own.sum() == share)
+        return other
 
     def solve(
         self,

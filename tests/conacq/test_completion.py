@@ -3,6 +3,8 @@
 import random
 from itertools import product
 
+import pytest
+
 from conacq import Model, Problem, Variable
 from conacq.rules.rule import Rule
 
@@ -48,3 +50,16 @@ def test_a_habit_is_kept_where_the_rules_allow():
     model = Model(PROBLEM, [Rule.read("Sum(x) <= 7", PROBLEM), habit])
     assert model.habits == (habit,)
     assert all(model.solve(seed)["x"].count(3) == 2 for seed in range(3))
+
+
+@pytest.mark.parametrize(
+    "formulas",
+    [
+        ["Sum(m[:, j]) == 3 for j in range(12)", "ScalarProduct(a, b) == 1 for a, b in combinations(m, 2)"],
+        ["Sum(m) == 36", "Agreement(a, b) == 6 for a, b in combinations(m, 2)"],
+    ],
+)
+def test_a_design_is_solved_though_its_sums_are_only_implied(formulas):
+    problem = Problem([Variable("m", range(2), (9, 12))])
+    model = Model(problem, [Rule.read(each, problem) for each in formulas])
+    assert all(model.accepts(model.solve(seed, time_limit=5)) for seed in range(3))
