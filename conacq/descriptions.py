@@ -124,7 +124,9 @@ def variables(*problems: Problem) -> list[str]:
 def _form(variable: Variable) -> str:
     shape = f"{show_shape(variable.shape)} cells " if variable.shape else ""
     axes = ", ".join(f"{axis[0]} to {axis[-1]}" for axis in variable.headings if axis)
-    return f"{shape}{axes and f'({axes}) '}over {show_domain(variable.domain, variable.format)}"
+    domain = show_domain(variable.domain, variable.format, variable.empty)
+    counted_as = "" if variable.empty is None else f", which counts as {variable.empty}"
+    return f"{shape}{axes and f'({axes}) '}over {domain}{counted_as}"
 
 
 def _rare_names(examples: Examples) -> list[str]:

@@ -135,7 +135,10 @@ def _output(listing: Listing, array: Array) -> str:
     spelling, title = listing.spelling, _strings([array.name])
     keys = [spelling.identifier(_LETTERS[axis]) for axis in array.axes]
     cell = spelling.variables[array.name] + (f"[{', '.join(keys)}]" if keys else "")
-    cell = f"{spelling.identifier('shown', 'own')}(fix({cell}))" if array.named else f"show({cell})"
+    if array.variable.empty is not None:
+        cell = f'if fix({cell}) == {array.variable.empty} then "" else show({cell}) endif'
+    else:
+        cell = f"{spelling.identifier('shown', 'own')}(fix({cell}))" if array.named else f"show({cell})"
     if not keys:
         return f'output {title} ++ ["\\t", {cell}, "\\n"];'
     *down, across = map("{} in {}".format, keys, _axes(listing, spelling.source(array.name)))

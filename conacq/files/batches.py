@@ -116,6 +116,8 @@ class Batch:
     ----------
     typed
         Whether they are from tables, whose spelling may vary, rather than from JSON.
+    headed_rows
+        Whether they are the rows under a header, in which a field may be left empty.
     facts
         Each column beside a grid's row headings, such as Grade, by those headings folded.
     stated
@@ -130,6 +132,7 @@ class Batch:
     facts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     stated: ProblemRecord | None = None
     path: str = ""
+    headed_rows: bool = False
 
 
 def objects(values: Iterable[Any], *shape: int) -> Objects:

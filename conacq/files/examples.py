@@ -20,7 +20,7 @@ from conacq.files.sheets import open_sheets
 from conacq.files.spelling import flaw, fold, literal
 from conacq.files.storage import FilePath, Paths, at, path_list
 from conacq.files.tables import Survey
-from conacq.files.values import Occurrences, infer_domains, infer_formats
+from conacq.files.values import Occurrences, infer_domains, infer_formats, with_empty
 from conacq.problems.instance import Assignment
 from conacq.problems.variables import Variable
 from conacq.rules.problem import Problem
@@ -95,7 +95,8 @@ def read_examples(
         What has headings in a table: ``"columns"``, ``"rows"``, ``"both"`` or ``"none"``.
     empty
         The value that an empty cell of a table stands for, such as ``"off"`` or ``0``, or ``"null"`` if the
-        cell is unfilled. Without it, an empty cell is an error.
+        cell is unfilled. Without it, empty is a value of its own, ``""``, in rows under a header, and
+        elsewhere an error.
     label_column
         The header of the column that marks solutions and non-solutions, or ``"none"``.
     """
@@ -215,10 +216,15 @@ def _variables(
     for name, stack in batch.stacks.items():
         headings = [stack.headings.get(k) for k in range(len(stack.shape))]
         form = formats.get(name, "")
-        records[name] = VariableRecord(records[name].domain, stack.shape, headings, form)
+        records[name] = VariableRecord(records[name].domain, stack.shape, headings, form, records[name].empty)
     with at(origin):
-        domains = infer_domains(seen, exact, formats)
-        return [schema.read_variable(k, each, domains.get(k, stated.domain)) for k, each in records.items()]
+        unused = {name: [""] for name in free if found[name].has_empty and not seen[name]}
+        domains = infer_domains({k: seen[k] for k in free if k not in unused}, exact, formats) | unused
+        variables = [
+            schema.read_variable(k, each, domains.get(k, stated.domain)) for k, each in records.items()
+        ]
+        gappy = {name for name in found if found[name].has_empty and batch.headed_rows}
+        return [with_empty(each) if each.name in gappy and not each.optional else each for each in variables]
 
 
 def _facts(batch: Batch, grid: Variable) -> dict[str, Any]:

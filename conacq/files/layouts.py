@@ -36,7 +36,7 @@ def read_rows(table: RowBlock, options: ReadingOptions, header: bool) -> Batch:
         else:
             stacks = _by_position(cells[:, kept], options)
     if column is None:
-        return Batch(place, sources, [table.label] * len(cells), stacks)
+        return Batch(place, sources, [table.label] * len(cells), stacks, headed_rows=header)
     meanings = {text: label(text) for text in set(cells[:, column])}
     for source, text in zip(sources, cells[:, column], strict=True):
         if meanings[text] is None:
@@ -44,7 +44,7 @@ def read_rows(table: RowBlock, options: ReadingOptions, header: bool) -> Batch:
                 f"{source}: the label is {text[:40]!r}; write yes or no, 1 or 0, or "
                 "say --label-column none if the column is a variable"
             )
-    return Batch(place, sources, [meanings[text] for text in cells[:, column]], stacks)
+    return Batch(place, sources, [meanings[text] for text in cells[:, column]], stacks, headed_rows=header)
 
 
 def variable_of(header: str, options: ReadingOptions) -> tuple[str, tuple[str, ...]]:

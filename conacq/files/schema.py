@@ -39,6 +39,7 @@ class VariableRecord(Record):
     shape: int | Sequence[int] | None = None
     headings: Sequence[Sequence[str | int] | None] | None = None  # TOML has no null, so [] means none too
     format: str = ""
+    empty: int | None = None
 
     @property
     def axes(self) -> tuple[int, ...] | None:
@@ -99,7 +100,7 @@ def read_variable(name: str, record: VariableRecord, default: Sequence[Value] | 
             raise InputError(f'the domain {domain[:40]!r} is neither a range such as "1..9" nor a list')
         domain = range(int(ends[1]), int(ends[2]) + 1)
     headings = [list(map(str, axis)) if axis else None for axis in record.headings or ()] or None
-    return Variable(name, domain, record.axes or (), headings, record.format)
+    return Variable(name, domain, record.axes or (), headings, record.format, record.empty)
 
 
 def read_problem_file(path: FilePath) -> ProblemRecord:
@@ -162,6 +163,7 @@ def variable_record(variable: Variable) -> VariableRecord:
         list(variable.shape),
         [None if axis is None else [*axis] for axis in headings] if any(headings) else None,
         variable.format,
+        variable.empty,
     )
 
 

@@ -170,7 +170,7 @@ class TargetReader:
         for k, each in enumerate(shaped):
             if each.name not in fixed and each.name not in terms:
                 domain = carried_domain(each.name, source, self._seen, sizes)
-                variables[k] = Variable(each.name, domain, each.shape, each.headings, each.format)
+                variables[k] = Variable(each.name, domain, each.shape, each.headings, each.format, each.empty)
         is_same = sizes == sizes_of(source) and data == source.data
         return variables if is_same else with_ranges(variables, data, terms)
 
@@ -189,6 +189,7 @@ def _shaped(
     found = stack.headings if stack and stack.shape == shape else {}
     headings = [variable.headings[k] if n == variable.shape[k] else found.get(k) for k, n in enumerate(shape)]
     stated = replace(stated, shape=shape, headings=stated.headings or headings, format=variable.format)
+    stated = replace(stated, empty=variable.empty)
     return schema.read_variable(variable.name, stated, record.domain or variable.domain)
 
 

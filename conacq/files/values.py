@@ -17,12 +17,13 @@ from conacq.problems.moments import CLOCKS, as_moment, moment_number
 from conacq.problems.variables import Value, Variable
 
 _HOUR = 60
+_MOST_LISTED = 10_000  # A domain with a gap is a list, not a range.
 
 
 class Occurrences:
     """The values of one variable in all the examples. Each is judged once, however many cells hold it.
 
-    `empty` is what an empty cell stands for.
+    `empty` is what an empty cell stands for. By default that is a value of its own, ``""``.
     """
 
     def __init__(self, name: str, stack: Stack, sources: Sequence[str], empty: str | None) -> None:
@@ -33,15 +34,15 @@ class Occurrences:
         self.meant: dict[Found, Found] = {found: found for found in dict.fromkeys(self._flat)}
         for found in self.meant:
             if isinstance(found, str) and not found.strip():
-                if empty is None:
-                    way = "say what it stands for, as in --empty off (--empty null leaves it unfilled)"
-                    raise self._error(found, f"empty; fill it, or {way}")
-                self.meant[found] = None if empty == UNFILLED else tidy(empty)
+                self.meant[found] = None if empty == UNFILLED else tidy(empty or "")
+        self.has_empty = "" in self.meant.values()
 
     def counts(self, form: str) -> Counter[Value]:
         """How often each whole number or name occurs. Values that make no domain together are refused."""
         values: dict[Found, Value] = {}
         for found, meant in self.meant.items():
+            if meant == "":
+                continue
             value = literal(_counted(meant, form))
             cause = f"which is not written as {form}" if form and isinstance(value, str) else flaw(value)
             if cause:
@@ -75,12 +76,17 @@ class Occurrences:
             value = literal(_counted(meant, variable.format))
             if meant is None or (names and isinstance(meant, str) and meant in domain):
                 members[found] = meant
-            elif isinstance(value, int) and value in domain:
+            elif meant == "":
+                if not variable.optional:
+                    way = "say what it stands for, as in --empty off (--empty null leaves it unfilled)"
+                    raise self._error(found, f"empty; fill it, or {way}")
+                members[found] = meant
+            elif isinstance(value, int) and value in domain and value != variable.empty:
                 members[found] = variable.written(value)
             elif names and fold(str(meant)) in spelled:
                 members[found] = spelled[fold(str(meant))]
             elif strict:
-                shown = show_domain(variable.domain, variable.format)
+                shown = show_domain(variable.domain, variable.format, variable.empty)
                 raise self._error(found, f"{repr(literal(meant))[:40]}, which is not in its domain {shown}")
             else:
                 members[found] = literal(meant)
@@ -131,6 +137,16 @@ def infer_domains(
     return domains
 
 
+def with_empty(variable: Variable) -> Variable:
+    """The variable with empty as one more value. Among numbers it counts as 0 if it can, which suits sums."""
+    name, domain, shape, headings = variable.name, variable.domain, variable.shape, variable.headings
+    if variable.named:
+        return Variable(name, [*domain, ""], shape, headings)
+    least = int(domain[0])
+    can_be_zero = least > 0 and len(domain) <= _MOST_LISTED and not variable.format
+    return Variable(name, domain, shape, headings, variable.format, 0 if can_be_zero else least - 1)
+
+
 def _span(numbers: Sequence[int], form: str) -> range:
     """From the least to the greatest. Times that are all on the hour, or on the quarter, stay so."""
     return range(min(numbers), max(numbers) + 1, math.gcd(_HOUR, *numbers) if ":" in form else 1)
@@ -138,7 +154,9 @@ def _span(numbers: Sequence[int], form: str) -> range:
 
 def infer_formats(occurrences: Mapping[str, Occurrences]) -> dict[str, str]:
     """The format of each variable that holds dates, times or durations. Those of a kind get the same one."""
-    texts = {name: {str(k) for k in own.meant.values() if k is not None} for name, own in occurrences.items()}
+    texts = {
+        name: {str(k) for k in own.meant.values() if k not in (None, "")} for name, own in occurrences.items()
+    }
     formats = {}
     for fitting in _fitting, _date_formats:
         alike = {name: own for name, own in texts.items() if own and fitting(own)}

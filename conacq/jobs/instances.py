@@ -54,7 +54,9 @@ def one_target(model: Model, path: Path | None, reading: Mapping[str, Any], **wa
         return rosters.draft(path, **wanted)
     if path is None or path.suffix.lower() == ".toml":
         return _reader(model, {**reading, "problem_file": path}).stated()
-    first, *others = _reader(model, {"empty": "null", **reading}).read([path])
+    # An empty cell is open, except in a full assignment of a model in which it can be a value.
+    is_value = wanted.get("full") and any(each.optional for each in model.problem.variables)
+    first, *others = _reader(model, {"empty": None if is_value else "null", **reading}).read([path])
     if others:
         raise InputError(f"{path}: it holds assignments of several sizes; give one instance")
     return first._replace(assignments={}) if first.templated else first

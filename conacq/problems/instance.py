@@ -162,7 +162,7 @@ class Instance:
             if array.name not in assignment:
                 raise InputError(f"the assignment has no value for {array.name}")
             flat = flattened(assignment[array.name], array.variable)
-            if set(map(type, flat)) == {str if array.named else int} and _within(flat, array.variable.domain):
+            if set(map(type, flat)) == {str if array.named else int} and _within(flat, array.variable):
                 codes += map(self.codes.__getitem__, flat) if array.named else flat
             else:
                 codes += [self.code(self.cells[len(codes) + k], value) for k, value in enumerate(flat)]
@@ -188,28 +188,39 @@ class Instance:
             value = value.item()
         if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
             value = int(value)
-        domain, form = cell.variable.domain, cell.variable.format
-        if form and isinstance(value, str) and (count := moment_number(value, form)) in domain:
+        domain, form, empty = cell.variable.domain, cell.variable.format, cell.variable.empty
+        if empty is not None and isinstance(value, str) and not value:
+            return empty
+        if (
+            form
+            and isinstance(value, str)
+            and (count := moment_number(value, form)) in domain
+            and count != empty
+        ):
             return int(count or 0)
         is_foreign = isinstance(value, str) and not cell.named  # A range would compare it with every number.
-        if is_foreign or not isinstance(value, int | str) or value not in domain:
-            shown = show_domain(domain, form)
+        if is_foreign or not isinstance(value, int | str) or value not in domain or value == empty:
+            shown = show_domain(domain, form, empty)
             raise InputError(f"{cell} is {repr(value)[:40]}, which is not in its domain {shown}")
         return self.codes[value] if cell.named else int(value)
 
 
-def show_domain(domain: Sequence[Value], form: str = "") -> str:
-    """A domain for a message. `form` is the format of its dates or times."""
+def show_domain(domain: Sequence[Value], form: str = "", empty: int | None = None) -> str:
+    """A domain for a message. `form` and `empty` are those of its variable."""
+    if empty is not None and (rest := [value for value in domain if value != empty]):
+        return f"{show_domain(Variable('rest', rest).domain, form)} or empty"
     if form:
         ends = f"{as_moment(int(domain[0]), form)}..{as_moment(int(domain[-1]), form)}"
         return ends if isinstance(domain, range) else f"{ends} in steps of {int(domain[1]) - int(domain[0])}"
     if isinstance(domain, range):
         return f"{domain[0]}..{domain[-1]}"
-    return "{" + ", ".join(map(str, domain[:20])) + (", ...}" if len(domain) > 20 else "}")
+    return "{" + ", ".join(str(k) or "empty" for k in domain[:20]) + (", ...}" if len(domain) > 20 else "}")
 
 
-def _within(values: list[int], domain: Sequence[Value]) -> bool:
-    if isinstance(domain, range):
+def _within(values: list[int], variable: Variable) -> bool:
+    if variable.empty is not None and variable.empty in values:
+        return False
+    if isinstance(domain := variable.domain, range):
         return domain.start <= min(values) and max(values) < domain.stop
     return set(values).issubset(domain)
 

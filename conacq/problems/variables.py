@@ -32,6 +32,9 @@ class Variable:
     format
         How the numbers are written in assignments, if they are dates, times or durations: ``"%Y-%m-%d"`` for
         days from 1970, ``"%Y-%m-%d %H:%M"`` for minutes from then, ``"h:mm"`` for minutes, and the like.
+    empty
+        For numbers that may be left out: one more number, which stands for that in formulas and solvers.
+        Assignments hold it as ``""``. Among names, list ``""`` in the domain instead.
     """
 
     name: str
@@ -39,6 +42,7 @@ class Variable:
     shape: tuple[int, ...]
     headings: tuple[tuple[str, ...] | None, ...]
     format: str = field(default="", repr=False)
+    empty: int | None = field(default=None, repr=False)
 
     def __init__(
         self,
@@ -47,13 +51,18 @@ class Variable:
         shape: int | Sequence[int] = (),
         headings: Sequence[Sequence[str] | None] | None = None,
         format: str = "",
+        empty: int | None = None,
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"a variable's name must be text that is not empty, not {name!r}")
         try:
             axes = _shape(shape)
             fields = {"domain": _domain(domain), "shape": axes, "headings": _headings(headings, axes)}
-            self.__dict__.update(name=name, format=format, **fields)
+            self.__dict__.update(name=name, format=format, empty=empty, **fields)
+            if empty is not None:
+                if self.named or not is_integer(empty):
+                    raise InputError('`empty` takes a whole number; among names, list "" in the domain')
+                self.__dict__.update(domain=_domain([*self.domain, empty]))
             if format != "" and (self.named or not _can_write(self)):
                 advice = "use one such as %Y-%m-%d or h:mm"
                 raise InputError(f"the format {format!r} cannot write its domain; {advice}")
@@ -70,8 +79,15 @@ class Variable:
         """Whether the values are names rather than numbers."""
         return not isinstance(self.domain, range) and any(isinstance(value, str) for value in self.domain)
 
+    @property
+    def optional(self) -> bool:
+        """Whether empty, written ``""``, is one of its values."""
+        return self.empty is not None or (self.named and "" in self.domain)
+
     def written(self, value: Value) -> Value:
-        """A value as an assignment holds it: a date, a time or a duration as text, and any other as it is."""
+        """A value as an assignment holds it: empty, a date or a time as text, and any other as it is."""
+        if value == self.empty:
+            return ""
         return as_moment(value, self.format) if self.format and isinstance(value, int) else value
 
     def heading(self, axis: int, index: int) -> str:
@@ -197,7 +213,9 @@ def _can_write(variable: Variable) -> bool:
     """Whether the ends of its domain read back from its format."""
     ends = variable.domain[0], variable.domain[-1]
     try:
-        return all(moment_number(str(variable.written(end)), variable.format) == end for end in ends)
+        return all(
+            moment_number(as_moment(int(end), variable.format), variable.format) == end for end in ends
+        )
     except (OverflowError, TypeError, ValueError):
         return False
 

@@ -185,7 +185,7 @@ def with_ranges(
         with suppress(InputError):  # The rule does not fit, which carrying it will report.
             reached = reach(instance.grounder().term(term, Turns()), *instance.ends)
             ends = np.append(reached, instance.array(name).codes)
-            widened[name] = Variable(name, range(ends.min(), ends.max() + 1))
+            widened[name] = Variable(name, range(ends.min(), ends.max() + 1), empty=widened[name].empty)
     return list(widened.values())
 
 

@@ -254,7 +254,6 @@ def test_a_nearly_empty_first_row_is_no_title(read):
         ("N,1,2\nAnn,1,4\nBob,2,2\n\nN,1,2\nAnn,3,4\nBob,2,1\n", "--headings"),
         ("1 0 1\n0 1 0\n", "--shape 2 or --shape 3"),
         ("a,fine\n5,yes\n6,no\n", "--label-column 'fine' or --label-column none"),
-        ("a,b\n1,2\n,3\n", "a.txt, row 3: a is empty; .* --empty"),
         (WEEK.replace("Cy", ""), r"a.txt: grid\[late,Tue\] is empty"),
         ("a,b,c\n1,2,3\n1,2\n", "row 3: it has 2 cells, but the table has 3"),
         ("a,b\n1,2\n1,2,3\n1,2\n", "row 3: it has 3 cells, but the table has 2"),
