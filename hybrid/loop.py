@@ -11,7 +11,8 @@ from conacq.problems.constraint import Constraint
 from conacq.rules.account import Audit
 from conacq.solving.cpsat import Failure
 from conacq.version_space.clause_base import ClauseBase
-from hybrid.hypotheses.hypothesis import stands
+from hybrid.hypotheses.definitions import Definitions
+from hybrid.hypotheses.hypothesis import Hypothesis, stands
 from hybrid.hypotheses.mutations import Mutations
 from hybrid.method import GAVE_UP, NO_GUESS, NO_SOLUTION, Asking, Conclusion, Query, Settings
 from hybrid.parameters import Parameters
@@ -40,6 +41,7 @@ class RuleLearner:
         self._refuted: list[tuple[Constraint, int]] = []
         self._notes: list[str] = []
         self._finished = self._over = False
+        self._defining: Hypothesis | None = None
         self._skips = 0  # in a row
 
     def questions(self) -> Asking[None]:
@@ -130,6 +132,9 @@ class RuleLearner:
         return not self._base.unexplained
 
     def _context(self) -> Context:
+        if self._defining is not self._selector.hypothesis:
+            self._defining = self._selector.hypothesis
+            self._mutations.define(Definitions(self._defining))
         return Context(self._selector, self._mutations, self._settings, self._asked)
 
     def _has_solution(self) -> bool:

@@ -113,7 +113,8 @@ class Family:
     """A rule whose bound is still open: a `measure`, or a condition, on each group of a selection.
 
     `cost` is what its parameters add to the length of the rule's description. With `less_data`, the
-    measure is another one less a number that the data has for each group.
+    measure is another one less a number that the data has for each group. `bounded` replaces the
+    sides of its kind.
     """
 
     kind: Kind
@@ -121,6 +122,7 @@ class Family:
     measure: Term
     cost: float = 0
     less_data: bool = False
+    bounded: tuple[int, ...] | None = None
 
     @cached_property
     def tree(self) -> Term:
@@ -130,4 +132,4 @@ class Family:
     @property
     def sides(self) -> tuple[int, ...]:
         """The bounds that are worth learning. A condition is a measure that is at least 1."""
-        return (LOWER,) if is_condition(self.measure) else self.kind.sides
+        return (LOWER,) if is_condition(self.measure) else self.bounded or self.kind.sides

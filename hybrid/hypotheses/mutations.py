@@ -6,8 +6,10 @@ import numpy as np
 
 from conacq.formulas.term import EMPTY, Bools, Ints
 from conacq.rules.problem import Problem
+from hybrid.hypotheses.definitions import Definitions
 
 _SHIFT = 2**32  # more than any code, so that a domain's number and a code make one key
+_AT_SOURCE = 0.8  # the share of the moves at a defined cell that change one of its sources instead
 _CLOSE = 0.3  # the share of a scope's values that are drawn near another of them
 
 
@@ -55,6 +57,21 @@ class Mutations:
         self._indices = np.array([(*[0] * depth, *(cell.indices or [cell.index]))[-depth:] for cell in cells])
         self._strides = np.cumprod(self._lengths[:, ::-1], axis=1)[:, ::-1] // self._lengths
         self._array = np.cumsum([not any(cell.indices) for cell in cells])
+        self._definitions: Definitions | None = None
+
+    def define(self, definitions: Definitions) -> None:
+        """From here on a move mostly starts at a free cell, and the defined cells follow it."""
+        self._definitions = definitions if definitions.sources else None
+        sources = [definitions.sources.get(cell) or [cell] for cell in range(self.size)]
+        self._counts = np.array(list(map(len, sources)))
+        self._sources = np.concatenate(sources)
+
+    def completed(self, drafts: Ints) -> Ints:
+        """Some assignments with their defined cells worked out, as far as the domains allow."""
+        if self._definitions:
+            self._definitions.recompute(drafts)
+            return np.asarray(self._codes[self.places(drafts, np.arange(self.size))])
+        return drafts
 
     def values(self, cells: Ints) -> Ints:
         """A random value for each of some cells."""
@@ -67,7 +84,7 @@ class Mutations:
 
     def at_random(self, count: int) -> Ints:
         """Uniformly random assignments."""
-        return self.values(np.tile(np.arange(self.size), (count, 1)))
+        return self.completed(self.values(np.tile(np.arange(self.size), (count, 1))))
 
     def on_scope(self, cells: Ints, count: int) -> Ints:
         """Up to `count` ways to fill just a few cells. Chance alone would seldom give them close values."""
@@ -85,7 +102,7 @@ class Mutations:
         """Random assignments, each of which leans to one part of the domains."""
         centres, widths = self.rng.uniform(-0.2, 1.2, (count, 1)), self.rng.random((count, 1))
         shares = (centres + widths * self.rng.uniform(-0.5, 0.5, (count, self.size))).clip(0, 0.999999)
-        return np.asarray(self._codes[self._starts + (shares * self._sizes).astype(np.int64)])
+        return self.completed(self._codes[self._starts + (shares * self._sizes).astype(np.int64)])
 
     def mutants(self, sources: Ints, count: int, cells: Ints | None = None) -> Ints:
         """About `count` assignments, each one move from a complete source. A move starts in `cells`."""
@@ -105,9 +122,14 @@ class Mutations:
         moves = moves if turn is None else [moves[turn % len(moves)]]
         chosen = self._below(np.full(len(drafts), self.size if cells is None else len(cells)))
         chosen = chosen if cells is None else cells[chosen]
+        if self._definitions:
+            sources = self._sources[self._counts.cumsum()[chosen] - 1 - self._below(self._counts[chosen])]
+            chosen, before = np.where(self._either(chosen, _AT_SOURCE), sources, chosen), drafts.copy()
         for place, move in enumerate(moves):
             start, stop = (len(drafts) * k // len(moves) for k in (place, place + 1))
             move(drafts[start:stop], np.arange(stop - start), chosen[start:stop])
+        if self._definitions:
+            self._definitions.recompute(drafts, before)
         if self._dense:
             return np.asarray(((drafts >= self._low) & (drafts <= self._high)).all(axis=1))
         return np.asarray((self._codes[self.places(drafts, np.arange(self.size))] == drafts).all(axis=1))
@@ -115,7 +137,8 @@ class Mutations:
     def crossed(self, first: Ints, seconds: Ints, count: int) -> Ints:
         """Assignments between one and some others, which may be empty."""
         others = seconds[self.rng.integers(len(seconds), size=count)]
-        return np.where(self.rng.random(others.shape) < self.rng.random((count, 1)), first, others)
+        drafts = np.where(self.rng.random(others.shape) < self.rng.random((count, 1)), first, others)
+        return drafts if EMPTY in drafts else self.completed(drafts)
 
     def _below(self, limits: Ints) -> Ints:
         return (self.rng.random(limits.shape) * limits).astype(np.int64)

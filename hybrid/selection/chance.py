@@ -135,6 +135,14 @@ def complete_solutions(base: ClauseBase, most: int) -> Ints:
     return base.stack(np.fromiter(islice(numbers, most), dtype=np.int64)[::-1])
 
 
+def telling_solutions(base: ClauseBase) -> Ints:
+    """The accepted assignments that have no empty cell, first those that set the most bounds."""
+    counts = np.bincount(base.refuted_by[base.refuted_by >= 0], minlength=len(base.examples))
+    order = np.argsort(-counts, kind="stable")
+    solutions = base.stack(order[np.array(base.labels, dtype=bool)[order]][:_MOST_SOLUTIONS])
+    return np.asarray(solutions[(solutions != EMPTY).all(axis=1)])
+
+
 def given_solutions(base: ClauseBase, examples: int) -> tuple[Ints, int]:
     """A sample of the distinct complete solutions among the first `examples`, and their number."""
     accepted = np.flatnonzero(base.labels[:examples])

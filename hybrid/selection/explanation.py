@@ -16,6 +16,7 @@ from hybrid.selection.proposals import NONE, Proposals
 Bits = NDArray[np.uint64]
 
 _IMPROVEMENTS = 4
+_UNEXPLAINED = 12.0  # nats, for a rejection that no candidate explains
 
 
 class SetCover(NamedTuple):
@@ -26,6 +27,16 @@ class SetCover(NamedTuple):
     costs: Floats
     covers: Bools
     rejected: Ints
+
+    @property
+    def prices(self) -> Floats:
+        """What each rejection costs to explain, if each rule shares its cost among those that need it.
+
+        A rejection that several rules explain is shared among them too.
+        """
+        shares = self.covers / np.maximum(self.covers.sum(axis=0), 1)
+        prices = (self.costs / np.maximum(shares.sum(axis=1), 1e-9)) @ shares
+        return np.where(self.covers.any(axis=0), prices, _UNEXPLAINED)
 
     def general(self, evidence: Floats) -> list[Proposal]:
         """The rules that save more than they cost, given the nats that explaining each rejection saves."""

@@ -1,12 +1,14 @@
 """Keep a hypothesis in step with the evidence."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from conacq.formulas.term import EMPTY, Bools, Floats, Ints
+from conacq.grammar.search import search
 from conacq.kinds.kind import Answers, Family
 from conacq.solving.cpsat import Failure, check_deadline
 from conacq.version_space.bias import Proposal
@@ -15,11 +17,12 @@ from conacq.version_space.inference import Inference
 from hybrid.hypotheses.hypothesis import Hypothesis, stands
 from hybrid.hypotheses.query_search import QuerySearch
 from hybrid.parameters import Parameters
-from hybrid.selection.chance import complete_solutions
+from hybrid.selection.chance import complete_solutions, telling_solutions
 from hybrid.selection.explanation import explain, unexplained
 from hybrid.selection.proposals import LIKE_ANOTHER, Proposals
 
 _FIRST_FIT, _BACKOFF = 6, 1.3  # in revisions: each fit that the hypothesis does not use puts off the next
+_SEARCH_BACKOFF, _REVISIONS_AN_EFFORT, _MOST_EFFORT = 1.7, 8, 12
 _ATTEMPTS = 3
 _MANY = 12  # rules that follow no pattern
 _MOST_EXAMPLES = 600  # of each label, the latest, that a fit sees
@@ -27,14 +30,20 @@ _FITTED_COST = 6.0  # a fitted candidate is long to describe, but is there becau
 _CHAIN_EFFORT = 0.2
 
 
-def refit(base: ClauseBase, hypothesis: Hypothesis, rejected: Ints, rng: np.random.Generator) -> None:
+def refit(
+    base: ClauseBase,
+    hypothesis: Hypothesis,
+    rejected: Ints,
+    rng: np.random.Generator,
+    found: Sequence[Family] = (),
+) -> None:
     """Fit the candidates that are too many to list. They replace the earlier ones that a hypothesis lacks."""
     bias, problem = base.bias, base.bias.problem
     if problem.scopes is not None:  # A fit could reach outside those.
         return
     fitted = (each for each in bias.patterns if each.literals[0] >= bias.listed)
     used = dict.fromkeys(each.source for each in fitted if hypothesis.flags[each.literals].any())
-    families = [source for source in used if isinstance(source, Family)]
+    families = [source for source in dict.fromkeys([*used, *found]) if isinstance(source, Family)]
     accepted = np.flatnonzero(base.labels)
     examples = Answers(base.stack(accepted[-_MOST_EXAMPLES:]), base.stack(rejected[-_MOST_EXAMPLES:]), rng)
     for kind in problem.kinds:
@@ -49,6 +58,7 @@ class Selector:
     def __init__(self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator) -> None:
         self.base, self.parameters, self._rng = base.update(), parameters, rng
         self._revisions, self._next_fit = 0, _FIRST_FIT
+        self._searched, self._found = 0, list[Family]()
         refit(base, Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
         self.proposals = Proposals(base.bias, base.specific)
         self._inference = Inference(base.bias, parameters.inference)
@@ -95,9 +105,33 @@ class Selector:
         is_used = before.flags[base.bias.listed :].any()
         is_promising = is_used and sum(not rule.pattern for rule in before.rules) < _MANY
         is_needed = len(base.unexplained) <= _MANY and np.isin(pressing, base.unexplained).any()
+        if self._revisions >= max(self._searched * _SEARCH_BACKOFF, _FIRST_FIT) and self.search():
+            return
         if len(pressing) and (is_promising or is_needed or self._revisions >= self._next_fit):
             self._refit(int(pressing[0]))
             self._next_fit = int(self._revisions * _BACKOFF) + 1
+
+    def search(self) -> bool:
+        """Look in the grammar for rules that explain the rejections more cheaply, and tell if it has any.
+
+        The search goes deeper as the revisions mount up, which shows that it is needed.
+        """
+        base, problem = self.base.update(), self.base.bias.problem
+        effort = float(np.clip((self._revisions - self._searched) / _REVISIONS_AN_EFFORT, 0.5, _MOST_EFFORT))
+        self._searched = self._revisions
+        if not problem.broad or problem.scopes is not None:
+            return False
+        prices = np.zeros(len(base.examples))
+        prices[self.cover.rejected] = self.cover.prices
+        numbers = np.flatnonzero(prices)[-_MOST_EXAMPLES:]
+        rejected = base.stack(numbers)
+        is_full = (rejected != EMPTY).all(axis=1)
+        self._found = search(
+            problem, telling_solutions(base), rejected[is_full], prices[numbers[is_full]], effort, self._rng
+        )
+        if self._found:
+            self._refit(None)
+        return bool(self._found)
 
     def fit_again(self) -> None:
         """Fit candidates to the rejections so far, and try again while some have no explanation at all."""
@@ -116,9 +150,11 @@ class Selector:
         settled = [number for number in units[units >= 0].tolist() if EMPTY in base.examples[number]]
         return np.setdiff1d(unexplained(base, Hypothesis(bias, general).bounds), np.array(settled, np.int64))
 
-    def _refit(self, pressing: int) -> None:
+    def _refit(self, pressing: int | None) -> None:
         base, doubtful = self.base, self._doubtful()
-        refit(base, self.hypothesis, np.append(doubtful[doubtful != pressing], pressing), self._rng)
+        if pressing is not None:
+            doubtful = np.append(doubtful[doubtful != pressing], pressing)
+        refit(base, self.hypothesis, doubtful, self._rng, self._found)
         self.proposals = Proposals(base.bias, base.specific, self.proposals)
         self.explain()
 

@@ -1,0 +1,234 @@
+"""Read rules off a pool of terms: bounds, equalities, bounds under a guard, and clauses."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from conacq.formulas.algebra import negated
+from conacq.formulas.globals import LOWER, UPPER
+from conacq.formulas.term import Bools, Floats, Ints, Term, node
+from conacq.grammar.terms import CELLS, LARGEST, NUMBER, OPS, TRUTH, Pool, hashes
+from conacq.kinds.arithmetic import FAR
+
+_MOST_KEPT, _MOST_ALIKE = 12, 3  # of one sort in one scope, and of those that explain the same rejections
+_MOST_EQUALITIES, _MOST_DEFINED = 120, 10
+_MOST_CLAUSES, _MOST_GUARDS = 2_000, 40
+
+
+class Found(NamedTuple):
+    """A measure with the `sides` that may be bounded, or a condition. A `guard` is over indices and data."""
+
+    gain: float
+    cost: float
+    measure: Term
+    sides: tuple[int, ...] = (UPPER, LOWER)
+    guard: Term | None = None
+
+
+class Reader:
+    """The first assignments of the pool are accepted. Each of the others is worth its price to explain.
+
+    A rule must use all the loops, which are the bits of `needs`.
+    """
+
+    def __init__(self, pool: Pool, prices: Floats, needs: int) -> None:
+        self._pool, self._prices, self._needs = pool, prices, needs
+        self._accepted = pool.values.shape[2] - len(prices)
+
+    def _is_whole(self, uses: Any) -> Bools:
+        return np.asarray(uses & self._needs == self._needs)
+
+    def _best(self, broken: Bools, costs: Floats, write: Callable[[int], Found]) -> Iterator[Found]:
+        """The rules that gain the most, given which rejections each explains."""
+        gains, seen = broken @ self._prices - costs, Counter[bytes]()
+        numbers = np.flatnonzero(gains > 0)
+        for number in numbers[np.argsort(-gains[numbers], kind="stable")[: 40 * _MOST_KEPT]].tolist():
+            seen[key := broken[number].tobytes()] += 1
+            if seen[key] <= _MOST_ALIKE:
+                yield write(number)._replace(gain=float(gains[number]), cost=float(costs[number]))
+                if sum(min(count, _MOST_ALIKE) for count in seen.values()) >= _MOST_KEPT:
+                    return
+
+    def add_equalities(self) -> None:
+        """Add the differences that no accepted assignment changes, of two terms or of a cell and two.
+
+        Terms that differ by a constant have one hash, so no pair is tried.
+        """
+        pool, traits = self._pool, self._pool.traits
+        numbers = pool.cheapest(
+            ~traits["named"] & (traits["role"] != NUMBER) & (traits["sort"] != TRUTH), 10**5
+        )
+        accepted = pool.values[numbers, :, : self._accepted]
+        shared, by_turn = (hashes(accepted - first) for first in (accepted[:, :1, :1], accepted[:, :, :1]))
+        found: list[Any] = []
+        for own in (shared, by_turn):
+            varying = np.flatnonzero(own)
+            if not len(varying):
+                continue
+            keys, first = np.unique(own[varying], return_index=True)
+
+            def partner(wanted: Any, keys: Any = keys, first: Ints = varying[first]) -> tuple[Ints, Ints]:
+                places = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+                return (hits := np.flatnonzero(keys[places] == wanted)), numbers[first[places[hits]]]
+
+            for op, sign in (("-", 1), ("+", -1)):
+                hits, others = partner(sign * own)
+                found.append(np.column_stack(np.broadcast_arrays(numbers[hits], OPS[op], others, -1, -1)))
+            cells = np.flatnonzero((traits["op"][numbers] < 0) & (traits["role"][numbers] == CELLS))
+            for cell in cells[:_MOST_DEFINED] if own is shared else ():
+                for op, sign in (("+", 1), ("-", -1)):
+                    hits, others = partner(sign * (own[cell] - own))
+                    parts = numbers[hits], OPS[op], others, OPS["-"], numbers[cell]
+                    found.append(np.column_stack(np.broadcast_arrays(*parts)))
+        if found:
+            self._add_differences(np.concatenate(found))
+
+    def _add_differences(self, found: Ints) -> None:
+        """Each row is a term, an operation and a term, and perhaps a second operation with a third."""
+        pool, traits = self._pool, self._pool.traits
+        a, _, b, _, c = found.T
+        third = np.where(c < 0, a, c)
+        costs = traits["cost"][a] + traits["cost"][b] + 1 + np.where(c < 0, 0, traits["cost"][c] + 1)
+        uses = traits["uses"][a] | traits["uses"][b] | traits["uses"][third]
+        has_cells = np.minimum(traits["role"][a], traits["role"][b]) == CELLS
+        usable = np.flatnonzero((a != b) & (a != c) & (b != c) & self._is_whole(uses) & has_cells)
+        values = pool.values
+        kept, left = [], _MOST_EQUALITIES
+        for row in usable[np.argsort(costs[usable], kind="stable")][: 8 * left].tolist():
+            first, op, second, _, last = found[row]
+            total = values[first] + values[second] if op == OPS["+"] else values[first] - values[second]
+            total = total if last < 0 else total - values[last]
+            if (total[:, self._accepted :] != total[:, :1]).any():
+                kept.append((row, total))
+            if len(kept) == left:
+                break
+        if kept:
+            rows = [row for row, _ in kept]
+            own = traits[a[rows]]
+            own["cost"], own["uses"], own["role"] = costs[rows], uses[rows], CELLS
+            pool.add_leaves(
+                np.stack([k for _, k in kept]), own, partial(_difference, pool.formula, found[rows])
+            )
+
+    def bounds(self) -> Iterator[Found]:
+        """Each term within the range that the accepted assignments give it, or at their value on each turn."""
+        pool, traits = self._pool, self._pool.traits
+        numbers = np.flatnonzero(
+            self._is_whole(traits["uses"]) & (traits["role"] == CELLS) & ~traits["named"]
+        )
+        values, costs = pool.values[numbers], traits["cost"][numbers]
+        highs, lows = values.max(axis=1), values.min(axis=1)
+        high, low = highs[:, : self._accepted].max(axis=1), lows[:, : self._accepted].min(axis=1)
+        above, below = highs[:, self._accepted :] > high[:, None], lows[:, self._accepted :] < low[:, None]
+        # An equality is far less likely than a bound to hold by chance.
+        is_fixed, discount = high == low, 0.6 if self._accepted > 2 else 1
+        sides = [(above | below, np.where(is_fixed, costs * discount + _number_cost(high), np.inf))]
+        sides += [
+            (k, np.where(is_fixed, np.inf, costs + _number_cost(end)))
+            for k, end in ((above, high), (below, low))
+        ]
+        if values.shape[1] > 1 and self._accepted > 2:
+            steady = np.flatnonzero((values[:, :, 1] == values[:, :, 0]).all(axis=1) & ~is_fixed)
+            changed, own = np.zeros_like(above), np.full(len(costs), np.inf)
+            differs = (values[steady] != values[steady, :, :1]).any(axis=1)
+            changed[steady] = (
+                differs[:, self._accepted :] & ~differs[:, : self._accepted].any(axis=1)[:, None]
+            )
+            own[steady] = costs[steady] + values.shape[1]
+            sides.append((changed, own))
+
+        def write(place: int) -> Found:
+            number = numbers[place % len(numbers)]
+            measure, is_never = pool.formula(number), high[place % len(numbers)] == 0
+            return Found(0, 0, negated(measure) if traits["sort"][number] == TRUTH and is_never else measure)
+
+        return self._best(*map(np.concatenate, zip(*sides, strict=True)), write)
+
+    def _conditions(self, count: int) -> tuple[Any, Bools, Callable[[int], Term]]:
+        """The traits, the values and the formulas of the cheapest conditions, and then of their opposites."""
+        pool = self._pool
+        numbers = pool.cheapest(pool.traits["sort"] == TRUTH, count)
+        truths = pool.values[numbers] > 0
+
+        def write(place: int) -> Term:
+            condition = pool.formula(numbers[place % len(numbers)])
+            return negated(condition) if place >= len(numbers) else condition
+
+        return np.tile(pool.traits[numbers], 2), np.concatenate([truths, ~truths]), write
+
+    def clauses(self, count: int) -> Iterator[Found]:
+        """One of two conditions holds. A product of matrices counts where both fail."""
+        traits, truths, condition = self._conditions(count)
+        if not len(traits):
+            return iter(())
+        held, rest = (~own for own in np.split(truths, [self._accepted], axis=2))
+        flat = [own.reshape(len(own), -1).astype(np.float32) for own in (held, rest)]
+        # A condition that always holds is a rule by itself.
+        fails = flat[0].any(axis=1)
+        usable = (flat[0] @ flat[0].T == 0) & (flat[1] @ flat[1].T > 0) & fails & fails[:, None]
+        a, b = np.nonzero(np.triu(usable & self._is_whole(traits["uses"] | traits["uses"][:, None])))
+        costs = traits["cost"][a] + traits["cost"][b] + 1.5
+        order = np.argsort(costs, kind="stable")[:_MOST_CLAUSES]
+        a, b, bits = a[order], b[order], np.packbits(rest, axis=2)
+        broken = np.unpackbits(
+            np.bitwise_or.reduce(bits[a] & bits[b], axis=1), axis=1, count=len(self._prices)
+        )
+
+        def write(place: int) -> Found:
+            first, second = sorted(
+                (a[place], b[place]), key=lambda k: (traits["role"][k] == CELLS, traits["cost"][k])
+            )
+            if traits["role"][first] != CELLS:
+                return Found(0, 0, condition(second), guard=negated(condition(first)))
+            return Found(0, 0, node("or", condition(first), condition(second)))
+
+        return self._best(broken > 0, costs[order], write)
+
+    def guarded_bounds(self, count: int) -> Iterator[Found]:
+        """A term has a tighter bound where a condition holds."""
+        pool = self._pool
+        guards, truths, condition = self._conditions(min(_MOST_GUARDS, int(count**0.5) // 2))
+        is_measure = (
+            (pool.traits["role"] == CELLS)
+            & ~pool.traits["named"]
+            & (pool.traits["high"] - pool.traits["low"] > 1)
+        )
+        numbers = pool.cheapest(is_measure, count // max(len(guards), 1))
+        if not len(guards) or not len(numbers):
+            return iter(())
+        traits, values, found = pool.traits[numbers], pool.values[numbers], []
+        for guard, truth in zip(guards, truths, strict=True):
+            is_usable = self._is_whole(traits["uses"] | guard["uses"]) & truth[:, : self._accepted].any()
+            for side in (UPPER, LOWER):
+                levels = np.where(truth, side * values, -LARGEST).max(axis=1)
+                bound = levels[:, : self._accepted].max(axis=1)
+                costs = traits["cost"] + guard["cost"] + 2 + _number_cost(bound)
+                found.append(
+                    (levels[:, self._accepted :] > bound[:, None], np.where(is_usable, costs, np.inf))
+                )
+
+        def write(place: int) -> Found:
+            guard, side, number = np.unravel_index(place, (len(guards), 2, len(numbers)))
+            measure, sign = pool.formula(numbers[number]), (UPPER, LOWER)[side]
+            if guards["role"][guard] != CELLS:
+                return Found(0, 0, measure, guard=condition(int(guard)))
+            return Found(0, 0, node("if", condition(int(guard)), measure, -sign * FAR), (sign,))
+
+        return self._best(*map(np.concatenate, zip(*found, strict=True)), write)
+
+
+def _number_cost(numbers: Any) -> Floats:
+    return np.asarray(np.log1p(np.abs(numbers)))
+
+
+def _difference(formula: Callable[[int], Term], found: Ints, place: int) -> Term:
+    """The simplest term comes first, as in a definition."""
+    first, op, second, _, third = found[place].tolist()
+    if third >= 0:
+        return node(
+            "-", formula(third), node("+" if op == OPS["+"] else "-", formula(first), formula(second))
+        )
+    return node("+" if op == OPS["+"] else "-", formula(second), formula(first))

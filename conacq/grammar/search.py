@@ -1,0 +1,188 @@
+"""Search the grammar for the rules that best explain some rejections, within a given amount of work."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from conacq.errors import InputError
+from conacq.formulas.checking import check
+from conacq.formulas.evaluation import evaluate
+from conacq.formulas.globals import UPPER
+from conacq.formulas.term import Bools, Floats, Ints, Term, node, over, walk
+from conacq.grammar.atoms import atoms
+from conacq.grammar.reading import Found, Reader
+from conacq.grammar.scopes import Scope, scopes
+from conacq.grammar.terms import ANY, CELLS, LARGEST, TRUTH, Formulas
+from conacq.kinds.kind import Family, Kind
+from conacq.problems.selections import Selection
+from conacq.problems.space import Space
+from conacq.solving.cpsat import check_deadline
+
+FORMULA = Kind("Formula", 0, "", lambda _: ())
+_BASE_COST = 3.0  # nats, to say that a rule is none of the listed ones
+_SCOPES, _WORK = 36, 24e6  # at an effort of 1; the work is counted in values of terms
+_MOST_VALUES, _MOST_TERMS = 20e6, 30_000  # in one scope
+_ACCEPTED, _REJECTED = 24, 16  # assignments on which the terms are grown
+_VERIFIED, _MOST_FAMILIES = 150, 16
+_KEPT_SHARE = 0.35  # of its price, for a rejection that one family explains, so that rivals are found too
+
+
+class Explained(NamedTuple):
+    """A family with the tightest bounds that the accepted assignments give it, and what that is worth."""
+
+    family: Family
+    broken: Bools
+    cost: float
+
+
+def search(
+    space: Space, accepted: Ints, rejected: Ints, prices: Floats, effort: float, rng: np.random.Generator
+) -> list[Family]:
+    """The families that explain rejections for less than their `prices` in nats, the best first.
+
+    All the assignments are full, and the first accepted ones are the most telling. An `effort` of 1 takes
+    about a third of a second.
+    """
+    if not len(accepted) or prices.sum() <= _BASE_COST:
+        return []
+    # Dear rejections are the likeliest to be drawn, and each stands for a share of those that are not.
+    drawn = np.argsort(rng.exponential(size=len(prices)) / (prices + 1e-9))[:_REJECTED]
+    worth = prices[drawn] + (prices.sum() - prices[drawn].sum()) / len(drawn)
+    rows = np.concatenate([accepted[:_ACCEPTED], rejected[drawn]])
+    found = sorted(_found(space, rows, worth, effort), key=lambda pair: pair[0].cost - pair[1].gain)
+    verified = []
+    for scope, each in found[:_VERIFIED]:
+        check_deadline()
+        with suppress(InputError):
+            verified.append(_verified(scope, each, accepted, rejected))
+    return list(_varied(verified, prices))
+
+
+def _found(space: Space, rows: Ints, prices: Floats, effort: float) -> Iterator[tuple[Scope, Found]]:
+    """A cheap scope gets more of the work, and so has longer terms."""
+    usable = [
+        each for each in scopes(space) if 8 * each.size * len(rows) <= _MOST_VALUES * min(effort / 4, 1)
+    ]
+    chosen = usable[: int(_SCOPES * effort**0.8)]
+    shares = np.exp(-np.array([each.cost for each in chosen]) / 3)
+    work = np.minimum(_WORK * effort * shares / shares.sum(), _MOST_VALUES)
+    counts = {k: min(int(own / k.size / len(rows)), _MOST_TERMS) for k, own in zip(chosen, work, strict=True)}
+    inner = defaultdict(list)
+    for scope in chosen:
+        inner[scope.outer].append(scope)
+    for scope in inner[None]:
+        count, most = counts[scope], prices.sum() - _BASE_COST - scope.cost
+        pool = atoms(scope, rows, max(count // 4, 6))
+        pool.grow(count // 6, most)
+        aggregates = [k for each in inner[scope] for k in _aggregates(each, rows, counts[each], most)]
+        for values, traits, source in aggregates:
+            if TRUTH not in traits["sort"]:
+                pool.add_leaves(values, traits, source)
+        count += sum(counts[each] for each in inner[scope]) // 2
+        count = min(count, _MOST_TERMS, int(_MOST_VALUES / scope.size / len(rows)))
+        pool.grow(count // 4, most)
+        pool.grow(count // 6, most, scope.bits)
+        for values, traits, source in aggregates:
+            if TRUTH in traits["sort"]:  # An AllDifferent is a rule or half of one, and no operand.
+                pool.add_leaves(values, traits, source)
+        reader = Reader(pool, prices, scope.bits)
+        reader.add_equalities()
+        pool.subtract(count // 3, most, scope.bits)
+        for each in (
+            *reader.bounds(),
+            *reader.clauses(int(6 * count**0.5)),
+            *reader.guarded_bounds(count // 3),
+        ):
+            yield scope, each
+
+
+def _aggregates(
+    scope: Scope, rows: Ints, count: int, most: float
+) -> Iterator[tuple[Any, Any, Callable[[int], Term]]]:
+    """The sums, the extremes and the AllDifferents of the terms in an inner scope."""
+    assert scope.outer
+    pool, parents = atoms(scope, rows, max(count // 4, 6)), scope.grounded[1]
+    pool.grow(count // 2, most)
+    pool.grow(count // 2, most, scope.bits)
+    traits, starts = pool.traits, np.flatnonzero(np.diff(parents, prepend=-1))
+    if len(starts) < scope.outer.grounded[0].count:
+        return
+    usable = (traits["uses"] & scope.bits == scope.bits) & (traits["role"] == CELLS)
+    usable &= (traits["uses"] & scope.outer.bits > 0) | (not scope.outer.bits)
+    is_number, is_truth = usable & ~traits["named"], traits["sort"] == TRUTH
+    is_small = np.maximum(-traits["low"], traits["high"]) * np.bincount(parents).max() < LARGEST
+    is_wide = ~is_truth & (traits["high"] - traits["low"] > 1)
+    choices = {
+        "sum": (pool.cheapest(is_number & is_small, len(traits)), 0.3),
+        "max": (pool.cheapest(is_number & is_wide, len(traits) // 6 + 3), 1.5),
+        "min": (pool.cheapest(is_number & is_wide, len(traits) // 6 + 3), 1.5),
+        "AllDifferent": (pool.cheapest(usable & is_wide, len(traits) // 8 + 3), 0.7),
+    }
+    for name, (numbers, cost) in choices.items():
+        own = traits[numbers]
+        own["cost"] += cost + scope.cost - scope.outer.cost
+        own["uses"] &= scope.outer.bits
+        own["sort"] = {"sum": ANY, "AllDifferent": TRUTH}.get(name, own["sort"])
+        own["named"] = own["divisor"] = False
+        values = _aggregated(name, pool.values[numbers], parents, starts)
+        yield values, own, partial(_aggregate, name, pool.formula, numbers, scope.clauses)
+
+
+def _aggregated(name: str, values: Any, parents: Ints, starts: Ints) -> Any:
+    if name != "AllDifferent":
+        fold = {"sum": np.add, "max": np.maximum, "min": np.minimum}[name]
+        if np.ptp(np.bincount(parents)):
+            return fold.reduceat(values, starts, axis=1)
+        return fold.reduce(
+            values.reshape(len(values), len(starts), len(parents) // len(starts), values.shape[2]), axis=2
+        )
+    ordered = np.sort(values.swapaxes(1, 2) + parents * 2 * LARGEST)
+    return np.logical_and.reduceat(np.diff(ordered, prepend=-2 * LARGEST) > 0, starts, axis=2).swapaxes(1, 2)
+
+
+def _aggregate(name: str, formula: Formulas, numbers: Ints, clauses: Sequence[Term], place: int) -> Term:
+    return node(name, over(formula(numbers[place]), clauses))
+
+
+def _verified(scope: Scope, found: Found, accepted: Ints, rejected: Ints) -> Explained:
+    """Ground a rule as any other, and judge it on all the assignments."""
+    space, guards = scope.space, [node("guard", found.guard)] if found.guard else []
+    selection = Selection(space, (), (*scope.clauses, *guards), "formula", scope.cost)
+    family = Family(FORMULA, selection, found.measure, bounded=found.sides)
+    is_denial = any(part.op == "not" and part.args[0].op == "AllDifferent" for part in walk(found.measure))
+    if is_denial or selection.count < min(2, scope.size):
+        raise InputError("no modeller would write it")
+    check(family.tree, space.ends, space.named)
+    shape = (selection.count,)
+    inside, outside = (
+        np.broadcast_to(evaluate(family.tree, k), (len(k), *shape)) * 1 for k in (accepted, rejected)
+    )
+    low, high = inside.min(), inside.max()
+    if low < high and not np.ptp(inside, axis=0).any() and len(accepted) > 2:
+        low = high = inside[0]
+    sides = [outside > high if side == UPPER else outside < low for side in family.sides]
+    broken = np.any(sides, axis=(0, 2))
+    cost = found.cost + _BASE_COST
+    # The bias adds the cost of the bound again.
+    own = max(cost - math.log1p(min(np.abs(low).max(), np.abs(high).max())), _BASE_COST)
+    return Explained(replace(family, cost=own), broken, cost + scope.cost)
+
+
+def _varied(candidates: list[Explained], prices: Floats) -> Iterator[Family]:
+    if not candidates:
+        return
+    broken, costs = (
+        np.array([each.broken for each in candidates]),
+        np.array([each.cost for each in candidates]),
+    )
+    costs[broken @ prices <= costs] = np.inf
+    for _ in range(min(_MOST_FAMILIES, np.isfinite(costs).sum())):
+        best = int((broken @ prices / costs).argmax())
+        yield candidates[best].family
+        prices, costs[best] = np.where(broken[best], prices * _KEPT_SHARE, prices), np.inf
