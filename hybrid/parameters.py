@@ -87,6 +87,8 @@ class Parameters(CheckedParameters):
         An open candidate with a prior above this gets a solution of the model that is aimed at it.
     plausible
         With `careful`, an answer is confirmed if it alone refutes a rule that costs at most so many nats.
+    search
+        The effort of a first search in the grammar, where 1 is about a third of a second.
     narrow
         A named language with at most so many open candidates has each of them decided.
     misfits
@@ -138,6 +140,7 @@ class Parameters(CheckedParameters):
     equality_share: Probability = 0.5
     near_misses: Whole = 16
     plausible: Positive = 7.0
+    search: Positive = 1.0
 
     def __post_init__(self) -> None:
         check_inference(self.inference)

@@ -68,10 +68,11 @@ def suggested_rules(examples: ClauseBase, parameters: Parameters, seed: int, unt
     """The rules that generalise from some examples, as far as a short time allows."""
     with suppress(OutOfTime), deadline(min(until, time.monotonic() + _SECONDS_AFTER_A_STOP)):
         check_deadline()
+        listed = examples.bias.listed
         generaliser = OneInstance(examples, parameters, np.random.default_rng(seed))
         generaliser.run()
         # The numbers of fitted literals mean nothing to another clause base.
-        return [rule for rule in generaliser.rules if rule.literals[0] < examples.bias.listed]
+        return [rule for rule in generaliser.rules if rule.literals[0] < listed]
     return []
 
 

@@ -113,7 +113,7 @@ class Reader:
                 np.stack([k for _, k in kept]), own, partial(_difference, pool.formula, found[rows])
             )
 
-    def bounds(self) -> Iterator[Found]:
+    def bounds(self, exact: bool) -> Iterator[Found]:
         """Each term within the range that the accepted assignments give it, or at their value on each turn."""
         pool, traits = self._pool, self._pool.traits
         numbers = np.flatnonzero(
@@ -127,7 +127,7 @@ class Reader:
         is_fixed, discount = high == low, 0.6 if self._accepted > 2 else 1
         sides = [(above | below, np.where(is_fixed, costs * discount + _number_cost(high), np.inf))]
         sides += [
-            (k, np.where(is_fixed, np.inf, costs + _number_cost(end)))
+            (k, np.where(is_fixed | exact, np.inf, costs + _number_cost(end)))
             for k, end in ((above, high), (below, low))
         ]
         if values.shape[1] > 1 and self._accepted > 2:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from conacq.errors import InputError
+from conacq.formulas.arrays import NO_CELL, cells_of
 from conacq.formulas.checking import check
 from conacq.formulas.evaluation import evaluate
 from conacq.formulas.globals import UPPER
@@ -42,12 +43,18 @@ class Explained(NamedTuple):
 
 
 def search(
-    space: Space, accepted: Ints, rejected: Ints, prices: Floats, effort: float, rng: np.random.Generator
+    space: Space,
+    accepted: Ints,
+    rejected: Ints,
+    prices: Floats,
+    effort: float,
+    rng: np.random.Generator,
+    exact: bool = False,
 ) -> list[Family]:
     """The families that explain rejections for less than their `prices` in nats, the best first.
 
     All the assignments are full, and the first accepted ones are the most telling. An `effort` of 1 takes
-    about a third of a second.
+    about a third of a second. With `exact`, it looks only for equalities and conditions.
     """
     if not len(accepted) or prices.sum() <= _BASE_COST:
         return []
@@ -55,7 +62,7 @@ def search(
     drawn = np.argsort(rng.exponential(size=len(prices)) / (prices + 1e-9))[:_REJECTED]
     worth = prices[drawn] + (prices.sum() - prices[drawn].sum()) / len(drawn)
     rows = np.concatenate([accepted[:_ACCEPTED], rejected[drawn]])
-    found = sorted(_found(space, rows, worth, effort), key=lambda pair: pair[0].cost - pair[1].gain)
+    found = sorted(_found(space, rows, worth, effort, exact), key=lambda pair: pair[0].cost - pair[1].gain)
     verified = []
     for scope, each in found[:_VERIFIED]:
         check_deadline()
@@ -64,7 +71,9 @@ def search(
     return list(_varied(verified, prices))
 
 
-def _found(space: Space, rows: Ints, prices: Floats, effort: float) -> Iterator[tuple[Scope, Found]]:
+def _found(
+    space: Space, rows: Ints, prices: Floats, effort: float, exact: bool
+) -> Iterator[tuple[Scope, Found]]:
     """A cheap scope gets more of the work, and so has longer terms."""
     usable = [
         each for each in scopes(space) if 8 * each.size * len(rows) <= _MOST_VALUES * min(effort / 4, 1)
@@ -93,12 +102,10 @@ def _found(space: Space, rows: Ints, prices: Floats, effort: float) -> Iterator[
                 pool.add_leaves(values, traits, source)
         reader = Reader(pool, prices, scope.bits)
         reader.add_equalities()
-        pool.subtract(count // 3, most, scope.bits)
-        for each in (
-            *reader.bounds(),
-            *reader.clauses(int(6 * count**0.5)),
-            *reader.guarded_bounds(count // 3),
-        ):
+        if not exact:
+            pool.subtract(count // 3, most, scope.bits)
+        guarded = reader.guarded_bounds(0 if exact else count // 3)
+        for each in (*reader.bounds(exact), *reader.clauses(int(6 * count**0.5)), *guarded):
             yield scope, each
 
 
@@ -158,6 +165,8 @@ def _verified(scope: Scope, found: Found, accepted: Ints, rejected: Ints) -> Exp
     is_denial = any(part.op == "not" and part.args[0].op == "AllDifferent" for part in walk(found.measure))
     if is_denial or selection.count < min(2, scope.size):
         raise InputError("no modeller would write it")
+    if NO_CELL in cells_of(family.tree, selection.count):
+        raise InputError("the data alone decides some of its turns")
     check(family.tree, space.ends, space.named)
     shape = (selection.count,)
     inside, outside = (

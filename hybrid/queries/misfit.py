@@ -45,10 +45,10 @@ class Misfit:
         # A rule of no known kind is over many cells, so it cannot be why a few cells are rejected.
         few = (base.stack(cover.rejected) != EMPTY).sum(axis=1) <= min(3, base.bias.problem.size - 1)
         at_least = np.where(few, self._parameters.rejection_cost, 0)
-        rules = cover.general(np.maximum(at_least, self._evidence))
+        rules = [*self._selector.presumed, *cover.general(np.maximum(at_least, self._evidence))]
         # A stop may come just after a fit has changed the numbers of the literals.
         if self._selector.hypothesis.bias is not base.bias:
-            rules = [rule for rule in rules if rule.literals[0] < base.bias.listed]
+            rules = [rule for rule in rules if rule.literals[0] < self._selector.hypothesis.bias.listed]
         return Hypothesis(base.bias, [rule for rule in rules if stands(rule, base)])
 
     def is_due(self, answers: int) -> bool:

@@ -10,6 +10,7 @@ from conacq.formulas.term import EMPTY, Floats, Ints
 from conacq.solving.cpsat import Failure, check_deadline
 from conacq.version_space.bias import Bias
 from conacq.version_space.clause_base import ClauseBase
+from hybrid.hypotheses.definitions import Definitions
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.hypotheses.mutations import Mutations
 from hybrid.hypotheses.query_search import QuerySearch
@@ -73,7 +74,8 @@ class Sampler:
     def sample(self, hypothesis: Hypothesis, count: int) -> Ints:
         """At most `count` solutions. Those that it walks to are none of the user's."""
         check_deadline()
-        draws = self.draw(4 * count)
+        self._mutations.define(Definitions(hypothesis))
+        draws = self._mutations.completed(self.draw(4 * count))
         samples = draws[hypothesis.accepts(draws)][:count]
         if len(samples) == count:
             return samples

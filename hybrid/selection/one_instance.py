@@ -1,5 +1,6 @@
 """The candidates of one instance, judged on samples of the model so far. A non-solution may need more."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,37 +8,92 @@ from dataclasses import replace
 import numpy as np
 
 from conacq.formulas.term import Bools, Ints
+from conacq.grammar.search import search
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.parameters import Parameters
-from hybrid.selection.chance import Sampler, batched_levels, given_solutions, sample_size, surprise, surprises
+from hybrid.selection.chance import (
+    Sampler,
+    batched_levels,
+    given_solutions,
+    sample_size,
+    surprise,
+    surprises,
+    telling_solutions,
+)
 from hybrid.selection.explanation import explain
 from hybrid.selection.generaliser import Generaliser
 from hybrid.selection.proposals import NONE, Proposals
-from hybrid.selection.selector import refit
+from hybrid.selection.refitting import refit
 
 _RUNNERS_UP = 16
+_ROUNDS, _SEARCHED_SAMPLES, _MOST_WORTH = 4, 48, 120
 
 
 class OneInstance(Generaliser[tuple[Proposal, ...]]):
     """A rule is one proposal or, for an equality, two.
 
-    It is surprising if solutions of the model so far break it, and the user's solutions never do.
+    It is surprising if solutions of the model so far break it, and the user's solutions never do. The grammar
+    is searched for such rules whenever the candidates run out. With `exact`, only
+    equalities and conditions are taken, since a few solutions say little about a bound.
     """
 
-    def __init__(self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator) -> None:
+    def __init__(
+        self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator, exact: bool = False
+    ) -> None:
         super().__init__()
         refit(base.update(), Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
-        self._base, self._bias, self._parameters = base.update(), base.bias, parameters
-        self._proposals = Proposals(base.bias, base.specific)
-        self._bounds = self._proposals.bounds(base.specific)
-        self._costs = self._proposals.costs(np.arange(self._proposals.size), self._bounds)
+        self._base, self._parameters, self._rng, self._exact = base.update(), parameters, rng, exact
         self._solutions, self._count = given_solutions(base, len(base.examples))
         self._sampler = Sampler(base.bias, self._solutions, rng)
+        self._costs = np.zeros(0)
+        self._has_searched = False
+        self._list()
         self._needed: list[Proposal] = []
         self._kin: Counter[object] = Counter()
         self.runners_up: list[tuple[Proposal, ...]] = []  # the likeliest of the rules that were not kept
+
+    def _list(self) -> None:
+        """Take the proposals of the bias. Its literals keep their numbers and their costs as it grows."""
+        known = self._costs[: self._bias.size] if len(self._costs) else self._costs
+        self._bias = self._base.bias
+        self._proposals = Proposals(self._bias, self._base.specific)
+        self._bounds = self._proposals.bounds(self._base.specific)
+        numbers = np.arange(self._proposals.size)
+        self._costs = self._proposals.costs(numbers, self._bounds)
+        self._costs[: len(known)] = known
+        if self._exact:
+            is_bound = self._proposals.has_steps(numbers) & ~self._proposals.is_equality(
+                numbers, self._bounds
+            )
+            self._costs[is_bound] = np.inf
+            self._is_exact = ~is_bound
+
+    def _search(self) -> bool:
+        """Add the families of the grammar that samples of the model break, and tell whether there are any."""
+        problem = self._bias.problem
+        if not problem.broad or problem.scopes is not None or self._count < self._parameters.pile:
+            return False
+        samples = self._sampler.sample(Hypothesis(self._bias, self.rules), _SEARCHED_SAMPLES)
+        if not len(samples):
+            return False
+        # A rule that every sample breaks is about this surprising.
+        worth = min(self._count * math.log1p(len(samples) / self._count) * 1.5, _MOST_WORTH)
+        prices = np.full(len(samples), worth / len(samples))
+        found = search(
+            problem,
+            telling_solutions(self._base),
+            samples,
+            prices,
+            self._parameters.search,
+            self._rng,
+            self._exact,
+        )
+        if found:
+            self._base.refit(self._bias.listing(found))
+            self._list()
+        return bool(found)
 
     @property
     def rules(self) -> list[Proposal]:
@@ -45,6 +101,15 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         return [*(side for sides in self.kept for side in sides), *self._needed]
 
     def surprising(self) -> Iterator[tuple[tuple[Proposal, ...], float]]:
+        for _ in range(_ROUNDS):
+            count = len(self.kept)
+            yield from self._listed()
+            if (len(self.kept) == count and self._has_searched) or not self._search():
+                return
+            self._has_searched = True
+        yield from self._listed()
+
+    def _listed(self) -> Iterator[tuple[tuple[Proposal, ...], float]]:
         tried = np.zeros(self._proposals.size, dtype=bool)
         while self._count and len(numbers := self._most_surprising(tried)):
             tried[numbers] = True
@@ -56,6 +121,8 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
 
     def finish(self) -> None:
         self.runners_up[:0] = reversed(self.dropped)
+        if self._exact:
+            return
         self.kept = {self._loosened(sides): cost for sides, cost in self.kept.items()}
         bounds = Hypothesis(self._bias, self.rules).bounds
         self._needed = explain(self._base, self._proposals, self._bounds, self._costs, bounds).rules
@@ -65,6 +132,8 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         proposals, costs = self._proposals, self._costs
         hypothesis = Hypothesis(self._bias, self.rules)
         literals = np.flatnonzero(hypothesis.lacks(self._base.specific))
+        if self._exact:
+            literals = literals[self._is_exact[literals]]
         samples = self._sampler.sample(hypothesis, sample_size(literals))
         nats = surprises(proposals, self._bounds, literals, samples, self._count)
         numbers = np.flatnonzero((nats > costs + self._parameters.margin) & ~tried & (self._count > 1))

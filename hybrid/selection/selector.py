@@ -1,7 +1,6 @@
 """Keep a hypothesis in step with the evidence."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from conacq.formulas.term import EMPTY, Bools, Floats, Ints
 from conacq.grammar.search import search
-from conacq.kinds.kind import Answers, Family
+from conacq.kinds.kind import Family
 from conacq.solving.cpsat import Failure, check_deadline
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
@@ -19,37 +18,17 @@ from hybrid.hypotheses.query_search import QuerySearch
 from hybrid.parameters import Parameters
 from hybrid.selection.chance import complete_solutions, telling_solutions
 from hybrid.selection.explanation import explain, unexplained
+from hybrid.selection.one_instance import OneInstance
 from hybrid.selection.proposals import LIKE_ANOTHER, Proposals
+from hybrid.selection.refitting import MOST_EXAMPLES, refit
 
 _FIRST_FIT, _BACKOFF = 6, 1.3  # in revisions: each fit that the hypothesis does not use puts off the next
 _SEARCH_BACKOFF, _REVISIONS_AN_EFFORT, _MOST_EFFORT = 1.7, 8, 12
+_PRESUMING = 3  # revisions
 _ATTEMPTS = 3
 _MANY = 12  # rules that follow no pattern
-_MOST_EXAMPLES = 600  # of each label, the latest, that a fit sees
 _FITTED_COST = 6.0  # a fitted candidate is long to describe, but is there because it fits the answers
 _CHAIN_EFFORT = 0.2
-
-
-def refit(
-    base: ClauseBase,
-    hypothesis: Hypothesis,
-    rejected: Ints,
-    rng: np.random.Generator,
-    found: Sequence[Family] = (),
-) -> None:
-    """Fit the candidates that are too many to list. They replace the earlier ones that a hypothesis lacks."""
-    bias, problem = base.bias, base.bias.problem
-    if problem.scopes is not None:  # A fit could reach outside those.
-        return
-    fitted = (each for each in bias.patterns if each.literals[0] >= bias.listed)
-    used = dict.fromkeys(each.source for each in fitted if hypothesis.flags[each.literals].any())
-    families = [source for source in dict.fromkeys([*used, *found]) if isinstance(source, Family)]
-    accepted = np.flatnonzero(base.labels)
-    examples = Answers(base.stack(accepted[-_MOST_EXAMPLES:]), base.stack(rejected[-_MOST_EXAMPLES:]), rng)
-    for kind in problem.kinds:
-        check_deadline()
-        families += kind.fitted(problem, examples)
-    base.refit(bias.with_fitted(families))
 
 
 class Selector:
@@ -59,6 +38,7 @@ class Selector:
         self.base, self.parameters, self._rng = base.update(), parameters, rng
         self._revisions, self._next_fit = 0, _FIRST_FIT
         self._searched, self._found = 0, list[Family]()
+        self.presumed: list[Proposal] = []
         refit(base, Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
         self.proposals = Proposals(base.bias, base.specific)
         self._inference = Inference(base.bias, parameters.inference)
@@ -88,21 +68,26 @@ class Selector:
         costs[single] = np.minimum(costs[single], 2 + parameters.equality_share * costs[single])
         if not solutions:  # Then a measure's tightest bound is far from any true one.
             costs[numbers[proposals.has_steps(numbers)]] *= 3
-        self.cover = explain(base, proposals, bounds, costs, base.bias.stated)
+        self.presumed = [rule for rule in self.presumed if stands(rule, base)]
+        self.cover = explain(base, proposals, bounds, costs, Hypothesis(base.bias, self.presumed).bounds)
         chosen = self.cover.numbers
         halves = np.setdiff1d(proposals.twins[np.intersect1d(chosen, fixed)], chosen)
-        self.hypothesis = Hypothesis(base.bias, [*self.cover.rules, *proposals.all(halves, bounds)])
+        self.hypothesis = Hypothesis(
+            base.bias, [*self.presumed, *self.cover.rules, *proposals.all(halves, bounds)]
+        )
         self.candidates = OpenCandidates(base, proposals, costs, self.hypothesis)
 
     def revise(self) -> None:
         """Explain the rejections anew, with fitted candidates if the listed ones seem not to do."""
         base, before = self.base.update(), self.hypothesis
         self._revisions += 1
+        if self._revisions == _PRESUMING and base.bias.problem.broad:
+            return self._presume()
         self.explain()
         standing = Hypothesis(base.bias, [rule for rule in before.rules if stands(rule, base)])
         pressing = np.intersect1d(unexplained(base, standing.bounds), self._doubtful())[-1:]
         # A fit is renewed at once while it matters. Among many rules for single rejections, it is chance.
-        is_used = before.flags[base.bias.listed :].any()
+        is_used = before.flags[before.bias.listed :].any()
         is_promising = is_used and sum(not rule.pattern for rule in before.rules) < _MANY
         is_needed = len(base.unexplained) <= _MANY and np.isin(pressing, base.unexplained).any()
         if self._revisions >= max(self._searched * _SEARCH_BACKOFF, _FIRST_FIT) and self.search():
@@ -110,6 +95,19 @@ class Selector:
         if len(pressing) and (is_promising or is_needed or self._revisions >= self._next_fit):
             self._refit(int(pressing[0]))
             self._next_fit = int(self._revisions * _BACKOFF) + 1
+
+    def _presume(self) -> None:
+        """Take the rules that the solutions plainly show, such as definitions, before any answer needs them.
+
+        Until the hypothesis has them all, each of its solutions is rejected for several reasons at once.
+        """
+        own = self.base.copy()
+        generaliser = OneInstance(own, self.parameters, self._rng, exact=True)
+        generaliser.run()
+        check_deadline()
+        self.base.refit(own.bias.listing(()))
+        self.presumed, self.proposals = generaliser.rules, Proposals(self.base.bias, self.base.specific)
+        self.explain()
 
     def search(self) -> bool:
         """Look in the grammar for rules that explain the rejections more cheaply, and tell if it has any.
@@ -123,7 +121,7 @@ class Selector:
             return False
         prices = np.zeros(len(base.examples))
         prices[self.cover.rejected] = self.cover.prices
-        numbers = np.flatnonzero(prices)[-_MOST_EXAMPLES:]
+        numbers = np.flatnonzero(prices)[-MOST_EXAMPLES:]
         rejected = base.stack(numbers)
         is_full = (rejected != EMPTY).all(axis=1)
         self._found = search(

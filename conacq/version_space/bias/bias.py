@@ -120,6 +120,14 @@ class Bias:
         other.given = other.stated < other.top
         return other
 
+    def listing(self, families: Sequence[Family]) -> "Bias":
+        """This bias with some more families, all of it listed, so that no later fit changes the numbers."""
+        other = copy(self)
+        other.listed = self.size
+        other = other.with_fitted(families)
+        other.listed = other.size
+        return other
+
     def split(self, literals: Ints, blocks: Sequence[B]) -> Iterator[tuple[B, Ints]]:
         """Some sorted literals, as the rows of each of some blocks."""
         ends = literals.searchsorted([end for block in blocks for end in (block.start, block.stop)]).tolist()
