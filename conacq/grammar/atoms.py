@@ -37,6 +37,8 @@ class Atom(NamedTuple):
     ends: tuple[int, int]
     named: bool = False
     is_truth: bool = False
+    array: int = 0
+    is_plain: bool = False
 
 
 def atoms(scope: Scope, rows: Ints, most: int) -> Pool:
@@ -57,15 +59,22 @@ def atoms(scope: Scope, rows: Ints, most: int) -> Pool:
         pointers = [
             (k, key) for each in items if each.role == role for k in lengths for key in _keys(each, k)
         ]
-        for length, key in pointers[: _MOST_POINTERS * (2 if role == DATA else 1)]:
-            keys.setdefault(length, []).append(key)
+        room = _MOST_POINTERS * (2 if role == DATA else 1)
+        for length, key in pointers:
+            alike = keys.setdefault(length, [])
+            if room and not any(np.array_equal(key.values, each.values) for each in alike):
+                alike.append(key)
+                room -= 1
     found += [*items, *(test for each in items[:_MOST_POINTERS] for test in _memberships(space, each))]
     found = sorted(found, key=lambda each: each.cost)[: min(most, _MOST_ATOMS)] + _numbers(space)
     values = np.empty((len(found), turns.count, len(rows)), dtype=np.int32)
     for own_values, atom in zip(values, found, strict=True):
         own_values[:] = atom.values
     pool = Pool(turns.count, len(rows))
-    traits = [(k.cost, k.uses, k.role, _sort(k), k.named, k.ends[0] > 0) for k in found]
+    traits = [
+        (k.cost, k.uses, k.role, _sort(k), k.named, k.ends[0] > 0, k.array, k.is_plain << n)
+        for n, k in enumerate(found)
+    ]
     pool.add_leaves(values, leaf_traits(traits), [each.term for each in found].__getitem__)
     return pool
 
@@ -135,11 +144,20 @@ def _items(
                     )
     for cost, source, at in sorted(chosen, key=lambda each: each[0])[: min(most, _MOST_ATOMS)]:
         uses = int(np.bitwise_or.reduce([0, *(key.uses for key in at)]))
+        array = 1 + [*space.arrays, *space.tables].index(source)
         term, places = source.at(*(key.term for key in at)), tuple(key.values for key in at)
         if isinstance(source, Array):
             values = rows[np.arange(len(rows)), np.atleast_2d(source.grid[places])]
             yield Atom(
-                cost, term, values, uses, CELLS, (int(source.codes[0]), int(source.codes[-1])), source.named
+                cost,
+                term,
+                values,
+                uses,
+                CELLS,
+                (int(source.codes[0]), int(source.codes[-1])),
+                source.named,
+                array=array,
+                is_plain=not any(key.array for key in at),
             )
         else:
             numbers = _coded(source)
@@ -148,7 +166,14 @@ def _items(
             if source.numeric or not has_cells:
                 ends = int(seen.min()), int(seen.max())
                 yield Atom(
-                    cost, term, numbers[places], uses, CELLS if has_cells else DATA, ends, not source.numeric
+                    cost,
+                    term,
+                    numbers[places],
+                    uses,
+                    CELLS if has_cells else DATA,
+                    ends,
+                    not source.numeric,
+                    array=array,
                 )
 
 

@@ -2,19 +2,19 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from conacq.formulas.algebra import negated
 from conacq.formulas.globals import LOWER, UPPER
-from conacq.formulas.term import Bools, Floats, Ints, Term, node
-from conacq.grammar.terms import CELLS, LARGEST, NUMBER, OPS, TRUTH, Pool, hashes
+from conacq.formulas.term import Bools, Floats, Term, node
+from conacq.grammar.terms import CELLS, LARGEST, TRUTH, Pool
 from conacq.kinds.arithmetic import FAR
 
 _MOST_KEPT, _MOST_ALIKE = 12, 3  # of one sort in one scope, and of those that explain the same rejections
-_MOST_EQUALITIES, _MOST_DEFINED = 120, 10
+_EQUALITY = 0.7  # of its cost, since an equality is less likely than a bound to hold by chance
+INFLATION = 1.3  # The costs only rank the terms, which are more numerous than those imply.
 _MOST_CLAUSES, _MOST_GUARDS = 2_000, 40
 
 
@@ -43,6 +43,7 @@ class Reader:
 
     def _best(self, broken: Bools, costs: Floats, write: Callable[[int], Found]) -> Iterator[Found]:
         """The rules that gain the most, given which rejections each explains."""
+        costs = costs * INFLATION
         gains, seen = broken @ self._prices - costs, Counter[bytes]()
         numbers = np.flatnonzero(gains > 0)
         for number in numbers[np.argsort(-gains[numbers], kind="stable")[: 40 * _MOST_KEPT]].tolist():
@@ -52,68 +53,7 @@ class Reader:
                 if sum(min(count, _MOST_ALIKE) for count in seen.values()) >= _MOST_KEPT:
                     return
 
-    def add_equalities(self) -> None:
-        """Add the differences that no accepted assignment changes, of two terms or of a cell and two.
-
-        Terms that differ by a constant have one hash, so no pair is tried.
-        """
-        pool, traits = self._pool, self._pool.traits
-        numbers = pool.cheapest(
-            ~traits["named"] & (traits["role"] != NUMBER) & (traits["sort"] != TRUTH), 10**5
-        )
-        accepted = pool.values[numbers, :, : self._accepted]
-        shared, by_turn = (hashes(accepted - first) for first in (accepted[:, :1, :1], accepted[:, :, :1]))
-        found: list[Any] = []
-        for own in (shared, by_turn):
-            varying = np.flatnonzero(own)
-            if not len(varying):
-                continue
-            keys, first = np.unique(own[varying], return_index=True)
-
-            def partner(wanted: Any, keys: Any = keys, first: Ints = varying[first]) -> tuple[Ints, Ints]:
-                places = keys.searchsorted(wanted).clip(max=len(keys) - 1)
-                return (hits := np.flatnonzero(keys[places] == wanted)), numbers[first[places[hits]]]
-
-            for op, sign in (("-", 1), ("+", -1)):
-                hits, others = partner(sign * own)
-                found.append(np.column_stack(np.broadcast_arrays(numbers[hits], OPS[op], others, -1, -1)))
-            cells = np.flatnonzero((traits["op"][numbers] < 0) & (traits["role"][numbers] == CELLS))
-            for cell in cells[:_MOST_DEFINED] if own is shared else ():
-                for op, sign in (("+", 1), ("-", -1)):
-                    hits, others = partner(sign * (own[cell] - own))
-                    parts = numbers[hits], OPS[op], others, OPS["-"], numbers[cell]
-                    found.append(np.column_stack(np.broadcast_arrays(*parts)))
-        if found:
-            self._add_differences(np.concatenate(found))
-
-    def _add_differences(self, found: Ints) -> None:
-        """Each row is a term, an operation and a term, and perhaps a second operation with a third."""
-        pool, traits = self._pool, self._pool.traits
-        a, _, b, _, c = found.T
-        third = np.where(c < 0, a, c)
-        costs = traits["cost"][a] + traits["cost"][b] + 1 + np.where(c < 0, 0, traits["cost"][c] + 1)
-        uses = traits["uses"][a] | traits["uses"][b] | traits["uses"][third]
-        has_cells = np.minimum(traits["role"][a], traits["role"][b]) == CELLS
-        usable = np.flatnonzero((a != b) & (a != c) & (b != c) & self._is_whole(uses) & has_cells)
-        values = pool.values
-        kept, left = [], _MOST_EQUALITIES
-        for row in usable[np.argsort(costs[usable], kind="stable")][: 8 * left].tolist():
-            first, op, second, _, last = found[row]
-            total = values[first] + values[second] if op == OPS["+"] else values[first] - values[second]
-            total = total if last < 0 else total - values[last]
-            if (total[:, self._accepted :] != total[:, :1]).any():
-                kept.append((row, total))
-            if len(kept) == left:
-                break
-        if kept:
-            rows = [row for row, _ in kept]
-            own = traits[a[rows]]
-            own["cost"], own["uses"], own["role"] = costs[rows], uses[rows], CELLS
-            pool.add_leaves(
-                np.stack([k for _, k in kept]), own, partial(_difference, pool.formula, found[rows])
-            )
-
-    def bounds(self, exact: bool) -> Iterator[Found]:
+    def bounds(self) -> Iterator[Found]:
         """Each term within the range that the accepted assignments give it, or at their value on each turn."""
         pool, traits = self._pool, self._pool.traits
         numbers = np.flatnonzero(
@@ -123,22 +63,18 @@ class Reader:
         highs, lows = values.max(axis=1), values.min(axis=1)
         high, low = highs[:, : self._accepted].max(axis=1), lows[:, : self._accepted].min(axis=1)
         above, below = highs[:, self._accepted :] > high[:, None], lows[:, self._accepted :] < low[:, None]
-        # An equality is far less likely than a bound to hold by chance.
-        is_fixed, discount = high == low, 0.6 if self._accepted > 2 else 1
-        sides = [(above | below, np.where(is_fixed, costs * discount + _number_cost(high), np.inf))]
-        sides += [
-            (k, np.where(is_fixed | exact, np.inf, costs + _number_cost(end)))
+        is_fixed = high == low
+        sides = [
+            (k, np.where(is_fixed, np.inf, costs + _number_cost(end)))
             for k, end in ((above, high), (below, low))
         ]
-        if values.shape[1] > 1 and self._accepted > 2:
-            steady = np.flatnonzero((values[:, :, 1] == values[:, :, 0]).all(axis=1) & ~is_fixed)
-            changed, own = np.zeros_like(above), np.full(len(costs), np.inf)
-            differs = (values[steady] != values[steady, :, :1]).any(axis=1)
-            changed[steady] = (
-                differs[:, self._accepted :] & ~differs[:, : self._accepted].any(axis=1)[:, None]
-            )
-            own[steady] = costs[steady] + values.shape[1]
-            sides.append((changed, own))
+        # A term that has one value on each turn is an equality, perhaps with a number for each turn.
+        steady = np.flatnonzero((values[:, :, : self._accepted] == values[:, :, :1]).all(axis=(1, 2)))
+        changed, own = np.zeros_like(above), np.full(len(costs), np.inf)
+        changed[steady] = (values[steady, :, self._accepted :] != values[steady, :, :1]).any(axis=1)
+        numbers_cost = np.where(is_fixed[steady], _number_cost(high[steady]), 2 * values.shape[1])
+        own[steady] = (costs[steady] + numbers_cost) * (_EQUALITY if self._accepted > 2 else 1)
+        sides.append((changed, own))
 
         def write(place: int) -> Found:
             number = numbers[place % len(numbers)]
@@ -222,13 +158,3 @@ class Reader:
 
 def _number_cost(numbers: Any) -> Floats:
     return np.asarray(np.log1p(np.abs(numbers)))
-
-
-def _difference(formula: Callable[[int], Term], found: Ints, place: int) -> Term:
-    """The simplest term comes first, as in a definition."""
-    first, op, second, _, third = found[place].tolist()
-    if third >= 0:
-        return node(
-            "-", formula(third), node("+" if op == OPS["+"] else "-", formula(first), formula(second))
-        )
-    return node("+" if op == OPS["+"] else "-", formula(second), formula(first))

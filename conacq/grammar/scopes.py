@@ -136,6 +136,12 @@ class Scope:
         return self.space.grounder().turns(self.clauses, self.outer.grounded[0] if self.outer else None)
 
     @property
+    def spans_an_array(self) -> bool:
+        """Whether each of its turns could be about a cell of its own in one array."""
+        own = Counter(length for shape, length in self.loops for _ in range(shape.loops.count("for ")))
+        return any(own <= Counter(array.shape) for array in self.space.arrays)
+
+    @property
     def size(self) -> int:
         """About how many turns it has."""
         return math.prod(_size(shape, length) for shape, length in self._all)

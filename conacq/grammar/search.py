@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +18,10 @@ from conacq.formulas.evaluation import evaluate
 from conacq.formulas.globals import UPPER
 from conacq.formulas.term import Bools, Floats, Ints, Term, node, over, walk
 from conacq.grammar.atoms import atoms
-from conacq.grammar.reading import Found, Reader
+from conacq.grammar.equalities import add_equalities, add_multiples
+from conacq.grammar.reading import INFLATION, Found, Reader
 from conacq.grammar.scopes import Scope, scopes
-from conacq.grammar.terms import ANY, CELLS, LARGEST, TRUTH, Formulas
+from conacq.grammar.terms import ANY, CELLS, LARGEST, TRUTH, Formulas, Pool
 from conacq.kinds.kind import Family, Kind
 from conacq.problems.selections import Selection
 from conacq.problems.space import Space
@@ -28,7 +30,8 @@ from conacq.solving.cpsat import check_deadline
 FORMULA = Kind("Formula", 0, "", lambda _: ())
 _BASE_COST = 3.0  # nats, to say that a rule is none of the listed ones
 _SCOPES, _WORK = 36, 24e6  # at an effort of 1; the work is counted in values of terms
-_MOST_VALUES, _MOST_TERMS = 20e6, 30_000  # in one scope
+_MOST_VALUES = 20e6  # in one scope
+_OVERHEAD = 250  # A term takes as long to choose as so many values take to work out.
 _ACCEPTED, _REJECTED = 24, 16  # assignments on which the terms are grown
 _VERIFIED, _MOST_FAMILIES = 150, 16
 _KEPT_SHARE = 0.35  # of its price, for a rejection that one family explains, so that rivals are found too
@@ -43,80 +46,91 @@ class Explained(NamedTuple):
 
 
 def search(
-    space: Space,
-    accepted: Ints,
-    rejected: Ints,
-    prices: Floats,
-    effort: float,
-    rng: np.random.Generator,
-    exact: bool = False,
+    space: Space, accepted: Ints, rejected: Ints, prices: Floats, effort: float, rng: np.random.Generator
 ) -> list[Family]:
     """The families that explain rejections for less than their `prices` in nats, the best first.
 
     All the assignments are full, and the first accepted ones are the most telling. An `effort` of 1 takes
-    about a third of a second. With `exact`, it looks only for equalities and conditions.
+    about a third of a second.
     """
     if not len(accepted) or prices.sum() <= _BASE_COST:
         return []
     # Dear rejections are the likeliest to be drawn, and each stands for a share of those that are not.
     drawn = np.argsort(rng.exponential(size=len(prices)) / (prices + 1e-9))[:_REJECTED]
     worth = prices[drawn] + (prices.sum() - prices[drawn].sum()) / len(drawn)
-    rows = np.concatenate([accepted[:_ACCEPTED], rejected[drawn]])
-    found = sorted(_found(space, rows, worth, effort, exact), key=lambda pair: pair[0].cost - pair[1].gain)
+    found: list[tuple[Scope, Found]] = []
+    for scope, pool, count in _pools(
+        scopes(space), np.concatenate([accepted[:_ACCEPTED], rejected[drawn]]), effort
+    ):
+        add_equalities(pool, min(len(accepted), _ACCEPTED), scope.bits, of_cells=False)
+        pool.subtract(count // 3, scope.bits)
+        reader = Reader(pool, worth, scope.bits)
+        rules = *reader.bounds(), *reader.clauses(int(6 * count**0.5)), *reader.guarded_bounds(count // 3)
+        found += ((scope, each) for each in rules)
     verified = []
-    for scope, each in found[:_VERIFIED]:
-        check_deadline()
-        with suppress(InputError):
-            verified.append(_verified(scope, each, accepted, rejected))
+    for scope, each in sorted(found, key=lambda pair: pair[0].cost - pair[1].gain)[:_VERIFIED]:
+        if family := _family(scope, each):
+            verified.append(_explained(family, accepted, rejected))
     return list(_varied(verified, prices))
 
 
-def _found(
-    space: Space, rows: Ints, prices: Floats, effort: float, exact: bool
-) -> Iterator[tuple[Scope, Found]]:
-    """A cheap scope gets more of the work, and so has longer terms."""
-    usable = [
-        each for each in scopes(space) if 8 * each.size * len(rows) <= _MOST_VALUES * min(effort / 4, 1)
-    ]
+def definitions(space: Space, solutions: Ints, others: Ints, effort: float) -> list[Family]:
+    """The families of a cell less a term, or of a cell alone, that never change in some solutions.
+
+    The `others` are assignments that keep no rule, by which equal terms are told from unequal ones.
+    """
+    found = []
+    wanted = [each for each in scopes(space) if (each.outer or each).spans_an_array]
+    for scope, pool, _ in _pools(wanted, np.concatenate([solutions, others]), effort):
+        add_multiples(pool, len(solutions))
+        traits, values = pool.traits, pool.values[:, :, : len(solutions)]
+        cells = np.flatnonzero((traits["cells"] > 0) & (traits["op"] < 0) & (traits["uses"] == scope.bits))
+        constant = cells[~np.ptp(values[cells], axis=(1, 2)).astype(bool) & ~traits["named"][cells]]
+        for number in (*constant, *add_equalities(pool, len(solutions), scope.bits, of_cells=True)):
+            cost, low, high = pool.traits[["cost", "low", "high"]][number].tolist()
+            # Few values or few turns are often equal by chance.
+            surprise = (len(solutions) - 1) * math.log(min((high - low) * scope.size, LARGEST))
+            found.append((scope, Found(surprise - cost, cost * INFLATION, pool.formula(number))))
+    cheapest = sorted(found, key=lambda pair: pair[0].cost - pair[1].gain)[: _VERIFIED // 2]
+    return list(filter(None, starmap(_family, cheapest)))
+
+
+def _pools(wanted: Sequence[Scope], rows: Ints, effort: float) -> Iterator[tuple[Scope, Pool, int]]:
+    """The terms of each scope, and about how many it may have. A cheap scope gets more of the work."""
+    usable = [each for each in wanted if 8 * each.size * len(rows) <= _MOST_VALUES * min(effort / 4, 1)]
     chosen = usable[: int(_SCOPES * effort**0.8)]
     shares = np.exp(-np.array([each.cost for each in chosen]) / 3)
     work = np.minimum(_WORK * effort * shares / shares.sum(), _MOST_VALUES)
-    counts = {k: min(int(own / k.size / len(rows)), _MOST_TERMS) for k, own in zip(chosen, work, strict=True)}
+    counts = {k: int(own / (k.size * len(rows) + _OVERHEAD)) for k, own in zip(chosen, work, strict=True)}
     inner = defaultdict(list)
     for scope in chosen:
         inner[scope.outer].append(scope)
     for scope in inner[None]:
-        count, most = counts[scope], prices.sum() - _BASE_COST - scope.cost
+        count = counts[scope]
         pool = atoms(scope, rows, max(count // 4, 6))
-        pool.grow(count // 6, most)
-        aggregates = [k for each in inner[scope] for k in _aggregates(each, rows, counts[each], most)]
+        pool.grow(count // 5)
+        aggregates = [k for each in inner[scope] for k in _aggregates(each, rows, counts[each])]
         for values, traits, source in aggregates:
             if TRUTH not in traits["sort"]:
                 pool.add_leaves(values, traits, source)
         count += sum(counts[each] for each in inner[scope]) // 2
-        count = min(count, _MOST_TERMS, int(_MOST_VALUES / scope.size / len(rows)))
-        pool.grow(count // 4, most)
-        pool.grow(count // 6, most, scope.bits)
+        count = min(count, int(_MOST_VALUES / (scope.size * len(rows) + _OVERHEAD)))
+        pool.grow(count // 4)
+        pool.grow(count // 6, scope.bits)
+        pool.weigh(count // 6, scope.bits)
         for values, traits, source in aggregates:
             if TRUTH in traits["sort"]:  # An AllDifferent is a rule or half of one, and no operand.
                 pool.add_leaves(values, traits, source)
-        reader = Reader(pool, prices, scope.bits)
-        reader.add_equalities()
-        if not exact:
-            pool.subtract(count // 3, most, scope.bits)
-        guarded = reader.guarded_bounds(0 if exact else count // 3)
-        for each in (*reader.bounds(exact), *reader.clauses(int(6 * count**0.5)), *guarded):
-            yield scope, each
+        yield scope, pool, count
 
 
-def _aggregates(
-    scope: Scope, rows: Ints, count: int, most: float
-) -> Iterator[tuple[Any, Any, Callable[[int], Term]]]:
+def _aggregates(scope: Scope, rows: Ints, count: int) -> Iterator[tuple[Any, Any, Callable[[int], Term]]]:
     """The sums, the extremes and the AllDifferents of the terms in an inner scope."""
     assert scope.outer
     pool, parents = atoms(scope, rows, max(count // 4, 6)), scope.grounded[1]
-    pool.grow(count // 2, most)
-    pool.grow(count // 2, most, scope.bits)
+    pool.grow(count // 2)
+    pool.grow(count // 3, scope.bits)
+    pool.weigh(count // 6, scope.bits)
     traits, starts = pool.traits, np.flatnonzero(np.diff(parents, prepend=-1))
     if len(starts) < scope.outer.grounded[0].count:
         return
@@ -136,7 +150,7 @@ def _aggregates(
         own["cost"] += cost + scope.cost - scope.outer.cost
         own["uses"] &= scope.outer.bits
         own["sort"] = {"sum": ANY, "AllDifferent": TRUTH}.get(name, own["sort"])
-        own["named"] = own["divisor"] = False
+        own["named"] = own["divisor"] = own["array"] = own["cells"] = 0
         values = _aggregated(name, pool.values[numbers], parents, starts)
         yield values, own, partial(_aggregate, name, pool.formula, numbers, scope.clauses)
 
@@ -157,30 +171,34 @@ def _aggregate(name: str, formula: Formulas, numbers: Ints, clauses: Sequence[Te
     return node(name, over(formula(numbers[place]), clauses))
 
 
-def _verified(scope: Scope, found: Found, accepted: Ints, rejected: Ints) -> Explained:
-    """Ground a rule as any other, and judge it on all the assignments."""
+def _family(scope: Scope, found: Found) -> Family | None:
+    """A rule that is grounded as any other, unless it is unsound or no modeller would write it."""
+    check_deadline()
     space, guards = scope.space, [node("guard", found.guard)] if found.guard else []
     selection = Selection(space, (), (*scope.clauses, *guards), "formula", scope.cost)
-    family = Family(FORMULA, selection, found.measure, bounded=found.sides)
+    family = Family(FORMULA, selection, found.measure, _BASE_COST + found.cost, bounded=found.sides)
     is_denial = any(part.op == "not" and part.args[0].op == "AllDifferent" for part in walk(found.measure))
-    if is_denial or selection.count < min(2, scope.size):
-        raise InputError("no modeller would write it")
-    if NO_CELL in cells_of(family.tree, selection.count):
-        raise InputError("the data alone decides some of its turns")
-    check(family.tree, space.ends, space.named)
-    shape = (selection.count,)
+    with suppress(InputError):
+        if not is_denial and selection.count >= min(2, scope.size):
+            check(family.tree, space.ends, space.named)
+            return None if NO_CELL in cells_of(family.tree, selection.count) else family
+    return None
+
+
+def _explained(family: Family, accepted: Ints, rejected: Ints) -> Explained:
+    shape = (family.selection.count,)
     inside, outside = (
         np.broadcast_to(evaluate(family.tree, k), (len(k), *shape)) * 1 for k in (accepted, rejected)
     )
     low, high = inside.min(), inside.max()
-    if low < high and not np.ptp(inside, axis=0).any() and len(accepted) > 2:
+    if len(accepted) > 2 and not np.ptp(inside, axis=0).any():
         low = high = inside[0]
-    sides = [outside > high if side == UPPER else outside < low for side in family.sides]
-    broken = np.any(sides, axis=(0, 2))
-    cost = found.cost + _BASE_COST
+    broken = np.any(
+        [outside > high if side == UPPER else outside < low for side in family.sides], axis=(0, 2)
+    )
     # The bias adds the cost of the bound again.
-    own = max(cost - math.log1p(min(np.abs(low).max(), np.abs(high).max())), _BASE_COST)
-    return Explained(replace(family, cost=own), broken, cost + scope.cost)
+    own = max(family.cost - math.log1p(min(np.abs(low).min(), np.abs(high).min())), _BASE_COST)
+    return Explained(replace(family, cost=own), broken, family.cost + family.selection.cost)
 
 
 def _varied(candidates: list[Explained], prices: Floats) -> Iterator[Family]:

@@ -21,8 +21,11 @@ TRAITS = np.dtype(
         ("sort", "i4"),
         ("named", "?"),
         ("divisor", "?"),  # whether it is above 0 on every assignment
+        ("array", "i2"),  # from 1, that of a plain cell or of an item of the data
+        ("cells", "u8"),  # a bit for each leaf in it that is a cell at plain indices
         ("low", "i8"),  # its least and its greatest value so far
         ("high", "i8"),
+        ("change", "i4"),  # a hash of how its values differ from those on the first assignment
         ("op", "i1"),  # the place of its operation in `_OPERATIONS`, or -1 for a leaf
         ("left", "i4"),  # its operands or, for a leaf, its number and that of its source
         ("right", "i4"),
@@ -46,7 +49,8 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "not and": np.less,
 }
 OPS = {name: place for place, name in enumerate(_OPERATIONS)}
-_MOST_LEFT, _MOST_RIGHT = 500, 72
+_LONGEST = 24  # nats
+_MOST_LEFT, _MOST_RIGHT, _MOST_WEIGHTS = 500, 72, 6
 
 
 @cache
@@ -112,6 +116,9 @@ class Pool:
             return
         flat, own = values.reshape(len(values), -1), hashes(values)
         traits["low"], traits["high"] = flat.min(axis=1), flat.max(axis=1)
+        traits["change"] = own - values[:, :, 0] @ _salt(flat.shape[1]).reshape(values.shape[1:]).sum(
+            axis=1, dtype=np.int32
+        )
         is_truth = traits["sort"] == TRUTH
         own[is_truth] = np.minimum(own, _salt(flat.shape[1]).sum(dtype=np.int32) - own)[is_truth] + 1
         own[traits["named"]] += traits["sort"][traits["named"]]
@@ -128,37 +135,52 @@ class Pool:
         numbers = np.flatnonzero(wanted)
         return numbers[np.argsort(self.traits["cost"][numbers], kind="stable")[:count]]
 
-    def grow(self, count: int, most: float, needs: int = 0) -> None:
-        """Add the `count` cheapest terms of one more operation, which cost at most `most` and use some loops."""
+    def grow(self, count: int, needs: int = 0) -> None:
+        """Add the `count` cheapest terms of one more operation, which use the indices in `needs`."""
         traits, (mark, reached) = self.traits, self._tried
         left = self.cheapest(traits["role"] != NUMBER, min(max(count // 6, 24), _MOST_LEFT))
         right = self.cheapest(np.ones(len(traits), dtype=bool), min(max(count // 6, 32), _MOST_RIGHT))
         a, b = traits[left, None], traits[right]
         is_repeated = np.isin(left, right)[:, None] & (left[:, None] <= right)
-        costs = np.stack(list(_costs(a, b, is_repeated, left[:, None] == right))) + (a["cost"] + b["cost"])
+        costs = np.stack(list(_costs(a, b, is_repeated, left[:, None] == right))) + _both(a, b)
         costs[:, ((a["uses"] | b["uses"]) & needs) != needs] = np.inf
         costs[(left[:, None] < mark) & (right < mark) & (costs <= reached)] = np.inf
-        places = _least(costs.ravel(), count, most)
+        places = _least(costs.ravel(), count)
         if len(places) and not needs:
             self._tried = (len(traits), costs.ravel()[places[-1]] - 1e-3)
         ops, rows, columns = np.unravel_index(places, costs.shape)
         self.combine(ops, left[rows], right[columns], costs.ravel()[places])
 
-    def subtract(self, count: int, most: float, needs: int) -> None:
+    def weigh(self, count: int, needs: int) -> None:
+        """Add the cheapest products of any term and an item of the data."""
+        traits = self.traits
+        left = self.cheapest(~traits["named"] & (traits["role"] == CELLS) & (traits["op"] >= 0), count)
+        right = self.cheapest(
+            ~traits["named"] & (traits["role"] == DATA) & (traits["array"] > 0), _MOST_WEIGHTS
+        )
+        a, b = traits[left, None], traits[right]
+        costs = a["cost"] + b["cost"] + 0.8
+        costs[(((a["uses"] | b["uses"]) & needs) != needs) | _is_large(a, b, np.multiply)] = np.inf
+        self._apply("*", left, right, costs, _least(costs.ravel(), count))
+
+    def subtract(self, count: int, needs: int) -> None:
         """Add the cheapest differences between any term and a simple one, which bounds it."""
         traits = self.traits
         is_number = ~traits["named"] & (traits["sort"] != TRUTH) & (traits["role"] != NUMBER)
         left = self.cheapest(is_number & (traits["role"] == CELLS), count)
         right = self.cheapest(is_number, _MOST_RIGHT)
         a, b = traits[left, None], traits[right]
-        costs = a["cost"] + b["cost"] + 1 + _mismatch(a, b) / 2
+        costs = _both(a, b) + 1 + _mismatch(a, b) / 2
         # A bound is of use only where it comes near the term's own values.
         is_apart = (a["high"] < b["low"]) | (b["high"] < a["low"])
         costs[is_apart | (((a["uses"] | b["uses"]) & needs) != needs) | _is_large(a, b, np.add)] = np.inf
         costs[np.isin(left, right)[:, None] & (left[:, None] <= right) & (b["role"] == CELLS)] = np.inf
-        places = _least(costs.ravel(), count, most)
-        rows, columns = np.unravel_index(places, costs.shape)
-        self.combine(np.full(len(places), OPS["-"]), left[rows], right[columns], costs.ravel()[places])
+        self._apply("-", left, right, costs, _least(costs.ravel(), count))
+
+    def _apply(self, op: str, left: Ints, right: Ints, costs: Floats, places: Ints) -> None:
+        if len(places):
+            rows, columns = np.unravel_index(places, costs.shape)
+            self.combine(np.full(len(places), OPS[op]), left[rows], right[columns], costs.ravel()[places])
 
     def combine(self, ops: Ints, left: Ints, right: Ints, costs: Floats) -> None:
         """Add the results of some operations, which come the cheapest first."""
@@ -171,6 +193,7 @@ class Pool:
         traits = np.zeros(len(ops), dtype=TRAITS)
         traits["cost"], traits["op"], traits["left"], traits["right"] = costs, ops, left, right
         traits["uses"], traits["role"] = a["uses"] | b["uses"], np.minimum(a["role"], b["role"])
+        traits["cells"] = a["cells"] | b["cells"]
         sort = np.where(a["role"] <= b["role"], a["sort"], b["sort"])
         is_gap = np.isin(ops, [OPS["-"], OPS["distance"]]) & (a["sort"] == b["sort"]) & (sort > TRUTH)
         is_mixed = np.isin(ops, [OPS["*"], OPS["%"], OPS["//"]]) | (sort == TRUTH)
@@ -178,12 +201,18 @@ class Pool:
         self._add(values, traits)
 
 
-def _least(costs: Floats, count: int, most: float) -> Ints:
+def _least(costs: Floats, count: int) -> Ints:
     """The places of the least few costs, in their order."""
-    places = np.flatnonzero(costs <= most)
+    places = np.flatnonzero(costs <= _LONGEST)
     if len(places) > count:
         places = places[np.argpartition(costs[places], count)[:count]]
     return places[np.argsort(costs[places], kind="stable")]
+
+
+def _both(a: Any, b: Any) -> Any:
+    """The cost of two operands. A second item of one array is named more briefly."""
+    is_alike = (a["array"] == b["array"]) & (a["array"] > 0)
+    return a["cost"] + b["cost"] - is_alike * np.minimum(a["cost"], b["cost"]) / 2
 
 
 def _mismatch(a: Any, b: Any) -> Any:
@@ -192,7 +221,7 @@ def _mismatch(a: Any, b: Any) -> Any:
     return np.where(
         (a["sort"] == b["sort"]) | (b["role"] == NUMBER),
         np.float32(0),
-        np.where(is_loose, np.float32(0.5), np.float32(1)),
+        np.where(is_loose, np.float32(0.5), np.float32(1.8)),
     )
 
 
@@ -223,7 +252,9 @@ def _costs(a: Any, b: Any, is_repeated: Bools, is_same: Bools) -> Iterator[Any]:
     is_factor = np.where(
         is_same, ~is_flag[0], once & ~(truths[0] & truths[1]) & ~(is_number & (b["low"] < 2))
     )
-    factor = np.where(is_same, 1.5 - b["cost"], np.where(is_weight, 0.8 + 0.7 * is_number, 1.5))
+    factor = np.where(
+        is_same, 1.5 - b["cost"] / (1 + (b["array"] > 0)), np.where(is_weight, 0.8 + 0.7 * is_number, 1.5)
+    )
     yield where(numeric & is_factor & ~_is_large(a, b, np.multiply), factor)
     is_signed = is_number & (b["low"] == 0) & (a["low"] < 0) & (a["high"] > 0)
     yield where(plain & overlap & (added | is_signed) & ~(is_flag[0] & is_flag[1]), 1.1 + 2 * mismatch)
@@ -240,6 +271,6 @@ def _costs(a: Any, b: Any, is_repeated: Bools, is_same: Bools) -> Iterator[Any]:
     yield from (logic, logic, logic, logic)
 
 
-def leaf_traits(rows: Sequence[tuple[float, int, int, int, bool, bool]]) -> Any:
+def leaf_traits(rows: Sequence[tuple[float, int, int, int, bool, bool, int, int]]) -> Any:
     """The traits of some leaves, from the first few fields of each."""
-    return np.array([(*row, 0, 0, 0, 0, 0) for row in rows], dtype=TRAITS)
+    return np.array([(*row, 0, 0, 0, 0, 0, 0) for row in rows], dtype=TRAITS)

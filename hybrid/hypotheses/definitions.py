@@ -55,19 +55,20 @@ def _equalities(hypothesis: Hypothesis) -> Iterator[tuple[int, _Equality]]:
     for block, _ in bias.split(hypothesis.literals, bias.bounds):
         upper, lower = hypothesis.bounds[block.start : block.stop].reshape(2, -1)
         for row in np.flatnonzero(upper == -lower).tolist():
-            for cells, sign in _summands(block.tree, 1):
+            for cells, sign in summands(block.tree):
                 cell, others = int(cells[row]), block.groups[row].tolist()
                 others.remove(cell)
                 if cell not in others and (len(others) < 2 or owners[cell] not in owners[others]):
                     yield cell, _Equality(block, row, int(upper[row]), sign, set(others))
 
 
-def _summands(tree: Term, sign: int) -> Iterator[tuple[Ints, int]]:
+def summands(tree: Term, sign: int = 1) -> Iterator[tuple[Ints, int]]:
+    """The plain cells that a measure adds or takes away, on each row."""
     if tree.op == "cell":
         yield np.atleast_1d(tree.value), sign
     elif tree.op in ("+", "-"):
         for place, part in enumerate(tree.args):
-            yield from _summands(part, -sign if place and tree.op == "-" else sign)
+            yield from summands(part, -sign if place and tree.op == "-" else sign)
 
 
 def _rank(hypothesis: Hypothesis, cell: int) -> tuple[int, int]:

@@ -181,9 +181,15 @@ def surprises(proposals: Proposals, bounds: Ints, literals: Ints, samples: Ints,
             hits += counts > 0
             totals += counts
             squares += counts**2
-    nats, each = np.zeros(proposals.size), np.arange(len(samples) + 1)
-    nats[literals] = surprise(each, each, each, len(samples), solutions)[alone]
-    nats[bias.size :] = surprise(hits, totals, squares, len(samples), solutions)
+    singles = np.bincount(literals, alone, bias.size).astype(np.int64)
+    counts = np.stack([np.append(singles, each) for each in (hits, totals, squares)])
+    numbers = np.flatnonzero(counts[0])
+    # An equality is broken on either side.
+    equal = numbers[proposals.is_equality(numbers, bounds)]
+    counts[:, equal] += counts[:, proposals.twins[equal]]
+    hits, totals, squares = counts[:, numbers]
+    nats = np.zeros(proposals.size)
+    nats[numbers] = surprise(hits.clip(max=len(samples)), totals, squares, len(samples), solutions)
     return nats
 
 

@@ -28,23 +28,20 @@ from hybrid.selection.proposals import NONE, Proposals
 from hybrid.selection.refitting import refit
 
 _RUNNERS_UP = 16
-_ROUNDS, _SEARCHED_SAMPLES, _MOST_WORTH = 4, 48, 120
+_ROUNDS, _SEARCHED_SAMPLES, _MOST_WORTH = 3, 48, 120
 
 
 class OneInstance(Generaliser[tuple[Proposal, ...]]):
     """A rule is one proposal or, for an equality, two.
 
     It is surprising if solutions of the model so far break it, and the user's solutions never do. The grammar
-    is searched for such rules whenever the candidates run out. With `exact`, only
-    equalities and conditions are taken, since a few solutions say little about a bound.
+    is searched for such rules whenever the candidates run out.
     """
 
-    def __init__(
-        self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator, exact: bool = False
-    ) -> None:
+    def __init__(self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator) -> None:
         super().__init__()
         refit(base.update(), Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
-        self._base, self._parameters, self._rng, self._exact = base.update(), parameters, rng, exact
+        self._base, self._parameters, self._rng = base.update(), parameters, rng
         self._solutions, self._count = given_solutions(base, len(base.examples))
         self._sampler = Sampler(base.bias, self._solutions, rng)
         self._costs = np.zeros(0)
@@ -63,12 +60,6 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         numbers = np.arange(self._proposals.size)
         self._costs = self._proposals.costs(numbers, self._bounds)
         self._costs[: len(known)] = known
-        if self._exact:
-            is_bound = self._proposals.has_steps(numbers) & ~self._proposals.is_equality(
-                numbers, self._bounds
-            )
-            self._costs[is_bound] = np.inf
-            self._is_exact = ~is_bound
 
     def _search(self) -> bool:
         """Add the families of the grammar that samples of the model break, and tell whether there are any."""
@@ -121,8 +112,6 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
 
     def finish(self) -> None:
         self.runners_up[:0] = reversed(self.dropped)
-        if self._exact:
-            return
         self.kept = {self._loosened(sides): cost for sides, cost in self.kept.items()}
         bounds = Hypothesis(self._bias, self.rules).bounds
         self._needed = explain(self._base, self._proposals, self._bounds, self._costs, bounds).rules
@@ -132,8 +121,6 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         proposals, costs = self._proposals, self._costs
         hypothesis = Hypothesis(self._bias, self.rules)
         literals = np.flatnonzero(hypothesis.lacks(self._base.specific))
-        if self._exact:
-            literals = literals[self._is_exact[literals]]
         samples = self._sampler.sample(hypothesis, sample_size(literals))
         nats = surprises(proposals, self._bounds, literals, samples, self._count)
         numbers = np.flatnonzero((nats > costs + self._parameters.margin) & ~tried & (self._count > 1))

@@ -68,6 +68,12 @@ class Proposals:
         np.maximum.at(greatest, self._owners, values[self._members])
         return greatest
 
+    def total(self, values: Floats) -> Floats:
+        """For each proposal, the sum of its literals' values."""
+        totals = np.bincount(self._owners, values[self._members], self.size).astype(float)
+        totals[: len(values)] = values
+        return totals
+
     def bounds(self, specific: Ints) -> Ints:
         """The tightest bound of each proposal. The sets that no longer restrict anything are forgotten."""
         bounds = self.greatest(specific)

@@ -9,7 +9,7 @@ import numpy as np
 from conacq.formulas.term import EMPTY, Bools, Floats, Ints
 from conacq.grammar.search import search
 from conacq.kinds.kind import Family
-from conacq.solving.cpsat import Failure, check_deadline
+from conacq.solving.cpsat import Failure
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
 from conacq.version_space.inference import Inference
@@ -17,14 +17,13 @@ from hybrid.hypotheses.hypothesis import Hypothesis, stands
 from hybrid.hypotheses.query_search import QuerySearch
 from hybrid.parameters import Parameters
 from hybrid.selection.chance import complete_solutions, telling_solutions
+from hybrid.selection.defining import with_definitions
 from hybrid.selection.explanation import explain, unexplained
-from hybrid.selection.one_instance import OneInstance
 from hybrid.selection.proposals import LIKE_ANOTHER, Proposals
 from hybrid.selection.refitting import MOST_EXAMPLES, refit
 
 _FIRST_FIT, _BACKOFF = 6, 1.3  # in revisions: each fit that the hypothesis does not use puts off the next
 _SEARCH_BACKOFF, _REVISIONS_AN_EFFORT, _MOST_EFFORT = 1.7, 8, 12
-_PRESUMING = 3  # revisions
 _ATTEMPTS = 3
 _MANY = 12  # rules that follow no pattern
 _FITTED_COST = 6.0  # a fitted candidate is long to describe, but is there because it fits the answers
@@ -32,14 +31,17 @@ _CHAIN_EFFORT = 0.2
 
 
 class Selector:
-    """`hypothesis` is the cheapest explanation that it has found for every rejection that has one."""
+    """`hypothesis` is the cheapest explanation that it has found for every rejection that has one.
+
+    It also has the `presumed` definitions for as long as they stand, whether a rejection needs them or not.
+    """
 
     def __init__(self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator) -> None:
         self.base, self.parameters, self._rng = base.update(), parameters, rng
         self._revisions, self._next_fit = 0, _FIRST_FIT
         self._searched, self._found = 0, list[Family]()
-        self.presumed: list[Proposal] = []
         refit(base, Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
+        self.presumed = with_definitions(base, parameters.search, parameters, rng)
         self.proposals = Proposals(base.bias, base.specific)
         self._inference = Inference(base.bias, parameters.inference)
         self.explain()
@@ -81,8 +83,6 @@ class Selector:
         """Explain the rejections anew, with fitted candidates if the listed ones seem not to do."""
         base, before = self.base.update(), self.hypothesis
         self._revisions += 1
-        if self._revisions == _PRESUMING and base.bias.problem.broad:
-            return self._presume()
         self.explain()
         standing = Hypothesis(base.bias, [rule for rule in before.rules if stands(rule, base)])
         pressing = np.intersect1d(unexplained(base, standing.bounds), self._doubtful())[-1:]
@@ -95,19 +95,6 @@ class Selector:
         if len(pressing) and (is_promising or is_needed or self._revisions >= self._next_fit):
             self._refit(int(pressing[0]))
             self._next_fit = int(self._revisions * _BACKOFF) + 1
-
-    def _presume(self) -> None:
-        """Take the rules that the solutions plainly show, such as definitions, before any answer needs them.
-
-        Until the hypothesis has them all, each of its solutions is rejected for several reasons at once.
-        """
-        own = self.base.copy()
-        generaliser = OneInstance(own, self.parameters, self._rng, exact=True)
-        generaliser.run()
-        check_deadline()
-        self.base.refit(own.bias.listing(()))
-        self.presumed, self.proposals = generaliser.rules, Proposals(self.base.bias, self.base.specific)
-        self.explain()
 
     def search(self) -> bool:
         """Look in the grammar for rules that explain the rejections more cheaply, and tell if it has any.
