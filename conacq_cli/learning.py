@@ -112,12 +112,15 @@ class Learning:
         def state() -> str:
             return f"Question {interview.queries:,}: {counted(interview.open_candidates, 'candidate')} open"
 
+        stuck = None
         with program, progress("Learning") as show:
             while (question := interview.ask()) is not None:
                 answer = program(question)
                 with undisturbed():
                     interview.tell(answer)
                 show(state)
+                if not stuck and interview.queries % 20 == 0 and (stuck := interview.stuck):
+                    remark(f"No rule so far explains many of the rejections, so this may take long. {stuck}")
 
     @undisturbed()
     def _conclude(self, output: Path | None, cut_short: bool = False) -> int:

@@ -22,6 +22,7 @@ from hybrid.queries.context import Context
 from hybrid.queries.misfit import Misfit
 from hybrid.queries.proof import Prover
 from hybrid.selection.chance import complete_solutions
+from hybrid.selection.explanation import unexplained
 from hybrid.selection.selector import Selector
 
 
@@ -63,6 +64,7 @@ class RuleLearner:
     def _learn(self) -> Asking[None]:
         """Ask until nothing is left to ask, and revise the hypothesis whenever an answer surprises it."""
         while not self._gives_up():
+            self._simplify()
             query = next(self._queries(self._context()), None)
             if query is None:
                 return self._finish()
@@ -118,12 +120,25 @@ class RuleLearner:
         return not (fallen or (is_accepted and not answer) or is_first_solution)
 
     def _revise(self) -> None:
-        earlier, self._auditor.passed = self._selector.hypothesis, Audit(0, 0)
+        earlier = self._selector.hypothesis
         self._selector.revise()
+        self._follow(earlier)
+
+    def _follow(self, earlier: Hypothesis) -> None:
+        """A new hypothesis starts its audit and its proofs again."""
+        self._auditor.passed = Audit(0, 0)
         self._prover = Prover(self._base.bias)
         if not self._selector.hypothesis.includes(earlier):
             self._challenger.loosen()
             self._auditor.loosen()
+
+    def _simplify(self) -> None:
+        """Once a hypothesis seems to stand, see whether the grammar says it more briefly, before the audit."""
+        selector, earlier = self._selector, self._selector.hypothesis
+        if self._auditor.passed.solutions >= self._parameters.first_solutions // 2:
+            selector.simplify()
+        if selector.hypothesis is not earlier:
+            self._follow(earlier)
 
     def _fit_again(self) -> bool:
         """Whether every rejection then has an explanation."""
@@ -192,4 +207,7 @@ class RuleLearner:
             audit=self._auditor.passed if self._is_audited(is_closed) else None,
             closed=is_closed,
             misfit=is_misfit,
+            unexplained=()
+            if finished or not self._problem.broad
+            else unexplained(base, model.bounds).tolist(),
         )

@@ -67,6 +67,8 @@ class Conclusion:
         What the model has passed, and whether a finished run decided every candidate or relies on that audit.
     misfit
         Whether unexplained rejections point to a rule that was not found, and not to a wrong answer.
+    unexplained
+        The numbers in the base of the rejections that an unfinished model accepts.
     runners_up
         The likeliest rules that the examples were too few to support. An equality is two proposals.
     """
@@ -83,6 +85,7 @@ class Conclusion:
     audit: Audit | None = None
     closed: bool = True
     misfit: bool = False
+    unexplained: Sequence[int] = ()
     runners_up: Sequence[Sequence[Proposal]] = ()
 
 

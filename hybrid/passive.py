@@ -1,12 +1,18 @@
 """What stands in for a method when there is no oracle, and for the questions that a stopped run left out."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from conacq.formulas.term import EMPTY
+from conacq.kinds.repeats import repeats
+from conacq.problems.selections import ESSENTIAL
+from conacq.rules.problem import Problem
+from conacq.rules.rule import Rule
+from conacq.rules.writing import PLAIN, over_group, write
 from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
@@ -16,10 +22,12 @@ from hybrid.hypotheses.hypothesis import Hypothesis, flagged, stands
 from hybrid.hypotheses.mutations import count_assignments
 from hybrid.method import Asking, Conclusion, Learner, Settings
 from hybrid.parameters import Parameters
+from hybrid.selection.chance import complete_solutions
 from hybrid.selection.one_instance import OneInstance
 
 _MOST_FOR_BACKBONE = 500  # open literals; with more, the examples are taken not to have converged
 _SECONDS_AFTER_A_STOP = 3
+_MOST_SOLUTIONS, _STRIKING = 100, 10  # nats
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,24 @@ def suggested_rules(examples: ClauseBase, parameters: Parameters, seed: int, unt
         # The numbers of fitted literals mean nothing to another clause base.
         return [rule for rule in generaliser.rules if rule.literals[0] < listed]
     return []
+
+
+def all_differents(problem: Problem, base: ClauseBase) -> Iterator[Rule]:
+    """The AllDifferents on whole arrays and slices that no chance gives, which take no time to find."""
+    solutions, accepted = complete_solutions(base, _MOST_SOLUTIONS), base.stack(np.flatnonzero(base.labels))
+    covered: list[set[int]] = []
+    for selection in (
+        each for each in problem.selections if each.shape in ESSENTIAL and each.named is not None
+    ):
+        size, width = int(selection.sizes.min()), selection.width
+        if size > width or any(own.issuperset(selection.first.tolist()) for own in covered):
+            continue
+        nats = -np.log1p(-np.arange(size) / width).sum() * selection.count * len(solutions)
+        if nats > _STRIKING and not any(
+            repeats(accepted[:, groups]).any() for _, groups in selection.by_size
+        ):
+            covered += map(set, selection.groups)
+            yield Rule(write(over_group(PLAIN, size), selection), problem)
 
 
 def with_suggestions(conclusion: Conclusion, base: ClauseBase, suggested: list[Proposal]) -> Conclusion:

@@ -160,6 +160,8 @@ class Bounds(NamedTuple):
                 return Term("!=", pair)
             case Term("abs", (Term("-", pair),)), None | Term("int", _, 0), Term("int", _, 0):
                 return Term("==", pair)
+            case Term("%", (_, Term("int", _, step))), None, Term("int", _, 0) if step > 0:
+                return node("==", measure, 0)
             case Term("-", (first, second)), _, _ if low is None or high is None or low == high:
                 return _difference(first, second, low, high)
         if low is None:

@@ -70,10 +70,20 @@ def atoms(scope: Scope, rows: Ints, most: int) -> Pool:
     values = np.empty((len(found), turns.count, len(rows)), dtype=np.int32)
     for own_values, atom in zip(values, found, strict=True):
         own_values[:] = atom.values
-    pool = Pool(turns.count, len(rows))
+    pool = Pool(turns.count, len(rows), scope.outer is not None)
     traits = [
-        (k.cost, k.uses, k.role, _sort(k), k.named, k.ends[0] > 0, k.array, k.is_plain << n)
-        for n, k in enumerate(found)
+        (
+            k.cost,
+            k.uses,
+            k.role,
+            _sort(k),
+            k.named,
+            k.ends[0] > 0,
+            k.array,
+            k.is_plain,
+            (k.role == CELLS) << k.array % 64,
+        )
+        for k in found
     ]
     pool.add_leaves(values, leaf_traits(traits), [each.term for each in found].__getitem__)
     return pool

@@ -23,15 +23,19 @@ def add_equalities(pool: Pool, accepted: int, needs: int, of_cells: bool) -> Int
     numbers = pool.cheapest(~traits["named"] & (traits["role"] != NUMBER), start)
     values = pool.values[numbers, :, :accepted]
     shared, by_turn = (hashes(values - first) for first in (values[:, :1, :1], values[:, :, :1]))
-    is_cell = (traits["cells"] > 0) & (traits["op"] < 0)
     found = [np.zeros((0, 4), dtype=np.int64)]
     for own in (shared, by_turn):
         partners = _partners(own)
-        for cell in np.flatnonzero(is_cell[numbers] & (own != 0))[:_MOST_TARGETS].tolist():
+        for cell in np.flatnonzero(traits["plain"][numbers] & (own != 0))[
+            : _MOST_TARGETS // (1 if of_cells else 5)
+        ].tolist():
             rows = np.concatenate(list(_definitions(cell, own, partners, own is shared)))
-            rows, cells = _numbered(rows, numbers), np.append(traits["cells"], np.uint64(0))
-            is_circular = (cells[rows[:, 1]] | cells[rows[:, 3]]) & cells[rows[:, 0]]
-            found.append(_cheapest(pool, rows[is_circular == 0], needs, _MOST_FOR_ONE))
+            rows = _numbered(rows, numbers)
+            # A cell may follow from another of its array, but not from a term over that array.
+            others, arrays = rows[:, [1, 3]], np.append(traits["arrays"], np.uint64(0))
+            is_over = (arrays[others] & arrays[rows[:, :1]] > 0) & ~traits["plain"][others]
+            is_circular = (is_over | (others == rows[:, :1])).any(axis=1)
+            found.append(_cheapest(pool, rows[~is_circular], needs, _MOST_FOR_ONE))
         for sign in () if of_cells else (1, -1):
             terms, others = partners(sign * own)
             rows = np.column_stack(np.broadcast_arrays(others, terms, sign, _NONE))
@@ -44,7 +48,7 @@ def add_equalities(pool: Pool, accepted: int, needs: int, of_cells: bool) -> Int
     )
     own = traits[first]
     own["cost"], own["uses"], own["role"], own["array"], own["sort"] = _costs(pool, rows), needs, CELLS, 0, 1
-    own["cells"] = 0
+    own["plain"] = False
     pool.add_leaves(pool.values[first] - sum(parts), own, partial(_difference, pool.formula, rows))
     return np.arange(start, len(pool.traits))
 
@@ -56,7 +60,7 @@ def add_multiples(pool: Pool, accepted: int) -> None:
     is_weight = (traits["role"] == NUMBER) | ((traits["role"] == DATA) & (traits["array"] > 0))
     values, cells = (
         pool.values[terms, :, :accepted],
-        pool.values[traits["cells"] * (traits["op"] < 0) > 0, :, :accepted],
+        pool.values[traits["plain"], :, :accepted],
     )
     wanted, plain, pairs = hashes(cells - cells[:, :1, :1]), hashes(values - values[:, :1, :1]), []
     for weight in pool.cheapest(is_weight & ~traits["named"], _MOST_WEIGHTS).tolist():

@@ -14,7 +14,7 @@ from conacq.kinds.arithmetic import FAR
 
 _MOST_KEPT, _MOST_ALIKE = 12, 3  # of one sort in one scope, and of those that explain the same rejections
 _EQUALITY = 0.7  # of its cost, since an equality is less likely than a bound to hold by chance
-INFLATION = 1.3  # The costs only rank the terms, which are more numerous than those imply.
+INFLATION = 1.4  # The costs only rank the terms, which are more numerous than those imply.
 _MOST_CLAUSES, _MOST_GUARDS = 2_000, 40
 
 
@@ -106,7 +106,10 @@ class Reader:
         fails = flat[0].any(axis=1)
         usable = (flat[0] @ flat[0].T == 0) & (flat[1] @ flat[1].T > 0) & fails & fails[:, None]
         a, b = np.nonzero(np.triu(usable & self._is_whole(traits["uses"] | traits["uses"][:, None])))
-        costs = traits["cost"][a] + traits["cost"][b] + 1.5
+        # The second half of a clause is named more briefly, as it is mostly about like cells.
+        costs = (
+            traits["cost"][a] + traits["cost"][b] - np.minimum(traits["cost"][a], traits["cost"][b]) / 4 + 1
+        )
         order = np.argsort(costs, kind="stable")[:_MOST_CLAUSES]
         a, b, bits = a[order], b[order], np.packbits(rest, axis=2)
         broken = np.unpackbits(
@@ -141,7 +144,7 @@ class Reader:
             for side in (UPPER, LOWER):
                 levels = np.where(truth, side * values, -LARGEST).max(axis=1)
                 bound = levels[:, : self._accepted].max(axis=1)
-                costs = traits["cost"] + guard["cost"] + 2 + _number_cost(bound)
+                costs = traits["cost"] + guard["cost"] + 1 + _number_cost(bound)
                 found.append(
                     (levels[:, self._accepted :] > bound[:, None], np.where(is_usable, costs, np.inf))
                 )

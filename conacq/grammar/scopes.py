@@ -16,6 +16,7 @@ from conacq.problems.space import Space
 
 _LETTERS = "ijklrstuabcdefghyz"
 _MOST_LENGTHS, _MOST_VALUES, _LONGEST_WINDOW = 5, 30, 4
+_OF_DATA = 0.5  # nats, to loop over a length that only the data has
 _UNRELATED = 0.8  # nats, for each loop whose length shares no array with the others
 
 
@@ -157,7 +158,7 @@ def _lengths(space: Space) -> dict[int, float]:
     """The lengths of the axes, with what it costs to loop over one that only the data or a domain has."""
     found = {length: 0.0 for array in space.arrays for length in array.shape}
     for table in space.tables:
-        found.setdefault(table.values.shape[0], 0.5)
+        found.setdefault(table.values.shape[0], _OF_DATA)
     for array in space.arrays:
         if array.shape and not array.named and 2 < len(array.codes) <= _MOST_VALUES:
             found.setdefault(len(array.codes), 1.5)
@@ -175,7 +176,10 @@ def scopes(space: Space) -> list[Scope]:
 
     def scope(loops: Sequence[tuple[Shape, int]], outer: Scope | None = None) -> Scope:
         every = [*(outer.loops if outer else ()), *loops]
-        own = Counter(length for shape, length in every if not shape.is_dependent)
+        # A loop over the rows of some data may lead anywhere.
+        own = Counter(
+            length for shape, length in every if not shape.is_dependent and lengths[length] != _OF_DATA
+        )
         unrelated = own.total() - max(1, *((own & each).total() for each in shapes))
         cost = sum(shape.cost + lengths[length] for shape, length in every) + _UNRELATED * max(unrelated, 0)
         return Scope(space, tuple(loops), max(cost, outer.cost if outer else 0), outer)

@@ -16,12 +16,12 @@ from conacq.formulas.arrays import NO_CELL, cells_of
 from conacq.formulas.checking import check
 from conacq.formulas.evaluation import evaluate
 from conacq.formulas.globals import UPPER
-from conacq.formulas.term import Bools, Floats, Ints, Term, node, over, walk
+from conacq.formulas.term import WHOLE, Bools, Floats, Ints, Term, node, over, walk
 from conacq.grammar.atoms import atoms
 from conacq.grammar.equalities import add_equalities, add_multiples
 from conacq.grammar.reading import INFLATION, Found, Reader
-from conacq.grammar.scopes import Scope, scopes
-from conacq.grammar.terms import ANY, CELLS, LARGEST, TRUTH, Formulas, Pool
+from conacq.grammar.scopes import EACH, Scope, scopes
+from conacq.grammar.terms import ANY, CELLS, LARGEST, OPS, TRUTH, Formulas, Pool
 from conacq.kinds.kind import Family, Kind
 from conacq.problems.selections import Selection
 from conacq.problems.space import Space
@@ -70,7 +70,7 @@ def search(
     verified = []
     for scope, each in sorted(found, key=lambda pair: pair[0].cost - pair[1].gain)[:_VERIFIED]:
         if family := _family(scope, each):
-            verified.append(_explained(family, accepted, rejected))
+            verified.append(explained(family, accepted, rejected))
     return list(_varied(verified, prices))
 
 
@@ -84,7 +84,7 @@ def definitions(space: Space, solutions: Ints, others: Ints, effort: float) -> l
     for scope, pool, _ in _pools(wanted, np.concatenate([solutions, others]), effort):
         add_multiples(pool, len(solutions))
         traits, values = pool.traits, pool.values[:, :, : len(solutions)]
-        cells = np.flatnonzero((traits["cells"] > 0) & (traits["op"] < 0) & (traits["uses"] == scope.bits))
+        cells = np.flatnonzero(traits["plain"] & (traits["uses"] == scope.bits))
         constant = cells[~np.ptp(values[cells], axis=(1, 2)).astype(bool) & ~traits["named"][cells]]
         for number in (*constant, *add_equalities(pool, len(solutions), scope.bits, of_cells=True)):
             cost, low, high = pool.traits[["cost", "low", "high"]][number].tolist()
@@ -136,6 +136,11 @@ def _aggregates(scope: Scope, rows: Ints, count: int) -> Iterator[tuple[Any, Any
         return
     usable = (traits["uses"] & scope.bits == scope.bits) & (traits["role"] == CELLS)
     usable &= (traits["uses"] & scope.outer.bits > 0) | (not scope.outer.bits)
+    # What does not depend on the aggregate's own loops would be added outside it.
+    is_sum = np.isin(traits["op"], [OPS["+"], OPS["-"]])
+    usable &= ~is_sum | (
+        traits["uses"][np.where(is_sum, [traits["left"], traits["right"]], 0)] & scope.bits > 0
+    ).all(axis=0)
     is_number, is_truth = usable & ~traits["named"], traits["sort"] == TRUTH
     is_small = np.maximum(-traits["low"], traits["high"]) * np.bincount(parents).max() < LARGEST
     is_wide = ~is_truth & (traits["high"] - traits["low"] > 1)
@@ -150,9 +155,9 @@ def _aggregates(scope: Scope, rows: Ints, count: int) -> Iterator[tuple[Any, Any
         own["cost"] += cost + scope.cost - scope.outer.cost
         own["uses"] &= scope.outer.bits
         own["sort"] = {"sum": ANY, "AllDifferent": TRUTH}.get(name, own["sort"])
-        own["named"] = own["divisor"] = own["array"] = own["cells"] = 0
+        own["named"] = own["divisor"] = own["array"] = own["plain"] = 0
         values = _aggregated(name, pool.values[numbers], parents, starts)
-        yield values, own, partial(_aggregate, name, pool.formula, numbers, scope.clauses)
+        yield values, own, partial(_aggregate, name, pool.formula, numbers, scope)
 
 
 def _aggregated(name: str, values: Any, parents: Ints, starts: Ints) -> Any:
@@ -167,8 +172,15 @@ def _aggregated(name: str, values: Any, parents: Ints, starts: Ints) -> Any:
     return np.logical_and.reduceat(np.diff(ordered, prepend=-2 * LARGEST) > 0, starts, axis=2).swapaxes(1, 2)
 
 
-def _aggregate(name: str, formula: Formulas, numbers: Ints, clauses: Sequence[Term], place: int) -> Term:
-    return node(name, over(formula(numbers[place]), clauses))
+def _aggregate(name: str, formula: Formulas, numbers: Ints, scope: Scope, place: int) -> Term:
+    """An aggregate over plain cells is written with a slice."""
+    item, loops = formula(numbers[place]), [each.args[0] for each in scope.clauses]
+    keys = item.args[1:]
+    is_slice = item.op == "index" and all(key.op in ("var", "int") for key in keys)
+    if is_slice and all(shape is EACH for shape, _ in scope.loops) and all(keys.count(k) == 1 for k in loops):
+        keys = tuple(WHOLE if key in loops else key for key in keys)
+        return node(name, item.args[0] if set(keys) == {WHOLE} else node("index", item.args[0], *keys))
+    return node(name, over(item, scope.clauses))
 
 
 def _family(scope: Scope, found: Found) -> Family | None:
@@ -180,12 +192,23 @@ def _family(scope: Scope, found: Found) -> Family | None:
     is_denial = any(part.op == "not" and part.args[0].op == "AllDifferent" for part in walk(found.measure))
     with suppress(InputError):
         if not is_denial and selection.count >= min(2, scope.size):
-            check(family.tree, space.ends, space.named)
-            return None if NO_CELL in cells_of(family.tree, selection.count) else family
+            return restated(family, space, family.measure, selection.clauses)
     return None
 
 
-def _explained(family: Family, accepted: Ints, rejected: Ints) -> Explained:
+def restated(family: Family, space: Space, measure: Term, clauses: tuple[Term, ...]) -> Family:
+    """A family on another instance, from a formula for any size. Raises `InputError` if that does not fit."""
+    other = replace(
+        family, measure=measure, selection=replace(family.selection, instance=space, clauses=clauses)
+    )
+    if not other.selection.count or NO_CELL in cells_of(other.tree, other.selection.count):
+        raise InputError("some of its turns are about no cell")
+    check(other.tree, space.ends, space.named)
+    return other
+
+
+def explained(family: Family, accepted: Ints, rejected: Ints) -> Explained:
+    """Which rejections a family explains, at the tightest bounds that the accepted assignments keep."""
     shape = (family.selection.count,)
     inside, outside = (
         np.broadcast_to(evaluate(family.tree, k), (len(k), *shape)) * 1 for k in (accepted, rejected)

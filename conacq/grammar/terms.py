@@ -22,7 +22,8 @@ TRAITS = np.dtype(
         ("named", "?"),
         ("divisor", "?"),  # whether it is above 0 on every assignment
         ("array", "i2"),  # from 1, that of a plain cell or of an item of the data
-        ("cells", "u8"),  # a bit for each leaf in it that is a cell at plain indices
+        ("plain", "?"),  # whether it is a cell whose indices depend on no data and no other cell
+        ("arrays", "u8"),  # a bit for each variable in it
         ("low", "i8"),  # its least and its greatest value so far
         ("high", "i8"),
         ("change", "i4"),  # a hash of how its values differ from those on the first assignment
@@ -89,9 +90,13 @@ class Formulas:
 
 
 class Pool:
-    """`values` has an axis for the terms, the turns and the assignments. Equal terms are held only once."""
+    """`values` has an axis for the terms, the turns and the assignments. Equal terms are held only once.
 
-    def __init__(self, turns: int, rows: int) -> None:
+    If it `is_aggregated`, its conditions are often counted. Elsewhere a clause says that more plainly.
+    """
+
+    def __init__(self, turns: int, rows: int, is_aggregated: bool) -> None:
+        self._counting = np.float32(0 if is_aggregated else 3)
         self.formula = Formulas()
         self.values = np.zeros((0, turns, rows), dtype=np.int32)
         self._hashes = np.zeros(0, dtype=np.int32)
@@ -142,7 +147,9 @@ class Pool:
         right = self.cheapest(np.ones(len(traits), dtype=bool), min(max(count // 6, 32), _MOST_RIGHT))
         a, b = traits[left, None], traits[right]
         is_repeated = np.isin(left, right)[:, None] & (left[:, None] <= right)
-        costs = np.stack(list(_costs(a, b, is_repeated, left[:, None] == right))) + _both(a, b)
+        costs = np.stack(list(_costs(a, b, is_repeated, left[:, None] == right, self._counting))) + _both(
+            a, b
+        )
         costs[:, ((a["uses"] | b["uses"]) & needs) != needs] = np.inf
         costs[(left[:, None] < mark) & (right < mark) & (costs <= reached)] = np.inf
         places = _least(costs.ravel(), count)
@@ -193,7 +200,7 @@ class Pool:
         traits = np.zeros(len(ops), dtype=TRAITS)
         traits["cost"], traits["op"], traits["left"], traits["right"] = costs, ops, left, right
         traits["uses"], traits["role"] = a["uses"] | b["uses"], np.minimum(a["role"], b["role"])
-        traits["cells"] = a["cells"] | b["cells"]
+        traits["arrays"] = a["arrays"] | b["arrays"]
         sort = np.where(a["role"] <= b["role"], a["sort"], b["sort"])
         is_gap = np.isin(ops, [OPS["-"], OPS["distance"]]) & (a["sort"] == b["sort"]) & (sort > TRUTH)
         is_mixed = np.isin(ops, [OPS["*"], OPS["%"], OPS["//"]]) | (sort == TRUTH)
@@ -229,10 +236,10 @@ def _is_large(a: Any, b: Any, op: np.ufunc) -> Any:
     return op(*(np.maximum(-each["low"], each["high"]) for each in (a, b))) >= LARGEST
 
 
-def _costs(a: Any, b: Any, is_repeated: Bools, is_same: Bools) -> Iterator[Any]:
+def _costs(a: Any, b: Any, is_repeated: Bools, is_same: Bools, counting: Any) -> Iterator[Any]:
     """For each of the `_OPERATIONS`, what it adds to the cost of two operands, or infinity if they do not fit.
 
-    A pair `is_repeated` if it also comes the other way round.
+    A pair `is_repeated` if it also comes the other way round. It costs `counting` to use a condition as a number.
     """
     mismatch, is_number = _mismatch(a, b), b["role"] == NUMBER
     fixed = np.float32(1) * ((a["role"] != CELLS) & (b["role"] != CELLS))
@@ -246,8 +253,9 @@ def _costs(a: Any, b: Any, is_repeated: Bools, is_same: Bools) -> Iterator[Any]:
         return np.where(allowed, cost + fixed, np.inf).astype(np.float32)
 
     added = numeric & once & ~is_number
-    yield where(added & ~truths[0], 1 + mismatch + truths[1])
-    yield where(added, 1.1 + mismatch + (truths[0] != truths[1]))
+    counted = counting * (truths[0] | truths[1])
+    yield where(added & ~truths[0], 1 + mismatch + truths[1] + counted)
+    yield where(added, 1.1 + mismatch + (truths[0] != truths[1]) + counted)
     is_weight = is_flag[0] | is_flag[1] | (a["role"] != CELLS) | (b["role"] != CELLS)
     is_factor = np.where(
         is_same, ~is_flag[0], once & ~(truths[0] & truths[1]) & ~(is_number & (b["low"] < 2))
@@ -255,7 +263,7 @@ def _costs(a: Any, b: Any, is_repeated: Bools, is_same: Bools) -> Iterator[Any]:
     factor = np.where(
         is_same, 1.5 - b["cost"] / (1 + (b["array"] > 0)), np.where(is_weight, 0.8 + 0.7 * is_number, 1.5)
     )
-    yield where(numeric & is_factor & ~_is_large(a, b, np.multiply), factor)
+    yield where(numeric & is_factor & ~_is_large(a, b, np.multiply), factor + counted)
     is_signed = is_number & (b["low"] == 0) & (a["low"] < 0) & (a["high"] > 0)
     yield where(plain & overlap & (added | is_signed) & ~(is_flag[0] & is_flag[1]), 1.1 + 2 * mismatch)
     divides = plain & b["divisor"] & (b["high"] > 1) & (a["high"] > b["low"]) & ~is_same & (a["low"] >= 0)
@@ -264,13 +272,15 @@ def _costs(a: Any, b: Any, is_repeated: Bools, is_same: Bools) -> Iterator[Any]:
     extreme = where(plain & overlap & added, 2.5 + 2 * mismatch)
     yield from (extreme, extreme)
     are_names = a["named"] & b["named"] & (a["sort"] == b["sort"])
-    yield where(once & overlap & (plain | are_names | (truths[0] & truths[1])), 0.9 + mismatch + truths[0])
+    yield where(
+        once & overlap & (plain | are_names | (truths[0] & truths[1])), 0.9 + mismatch + 1.5 * truths[0]
+    )
     order = where(plain & once & overlap & ~(is_flag[0] & is_number), 1.3 + mismatch)
     yield from (order, order)
     logic = where(truths[0] & truths[1] & once, 1.0)
     yield from (logic, logic, logic, logic)
 
 
-def leaf_traits(rows: Sequence[tuple[float, int, int, int, bool, bool, int, int]]) -> Any:
+def leaf_traits(rows: Sequence[tuple[float, int, int, int, bool, bool, int, bool, int]]) -> Any:
     """The traits of some leaves, from the first few fields of each."""
     return np.array([(*row, 0, 0, 0, 0, 0, 0) for row in rows], dtype=TRAITS)

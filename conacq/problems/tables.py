@@ -13,15 +13,20 @@ from conacq.formulas.term import WHOLE, Operand, Term, constant, loop, node, ove
 from conacq.problems.variables import Array
 
 MOST_TABLES = 40
+_MOST_COLUMNS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class DataTable:
-    """A rectangular array of numbers or of texts. With a `field`, it is that of each item of `source`."""
+    """A rectangular array of numbers or of texts. With a `field`, it is that of each item of `source`.
+
+    With a `column`, it is that place on the last axis of `source`.
+    """
 
     source: Term
     values: NDArray[Any]
     field: str | None = None
+    column: int | None = None
 
     @property
     def numeric(self) -> bool:
@@ -31,10 +36,12 @@ class DataTable:
     @property
     def name(self) -> str:
         """What a sentence calls it."""
-        return self.field or self.source.text
+        return self.field or self.source.text + ("" if self.column is None else f"[{self.column}]")
 
     def at(self, *keys: Operand) -> Term:
         """The formula of an item or a slice or, without keys, of the whole table."""
+        if self.column is not None:
+            return node("index", self.source, *(keys or [WHOLE] * self.values.ndim), self.column)
         part = self.source if {WHOLE} >= set(map(constant, keys)) else node("index", self.source, *keys)
         if self.field is None:
             return part
@@ -88,15 +95,21 @@ def records(found: Sequence[DataTable]) -> dict[Term, dict[Term, NDArray[Any]]]:
         elif table.values.ndim == 1:
             rows = counted.setdefault(len(table.values), loop("e", node("range", node("len", table.source))))
             columns.setdefault(rows, {})[table.at(var("e"))] = table.values
-        elif table.values.ndim == 2 and table.values.shape[1] <= 4:
+        elif table.values.ndim == 2 and table.values.shape[1] <= _MOST_COLUMNS:
             own = enumerate(table.values.T)
             columns[loop("e", table.source)] = {node("index", var("e"), k): items for k, items in own}
     return columns
 
 
 def aligned(found: Sequence[DataTable], array: Array) -> Iterator[tuple[DataTable, tuple[int, ...]]]:
-    """The tables with an item for each cell or each slice of an array, and the axes that they run along."""
-    for table in found:
+    """The tables with an item for each cell or each slice of an array, and the axes that they run along.
+
+    The last axis of a table may also be a few columns, as for the needs of each task in some resources.
+    """
+    narrow = (k for k in found if k.values.ndim > 1 and k.values.shape[-1] <= _MOST_COLUMNS)
+    own = (k for k in narrow if k.values.shape[:-1] == array.shape)
+    columns = [replace(k, values=k.values[..., c], column=c) for k in own for c in range(k.values.shape[-1])]
+    for table in (*found, *columns):
         for axes in permutations(array.axes, table.values.ndim):
             if tuple(array.shape[axis] for axis in axes) == table.values.shape:
                 yield table, axes

@@ -126,7 +126,9 @@ def scalar_names(instance: Instance) -> dict[Term, Term]:
     """The name of each number that just one scalar in the data has. 0 and 1 are too common to count."""
     scalars = {name: value for name, value in instance.data.items() if isinstance(value, int)}
     counts = Counter(scalars.values())
-    unique = {name: value for name, value in scalars.items() if counts[value] == 1 and value not in (0, 1)}
+    # Scalars that count up from 0 stand for things, such as cities, and are no amounts.
+    first = max(next(k for k in range(len(counts) + 1) if k not in counts), 2)
+    unique = {name: k for name, k in scalars.items() if counts[k] == 1 and not 0 <= k < first}
     return {constant(value): ref(name) for name, value in unique.items() if name not in instance.codes}
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from conacq.errors import InputError
 from conacq.formulas.printing import printed
-from conacq.formulas.term import Term
+from conacq.formulas.term import Term, node, over, split
+from conacq.grammar.search import explained, restated, search
 from conacq.problems.sizes import Expressions
 from conacq.rules.carrying import defining_terms, doubts, general_form, with_ranges
 from conacq.rules.lifting import lift
@@ -23,6 +24,7 @@ from hybrid.observed import Observed, Suggested, exceptions
 from hybrid.parameters import Parameters
 
 _MOST_STUDIES, _MOST_STUDIED_CELLS = 6, 600
+_WORTH, _EFFORT, _SHARE = 60, 3, 0.3  # of a search in the grammar: nats, effort, and samples broken
 
 
 def across_sizes(instances: Sequence[Observed], parameters: Parameters, seed: int) -> Suggested:
@@ -39,6 +41,11 @@ def across_sizes(instances: Sequence[Observed], parameters: Parameters, seed: in
         defined = {k: v for k, v in functions(solved).items() if _holds(instances, *definitions({k: v}))}
         studies += (Study(each, defined, rng) for each in _to_study(solved))
     selection.run()
+    with suppress(OutOfTime):
+        if not selection.notes and _widened(selection, studies, parameters, rng):
+            listed, selection = selection, SeveralSizes(studies, lambda each: bool(general(each)), parameters)
+            selection.run()
+            selection = listed if selection.notes else selection
     formulas = [*filter(None, map(general, selection.rules)), *definitions(defined)]
     problem = _with_open_ranges(instances, formulas)
     rules = [Rule.read(formula, problem) for formula in formulas]
@@ -47,6 +54,37 @@ def across_sizes(instances: Sequence[Observed], parameters: Parameters, seed: in
     notes += (note for rule in rules for note in doubts(rule, general_form(rule, sizes), sizes.seen))
     unlikely = [Rule(term, problem) for term in map(general, selection.undecided) if term]
     return Suggested(problem, rules, lambda: ((), unlikely), notes)
+
+
+def _widened(
+    selection: SeveralSizes, studies: Sequence[Study], parameters: Parameters, rng: np.random.Generator
+) -> bool:
+    """Give each study the families of the grammar that the model lacks, and tell whether there are any.
+
+    They are sought in the largest study, and must be broken by most samples of the model in every one.
+    """
+    problem = studies[-1].bias.problem
+    if not problem.broad or problem.scopes is not None:
+        return False
+    samples = [selection.samples(number) for number in range(len(studies))]
+    prices = np.full(len(samples[-1]), _WORTH / max(len(samples[-1]), 1))
+    found = search(problem, studies[-1].solutions, samples[-1], prices, _EFFORT * parameters.search, rng)
+    sizes, shared = Expressions([studies[-1].sizes]), []
+    for family in found:
+        with suppress(InputError):
+            rule = Rule(over(node("<=", family.measure, 0), family.selection.clauses), problem)
+            statement, clauses = split(general_form(rule, sizes).term)
+            spaces = (study.bias.problem for study in studies)
+            own = [restated(family, space, statement.args[0], clauses) for space in spaces]
+            pairs = zip(own, studies, samples, strict=True)
+            if all(
+                len(k) and explained(each, study.solutions, k).broken.mean() > _SHARE
+                for each, study, k in pairs
+            ):
+                shared.append(own)
+    for study, *families in zip(studies, *shared, strict=True):
+        study.extend(families)
+    return bool(shared)
 
 
 def _to_study(solved: Sequence[Observed]) -> list[Observed]:

@@ -43,10 +43,14 @@ class _Tally:
         """For each candidate, how many non-solutions it rejects that the `kept` ones do not."""
         return np.asarray(self._rejects[~self._rejects[:, kept].any(axis=1)].sum(axis=0))
 
+    def samples(self, kept: Sequence[int]) -> Ints:
+        """Some solutions of the `kept` candidates."""
+        hypothesis = Hypothesis(self.study.bias, [each for k in kept for each in self.parts[k]])
+        return self.study.sampler.sample(hypothesis, _SAMPLES)
+
     def surprises(self, kept: Sequence[int]) -> Floats:
         """For each candidate, the surprise that the solutions keep it, given samples of the `kept` ones."""
-        hypothesis = Hypothesis(self.study.bias, [each for k in kept for each in self.parts[k]])
-        counts = self._counts(self.study.sampler.sample(hypothesis, _SAMPLES))
+        counts = self._counts(self.samples(kept))
         nats = np.zeros(len(self.parts))
         hits, totals, squares = (counts > 0).sum(axis=0), counts.sum(axis=0), (counts**2).sum(axis=0)
         for variety in np.unique(self._variety).tolist():
@@ -72,6 +76,10 @@ class SeveralSizes(Generaliser[int]):
     def rules(self) -> list[Candidate]:
         """Those that are kept, the shortest first."""
         return [self._candidates[k] for k in sorted(self.kept)]
+
+    def samples(self, study: int) -> Ints:
+        """Some solutions of the rules in one of the studies."""
+        return self._tallies[study].samples(list(self.kept))
 
     def surprising(self) -> Iterator[tuple[int, float]]:
         check_deadline()

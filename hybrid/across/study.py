@@ -6,6 +6,7 @@ import numpy as np
 
 from conacq.formulas.printing import printed
 from conacq.formulas.term import Ints, Term, node
+from conacq.kinds.kind import Family
 from conacq.problems.variables import Cell
 from conacq.rules.problem import Problem
 from conacq.version_space.bias import Bias, Proposal
@@ -33,12 +34,17 @@ class Study:
         explained = breaking(list(map(observed.rule, definitions(functions))), observed.rejected)
         self.rejected: Ints = observed.rejected[~explained][:_MOST_REJECTIONS, cells]
         self.bias = Bias(_without(observed, functions) if functions else observed.problem)
-        base = ClauseBase(self.bias)
+        self._base = ClauseBase(self.bias)
         for values in self.solutions:
-            base.add(values, True)
-        self.specific = base.update().specific
+            self._base.add(values, True)
+        self.specific = self._base.update().specific
         self.sampler = Sampler(self.bias, self.solutions, rng, _SOLVED_SAMPLES)
         self._variety: dict[bytes, int] = {}
+
+    def extend(self, families: Sequence[Family]) -> None:
+        """Add some families to the bias. Its literals keep their numbers."""
+        self._base.refit(self.bias.listing(families))
+        self.bias, self.specific = self._base.bias, self._base.specific
 
     def lacks(self, sides: Sequence[Proposal]) -> bool:
         """Whether a rule says more than is known."""

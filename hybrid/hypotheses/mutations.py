@@ -70,8 +70,12 @@ class Mutations:
         """Some assignments with their defined cells worked out, as far as the domains allow."""
         if self._definitions:
             self._definitions.recompute(drafts)
-            return np.asarray(self._codes[self.places(drafts, np.arange(self.size))])
+            return self.nearest(drafts)
         return drafts
+
+    def nearest(self, drafts: Ints) -> Ints:
+        """Some assignments with each value moved into its domain."""
+        return np.asarray(self._codes[self.places(drafts, np.arange(self.size))])
 
     def values(self, cells: Ints) -> Ints:
         """A random value for each of some cells."""
@@ -132,7 +136,7 @@ class Mutations:
             self._definitions.recompute(drafts, before)
         if self._dense:
             return np.asarray(((drafts >= self._low) & (drafts <= self._high)).all(axis=1))
-        return np.asarray((self._codes[self.places(drafts, np.arange(self.size))] == drafts).all(axis=1))
+        return np.asarray((self.nearest(drafts) == drafts).all(axis=1))
 
     def crossed(self, first: Ints, seconds: Ints, count: int) -> Ints:
         """Assignments between one and some others, which may be empty."""

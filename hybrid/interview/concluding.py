@@ -24,10 +24,13 @@ from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.interview.evidence import Evidence
 from hybrid.method import Conclusion
 from hybrid.observed import Given
+from hybrid.passive import all_differents
 from hybrid.result import Result, Status
+from hybrid.selection.chance import complete_solutions
 
 _MOST_LISTED = 100
-_MOST_REJECTIONS = 2_000
+_MOST_REJECTIONS, _MOST_COMPARED = 2_000, 300
+STUCK = 40  # rejections that no rule pays for
 
 
 def model_of(conclusion: Conclusion, base: ClauseBase) -> Hypothesis:
@@ -66,6 +69,9 @@ def conclude(
         standings = dict(_standings(bias, grounded(parts), bounds, [sure, held & ~sure, likely & ~held]))
     else:  # Evidence that no model fits proves nothing.
         standings = dict.fromkeys(grounded(parts), Standing.LIKELY)
+    if conclusion.takes_suggestions and not conclusion.finished and problem.broad:
+        plain = [k for k in all_differents(problem, base) if not standings.keys() >= set(k.constraints)]
+        parts, standings = parts + plain, dict.fromkeys(grounded(plain), Standing.LIKELY) | standings
     standings |= dict.fromkeys(grounded(confirmed), Standing.CONFIRMED)
     written = (rule for rule in verdicts if rule.support == (Support(Standing.GIVEN),) and rule in confirmed)
     standings |= dict.fromkeys([*problem.known, *grounded(written)], Standing.GIVEN)
@@ -97,7 +103,12 @@ def conclude(
         refuted=tuple(Refutation(str(each), evidence.sources[by]) for each, by in conclusion.refuted),
         open_candidates=tuple(history),
         undecided=undecided,
-        notes=(*_clash_notes(evidence, conclusion), *conclusion.notes, *_left_out(base, conclusion)),
+        notes=(
+            *_clash_notes(evidence, conclusion),
+            *conclusion.notes,
+            *stuck_on(base, conclusion),
+            *_left_out(base, conclusion),
+        ),
         audit=conclusion.audit,
         set_aside=tuple(each.source for each in faulty),
     )
@@ -121,6 +132,24 @@ def _runners_up(bias: Bias, proposals: Sequence[Sequence[Proposal]]) -> tuple[li
             singles = [bias.constraint(int(each.literals[0]), each.bound) for each in sides]
             rules += Model(bias.problem, singles).rules
     return [], rules
+
+
+def stuck_on(base: ClauseBase, conclusion: Conclusion) -> Iterator[str]:
+    """If many rejections have no rule, a valid assignment and an invalid one that differ little, in words."""
+    problem, solutions = base.bias.problem, complete_solutions(base, _MOST_COMPARED)
+    if len(conclusion.unexplained) < (1 if conclusion.misfit else STUCK) or not len(solutions):
+        return
+    rejected = base.stack(np.array(conclusion.unexplained[-_MOST_COMPARED:]))
+    distances = np.array([(solutions != row).sum(axis=1) for row in rejected])
+    row, column = np.unravel_index(distances.argmin(), distances.shape)
+    valid, invalid = solutions[column], rejected[row]
+    changes = [
+        f"{cell} = {None if invalid[cell.index] == EMPTY else problem.value(cell, int(invalid[cell.index]))}"
+        for cell in problem.cells
+        if valid[cell.index] != invalid[cell.index]
+    ]
+    shown = ", ".join(f"{name} = {values}" for name, values in problem.decode(valid).items())
+    yield f"Valid: {shown}. Invalid, for no known reason: the same with {', '.join(changes[:_MOST_LISTED])}."
 
 
 def _left_out(base: ClauseBase, conclusion: Conclusion) -> Iterator[str]:

@@ -22,7 +22,7 @@ from conacq.rules.rule import Rule
 from conacq.rules.verdict import Answer, Verdict
 from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from conacq.version_space.bias import Bias, Proposal
-from hybrid.interview.concluding import conclude, model_of
+from hybrid.interview.concluding import conclude, model_of, stuck_on
 from hybrid.interview.confirming import Confirmation, Confirmer
 from hybrid.interview.evidence import Answered, Evidence
 from hybrid.method import Conclusion, Query, Settings
@@ -36,7 +36,9 @@ logger = logging.getLogger(__name__)
 
 _LAG = 3  # so many other questions come between an answer and its confirmation, lest a person just repeat it
 _MOST_HINTS, _MOST_MARKED, _MOST_VOTERS = 3, 4, 1_000
-_UNSTARTED = Conclusion(notes=["The time limit was reached before any rule was tried."], misfit=True)
+_UNSTARTED = Conclusion(
+    notes=["The time limit was reached before any rule was tried."], misfit=True, takes_suggestions=True
+)
 
 
 class Interview:
@@ -120,6 +122,11 @@ class Interview:
     def open_candidates(self) -> int:
         """The number of candidates that are neither refuted nor settled."""
         return int(np.count_nonzero(self._open()))
+
+    @property
+    def stuck(self) -> str | None:
+        """While many rejections have no rule, a valid and an invalid assignment that it cannot tell apart."""
+        return next(stuck_on(self._base, self._learner.conclusion()), None)
 
     def ask(self) -> Assignment | None:
         """The next question, or None if the run is over. It stays the same until it is answered."""

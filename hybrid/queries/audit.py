@@ -15,6 +15,7 @@ from hybrid.hypotheses.query_search import QUICK, QuerySearch
 from hybrid.method import Query
 from hybrid.queries.challenge import Challenger
 from hybrid.queries.context import Context
+from hybrid.queries.extremes import Extremes
 from hybrid.selection.chance import walk
 
 _WALKERS, _STEPS = 36, 4
@@ -40,6 +41,7 @@ class Auditor:
         self._near_misses: Counter[Hashable] = Counter()
         self._tried: set[Hashable] = set()
         self._shown: set[Hashable] = set()
+        self._extremes = Extremes()
         self._turn = 0
 
     def loosen(self) -> None:
@@ -127,8 +129,10 @@ class Auditor:
         return ends
 
     def _near_misses_in_turn(self, context: Context) -> Iterator[Query]:
-        """Assignments that break one rule, by the least step or by any. A family takes more turns."""
+        """Assignments that break one rule, by the least step, by any, or far off. A family takes more turns."""
         self._turn += 1
+        if self._turn % 3 == 1 and context.bias.problem.broad:
+            yield from self._extremes.queries(context)
         if self._turn % 3 == 0:
             yield from _breaking_several(context)
         turns = {

@@ -19,7 +19,6 @@ from hybrid.selection.explanation import unexplained
 from hybrid.selection.selector import Selector
 
 _MUTANTS = 4_000
-_MOST_CELLS_SHOWN = 100
 _RECENT = 60  # solutions of the hypothesis, from which the rate of surprises is taken
 
 
@@ -82,7 +81,6 @@ class Misfit:
         return [
             f"No rule of a known kind explains {len(misfits):,} of the rejections. The oracle rejects "
             f"{rejected / max(asked, 1):.0%} of the model's solutions ({rejected} of {asked} asked).",
-            _closest_pair(current(), base.stack(misfits)),
         ]
 
     def _doubted(self, tested: dict[Hashable, int], context: Context) -> Proposal | None:
@@ -107,20 +105,3 @@ class Misfit:
         drafts = context.mutations.mutants(sampler.sample(model, count), _MUTANTS, cells)
         drafts = drafts[others.accepts(drafts) & ~model.accepts(drafts)]
         return context.rng.permutation(np.unique(drafts, axis=0))[:count]
-
-
-def _closest_pair(context: Context, rejected: Ints) -> str:
-    """A valid assignment and one of some invalid ones that differ little, in words."""
-    problem = context.bias.problem
-    distances = np.array([((context.solutions != row) & (row != EMPTY)).sum(axis=1) for row in rejected])
-    distances[(rejected == EMPTY).any(axis=1)] += len(problem.cells)
-    row, column = np.unravel_index(distances.argmin(), distances.shape)
-    valid, invalid = context.solutions[column], rejected[row]
-    changes = [
-        f"{cell} = {None if invalid[cell.index] == EMPTY else problem.value(cell, int(invalid[cell.index]))}"
-        for cell in problem.cells
-        if valid[cell.index] != invalid[cell.index]
-    ]
-    shown = ", ".join(f"{name} = {values}" for name, values in problem.decode(valid).items())
-    changed = ", ".join(changes[:_MOST_CELLS_SHOWN])
-    return f"Valid: {shown}. Invalid, for no known reason: the same with {changed}."

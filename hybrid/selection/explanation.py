@@ -38,6 +38,11 @@ class SetCover(NamedTuple):
         prices = (self.costs / np.maximum(shares.sum(axis=1), 1e-9)) @ shares
         return np.where(self.covers.any(axis=0), prices, _UNEXPLAINED)
 
+    @property
+    def length(self) -> float:
+        """That of the description of all the rejections, in nats."""
+        return float(self.prices.sum())
+
     def general(self, evidence: Floats) -> list[Proposal]:
         """The rules that save more than they cost, given the nats that explaining each rejection saves."""
         kept: list[int] = []

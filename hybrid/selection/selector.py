@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from conacq.formulas.term import EMPTY, Bools, Floats, Ints
-from conacq.grammar.search import search
+from conacq.grammar.search import FORMULA, search
 from conacq.kinds.kind import Family
 from conacq.solving.cpsat import Failure
 from conacq.version_space.bias import Proposal
@@ -24,6 +24,8 @@ from hybrid.selection.refitting import MOST_EXAMPLES, refit
 
 _FIRST_FIT, _BACKOFF = 6, 1.3  # in revisions: each fit that the hypothesis does not use puts off the next
 _SEARCH_BACKOFF, _REVISIONS_AN_EFFORT, _MOST_EFFORT = 1.7, 8, 12
+_JUMP, _LEAST_JUMP = 1.5, 20  # of the length of the explanation, as a factor and in nats
+_FEW_RULES, _SIMPLIFY_BACKOFF = 3, 1.2
 _ATTEMPTS = 3
 _MANY = 12  # rules that follow no pattern
 _FITTED_COST = 6.0  # a fitted candidate is long to describe, but is there because it fits the answers
@@ -67,6 +69,8 @@ class Selector:
         fixed = numbers[proposals.is_equality(numbers, bounds) & (solutions >= parameters.pile)]
         costs[fixed] -= proposals.bound_costs(fixed, bounds)
         single = fixed[fixed < base.bias.size]
+        for block, rows in base.bias.split(single, [k for k in base.bias.bounds if k.kind is FORMULA]):
+            single = np.setdiff1d(single, block.start + rows)  # The grammar has allowed for that already.
         costs[single] = np.minimum(costs[single], 2 + parameters.equality_share * costs[single])
         if not solutions:  # Then a measure's tightest bound is far from any true one.
             costs[numbers[proposals.has_steps(numbers)]] *= 3
@@ -83,14 +87,18 @@ class Selector:
         """Explain the rejections anew, with fitted candidates if the listed ones seem not to do."""
         base, before = self.base.update(), self.hypothesis
         self._revisions += 1
+        length = self.cover.length
         self.explain()
+        # A rule that explained much has fallen, so it may have just needed an exception.
+        has_jumped = self.cover.length > max(_JUMP * length, length + _LEAST_JUMP)
         standing = Hypothesis(base.bias, [rule for rule in before.rules if stands(rule, base)])
         pressing = np.intersect1d(unexplained(base, standing.bounds), self._doubtful())[-1:]
         # A fit is renewed at once while it matters. Among many rules for single rejections, it is chance.
         is_used = before.flags[before.bias.listed :].any()
         is_promising = is_used and sum(not rule.pattern for rule in before.rules) < _MANY
         is_needed = len(base.unexplained) <= _MANY and np.isin(pressing, base.unexplained).any()
-        if self._revisions >= max(self._searched * _SEARCH_BACKOFF, _FIRST_FIT) and self.search():
+        is_due = has_jumped or self._revisions >= max(self._searched * _SEARCH_BACKOFF, _FIRST_FIT)
+        if is_due and self.search():
             return
         if len(pressing) and (is_promising or is_needed or self._revisions >= self._next_fit):
             self._refit(int(pressing[0]))
@@ -102,7 +110,8 @@ class Selector:
         The search goes deeper as the revisions mount up, which shows that it is needed.
         """
         base, problem = self.base.update(), self.base.bias.problem
-        effort = float(np.clip((self._revisions - self._searched) / _REVISIONS_AN_EFFORT, 0.5, _MOST_EFFORT))
+        effort = float(np.clip((self._revisions - self._searched) / _REVISIONS_AN_EFFORT, 0.7, _MOST_EFFORT))
+        effort *= self.parameters.search
         self._searched = self._revisions
         if not problem.broad or problem.scopes is not None:
             return False
@@ -118,8 +127,14 @@ class Selector:
             self._refit(None)
         return bool(self._found)
 
+    def simplify(self) -> None:
+        """Search once more if the hypothesis has many rules, and has changed since the last search."""
+        if self._searched * _SIMPLIFY_BACKOFF < self._revisions and len(self.cover.rules) > _FEW_RULES:
+            self.search()
+
     def fit_again(self) -> None:
         """Fit candidates to the rejections so far, and try again while some have no explanation at all."""
+        self.search()
         pressing = self.base.update().unexplained or self._doubtful().tolist()
         for _ in range(_ATTEMPTS):
             if pressing:
