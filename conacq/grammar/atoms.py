@@ -141,7 +141,8 @@ def _items(
                 for k, n in enumerate(shape)
             ]
             axes = [
-                [*keys.get(n, []), *_places(n, listed)] for n, listed in zip(shape, is_listed, strict=True)
+                [*keys.get(n, []), *_places(n, own, listed, n in keys)]
+                for n, listed in zip(shape, is_listed, strict=True)
             ]
             for at in product(
                 *(sorted(each, key=lambda key: key.cost)[: 40 // len(axes) ** 2 + 2] for each in axes)
@@ -197,9 +198,11 @@ def _coded(table: DataTable) -> Ints:
 
 
 @lru_cache(maxsize=256)
-def _places(length: int, is_listed: bool) -> list[Atom]:
+def _places(length: int, role: int, is_listed: bool, has_loop: bool) -> list[Atom]:
     """The fixed places of an axis that are worth a try: all of them if it `is_listed`, and else its ends."""
-    cost = 0.6 * math.log(length) if is_listed else 2.5
+    cost = 2.5 if has_loop else 1.5
+    if is_listed:
+        cost = math.log(length) * (0.4 if role == DATA else 1)
     places = range(length) if is_listed or length < 3 else (0, -1)
     return [Atom(cost, constant(k), np.full((1, 1), k), 0, NUMBER, (k, k)) for k in places]
 

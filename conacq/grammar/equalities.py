@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from conacq.formulas.term import Ints, Term, node
-from conacq.grammar.terms import CELLS, DATA, NUMBER, OPS, Pool, hashes
+from conacq.grammar.terms import CELLS, DATA, NUMBER, OPS, TRUTH, Pool, hashes
 
 _MOST_TARGETS, _MOST_FOR_ONE, _MOST_PAIRS = 40, 6, 150
 _MOST_WEIGHTS = 24
@@ -37,7 +37,7 @@ def add_equalities(pool: Pool, accepted: int, needs: int, of_cells: bool) -> Int
             is_circular = (is_over | (others == rows[:, :1])).any(axis=1)
             found.append(_cheapest(pool, rows[~is_circular], needs, _MOST_FOR_ONE))
         for sign in () if of_cells else (1, -1):
-            terms, others = partners(sign * own)
+            terms, others = partners(sign * own * (traits["sort"][numbers] != TRUTH))
             rows = np.column_stack(np.broadcast_arrays(others, terms, sign, _NONE))
             found.append(_cheapest(pool, _numbered(rows, numbers), needs, _MOST_PAIRS))
     first, second, signs, third = (rows := np.concatenate(found)).T
@@ -58,10 +58,7 @@ def add_multiples(pool: Pool, accepted: int) -> None:
     traits = pool.traits
     terms = np.flatnonzero(~traits["named"] & (traits["role"] == CELLS) & (traits["op"] >= 0))
     is_weight = (traits["role"] == NUMBER) | ((traits["role"] == DATA) & (traits["array"] > 0))
-    values, cells = (
-        pool.values[terms, :, :accepted],
-        pool.values[traits["plain"], :, :accepted],
-    )
+    values, cells = (pool.values[terms, :, :accepted], pool.values[traits["plain"], :, :accepted])
     wanted, plain, pairs = hashes(cells - cells[:, :1, :1]), hashes(values - values[:, :1, :1]), []
     for weight in pool.cheapest(is_weight & ~traits["named"], _MOST_WEIGHTS).tolist():
         factors = pool.values[weight, :, :1]

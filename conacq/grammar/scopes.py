@@ -180,7 +180,9 @@ def scopes(space: Space) -> list[Scope]:
         own = Counter(
             length for shape, length in every if not shape.is_dependent and lengths[length] != _OF_DATA
         )
-        unrelated = own.total() - max(1, *((own & each).total() for each in shapes))
+        # Two loops along one axis are a pair of places on it.
+        unrelated = len(own) - max(1, *(len(own & each) for each in shapes))
+        unrelated += (own.total() - max(len(own), *((own & each).total() for each in shapes))) / 2
         cost = sum(shape.cost + lengths[length] for shape, length in every) + _UNRELATED * max(unrelated, 0)
         return Scope(space, tuple(loops), max(cost, outer.cost if outer else 0), outer)
 

@@ -73,13 +73,7 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         worth = min(self._count * math.log1p(len(samples) / self._count) * 1.5, _MOST_WORTH)
         prices = np.full(len(samples), worth / len(samples))
         found = search(
-            problem,
-            telling_solutions(self._base),
-            samples,
-            prices,
-            self._parameters.search,
-            self._rng,
-            self._exact,
+            problem, telling_solutions(self._base), samples, prices, self._parameters.search, self._rng
         )
         if found:
             self._base.refit(self._bias.listing(found))
