@@ -13,7 +13,6 @@ from conacq.grammar.terms import CELLS, LARGEST, TRUTH, Pool
 from conacq.kinds.arithmetic import FAR
 
 _MOST_KEPT, _MOST_ALIKE = 12, 3  # of one sort in one scope, and of those that explain the same rejections
-_EQUALITY = 0.7  # of its cost, since an equality is less likely than a bound to hold by chance
 INFLATION = 1.4  # The costs only rank the terms, which are more numerous than those imply.
 _MOST_CLAUSES, _MOST_GUARDS = 2_000, 40
 
@@ -73,7 +72,7 @@ class Reader:
         changed, own = np.zeros_like(above), np.full(len(costs), np.inf)
         changed[steady] = (values[steady, :, self._accepted :] != values[steady, :, :1]).any(axis=1)
         numbers_cost = np.where(is_fixed[steady], _number_cost(high[steady]), 2 * values.shape[1])
-        own[steady] = (costs[steady] + numbers_cost) * (_EQUALITY if self._accepted > 2 else 1)
+        own[steady] = costs[steady] + numbers_cost
         sides.append((changed, own))
 
         def write(place: int) -> Found:

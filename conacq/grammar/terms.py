@@ -77,6 +77,7 @@ class Formulas:
         if op < 0:
             return self.sources[right](left)
         name, a, b = list(_OPERATIONS)[op], self(left), self(right)
+        roles = self.traits["role"][[left, right]]
         match name:
             case "distance":
                 return node("abs", a if b == constant(0) else node("-", a, b))
@@ -84,8 +85,10 @@ class Formulas:
                 return node("and", a, negated(b))
             case "not and":
                 return node("and", negated(a), b)
-            case "*" if self.traits["role"][right] > self.traits["role"][left]:
+            case "*" if roles[1] >= roles[0]:
                 return node("*", b, a)
+            case "+" | "==" | "min" | "max" if roles[1] == roles[0]:
+                return node(name, b, a)
         return folded(node(name, a, b)) if name in "+-" else node(name, a, b)
 
 

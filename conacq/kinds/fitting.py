@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 
+from conacq import limits
 from conacq.formulas.functions import subsets
 from conacq.formulas.term import EMPTY, Floats, Ints, node
 from conacq.kinds.choices import each_value
@@ -20,6 +21,7 @@ _REWEIGHTINGS = 3
 _ALTERNATIVES = 2
 _MOST_HALVES = 150_000  # signed sets of cells, two of which make an equality
 _MOST_EQUALITIES = 150
+_SPARE_ROWS, _MOST_REGRESSED = 3, 40
 
 
 def weighted_sums(kind: Kind, space: Space, answers: Answers) -> Iterator[Family]:
@@ -34,6 +36,7 @@ def weighted_sums(kind: Kind, space: Space, answers: Answers) -> Iterator[Family
     numeric = np.flatnonzero(~space.named)
     if len(numeric) and len(accepted := answers.on(numeric)[0]) > 2:
         yield from (single(numeric, weights) for weights in _equalities(accepted, answers.rng))
+        yield from (single(numeric, weights) for weights in _dependencies(accepted))
     for cells, selection in _suspects(space, answers):
         if space.named[cells].any():
             continue
@@ -171,6 +174,24 @@ def _equalities(accepted: Ints, rng: np.random.Generator) -> list[Ints]:
     weights = weights[np.abs(weights).max(axis=1) == 1, 1:]
     leading = np.take_along_axis(weights, (weights != 0).argmax(axis=1, keepdims=True), axis=1)
     return list(_shortest(np.unique(weights * leading, axis=0), _MOST_EQUALITIES))
+
+
+def _dependencies(accepted: Ints) -> Iterator[Ints]:
+    """Any whole weights by which a column follows from earlier ones, once the rows outnumber the columns."""
+    steps, basis = accepted - accepted[0], list[int]()
+    varying = np.flatnonzero(steps.any(axis=0)).tolist()
+    if len(varying) > min(len(np.unique(accepted, axis=0)) - _SPARE_ROWS, _MOST_REGRESSED):
+        return
+    for column in varying:
+        shares = np.linalg.lstsq(steps[:, basis], steps[:, column])[0]
+        weights = np.zeros((_LARGEST_WEIGHT, accepted.shape[1]), dtype=np.int64)
+        weights[:, column] = np.arange(1, _LARGEST_WEIGHT + 1)
+        weights[:, basis] = -np.round(weights[:, [column]] * shares).clip(-limits.INTEGER, limits.INTEGER)
+        exact = weights[~(steps @ weights.T).any(axis=0)]
+        if not len(exact):
+            basis.append(column)
+        elif np.abs(exact[0]).max() > 1:
+            yield exact[0]
 
 
 def _shortest(rows: Ints, most: int) -> Ints:

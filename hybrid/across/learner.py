@@ -1,5 +1,6 @@
 """The rules of several instances, each as one formula for every size."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -61,15 +62,17 @@ def _widened(
 ) -> bool:
     """Give each study the families of the grammar that the model lacks, and tell whether there are any.
 
-    They are sought in the largest study, and must be broken by most samples of the model in every one.
+    They are sought in the study with the longest shortest axis, and must be broken by most samples of the model in every one.
     """
-    problem = studies[-1].bias.problem
+    lengths = [min(n for k in each.bias.problem.arrays for n in k.shape or [math.inf]) for each in studies]
+    best = max(range(len(studies)), key=lambda number: (lengths[number], number))
+    problem = studies[best].bias.problem
     if not problem.broad or problem.scopes is not None:
         return False
     samples = [selection.samples(number) for number in range(len(studies))]
-    prices = np.full(len(samples[-1]), _WORTH / max(len(samples[-1]), 1))
-    found = search(problem, studies[-1].solutions, samples[-1], prices, _EFFORT * parameters.search, rng)
-    sizes, shared = Expressions([studies[-1].sizes]), []
+    prices = np.full(len(samples[best]), _WORTH / max(len(samples[best]), 1))
+    found = search(problem, studies[best].solutions, samples[best], prices, _EFFORT * parameters.search, rng)
+    sizes, shared = Expressions([studies[best].sizes]), []
     for family in found:
         with suppress(InputError):
             rule = Rule(over(node("<=", family.measure, 0), family.selection.clauses), problem)

@@ -25,7 +25,7 @@ def with_definitions(
     """The equalities that define some cells. The bias of the base gains those that the grammar has."""
     problem = base.update().bias.problem
     solutions, count = given_solutions(base, len(base.examples))
-    if count < parameters.pile or len(problem.arrays) < 2 or not problem.broad or problem.scopes is not None:
+    if count < parameters.pile or not problem.broad or problem.scopes is not None:
         return []
     solutions, draws = solutions[:_MOST_SOLUTIONS], Sampler(base.bias, solutions, rng).draw(_DRAWS)
     base.refit(base.bias.listing(definitions(problem, solutions, draws[:_OTHERS], effort)))

@@ -22,13 +22,15 @@ from hybrid.selection.chance import (
     surprises,
     telling_solutions,
 )
+from hybrid.selection.defining import with_definitions
 from hybrid.selection.explanation import explain
 from hybrid.selection.generaliser import Generaliser
 from hybrid.selection.proposals import NONE, Proposals
 from hybrid.selection.refitting import refit
 
 _RUNNERS_UP = 16
-_ROUNDS, _SEARCHED_SAMPLES, _MOST_WORTH = 3, 48, 120
+_DEEPER = 2.5  # times the effort, after a search that has given a rule
+_ROUNDS, _SEARCHED_SAMPLES, _MOST_WORTH = 4, 48, 120
 
 
 class OneInstance(Generaliser[tuple[Proposal, ...]]):
@@ -44,7 +46,7 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         self._base, self._parameters, self._rng = base.update(), parameters, rng
         self._solutions, self._count = given_solutions(base, len(base.examples))
         self._sampler = Sampler(base.bias, self._solutions, rng)
-        self._costs = np.zeros(0)
+        self._costs, self._effort = np.zeros(0), parameters.search
         self._has_searched = False
         self._list()
         self._needed: list[Proposal] = []
@@ -53,6 +55,8 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
 
     def _list(self) -> None:
         """Take the proposals of the bias. Its literals keep their numbers and their costs as it grows."""
+        if len(self._costs) and self._bias.size == self._base.bias.size:
+            return
         known = self._costs[: self._bias.size] if len(self._costs) else self._costs
         self._bias = self._base.bias
         self._proposals = Proposals(self._bias, self._base.specific)
@@ -72,9 +76,7 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         # A rule that every sample breaks is about this surprising.
         worth = min(self._count * math.log1p(len(samples) / self._count) * 1.5, _MOST_WORTH)
         prices = np.full(len(samples), worth / len(samples))
-        found = search(
-            problem, telling_solutions(self._base), samples, prices, self._parameters.search, self._rng
-        )
+        found = search(problem, telling_solutions(self._base), samples, prices, self._effort, self._rng)
         if found:
             self._base.refit(self._bias.listing(found))
             self._list()
@@ -86,12 +88,17 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         return [*(side for sides in self.kept for side in sides), *self._needed]
 
     def surprising(self) -> Iterator[tuple[tuple[Proposal, ...], float]]:
+        defined = with_definitions(self._base, 2 * self._effort, self._parameters, self._rng)
+        self._list()
+        yield from (
+            (sides, self._parameters.margin) for sides in zip(defined[::2], defined[1::2], strict=True)
+        )
         for _ in range(_ROUNDS):
             count = len(self.kept)
             yield from self._listed()
             if (len(self.kept) == count and self._has_searched) or not self._search():
                 return
-            self._has_searched = True
+            self._has_searched, self._effort = True, _DEEPER * self._effort
         yield from self._listed()
 
     def _listed(self) -> Iterator[tuple[tuple[Proposal, ...], float]]:

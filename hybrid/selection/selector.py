@@ -43,7 +43,9 @@ class Selector:
         self._revisions, self._next_fit = 0, _FIRST_FIT
         self._searched, self._found = 0, list[Family]()
         refit(base, Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
-        self.presumed = with_definitions(base, parameters.search, parameters, rng)
+        # A lone array seldom defines its own cells, and the search for other rules finds those that it does.
+        has_several = len(base.bias.problem.arrays) > 1
+        self.presumed = with_definitions(base, parameters.search, parameters, rng) if has_several else []
         self.proposals = Proposals(base.bias, base.specific)
         self._inference = Inference(base.bias, parameters.inference)
         self.explain()

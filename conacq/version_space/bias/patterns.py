@@ -78,7 +78,7 @@ class Pattern:
         """Whether even a single member is better written by the pattern, which keeps its data and loops."""
         has_loop = isinstance(self.source, Family) and any(part.op == "for" for part in walk(self.term))
         has_data = not names(self.term, "ref").isdisjoint(self.selection.instance.data)
-        return self.selection.is_indexed and (has_data or has_loop)
+        return self.selection.is_indexed and (has_data or has_loop or self.selection.shape == "formula")
 
     @cached_property
     def groups(self) -> dict[int, Ints]:
