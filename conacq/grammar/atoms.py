@@ -22,6 +22,7 @@ from conacq.problems.tables import DataTable
 from conacq.problems.variables import Array
 
 _MOST_ATOMS, _MOST_POINTERS, _MOST_NUMBERS = 56, 6, 20
+_INDICES = 1000  # They count as one array.
 _NARROW = 4  # Along an axis of data up to this length, each place is likely to be a column of its own.
 _FEW_CELLS = 30  # A rule without loops may be about any cells of an array up to this size.
 
@@ -50,8 +51,12 @@ def atoms(scope: Scope, rows: Ints, most: int) -> Pool:
         key = Atom(index.cost, index.term, values, index.uses, DATA, (0, index.length - 1))
         keys.setdefault(index.length, []).append(key)
     own = [key for alike in keys.values() for key in alike]
-    found = [key._replace(cost=key.cost + 1.5) for key in own]
-    found += [_shifted(key, 1)._replace(cost=key.cost + 1.9) for key in own if key.term.op == "var"]
+    found = [key._replace(cost=key.cost + 1.3, array=_INDICES) for key in own]
+    for key in (key for key in own if key.term.op == "var"):
+        found += [_shifted(key, 1)._replace(cost=1.9), *(_place_values(key) if scope.outer else ())]
+        # A loop that stops short, as one over neighbours does, also runs along a shorter axis.
+        if (length := int(key.values.max()) + 1) <= key.ends[1] and not key.values.min():
+            keys.setdefault(length, []).append(key)
     lengths = {length for each in (*space.arrays, *space.tables) for length in _shape(each)}
     # Each round may use the data, and then the cells, of the one before as indices.
     for role in (DATA, CELLS, None):
@@ -107,12 +112,22 @@ def _shifted(atom: Atom, step: int) -> Atom:
     )
 
 
+def _place_values(key: Atom) -> Iterator[Atom]:
+    """The worth of each digit of a number, from the first or from the last."""
+    for base, step in product((10, 2), (-1, 1)):
+        if key.ends[1] >= 2 and base ** min(key.ends[1], 30) <= LARGEST // 100:
+            powers = (base ** np.arange(key.ends[1] + 1))[::step]
+            term, ends = node("index", powers.tolist(), key.term), (1, int(powers.max()))
+            yield Atom(3 + (step > 0) / 2, term, powers[key.values], key.uses, DATA, ends, array=_INDICES - 1)
+
+
 def _keys(atom: Atom, length: int) -> Iterator[Atom]:
     """The index that an atom gives into an axis, if its values range over that, perhaps with one to spare."""
     low, high = atom.ends
     if atom.named or length < 3 or not atom.uses and atom.role == DATA:
         return
-    is_span = low <= 1 and high >= length - 1
+    # A list or a column that spans the axis is likely to name places on it, and a whole table is less so.
+    is_span = low <= 1 and high >= length - 1 and atom.uses.bit_count() == 1
     key = atom._replace(cost=atom.cost - 0.9 if atom.role == DATA and is_span else atom.cost)
     if low >= 0 and (high == length - 1 or (atom.role == DATA and length / 2 <= high < length)):
         yield key
@@ -150,6 +165,10 @@ def _items(
                 used = [key.term for key in at if key.uses]
                 if own == CELLS or used or any(key.role == CELLS for key in at):
                     repeats = 1.5 * (len(used) - len(set(used)))
+                    pointers = [key for key in at if key.array]
+                    if len(pointers) == 2 and pointers[0].array == pointers[1].array:
+                        repeats -= pointers[1].cost * 0.7
+                    repeats += own == DATA and any(key.role == DATA for key in pointers)
                     chosen.append(
                         (1 + math.log(len(sources)) / 2 + repeats + sum(k.cost for k in at), source, at)
                     )

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from conacq.formulas.term import Ints, Term, node
-from conacq.grammar.terms import CELLS, DATA, NUMBER, OPS, TRUTH, Pool, hashes
+from conacq.grammar.terms import CELLS, NUMBER, OPERATIONS, OPS, TRUTH, Pool, hashes
 
 _MOST_TARGETS, _MOST_FOR_ONE, _MOST_PAIRS = 40, 6, 150
 _MOST_WEIGHTS = 24
@@ -53,25 +54,25 @@ def add_equalities(pool: Pool, accepted: int, needs: int, of_cells: bool) -> Int
     return np.arange(start, len(pool.traits))
 
 
-def add_multiples(pool: Pool, accepted: int) -> None:
-    """Add each product of a term and a weight that some cell equals, but for a constant."""
+def add_last_steps(pool: Pool, accepted: int) -> None:
+    """Add each multiple, size or positive part of a term that some cell equals, but for a constant."""
     traits = pool.traits
     terms = np.flatnonzero(~traits["named"] & (traits["role"] == CELLS) & (traits["op"] >= 0))
-    is_weight = (traits["role"] == NUMBER) | ((traits["role"] == DATA) & (traits["array"] > 0))
-    values, cells = (pool.values[terms, :, :accepted], pool.values[traits["plain"], :, :accepted])
-    wanted, plain, pairs = hashes(cells - cells[:, :1, :1]), hashes(values - values[:, :1, :1]), []
-    for weight in pool.cheapest(is_weight & ~traits["named"], _MOST_WEIGHTS).tolist():
-        factors = pool.values[weight, :, :1]
-        if traits["role"][weight] == NUMBER:
-            own = plain * factors[0]
+    values, cells = (pool.values[own, :, :accepted] for own in (terms, traits["plain"]))
+    wanted, plain = (hashes(own - own[:, :1, :1]) for own in (cells, values))
+    zero, found = np.flatnonzero((traits["role"] == NUMBER) & (traits["low"] == 0))[:1].tolist(), []
+    weights = pool.cheapest((traits["role"] != CELLS) & (traits["op"] < 0) & ~traits["named"], _MOST_WEIGHTS)
+    for op, operand in [*product(["*"], weights.tolist()), *product(["distance", "max"], zero)]:
+        if op == "*" and traits["role"][operand] == NUMBER:
+            own = plain * pool.values[operand, 0, 0]
         else:
-            own = hashes(values * factors - values[:, :1, :1] * factors[0])
-        pairs += [(term, weight) for term in terms[np.isin(own, wanted[wanted != 0])][:_MOST_FOR_ONE]]
-    if pairs:
-        left, right = np.array(pairs).T
-        pool.combine(
-            np.full(len(left), OPS["*"]), left, right, traits["cost"][left] + traits["cost"][right] + 1
-        )
+            results = OPERATIONS[op](values, pool.values[operand, :, :1])
+            own = hashes(results - results[:, :1, :1])
+        hits = terms[np.isin(own, wanted[wanted != 0]) & (own != plain)]
+        found += [(OPS[op], term, operand) for term in hits[np.argsort(traits["cost"][hits])][:_MOST_FOR_ONE]]
+    if found:
+        ops, left, right = np.array(found).T
+        pool.combine(ops, left, right, traits["cost"][left] + traits["cost"][right] + 1)
 
 
 def _partners(own: Any) -> Callable[[Any], tuple[Ints, Ints]]:

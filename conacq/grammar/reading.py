@@ -62,7 +62,7 @@ class Reader:
         highs, lows = values.max(axis=1), values.min(axis=1)
         high, low = highs[:, : self._accepted].max(axis=1), lows[:, : self._accepted].min(axis=1)
         above, below = highs[:, self._accepted :] > high[:, None], lows[:, self._accepted :] < low[:, None]
-        is_fixed = high == low
+        is_fixed, is_number = high == low, traits["sort"][numbers] != TRUTH
         sides = [
             (k, np.where(is_fixed, np.inf, costs + _number_cost(end)))
             for k, end in ((above, high), (below, low))
@@ -71,7 +71,7 @@ class Reader:
         steady = np.flatnonzero((values[:, :, : self._accepted] == values[:, :, :1]).all(axis=(1, 2)))
         changed, own = np.zeros_like(above), np.full(len(costs), np.inf)
         changed[steady] = (values[steady, :, self._accepted :] != values[steady, :, :1]).any(axis=1)
-        numbers_cost = np.where(is_fixed[steady], _number_cost(high[steady]), 2 * values.shape[1])
+        numbers_cost = np.where(is_fixed[steady], _number_cost(high * is_number)[steady], 2 * values.shape[1])
         own[steady] = costs[steady] + numbers_cost
         sides.append((changed, own))
 

@@ -18,7 +18,7 @@ from conacq.formulas.evaluation import evaluate
 from conacq.formulas.globals import UPPER
 from conacq.formulas.term import WHOLE, Bools, Floats, Ints, Term, node, over, walk
 from conacq.grammar.atoms import atoms
-from conacq.grammar.equalities import add_equalities, add_multiples
+from conacq.grammar.equalities import add_equalities, add_last_steps
 from conacq.grammar.reading import INFLATION, Found, Reader
 from conacq.grammar.scopes import EACH, Scope, scopes
 from conacq.grammar.terms import ANY, CELLS, LARGEST, OPS, TRUTH, Formulas, Pool
@@ -82,7 +82,7 @@ def definitions(space: Space, solutions: Ints, others: Ints, effort: float) -> l
     found = []
     wanted = [each for each in scopes(space) if (each.outer or each).spans_an_array]
     for scope, pool, _ in _pools(wanted, np.concatenate([solutions, others]), effort):
-        add_multiples(pool, len(solutions))
+        add_last_steps(pool, len(solutions))
         traits, values = pool.traits, pool.values[:, :, : len(solutions)]
         cells = np.flatnonzero(traits["plain"] & (traits["uses"] == scope.bits))
         constant = cells[~np.ptp(values[cells], axis=(1, 2)).astype(bool) & ~traits["named"][cells]]
@@ -145,7 +145,7 @@ def _aggregates(scope: Scope, rows: Ints, count: int) -> Iterator[tuple[Any, Any
     is_small = np.maximum(-traits["low"], traits["high"]) * np.bincount(parents).max() < LARGEST
     is_wide = ~is_truth & (traits["high"] - traits["low"] > 1)
     choices = {
-        "sum": (pool.cheapest(is_number & is_small, len(traits)), 0.3),
+        "sum": (pool.cheapest(is_number & is_small, len(traits)), 0.6),
         "max": (pool.cheapest(is_number & is_wide, len(traits) // 6 + 3), 1.5),
         "min": (pool.cheapest(is_number & is_wide, len(traits) // 6 + 3), 1.5),
         "AllDifferent": (pool.cheapest(usable & is_wide, len(traits) // 8 + 3), 0.7),

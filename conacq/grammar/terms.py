@@ -27,12 +27,12 @@ TRAITS = np.dtype(
         ("low", "i8"),  # its least and its greatest value so far
         ("high", "i8"),
         ("change", "i4"),  # a hash of how its values differ from those on the first assignment
-        ("op", "i1"),  # the place of its operation in `_OPERATIONS`, or -1 for a leaf
+        ("op", "i1"),  # the place of its operation in `OPERATIONS`, or -1 for a leaf
         ("left", "i4"),  # its operands or, for a leaf, its number and that of its source
         ("right", "i4"),
     ]
 )
-_OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
+OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "-": np.subtract,
     "+": np.add,
     "*": np.multiply,
@@ -49,9 +49,10 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "and not": np.greater,
     "not and": np.less,
 }
-OPS = {name: place for place, name in enumerate(_OPERATIONS)}
+OPS = {name: place for place, name in enumerate(OPERATIONS)}
+_LIKE = 2000
 _LONGEST = 24  # nats
-_MOST_LEFT, _MOST_RIGHT, _MOST_WEIGHTS = 500, 72, 6
+_MOST_LEFT, _MOST_RIGHT, _MOST_WEIGHTS = 500, 72, 16
 
 
 @cache
@@ -76,7 +77,7 @@ class Formulas:
         op, left, right = self.traits[["op", "left", "right"]][number].tolist()
         if op < 0:
             return self.sources[right](left)
-        name, a, b = list(_OPERATIONS)[op], self(left), self(right)
+        name, a, b = list(OPERATIONS)[op], self(left), self(right)
         roles = self.traits["role"][[left, right]]
         match name:
             case "distance":
@@ -164,9 +165,9 @@ class Pool:
     def weigh(self, count: int, needs: int) -> None:
         """Add the cheapest products of any term and an item of the data."""
         traits = self.traits
-        left = self.cheapest(~traits["named"] & (traits["role"] == CELLS) & (traits["op"] >= 0), count)
+        left = self.cheapest(~traits["named"] & (traits["role"] == CELLS), count)
         right = self.cheapest(
-            ~traits["named"] & (traits["role"] == DATA) & (traits["array"] > 0), _MOST_WEIGHTS
+            ~traits["named"] & (traits["role"] == DATA) & (traits["uses"] > 0), _MOST_WEIGHTS
         )
         a, b = traits[left, None], traits[right]
         costs = a["cost"] + b["cost"] + 0.8
@@ -197,12 +198,16 @@ class Pool:
         check_deadline()
         a, b = self.traits[left], self.traits[right]
         values = np.empty((len(ops), *self.values.shape[1:]), dtype=np.int32)
-        for op, function in enumerate(_OPERATIONS.values()):
+        for op, function in enumerate(OPERATIONS.values()):
             if len(own := np.flatnonzero(ops == op)):
                 values[own] = function(self.values[left[own]], self.values[right[own]])
         traits = np.zeros(len(ops), dtype=TRAITS)
         traits["cost"], traits["op"], traits["left"], traits["right"] = costs, ops, left, right
         traits["uses"], traits["role"] = a["uses"] | b["uses"], np.minimum(a["role"], b["role"])
+        # Two terms that one operation makes of like operands are alike too, as the distances in x and in y are.
+        traits["array"] = np.where(
+            (a["array"] == b["array"]) & (a["role"] == CELLS) & (a["op"] < 0), _LIKE + ops, 0
+        )
         traits["arrays"] = a["arrays"] | b["arrays"]
         sort = np.where(a["role"] <= b["role"], a["sort"], b["sort"])
         is_gap = np.isin(ops, [OPS["-"], OPS["distance"]]) & (a["sort"] == b["sort"]) & (sort > TRUTH)
@@ -240,12 +245,12 @@ def _is_large(a: Any, b: Any, op: np.ufunc) -> Any:
 
 
 def _costs(a: Any, b: Any, is_repeated: Bools, is_same: Bools, counting: Any) -> Iterator[Any]:
-    """For each of the `_OPERATIONS`, what it adds to the cost of two operands, or infinity if they do not fit.
+    """For each of the `OPERATIONS`, what it adds to the cost of two operands, or infinity if they do not fit.
 
     A pair `is_repeated` if it also comes the other way round. It costs `counting` to use a condition as a number.
     """
     mismatch, is_number = _mismatch(a, b), b["role"] == NUMBER
-    fixed = np.float32(1) * ((a["role"] != CELLS) & (b["role"] != CELLS))
+    fixed = np.float32(0.7) * ((a["role"] != CELLS) & (b["role"] != CELLS) & (a["array"] != b["array"]))
     truths = [each["sort"] == TRUTH for each in (a, b)]
     numeric = ~a["named"] & ~b["named"] & ~_is_large(a, b, np.add)
     plain = numeric & ~truths[0] & ~truths[1]
@@ -264,7 +269,7 @@ def _costs(a: Any, b: Any, is_repeated: Bools, is_same: Bools, counting: Any) ->
         is_same, ~is_flag[0], once & ~(truths[0] & truths[1]) & ~(is_number & (b["low"] < 2))
     )
     factor = np.where(
-        is_same, 1.5 - b["cost"] / (1 + (b["array"] > 0)), np.where(is_weight, 0.8 + 0.7 * is_number, 1.5)
+        is_same, 1.3 - b["cost"] / (1 + (b["array"] > 0)), np.where(is_weight, 0.8 + 0.7 * is_number, 1.5)
     )
     yield where(numeric & is_factor & ~_is_large(a, b, np.multiply), factor + counted)
     is_signed = is_number & (b["low"] == 0) & (a["low"] < 0) & (a["high"] > 0)
@@ -272,8 +277,8 @@ def _costs(a: Any, b: Any, is_repeated: Bools, is_same: Bools, counting: Any) ->
     divides = plain & b["divisor"] & (b["high"] > 1) & (a["high"] > b["low"]) & ~is_same & (a["low"] >= 0)
     yield where(divides, np.where(is_number, 2, 3) + (a["sort"] == ANY))
     yield where(divides, np.where(is_number, 2.7, 3.7) + (a["sort"] == ANY))
-    extreme = where(plain & overlap & added, 2.5 + 2 * mismatch)
-    yield from (extreme, extreme)
+    yield where(plain & overlap & added, 2.5 + 2 * mismatch)
+    yield where(plain & overlap & (added | is_signed), np.where(is_signed, 1.3, 2.5 + 2 * mismatch))
     are_names = a["named"] & b["named"] & (a["sort"] == b["sort"])
     yield where(
         once & overlap & (plain | are_names | (truths[0] & truths[1])), 0.9 + mismatch + 1.5 * truths[0]

@@ -1,6 +1,7 @@
 """The groups of cells that rules are usually about: rows, columns, blocks, diagonals and windows."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 from conacq.formulas.parsing import formula
@@ -43,7 +44,9 @@ def _across_variables(instance: Instance) -> Iterator[Selection]:
         alike.setdefault(id(array.codes), []).append(array)
     for arrays in (arrays for arrays in alike.values() if len(arrays) > 1):
         phrase = f"all of {', '.join(array.name for array in arrays)}"
-        yield _groups(instance, phrase, "whole", constant([array.at() for array in arrays]))
+        whole = _groups(instance, phrase, "whole", constant([array.at() for array in arrays]))
+        # Variables with different domains are seldom of one kind.
+        yield replace(whole, cost=whole.cost + 0.5 * (len({id(array.codes) for array in arrays}) > 1))
 
 
 def _boxes(instance: Instance, array: Array, phrase: str, shape: str, sizes: Sequence[int]) -> Selection:

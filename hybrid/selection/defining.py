@@ -7,6 +7,7 @@ import numpy as np
 
 from conacq.formulas.term import Floats, Ints
 from conacq.grammar.search import definitions
+from conacq.problems.tuples import widths
 from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.definitions import Definitions, summands
@@ -33,7 +34,7 @@ def with_definitions(
     bounds = proposals.bounds(base.specific)
     numbers = np.flatnonzero(proposals.twins > np.arange(proposals.size))
     numbers = numbers[proposals.is_equality(numbers, bounds)]
-    literals = _defining(bias, numbers[numbers < bias.size], solutions)
+    literals, chances = _defining(bias, numbers[numbers < bias.size], solutions)
     numbers = numbers[np.isfinite(proposals.costs(numbers, bounds))]
     costs = proposals.costs(numbers, bounds) + parameters.margin
     # A single equality is cheaper beside others of its kind, so it counts as two.
@@ -42,7 +43,8 @@ def with_definitions(
     defined, gains = 0, None
     for _ in range(_MOST_TRIED):
         if gains is None:
-            nats = np.bincount(literals, _surprises(bias, literals, base.specific, draws), bias.size)
+            surprises = -np.log(np.maximum(chances, _chances(bias, literals, base.specific, draws)))
+            nats = np.bincount(literals, surprises, bias.size)
             gains = (len(solutions) - 1) * proposals.total(nats)[numbers] - costs
         if gains.max(initial=0) <= 0:
             break
@@ -57,19 +59,23 @@ def with_definitions(
     return found
 
 
-def _defining(bias: Bias, literals: Ints, solutions: Ints) -> Ints:
-    """Those of some literals that could be solved for a cell. Cells that never change define no other."""
-    varies, found = np.ptp(solutions, axis=0) > 0, [literals[:0]]
+def _defining(bias: Bias, literals: Ints, solutions: Ints) -> tuple[Ints, Floats]:
+    """Those of some literals that could be solved for a cell, and the chance of guessing that cell.
+
+    Cells that never change define no other.
+    """
+    varies, sizes = np.ptp(solutions, axis=0) > 0, widths(bias.problem)
+    found, chances = [literals[:0]], [np.zeros(0)]
     for block, rows in bias.split(literals, bias.bounds):
-        if any(summands(block.tree)):
-            scopes = block.scopes[rows]
-            found.append(block.start + rows[varies[scopes].any(axis=1) | (scopes.shape[1] == 1)])
-    return np.concatenate(found)
+        if own := [np.tile(sizes[cells], 2) for cells, _ in summands(block.tree)]:
+            rows = rows[varies[block.scopes[rows]].any(axis=1) | (block.scopes.shape[1] == 1)]
+            found.append(block.start + rows)
+            chances.append(1 / np.max(own, axis=0)[rows])
+    return np.concatenate(found), np.concatenate(chances)
 
 
-def _surprises(bias: Bias, literals: Ints, specific: Ints, draws: Ints) -> Floats:
-    """For each literal, the nats by which a draw is unlikely to have just the level of the solutions."""
+def _chances(bias: Bias, literals: Ints, specific: Ints, draws: Ints) -> Floats:
+    """For each literal, the chance that a draw has just the level of the solutions."""
     levels = batched_levels(bias, draws, literals)
     spread = np.abs(levels - np.median(levels, axis=0)).mean(axis=0)
-    chance = np.maximum((levels == specific[literals]).mean(axis=0), 1 / (1 + 3 * spread))
-    return np.asarray(-np.log(chance))
+    return np.asarray(np.maximum((levels == specific[literals]).mean(axis=0), 1 / (1 + 3 * spread)))

@@ -25,6 +25,7 @@ from hybrid.selection.refitting import MOST_EXAMPLES, refit
 _FIRST_FIT, _BACKOFF = 6, 1.3  # in revisions: each fit that the hypothesis does not use puts off the next
 _SEARCH_BACKOFF, _REVISIONS_AN_EFFORT, _MOST_EFFORT = 1.7, 8, 12
 _JUMP, _LEAST_JUMP = 1.5, 20  # of the length of the explanation, as a factor and in nats
+_REDEFINING = 1.5  # the effort at which the definitions are sought once more, among longer terms
 _FEW_RULES, _SIMPLIFY_BACKOFF = 3, 1.2
 _ATTEMPTS = 3
 _MANY = 12  # rules that follow no pattern
@@ -41,6 +42,7 @@ class Selector:
     def __init__(self, base: ClauseBase, parameters: Parameters, rng: np.random.Generator) -> None:
         self.base, self.parameters, self._rng = base.update(), parameters, rng
         self._revisions, self._next_fit = 0, _FIRST_FIT
+        self._has_redefined = False
         self._searched, self._found = 0, list[Family]()
         refit(base, Hypothesis(base.bias), np.zeros(0, dtype=np.int64), rng)
         # A lone array seldom defines its own cells, and the search for other rules finds those that it does.
@@ -117,6 +119,13 @@ class Selector:
         self._searched = self._revisions
         if not problem.broad or problem.scopes is not None:
             return False
+        if effort >= _REDEFINING and not self._has_redefined:
+            self._has_redefined, self.presumed = (
+                True,
+                with_definitions(base, 3 * effort, self.parameters, self._rng),
+            )
+            self.proposals = Proposals(base.bias, base.specific)
+            self.explain()
         prices = np.zeros(len(base.examples))
         prices[self.cover.rejected] = self.cover.prices
         numbers = np.flatnonzero(prices)[-MOST_EXAMPLES:]
