@@ -138,7 +138,12 @@ class RuleLearner:
         if self._auditor.passed.solutions >= self._parameters.first_solutions // 2:
             selector.simplify()
         if selector.hypothesis is not earlier:
+            passed = self._auditor.passed
             self._follow(earlier)
+            if selector.hypothesis.includes(earlier) and len(selector.hypothesis.literals) == len(
+                earlier.literals
+            ):
+                self._auditor.passed = passed
 
     def _fit_again(self) -> bool:
         """Whether every rejection then has an explanation."""

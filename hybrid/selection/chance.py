@@ -49,9 +49,17 @@ class Sampler:
     """Where random draws seldom fit, it walks from the user's solutions and a few `solved` ones.
 
     Cells with about the same values share their frequencies, which would otherwise hide an order among them.
+    If it `is_uniform`, all values are equally likely.
     """
 
-    def __init__(self, bias: Bias, solutions: Ints, rng: np.random.Generator, solved: int = 12) -> None:
+    def __init__(
+        self,
+        bias: Bias,
+        solutions: Ints,
+        rng: np.random.Generator,
+        solved: int = 12,
+        is_uniform: bool = False,
+    ) -> None:
         self._solutions, self._rng, self._most_solved = solutions, rng, solved
         self._solved = 0  # so far; they are slow, so a long run takes fewer at a time
         self._mutations = Mutations(bias.problem, rng)
@@ -60,7 +68,9 @@ class Sampler:
         self._shares = []
         for codes in self._domains:
             alike = [number for number, other in enumerate(self._domains) if _mostly_overlap(codes, other)]
-            self._shares.append(_shares(codes, solutions[:, np.isin(domain, alike)].ravel()))
+            self._shares.append(
+                _shares(codes, solutions[: 0 if is_uniform else None, np.isin(domain, alike)].ravel())
+            )
         self._log_shares = np.log(np.concatenate(self._shares))
 
     def draw(self, count: int) -> Ints:
@@ -89,6 +99,15 @@ class Sampler:
         ends = walk(hypothesis, self._mutations, starts, steps, self._log_ratio)
         seen = {each.tobytes() for each in self._solutions[: 2 * count]}
         return np.vstack([samples, *(each for each in np.unique(ends, axis=0) if each.tobytes() not in seen)])
+
+    def skew(self, samples: Ints) -> float:
+        """The nats that the solutions' own frequencies of values would save over those of some samples."""
+        nats = 0.0
+        for number, codes in enumerate(self._domains):
+            own, other = (k[:, self._mutations.domain == number].ravel() for k in (self._solutions, samples))
+            ratios = np.log(_shares(codes, own) / _shares(codes, other))[codes.searchsorted(own)]
+            nats += max(ratios.sum() - (min(len(codes), 2 * _BINS) - 1), 0)
+        return nats
 
     def _solved_near(self, hypothesis: Hypothesis, hints: Ints) -> Iterator[Ints]:
         if not len(hints) or len(hypothesis.literals) > _MOST_SOLVED_LITERALS:

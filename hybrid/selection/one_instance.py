@@ -29,6 +29,7 @@ from hybrid.selection.proposals import NONE, Proposals
 from hybrid.selection.refitting import refit
 
 _RUNNERS_UP = 16
+_MOST_UNIFORM = 40  # cells; with more, a rule shows well enough beside the frequencies
 _DEEPER = 2.5  # times the effort, after a search that has given a rule
 _ROUNDS, _SEARCHED_SAMPLES, _MOST_WORTH = 4, 48, 120
 
@@ -46,6 +47,7 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         self._base, self._parameters, self._rng = base.update(), parameters, rng
         self._solutions, self._count = given_solutions(base, len(base.examples))
         self._sampler = Sampler(base.bias, self._solutions, rng)
+        self._uniform = Sampler(base.bias, self._solutions, rng, is_uniform=True)
         self._costs, self._effort = np.zeros(0), parameters.search
         self._has_searched = False
         self._list()
@@ -122,8 +124,11 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         proposals, costs = self._proposals, self._costs
         hypothesis = Hypothesis(self._bias, self.rules)
         literals = np.flatnonzero(hypothesis.lacks(self._base.specific))
-        samples = self._sampler.sample(hypothesis, sample_size(literals))
-        nats = surprises(proposals, self._bounds, literals, samples, self._count)
+        chances = self._chances(hypothesis, sample_size(literals))
+        nats = np.max(
+            [surprises(proposals, self._bounds, literals, k, self._count) - skew for k, skew in chances],
+            axis=0,
+        )
         numbers = np.flatnonzero((nats > costs + self._parameters.margin) & ~tried & (self._count > 1))
         if not len(numbers):
             order = np.argsort(np.where(nats > 0, costs - nats, np.inf), kind="stable")[:_RUNNERS_UP]
@@ -136,6 +141,18 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
             alike = (numbers >= block.start) & (numbers < block.stop)
             return np.asarray(numbers[alike & (nats[numbers] > nats[numbers[0]] / 2)])
         return numbers[:1]
+
+    def _chances(self, hypothesis: Hypothesis, count: int) -> Iterator[tuple[Ints, float]]:
+        """Samples of a model, each with the nats that a rule must first make up for on them.
+
+        Values are drawn as often as the solutions have them. But a rule such as a capacity may be why some
+        are rare, so it is also judged on uniform samples, where it competes with those frequencies.
+        """
+        yield self._sampler.sample(hypothesis, count), 0
+        if self._bias.problem.size <= _MOST_UNIFORM:
+            samples = self._uniform.sample(hypothesis, count)
+            if len(samples) and self._count >= self._parameters.pile:
+                yield samples, self._uniform.skew(samples) * self._count / len(self._solutions)
 
     def _sides(self, number: int) -> tuple[Proposal, ...]:
         numbers = np.array([number])
@@ -154,9 +171,12 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
     def is_needed(self, sides: tuple[Proposal, ...]) -> bool:
         own = Hypothesis(self._bias, sides)
         others = Hypothesis(self._bias, self.rules).without(*sides)
-        counts = own.broken(self._sampler.sample(others, sample_size(own.literals))).sum(axis=1)
-        nats = surprise((counts > 0).sum(), counts.sum(), (counts**2).sum(), len(counts), self._count)
-        return not len(counts) or bool(nats > self.kept[sides] + self._parameters.margin - 1)
+        for samples, skew in self._chances(others, sample_size(own.literals)):
+            counts = own.broken(samples).sum(axis=1)
+            nats = surprise((counts > 0).sum(), counts.sum(), (counts**2).sum(), len(counts), self._count)
+            if not len(counts) or nats - skew > self.kept[sides] + self._parameters.margin - 1:
+                return True
+        return False
 
     def _loosened(self, sides: tuple[Proposal, ...]) -> tuple[Proposal, ...]:
         """Unless the solutions pile up against a bound, the true one is likely to lie further out."""
