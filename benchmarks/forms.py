@@ -10,6 +10,7 @@ import numpy as np
 import hybrid
 from conacq import Model, Problem, Variable
 from conacq.catalog import Benchmark
+from conacq.rules.rule import Rule
 from examples import study_runs
 
 
@@ -103,7 +104,7 @@ FORMS = {
             f"not colour[i, j] == colour[j, k] == colour[i, k] {PAIRS.format(5)} for k in range(j + 1, 5)",
         ],
     ),
-    "right angles": ({name: (1, 120, ()) for name in "abc"}, {}, ["a * a + b * b == c * c"]),
+    "right angles": (dict.fromkeys("abc", (1, 120, ())), {}, ["a * a + b * b == c * c"]),
     "digits": (
         {"digit": (0, 9, 4), "number": (0, 9999, ())},
         {},
@@ -167,7 +168,10 @@ FORMS = {
     "lateness": (
         {"start": (0, 20, 5), "late": (0, 25, 5)},
         {"duration": [3, 2, 4, 1, 3], "due": [6, 5, 12, 4, 9]},
-        ["NoOverlap(start, duration)", "late[i] == max(start[i] + duration[i] - due[i], 0) for i in range(5)"],
+        [
+            "NoOverlap(start, duration)",
+            "late[i] == max(start[i] + duration[i] - due[i], 0) for i in range(5)",
+        ],
     ),
     "palindrome": (
         {"x": (0, 5, 8)},
@@ -195,8 +199,50 @@ FORMS = {
 }
 
 
+# Loops, and the cells and data that a term under them may use.
+SCOPES = {
+    "for i in range(6)": (["x[i]", "y[i]", "y[x[i]]", "x[(i + 1) % 6]", "x[5 - i]"], ["w[i]", "i"]),
+    "for i in range(5)": (["x[i]", "x[i + 1]"], ["w[i]", "y[i]"]),
+    PAIRS.format(6): (["x[i]", "x[j]"], ["w[j]", "y[i]"]),
+    "for i in range(7)": (["y[link[i, 0]]", "y[link[i, 1]]"], ["link[i, 2]"]),
+}
+TERMS = ["{} + {}", "{} - {}", "{} * {}", "abs({} - {})", "max({}, {})", "({} == {})", "({} < {})"]
+
+
+def random_rule(rng, problem):
+    """A bound on a random term, on its sum, or under a guard, which about half of the assignments keep."""
+    rows = rng.integers(6, size=(300, problem.size))
+    while True:
+        loops = str(rng.choice(list(SCOPES)))
+        cells, others = SCOPES[loops]
+        term = rng.choice(TERMS).format(*rng.choice(cells, 2, replace=False))
+        forms = [
+            f"{term} {{}} {loops}",
+            f"sum({term} {loops}) {{}}",
+            f"{term} - {rng.choice(others)} {{}} {loops}",
+        ]
+        forms += [
+            f"sum({rng.choice(others)} * ({term}) {loops}) {{}}",
+            f"{cells[0]} != {rng.integers(6)} or {forms[0]}",
+        ]
+        form, op = rng.choice(forms), rng.choice(["<=", ">="])
+        for bound in rng.permutation(np.arange(-8, 100)):
+            rule = Rule.read(form.format(f"{op} {bound}"), problem)
+            if 0.3 < rule.broken_by(rows).mean() < 0.8:
+                return rule.formula
+
+
+def drawn(seed):
+    """Two random rules of the grammar."""
+    rng, domains = np.random.default_rng(seed), {"x": (0, 5, 6), "y": (0, 5, 6)}
+    ends = rng.permutation([(a, b) for a in range(6) for b in range(a + 1, 6)])[:7]
+    data = {"w": table(seed, 1, 9, 6), "link": np.column_stack([ends, rng.integers(1, 10, 7)]).tolist()}
+    problem = Problem([Variable(name, range(6), 6) for name in domains], data=data)
+    return domains, data, [random_rule(rng, problem) for _ in range(2)]
+
+
 def benchmark(name):
-    domains, data, rules = FORMS[name]
+    domains, data, rules = drawn(int(name)) if name.isdigit() else FORMS[name]
     variables = [Variable(each, range(low, high + 1), shape) for each, (low, high, shape) in domains.items()]
     problem = Problem(variables, data=data)
     return Benchmark(name, problem, Model(problem, Problem(variables, data=data, known=rules).stated))
@@ -212,7 +258,9 @@ def row(name, time_limit=45):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(FORMS))
+    parser.add_argument(
+        "names", nargs="*", default=list(FORMS), help="of the forms, or seeds of random rules"
+    )
     with Pool(2) as pool:
         rows = [each for each, _ in pool.map(row, parser.parse_args().names, 1)]
     study_runs.print_table("Other forms", rows)

@@ -133,7 +133,7 @@ class RuleLearner:
             self._auditor.loosen()
 
     def _simplify(self) -> None:
-        """Once a hypothesis seems to stand, see whether the grammar says it more briefly, before the audit."""
+        """Once a hypothesis seems to stand, see before the audit whether the grammar has a shorter one."""
         selector, earlier = self._selector, self._selector.hypothesis
         if self._auditor.passed.solutions >= self._parameters.first_solutions // 2:
             selector.simplify()

@@ -4,7 +4,7 @@ A datum or a cell whose values range over an axis, from 0 or from 1, may index i
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -57,7 +57,7 @@ def atoms(scope: Scope, rows: Ints, most: int) -> Pool:
         # A loop that stops short, as one over neighbours does, also runs along a shorter axis.
         if (length := int(key.values.max()) + 1) <= key.ends[1] and not key.values.min():
             keys.setdefault(length, []).append(key)
-    lengths = {length for each in (*space.arrays, *space.tables) for length in _shape(each)}
+    lengths = {length for each in _sources(space) for length in _shape(each)}
     # Each round may use the data, and then the cells, of the one before as indices.
     for role in (DATA, CELLS, None):
         items = sorted(_items(space, keys, rows, role, not scope.indices, most), key=lambda each: each.cost)
@@ -101,6 +101,10 @@ def _sort(atom: Atom) -> int:
     return TRUTH + 1 + hash(atom.ends if not atom.named or atom.role == DATA else 0) % LARGEST
 
 
+def _sources(space: Space) -> list[Array | DataTable]:
+    return [*space.arrays, *space.tables]
+
+
 def _shape(source: Array | DataTable) -> tuple[int, ...]:
     return source.shape if isinstance(source, Array) else source.values.shape
 
@@ -124,7 +128,7 @@ def _place_values(key: Atom) -> Iterator[Atom]:
 def _keys(atom: Atom, length: int) -> Iterator[Atom]:
     """The index that an atom gives into an axis, if its values range over that, perhaps with one to spare."""
     low, high = atom.ends
-    if atom.named or length < 3 or not atom.uses and atom.role == DATA:
+    if atom.named or length < 3 or (not atom.uses and atom.role == DATA):
         return
     # A list or a column that spans the axis is likely to name places on it, and a whole table is less so.
     is_span = low <= 1 and high >= length - 1 and atom.uses.bit_count() == 1
@@ -145,7 +149,7 @@ def _items(
     space: Space, keys: dict[int, list[Atom]], rows: Ints, role: int | None, is_single: bool, most: int
 ) -> Iterator[Atom]:
     """The cheapest items of the arrays or of the data, or of both if no `role` is wanted."""
-    chosen: list[tuple[float, Array | DataTable, Sequence[Atom]]] = []
+    chosen: list[tuple[float, Array | DataTable, tuple[Atom, ...]]] = []
     for sources, own in ((space.arrays, CELLS), (space.tables, DATA)):
         for source in sources if role in (own, None) else ():
             is_few = own == CELLS and is_single and math.prod(_shape(source)) <= _FEW_CELLS
@@ -174,7 +178,7 @@ def _items(
                     )
     for cost, source, at in sorted(chosen, key=lambda each: each[0])[: min(most, _MOST_ATOMS)]:
         uses = int(np.bitwise_or.reduce([0, *(key.uses for key in at)]))
-        array = 1 + [*space.arrays, *space.tables].index(source)
+        array = 1 + _sources(space).index(source)
         term, places = source.at(*(key.term for key in at)), tuple(key.values for key in at)
         if isinstance(source, Array):
             values = rows[np.arange(len(rows)), np.atleast_2d(source.grid[places])]

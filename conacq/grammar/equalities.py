@@ -119,7 +119,7 @@ def _cheapest(pool: Pool, rows: Ints, needs: int, count: int) -> Ints:
     signs = rows[:, 2].astype(np.int32)
     rest = own[:, 0] - np.where(rows[:, 3] == _NONE, signs * own[:, 1], own[:, 1] + signs * own[:, 2])
     rows = rows[(uses & needs == needs) & (rest != 0)]
-    return rows[np.argsort(_costs(pool, rows), kind="stable")[:count]]
+    return np.asarray(rows[np.argsort(_costs(pool, rows), kind="stable")[:count]])
 
 
 def _opposite(term: Term) -> Term | None:

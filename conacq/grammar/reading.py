@@ -1,7 +1,7 @@
 """Read rules off a pool of terms: bounds, equalities, bounds under a guard, and clauses."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,8 +40,9 @@ class Reader:
     def _is_whole(self, uses: Any) -> Bools:
         return np.asarray(uses & self._needs == self._needs)
 
-    def _best(self, broken: Bools, costs: Floats, write: Callable[[int], Found]) -> Iterator[Found]:
-        """The rules that gain the most, given which rejections each explains."""
+    def _best(self, parts: Sequence[tuple[Any, Any]], write: Callable[[int], Found]) -> Iterator[Found]:
+        """The rules that gain the most, given in some parts which rejections each explains, and its cost."""
+        broken, costs = map(np.concatenate, zip(*parts, strict=True))
         costs = costs * INFLATION
         gains, seen = broken @ self._prices - costs, Counter[bytes]()
         numbers = np.flatnonzero(gains > 0)
@@ -53,7 +54,7 @@ class Reader:
                     return
 
     def bounds(self) -> Iterator[Found]:
-        """Each term within the range that the accepted assignments give it, or at their value on each turn."""
+        """Each term within the range of the accepted assignments, or at their value on each turn."""
         pool, traits = self._pool, self._pool.traits
         numbers = np.flatnonzero(
             self._is_whole(traits["uses"]) & (traits["role"] == CELLS) & ~traits["named"]
@@ -80,7 +81,7 @@ class Reader:
             measure, is_never = pool.formula(number), high[place % len(numbers)] == 0
             return Found(0, 0, negated(measure) if traits["sort"][number] == TRUTH and is_never else measure)
 
-        return self._best(*map(np.concatenate, zip(*sides, strict=True)), write)
+        return self._best(sides, write)
 
     def _conditions(self, count: int) -> tuple[Any, Bools, Callable[[int], Term]]:
         """The traits, the values and the formulas of the cheapest conditions, and then of their opposites."""
@@ -102,7 +103,7 @@ class Reader:
         held, rest = (~own for own in np.split(truths, [self._accepted], axis=2))
         flat = [own.reshape(len(own), -1).astype(np.float32) for own in (held, rest)]
         # A condition that always holds is a rule by itself.
-        fails = flat[0].any(axis=1)
+        fails: Any = flat[0].any(axis=1)
         usable = (flat[0] @ flat[0].T == 0) & (flat[1] @ flat[1].T > 0) & fails & fails[:, None]
         a, b = np.nonzero(np.triu(usable & self._is_whole(traits["uses"] | traits["uses"][:, None])))
         # The second half of a clause is named more briefly, as it is mostly about like cells.
@@ -123,7 +124,7 @@ class Reader:
                 return Found(0, 0, condition(second), guard=negated(condition(first)))
             return Found(0, 0, node("or", condition(first), condition(second)))
 
-        return self._best(broken > 0, costs[order], write)
+        return self._best([(broken > 0, costs[order])], write)
 
     def guarded_bounds(self, count: int) -> Iterator[Found]:
         """A term has a tighter bound where a condition holds."""
@@ -155,7 +156,7 @@ class Reader:
                 return Found(0, 0, measure, guard=condition(int(guard)))
             return Found(0, 0, node("if", condition(int(guard)), measure, -sign * FAR), (sign,))
 
-        return self._best(*map(np.concatenate, zip(*found, strict=True)), write)
+        return self._best(found, write)
 
 
 def _number_cost(numbers: Any) -> Floats:

@@ -23,7 +23,8 @@ _UNRELATED = 0.8  # nats, for each loop whose length shares no array with the ot
 class Shape(NamedTuple):
     """Loops over ``a, b, c`` along an axis of length ``n``, and the indices that they give, with their costs.
 
-    A rule over them uses the first few indices, which are `needed`. In an aggregate, ``o`` is an outer loop's variable along the same axis.
+    A rule over them uses the first few indices, which are `needed`. In an aggregate, ``o``
+    is an outer loop's variable along the same axis.
     """
 
     cost: float
@@ -181,7 +182,7 @@ def scopes(space: Space) -> list[Scope]:
             length for shape, length in every if not shape.is_dependent and lengths[length] != _OF_DATA
         )
         # Two loops along one axis are a pair of places on it.
-        unrelated = len(own) - max(1, *(len(own & each) for each in shapes))
+        unrelated: float = len(own) - max(1, *(len(own & each) for each in shapes))
         unrelated += (own.total() - max(len(own), *((own & each).total() for each in shapes))) / 2
         cost = sum(shape.cost + lengths[length] for shape, length in every) + _UNRELATED * max(unrelated, 0)
         return Scope(space, tuple(loops), max(cost, outer.cost if outer else 0), outer)

@@ -25,12 +25,14 @@ from conacq.grammar.terms import ANY, CELLS, LARGEST, OPS, TRUTH, Formulas, Pool
 from conacq.kinds.kind import Family, Kind
 from conacq.problems.selections import Selection
 from conacq.problems.space import Space
+from conacq.problems.tuples import widths
 from conacq.solving.cpsat import check_deadline
 
 FORMULA = Kind("Formula", 0, "", lambda _: ())
 _BASE_COST = 3.0  # nats, to say that a rule is none of the listed ones
 _SCOPES, _WORK = 36, 24e6  # at an effort of 1; the work is counted in values of terms
 _MOST_VALUES = 20e6  # in one scope
+_USUAL_SIZE = 25  # nats, to name one assignment
 _OVERHEAD = 250  # A term takes as long to choose as so many values take to work out.
 _ACCEPTED, _REJECTED = 24, 16  # assignments on which the terms are grown
 _VERIFIED, _MOST_FAMILIES = 150, 16
@@ -97,6 +99,8 @@ def definitions(space: Space, solutions: Ints, others: Ints, effort: float) -> l
 
 def _pools(wanted: Sequence[Scope], rows: Ints, effort: float) -> Iterator[tuple[Scope, Pool, int]]:
     """The terms of each scope, and about how many it may have. A cheap scope gets more of the work."""
+    # A problem with few assignments has few rules that differ.
+    effort *= np.clip(np.log(widths(wanted[0].space)).sum() / _USUAL_SIZE, 0.25, 1)
     usable = [each for each in wanted if 8 * each.size * len(rows) <= _MOST_VALUES * min(effort / 4, 1)]
     chosen = usable[: int(_SCOPES * effort**0.8)]
     shares = np.exp(-np.array([each.cost for each in chosen]) / 3)

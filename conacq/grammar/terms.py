@@ -1,4 +1,4 @@
-"""A pool of terms with their values on some assignments, which grows by the cheapest well-typed operations."""
+"""A pool of terms with their values on some assignments, grown by the cheapest well-typed operations."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -76,7 +76,7 @@ class Formulas:
     def __call__(self, number: int) -> Term:
         op, left, right = self.traits[["op", "left", "right"]][number].tolist()
         if op < 0:
-            return self.sources[right](left)
+            return self.sources[int(right)](left)
         name, a, b = list(OPERATIONS)[op], self(left), self(right)
         roles = self.traits["role"][[left, right]]
         match name:
@@ -204,7 +204,7 @@ class Pool:
         traits = np.zeros(len(ops), dtype=TRAITS)
         traits["cost"], traits["op"], traits["left"], traits["right"] = costs, ops, left, right
         traits["uses"], traits["role"] = a["uses"] | b["uses"], np.minimum(a["role"], b["role"])
-        # Two terms that one operation makes of like operands are alike too, as the distances in x and in y are.
+        # Terms that one operation makes of like operands are alike too, as the distances in x and y are.
         traits["array"] = np.where(
             (a["array"] == b["array"]) & (a["role"] == CELLS) & (a["op"] < 0), _LIKE + ops, 0
         )
@@ -245,9 +245,9 @@ def _is_large(a: Any, b: Any, op: np.ufunc) -> Any:
 
 
 def _costs(a: Any, b: Any, is_repeated: Bools, is_same: Bools, counting: Any) -> Iterator[Any]:
-    """For each of the `OPERATIONS`, what it adds to the cost of two operands, or infinity if they do not fit.
+    """What each of the `OPERATIONS` adds to the cost of two operands: infinity if they do not fit.
 
-    A pair `is_repeated` if it also comes the other way round. It costs `counting` to use a condition as a number.
+    A pair `is_repeated` if it also comes the other way round. A condition as a number costs `counting`.
     """
     mismatch, is_number = _mismatch(a, b), b["role"] == NUMBER
     fixed = np.float32(0.7) * ((a["role"] != CELLS) & (b["role"] != CELLS) & (a["array"] != b["array"]))

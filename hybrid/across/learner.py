@@ -62,7 +62,8 @@ def _widened(
 ) -> bool:
     """Give each study the families of the grammar that the model lacks, and tell whether there are any.
 
-    They are sought in the study with the longest shortest axis, and must be broken by most samples of the model in every one.
+    They are sought in the study with the longest shortest axis. In every study, many samples of the model
+    must break them.
     """
     lengths = [min(n for k in each.bias.problem.arrays for n in k.shape or [math.inf]) for each in studies]
     best = max(range(len(studies)), key=lambda number: (lengths[number], number))

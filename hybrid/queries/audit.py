@@ -129,7 +129,7 @@ class Auditor:
         return ends
 
     def _near_misses_in_turn(self, context: Context) -> Iterator[Query]:
-        """Assignments that break one rule, by the least step, by any, or far off. A family takes more turns."""
+        """Assignments that break one rule, by the least step or by far. A family takes more turns."""
         self._turn += 1
         if self._turn % 3 == 1 and context.bias.problem.broad:
             yield from self._extremes.queries(context)

@@ -1,7 +1,7 @@
 """Non-solutions of a hypothesis that lie far from the solutions, where a rule may have an exception.
 
-A near miss stays near, so it cannot show that "at least 10" should be "0, or at least 10". These questions are
-asked even if every listed candidate rejects them, since such a rule is not listed.
+A near miss stays near, so it cannot show that "at least 10" should be "0, or at least 10". These questions
+are asked even if every listed candidate rejects them, since such a rule is not listed.
 """
 
 from collections.abc import Hashable, Iterator
@@ -11,6 +11,7 @@ import numpy as np
 
 from conacq.formulas.term import Ints
 from conacq.version_space.bias import Proposal
+from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.method import Query
 from hybrid.queries.context import Context
 
@@ -70,7 +71,7 @@ def _with(context: Context, cells: Ints, values: Ints) -> Ints:
 def _rejected(context: Context, drafts: Ints, rule: Proposal | None) -> Iterator[Query]:
     """The first new draft that the hypothesis rejects: for one rule alone, if one is given."""
     hypothesis = context.hypothesis
-    drafts = drafts[~hypothesis.accepts(drafts)]
+    drafts = drafts[Hypothesis(context.bias).accepts(drafts) & ~hypothesis.accepts(drafts)]
     if rule is not None:
         own = context.both_sides(rule)[hypothesis.literals]
         drafts = drafts[~hypothesis.broken(drafts)[:, ~own].any(axis=1)]

@@ -18,7 +18,7 @@ from hybrid.selection.proposals import Proposals
 
 _FEWEST_STEPS, _MOST_STEPS = 54, 108
 _MOST_SOLVED_LITERALS = 50_000  # with more, CP-SAT takes many seconds to load a search that it then gives up
-_BINS = 16
+_BINS, _OFTEN = 16, 5
 _UNSEEN = 10  # how many observations a whole domain counts for, beside the values seen
 _MOST_SOLUTIONS = 2_000  # that are looked at for statistics
 _FEWEST_SAMPLES, _MOST_SAMPLES = 40, 200
@@ -105,6 +105,8 @@ class Sampler:
         nats = 0.0
         for number, codes in enumerate(self._domains):
             own, other = (k[:, self._mutations.domain == number].ravel() for k in (self._solutions, samples))
+            if len(own) >= _OFTEN * len(codes):  # Values that are then still missing are a rule's doing.
+                codes = np.unique(own)
             ratios = np.log(_shares(codes, own) / _shares(codes, other))[codes.searchsorted(own)]
             nats += max(ratios.sum() - (min(len(codes), 2 * _BINS) - 1), 0)
         return nats

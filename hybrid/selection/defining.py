@@ -44,7 +44,7 @@ def with_definitions(
     for _ in range(_MOST_TRIED):
         if gains is None:
             surprises = -np.log(np.maximum(chances, _chances(bias, literals, base.specific, draws)))
-            nats = np.bincount(literals, surprises, bias.size)
+            nats = np.bincount(literals, surprises, bias.size).astype(float)
             gains = (len(solutions) - 1) * proposals.total(nats)[numbers] - costs
         if gains.max(initial=0) <= 0:
             break

@@ -29,6 +29,8 @@ from hybrid.selection.proposals import NONE, Proposals
 from hybrid.selection.refitting import refit
 
 _RUNNERS_UP = 16
+_RETESTING = 2  # times the samples, since a rule that was chosen among many may have been lucky
+_MANY, _PIECE = 100, 3  # With so many solutions, a rule waits for one that is so many times as surprising.
 _MOST_UNIFORM = 40  # cells; with more, a rule shows well enough beside the frequencies
 _DEEPER = 2.5  # times the effort, after a search that has given a rule
 _ROUNDS, _SEARCHED_SAMPLES, _MOST_WORTH = 4, 48, 120
@@ -49,7 +51,7 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         self._sampler = Sampler(base.bias, self._solutions, rng)
         self._uniform = Sampler(base.bias, self._solutions, rng, is_uniform=True)
         self._costs, self._effort = np.zeros(0), parameters.search
-        self._has_searched = False
+        self._bias, self._has_searched = base.bias, False
         self._list()
         self._needed: list[Proposal] = []
         self._kin: Counter[object] = Counter()
@@ -72,7 +74,9 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         problem = self._bias.problem
         if not problem.broad or problem.scopes is not None or self._count < self._parameters.pile:
             return False
-        samples = self._sampler.sample(Hypothesis(self._bias, self.rules), _SEARCHED_SAMPLES)
+        samples = np.concatenate(
+            [k for k, _ in self._chances(Hypothesis(self._bias, self.rules), _SEARCHED_SAMPLES)]
+        )
         if not len(samples):
             return False
         # A rule that every sample breaks is about this surprising.
@@ -95,6 +99,9 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         yield from (
             (sides, self._parameters.margin) for sides in zip(defined[::2], defined[1::2], strict=True)
         )
+        # With many solutions, small listed pieces would otherwise stand in for one rule of the grammar.
+        if self._count >= _MANY:
+            self._search()
         for _ in range(_ROUNDS):
             count = len(self.kept)
             yield from self._listed()
@@ -133,6 +140,8 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         if not len(numbers):
             order = np.argsort(np.where(nats > 0, costs - nats, np.inf), kind="stable")[:_RUNNERS_UP]
             self.runners_up = [self._sides(number) for number in order.tolist() if nats[number] > 0]
+        if self._count >= _MANY and self._bias.problem.size <= _MOST_UNIFORM:
+            numbers = numbers[nats[numbers] * _PIECE >= nats[numbers].max(initial=0)]
         is_measure = (proposals.twins[numbers] != NONE) & proposals.has_steps(numbers)
         inexact = is_measure & ~proposals.is_equality(numbers, self._bounds)
         numbers = numbers[np.argsort(costs[numbers] / 2 - np.log(nats[numbers]) + inexact, kind="stable")]
@@ -171,7 +180,7 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
     def is_needed(self, sides: tuple[Proposal, ...]) -> bool:
         own = Hypothesis(self._bias, sides)
         others = Hypothesis(self._bias, self.rules).without(*sides)
-        for samples, skew in self._chances(others, sample_size(own.literals)):
+        for samples, skew in self._chances(others, _RETESTING * sample_size(own.literals)):
             counts = own.broken(samples).sum(axis=1)
             nats = surprise((counts > 0).sum(), counts.sum(), (counts**2).sum(), len(counts), self._count)
             if not len(counts) or nats - skew > self.kept[sides] + self._parameters.margin - 1:
