@@ -22,6 +22,7 @@ from conacq.problems.tables import DataTable
 from conacq.problems.variables import Array
 
 _MOST_ATOMS, _MOST_POINTERS, _MOST_NUMBERS = 56, 6, 20
+_PRIVATE = 10**8  # from which the texts count that are no values
 _INDICES = 1000  # They count as one array.
 _NARROW = 4  # Along an axis of data up to this length, each place is likely to be a column of its own.
 _FEW_CELLS = 30  # A rule without loops may be about any cells of an array up to this size.
@@ -95,10 +96,10 @@ def atoms(scope: Scope, rows: Ints, most: int) -> Pool:
 
 
 def _sort(atom: Atom) -> int:
-    """Atoms with one range are of one sort, and all names in cells are."""
+    """Atoms with one range are of one sort, and all the names that are values are."""
     if atom.is_truth:
         return TRUTH
-    return TRUTH + 1 + hash(atom.ends if not atom.named or atom.role == DATA else 0) % LARGEST
+    return TRUTH + 1 + hash(atom.ends if not atom.named or atom.ends[0] >= _PRIVATE else 0) % LARGEST
 
 
 def _sources(space: Space) -> list[Array | DataTable]:
@@ -194,7 +195,7 @@ def _items(
                 is_plain=not any(key.array for key in at),
             )
         else:
-            numbers = _coded(source)
+            numbers = _coded(source, space)
             has_cells = any(key.role == CELLS for key in at)
             seen = numbers if has_cells or not source.numeric else numbers[places]
             if source.numeric or not has_cells:
@@ -212,12 +213,14 @@ def _items(
 
 
 @lru_cache(maxsize=64)
-def _coded(table: DataTable) -> Ints:
-    """Its numbers, or for its texts some that no other table has."""
+def _coded(table: DataTable, space: Space) -> Ints:
+    """Its numbers, or for its texts their codes as values, or else some that no other table has."""
     if table.numeric:
         return table.values
+    if all(text in space.codes for text in table.values.flat):
+        return np.asarray(np.vectorize(space.codes.get)(table.values))
     codes = np.unique(table.values, return_inverse=True)[1].reshape(table.values.shape)
-    return np.asarray(codes + sum(table.name.encode()) * 1000)
+    return np.asarray(codes + _PRIVATE + sum(table.name.encode()) * 1000)
 
 
 @lru_cache(maxsize=256)

@@ -107,7 +107,9 @@ def _numbered(rows: Ints, numbers: Ints) -> Ints:
 
 
 def _costs(pool: Pool, rows: Ints) -> Any:
-    return np.append(pool.traits["cost"] + 1, 0)[rows[:, [0, 1, 3]]].sum(axis=1) - 1
+    """Of the ways to write one equality, that for the term with the most values is the cheapest."""
+    spreads = np.log1p(pool.traits["high"] - pool.traits["low"])[rows[:, 0]]
+    return np.append(pool.traits["cost"] + 1, 0)[rows[:, [0, 1, 3]]].sum(axis=1) - 1 - spreads / 10
 
 
 def _cheapest(pool: Pool, rows: Ints, needs: int, count: int) -> Ints:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import combinations_with_replacement, product
+from itertools import chain, combinations_with_replacement, count, islice, product
 from typing import NamedTuple
 
 from conacq.formulas.algebra import folded
@@ -14,7 +14,7 @@ from conacq.formulas.parsing import clauses, formula
 from conacq.formulas.term import Ints, Term, rewrite, var
 from conacq.problems.space import Space
 
-_LETTERS = "ijklrstuabcdefghyz"
+_LETTERS, _MOST_LOOPS = "ijklrstuabcdefghyz", 12
 _MOST_LENGTHS, _MOST_VALUES, _LONGEST_WINDOW = 5, 30, 4
 _OF_DATA = 0.5  # nats, to loop over a length that only the data has
 _UNRELATED = 0.8  # nats, for each loop whose length shares no array with the others
@@ -104,7 +104,8 @@ class Scope:
     @cached_property
     def _written(self) -> list[tuple[tuple[Term, ...], list[Index]]]:
         taken = {*self.space.data, *(each.name for each in self.space.variables)}
-        letters = [var(letter) for letter in _LETTERS if letter not in taken]
+        names = chain(_LETTERS, (f"i{number}" for number in count(1)))
+        letters = list(islice((var(name) for name in names if name not in taken), _MOST_LOOPS))
         found, used, bit = [], 0, 1
         for shape, length in self._all:
             parts = {"n": length, "o": letters[0], **dict(zip("abc", letters[used:], strict=False))}
@@ -203,11 +204,11 @@ def _loops(
 ) -> Iterator[tuple[tuple[Shape, int], ...]]:
     """Up to `most` loops, of which just one is more than plain, or else two over neighbours."""
     plain = [(EACH, length) for length in lengths]
-    for count in range(1, most + 1):
-        yield from combinations_with_replacement(plain, count)
+    for size in range(1, most + 1):
+        yield from combinations_with_replacement(plain, size)
         for shape, length in product(shapes[1:], lengths):
             if length >= shape.shortest and not ("// 2" in shape.loops and length % 2):
-                for others in combinations_with_replacement(plain, count - 1):
+                for others in combinations_with_replacement(plain, size - 1):
                     yield ((shape, length), *others)
     if _NEXT in shapes:
         yield from combinations_with_replacement([(_NEXT, k) for k in lengths if k >= _NEXT.shortest], 2)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from conacq.formulas.algebra import folded, negated
-from conacq.formulas.term import Bools, Floats, Ints, Term, constant, node
+from conacq.formulas.term import MIRRORED, Bools, Floats, Ints, Term, constant, node
 from conacq.solving.cpsat import check_deadline
 
 CELLS, DATA, NUMBER = range(3)  # what a term depends on: cells, else indices and data, or nothing
@@ -88,8 +88,8 @@ class Formulas:
                 return node("and", negated(a), b)
             case "*" if roles[1] >= roles[0]:
                 return node("*", b, a)
-            case "+" | "==" | "min" | "max" if roles[1] == roles[0]:
-                return node(name, b, a)
+            case "+" | "==" | "<" | ">" | "min" | "max" if roles[1] <= roles[0]:
+                return node(MIRRORED.get(name, name), b, a)
         return folded(node(name, a, b)) if name in "+-" else node(name, a, b)
 
 

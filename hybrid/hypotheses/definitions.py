@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 import numpy as np
@@ -28,14 +29,24 @@ class Definitions:
 
     def __init__(self, hypothesis: Hypothesis) -> None:
         defined: dict[int, _Equality] = {}
+        used = set()
         for cell, equality in sorted(_equalities(hypothesis), key=lambda pair: _rank(hypothesis, pair[0])):
-            is_used = any(equality[:2] == each[:2] for each in defined.values())
-            if cell not in defined and not is_used and cell not in _free(equality.sources, defined):
+            if (
+                cell not in defined
+                and equality[:2] not in used
+                and not _reaches(equality.sources, cell, defined)
+            ):
                 defined[cell] = equality
-        self.sources = {cell: sorted(_free({cell}, defined)) for cell in defined}
+                used.add(equality[:2])
+        self.sources: dict[int, list[int]] = {}
+        depths: dict[int, int] = defaultdict(int)
         steps: dict[tuple[int, int], list[int]] = defaultdict(list)
-        for cell, equality in defined.items():
-            steps[_depth(cell, defined), equality.block.start].append(cell)
+        order = TopologicalSorter({cell: each.sources for cell, each in defined.items()}).static_order()
+        for cell in filter(defined.__contains__, order):
+            own = defined[cell].sources
+            self.sources[cell] = sorted({k for each in own for k in self.sources.get(each, [each])})
+            depths[cell] = 1 + max((depths[each] for each in own), default=0)
+            steps[depths[cell], defined[cell].block.start].append(cell)
         self._steps: list[tuple[list[int], Term, Ints, Ints]] = []
         for _, cells in sorted(steps.items()):
             rows, values, signs = np.array([defined[cell][1:4] for cell in cells]).T
@@ -76,11 +87,10 @@ def _rank(hypothesis: Hypothesis, cell: int) -> tuple[int, int]:
     return -len(hypothesis.bias.problem.cells[cell].codes), -cell
 
 
-def _free(cells: set[int], defined: dict[int, _Equality]) -> set[int]:
-    return {
-        k for cell in cells for k in (_free(defined[cell].sources, defined) if cell in defined else [cell])
-    }
-
-
-def _depth(cell: int, defined: dict[int, _Equality]) -> int:
-    return 1 + max((_depth(k, defined) for k in defined[cell].sources), default=0) if cell in defined else 0
+def _reaches(cells: set[int], target: int, defined: dict[int, _Equality]) -> bool:
+    """Whether some cells are worked out from a target, or include it."""
+    seen = set(cells)
+    while cells and target not in seen:
+        cells = {k for cell in cells if cell in defined for k in defined[cell].sources} - seen
+        seen |= cells
+    return target in seen

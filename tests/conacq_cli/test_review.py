@@ -117,8 +117,8 @@ def test_marked_cells_are_explained_by_a_rule_that_the_next_roster_keeps(with_in
 
 
 def test_a_solution_stays_until_the_rules_change(with_input):
-    Path("x.json").write_text(json.dumps([{"x": [k, k, k]} for k in range(9)]))
-    answers = [*"n" * 40, "m", "x", "n", "n", "n", "n", "q"]
+    Path("x.json").write_text(json.dumps([{"x": [k, k, k]} for k in range(1, 18, 2)]))
+    answers = [*"n" * 20, "m", "x", "n", "n", "n", "n", "q"]
     shown = with_input("learn x.json --review", answers).err.split("A solution that keeps the rules")[1:]
     assert len(shown) == 2 and len({each.split("Would it be allowed?")[0] for each in shown}) == 1
     assert re.search(r"x\[0\] [=!]= \d .*x\[2\] [=!]= \d", shown[0])

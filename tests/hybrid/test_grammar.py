@@ -1,6 +1,7 @@
 """Rules of forms that no kind lists, judged by a solver or by enumeration."""
 
 import random
+import string
 from itertools import product
 
 import pytest
@@ -101,3 +102,16 @@ def test_a_run_says_that_it_is_stuck_long_before_it_gives_up():
         assert (
             "Invalid, for no known reason" in interview.stuck and interview.stuck in interview.result().notes
         )
+
+
+def test_text_data_is_compared_with_named_values():
+    benchmark = case(
+        [Variable("x", list("rgb"), 9)], ["x[i] != ban[i] for i in range(9)"], {"ban": list("rggbrbbgr")}
+    )
+    assert [rule.formula for rule in learned(benchmark).model.rules] == ["x[i] != ban[i] for i in range(9)"]
+
+
+def test_variables_may_have_the_names_of_all_the_loops():
+    variables = [Variable(name, range(2)) for name in string.ascii_lowercase]
+    benchmark = case(variables, [], {"unused": [4, 7, 9]})
+    assert not hybrid.acquire(benchmark.problem, solutions=benchmark.solutions(3)).model.rules
