@@ -3,6 +3,7 @@
 from conacq.errors import InputError, OracleError
 from conacq.export.oracle import cpmpy_oracle
 from conacq.files import Examples, read_examples, read_instances
+from conacq.files.rosters import read_duties
 from conacq.model import Model
 from conacq.problems.variables import Variable
 from conacq.rules.problem import COMPARISONS, Problem
@@ -18,6 +19,7 @@ __all__ = [
     "Variable",
     "VersionSpace",
     "cpmpy_oracle",
+    "read_duties",
     "read_examples",
     "read_instances",
 ]

@@ -12,6 +12,7 @@ import typer
 from typer.main import get_command
 
 from conacq_cli.commands.learn import learn
+from conacq_cli.commands.read import read
 from conacq_cli.commands.use import check, export, report, solve
 from conacq_cli.signals import Interrupted, interruptible
 
@@ -20,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"max_content_width": 110, "help_option_names": ["-h", "--help"]},
 )
-for command in (learn, check, solve, export, report):
+for command in (read, learn, check, solve, export, report):
     app.command()(command)
 
 

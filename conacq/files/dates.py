@@ -1,4 +1,4 @@
-"""What a heading says of a day, and which days a line of headings stands for."""
+"""What a heading says of a day, and whether a line of headings is a run of days."""
 
 import re
 from collections.abc import Sequence
@@ -8,19 +8,20 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from conacq.errors import InputError
+from conacq.files.languages import initials
 from conacq.files.spelling import WEEKDAYS, weekday, whole
 
 _MONTHS = "january february march april may june july august september october november december"
 _TOKEN = re.compile(r"([^\W\d_]+|\d+)")
-_PADDING = re.compile(r"^(?:w/?c|week (?:of|starting|commencing)) |[ T]00:00(?::00)?$", re.IGNORECASE)
+_PADDING = re.compile(
+    r"^(?:w/?[cbe]|week (?:of|starting|commencing|beginning|ending)):? |[ T]0?0:00(?::00(?:\.0+)?)?Z?$",
+    re.IGNORECASE,
+)
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
 _ORDERS = {  # by whether the month is named, and by how many numbers there are
     False: [[""], ["d"], ["dm", "md"], ["dmy", "mdy", "dmY", "mdY", "Ymd"]],
     True: [[], ["d"], ["dy", "dY", "Yd"], []],
 }
-_MONDAY = date(2001, 1, 1).toordinal()
-_CYCLE = 28  # years after which the calendar repeats
 
 
 class Reading(NamedTuple):
@@ -38,14 +39,8 @@ class Reading(NamedTuple):
         return "%Y" not in self.format[:2] and 0 <= self.format.find("%m") < self.format.find("%d")
 
 
-class Days(NamedTuple):
-    """The `date.toordinal` of each heading. Without a `format`, only their weekdays mean anything."""
-
-    ordinals: list[int]
-    format: str
-
-
-def _month(word: str) -> int:
+def month_of(word: str) -> int:
+    """The number of the month that an English word names or abbreviates, or 0."""
     names = enumerate(_MONTHS.split(), 1)
     return next((k for k, name in names if len(word) > 2 and name.startswith(word.casefold())), 0)
 
@@ -60,7 +55,7 @@ def readings(text: str) -> tuple[Reading, ...]:
             numbers.append(k)
         elif not named and (name := weekday(parts[k])):
             named, parts[k] = WEEKDAYS.index(name) + 1, "%A" if len(parts[k]) > 5 else "%a"
-        elif not month and (month := _month(parts[k])):
+        elif not month and (month := month_of(parts[k])):
             parts[k] = "%B" if len(parts[k]) > 4 else "%b"
         else:
             return ()
@@ -87,10 +82,12 @@ _RANGES = {"d": (1, 31, (1, 2)), "m": (1, 12, (1, 2)), "y": (0, 99, (2,)), "Y": 
 
 def spelled_out(line: Sequence[str]) -> Sequence[str]:
     """The line, with a run of initials such as M, T, W, T, F written as weekdays."""
-    places = [k for k, text in enumerate(line) if len(text) == 1]
-    initials = "".join(line[k] for k in places).upper()
-    for cycle in "MTWTFSS", "MTWTF":
-        if len(places) >= 5 and (start := (cycle * (len(places) // 5 + 2)).find(initials)) >= 0:
+    places = [k for k, text in enumerate(line) if len(text) == 1 and text.isalpha()]
+    typed = "".join(line[k] for k in places).upper()
+    if len(places) < 5:
+        return line
+    for cycle in (week[:length] for length in (7, 5, 6) for week in initials()):
+        if (start := (cycle * (len(places) // 5 + 2)).find(typed)) >= 0:
             names = {k: WEEKDAYS[n % len(cycle)][:3].title() for n, k in enumerate(places, start)}
             return [names.get(k, text) for k, text in enumerate(line)]
     return line
@@ -101,18 +98,19 @@ def day_places(line: Sequence[str]) -> list[int]:
     line = spelled_out(line)
     places = [k for k, text in enumerate(line) if readings(text)]
     steps = [(a, b) for a, b in pairwise(line[k] for k in places) if a != b]
-    regular = sum(any(_follows(x, y) for x in readings(a) for y in readings(b)) for a, b in steps)
+    regular = sum(any(step(x, y) for x in readings(a) for y in readings(b)) for a, b in steps)
     return places if 2 * regular > len(steps) else []
 
 
-def _follows(first: Reading, second: Reading) -> bool:
+def step(first: Reading, second: Reading) -> int:
+    """1 or 7 if two headings are a day or a week apart, and else 0."""
     if first.month and second.month:
         with suppress(ValueError):
             start, end = (date(each.year or 2000, each.month, each.day) for each in (first, second))
-            return abs((end - start).days) in (1, 7)
-        return False
+            return days if (days := abs((end - start).days)) in (1, 7) else 0
+        return 0
     steps = (first.weekday, second.weekday)
-    return all(steps) and (second.weekday == first.weekday % 7 + 1 or steps == (5, 1))
+    return all(steps) and (second.weekday == first.weekday % 7 + 1 or steps in ((5, 1), (6, 1)))
 
 
 def are_day_numbers(texts: Sequence[str]) -> bool:
@@ -120,91 +118,3 @@ def are_day_numbers(texts: Sequence[str]) -> bool:
     numbers = [whole(text) or 0 for text in texts]
     steps = (0 <= b - a <= 3 or (a > 25 and b < 4) for a, b in pairwise(numbers))
     return len(set(numbers)) > 1 and all(0 < number < 32 for number in numbers) and all(steps)
-
-
-def month_in(title: str) -> tuple[int, int]:
-    """The first year and the first month that a title names, or 0 for either."""
-    if match := re.search(r"\b(20\d\d)-(0[1-9]|1[0-2])\b", title):
-        return int(match[1]), int(match[2])
-    words = _TOKEN.findall(title)
-    years = (int(word) for word in words if re.fullmatch(r"20\d\d", word))
-    return next(years, 0), next(filter(None, map(_month, words)), 0)
-
-
-def days_of(texts: Sequence[str], title: str = "", near: int = 0, usual: str = "") -> Days | None:
-    """The days that different headings name, or None if not even their weekdays can be told.
-
-    A missing month or year comes from the `title`, or else is that `near` a known day. The `usual` format
-    settles whether the day or the month comes first, where the dates themselves do not.
-    """
-    year, month = month_in(title)
-    options = [readings(text) or (Reading(0, 0, whole(text) or 0, 0, ""),) for text in texts]
-    if not all(own[0].month for own in options):
-        line = [own[0] for own in options]
-        return (_in_month(line, year, month) if year and month else None) or _undated(line)
-    found: dict[bool, Days] = {}
-    for month_first in False, True:
-        line = [
-            each
-            for own in options
-            for each in own
-            if each.month_first == month_first or "%m" not in each.format or each.format.startswith("%Y")
-        ]
-        if len(line) == len(texts):
-            if not (year or near or line[0].year or line[0].weekday):
-                return None
-            if ordinals := _dated(line, year, near):
-                found[month_first] = Days(ordinals, line[0].format)
-    if not found:
-        raise InputError(_fault(texts))
-    regular = {key: sum(b - a in (1, 7) for a, b in pairwise(sorted(days[0]))) for key, days in found.items()}
-    best = [key for key in found if regular[key] == max(regular.values())]
-    if found[best[0]].ordinals == found[best[-1]].ordinals:
-        return found[best[0]]
-    if usual in (formats := {found[key].format: key for key in best}):
-        return found[formats[usual]]
-    raise InputError(f"{texts[0]} may have the day or the month first; write dates as 2025-01-31")
-
-
-def _fault(texts: Sequence[str]) -> str:
-    for text in texts:
-        if not any(_dated([each], 0, 0) for each in readings(text)):
-            return f"{text} is not in the calendar; correct the date or its weekday"
-    return f"the dates from {texts[0]} to {texts[-1]} fit no one calendar; write them as 2025-01-31"
-
-
-def _dated(line: Sequence[Reading], year: int, near: int) -> list[int]:
-    """The ordinals, in the nearest year that has these weekdays, or nothing if there is none."""
-    centre = date.fromordinal(near) if near else date.today()
-    years = sorted(
-        range(centre.year - _CYCLE, centre.year + _CYCLE),
-        key=lambda each: abs(12 * (each - centre.year) + line[0].month - centre.month),
-    )
-    for current in [line[0].year] if line[0].year else [year, year - 1] if year else years:
-        days: list[date] = []
-        with suppress(ValueError):
-            for each in line:
-                current = each.year or (current + 1 if days and each.month < days[-1].month - 6 else current)
-                days.append(date(current, each.month, each.day))
-            if all(each.weekday in (0, day.isoweekday()) for each, day in zip(line, days, strict=True)):
-                return [day.toordinal() for day in days]
-    return []
-
-
-def _in_month(line: Sequence[Reading], year: int, month: int) -> Days | None:
-    """Day numbers that start in a month, or at the end of the one before."""
-    for start in 12 * year + month - 1, 12 * year + month - 2:
-        months = [start]
-        for a, b in pairwise(line):
-            months.append(months[-1] + (b.day < a.day))
-        full = [each._replace(year=k // 12, month=k % 12 + 1) for each, k in zip(line, months, strict=True)]
-        if 12 * year + month - 1 in months and (ordinals := _dated(full, 0, 0)):
-            return Days(ordinals, "%Y-%m-%d")
-    return None
-
-
-def _undated(line: Sequence[Reading]) -> Days | None:
-    ordinals = [_MONDAY - 1]
-    for each in line:
-        ordinals.append(ordinals[-1] + (each.weekday - ordinals[-1] - 1) % 7 + 1)
-    return Days(ordinals[1:], "") if all(each.weekday for each in line) else None

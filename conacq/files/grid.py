@@ -115,11 +115,11 @@ def axes_of(labels: Lines) -> list[Sequence[str]]:
     return [days, parts] if step > 1 else [days]
 
 
-def by_days(grid: CellGrid, left: bool = True, only_days: bool = False) -> CellGrid | None:
+def by_days(grid: CellGrid, left: bool = True) -> CellGrid | None:
     """Label a grid whose columns are days, or return None if they are not.
 
     Dates, weekdays and day numbers may stand above each other, and the parts of a day under them. Other
-    columns label the rows, unless they may be values and not `only_days` are wanted.
+    columns label the rows, unless they may be values.
     """
     top, days = _day_lines(grid.lines, left)
     if not days:
@@ -135,7 +135,7 @@ def by_days(grid: CellGrid, left: bool = True, only_days: bool = False) -> CellG
     labels = []
     for k in sorted(set(range(len(head))).difference(days)):
         unlike = _are_numbers({line[k] for line in body}) != numeric
-        if not k or only_days or unlike or (k < days[0] and head[k] and not numeric):
+        if not k or unlike or (k < days[0] and head[k] and not numeric):
             labels.append(k)
     grid = replace(grid, top=top).with_columns(labels, [k for k in range(len(head)) if k not in labels])
     codes = {text for line in grid.values for text in line}

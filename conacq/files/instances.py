@@ -2,13 +2,15 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 from conacq import limits
 from conacq.errors import InputError
 from conacq.files.batches import Batch, ReadingOptions, Shape, has_slips
 from conacq.files.data_files import repeat_a_name
 from conacq.files.examples import Examples, Reader, read_batches
+from conacq.files.rosters.duties import NO_ROSTER
 from conacq.files.rosters.reading import read_history
 from conacq.files.schema import plain
 from conacq.files.spelling import fold
@@ -31,10 +33,9 @@ def read_instances(
     headings: str | None = None,
     empty: str | int | None = None,
     label_column: str | None = None,
-    leave: str | Iterable[str] = (),
     period: str | int | None = None,
-    cells: str | None = None,
     rosters: bool | None = None,
+    **reading: Any,
 ) -> list[Examples]:
     """Read examples as `read_examples` does, with one `Examples` for each size and data, in file order.
 
@@ -48,34 +49,33 @@ def read_instances(
 
     Parameters
     ----------
-    leave
-        A roster's codes that are facts, such as annual leave.
     period
         What to cut a long roster into: ``"week"``, ``"month"``, ``"quarter"`` or a number of days.
-    cells
-        Whether a roster holds ``"codes"`` by person or ``"names"`` by shift, where that is misjudged.
     rosters
         Whether the files are rosters. By default they are if they look so, unless another option is given.
+    reading
+        The options of `read_duties`, such as `leave`, `cells` and `sheet`.
     """
     paths, non_solutions, data = map(path_list, (paths, non_solutions, data))
     is_plain = rosters is False or any(
         [non_solutions, problem, problem_file, layout, shape, headings, label_column]
     )
     is_plain |= any(path.lower().endswith(".json") for path in data)
-    rosters = bool(rosters or leave or period is not None or cells is not None)
+    rosters = bool(rosters or period is not None or any(reading.values()))
     if rosters and is_plain:
         raise InputError(
-            "--leave, --period and --cells are for past rosters, which take no other layout, "
+            "options such as --leave, --period and --cells are for past rosters, which take no other layout, "
             "problem or non-solutions, and only tables as data"
         )
     # A pipe can be read only once, so it is not tried as a roster.
     if rosters or (not is_plain and all(map(os.path.isfile, paths))):
         spelling = None if empty is None else str(empty)
-        if history := read_history(paths, cells=cells, empty=spelling, leave=leave, period=period, data=data):
+        if history := read_history(
+            paths, period=period, data=data, empty=spelling, is_roster=rosters, **reading
+        ):
             return [Examples(k, ((k.roster.source, k.given, True),)) for k in team_periods(*history)]
     if rosters:
-        cause = "since it has no shifts or names under a row or beside a column of dates or weekdays"
-        raise InputError(f"{paths[0]}: this is no roster, {cause}" if paths else "no roster is given")
+        raise InputError(f"{paths[0]}: {NO_ROSTER}" if paths else "no roster is given")
     reader = Reader(problem, problem_file, data, layout, shape, headings, empty, label_column)
     if problem is not None:
         return [reader.examples(read_batches(paths, non_solutions, reader.options))]

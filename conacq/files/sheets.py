@@ -14,7 +14,7 @@ from typing import NamedTuple
 from conacq.errors import InputError
 from conacq.files.spelling import as_text, is_note_sheet, is_number, tidy
 from conacq.files.storage import at, decode, read_bytes
-from conacq.files.workbooks import Address, cell_name, read_workbook
+from conacq.files.workbooks import Address, Hidden, cell_name, read_workbook
 
 _DELIMITERS = "\t;,|"  # in the order of preference
 _SAMPLE = 200  # lines from which the delimiter is told
@@ -34,8 +34,7 @@ class Row(NamedTuple):
 class Sheet:
     """The rows that are not empty. Only a workbook's sheet has a `name`.
 
-    `typed` has all the rows of a delimited file as they were typed, and `faults` says why some cells of a
-    workbook have no value.
+    `typed` has all the rows as they were typed, and `faults` says why some cells of a workbook have no value.
     """
 
     file: str
@@ -46,6 +45,7 @@ class Sheet:
     delimiter: str = ","
     typed: Sequence[Sequence[str]] = ()
     faults: Mapping[Address, str] = field(default_factory=dict)
+    hidden: Hidden = (frozenset(), frozenset())
 
     @property
     def place(self) -> str:
@@ -58,17 +58,19 @@ class Sheet:
             raise InputError(f"{self.place}: cell {cell_name(first)} {self.faults[first]}")
 
 
-def open_sheets(path: str) -> str | list[Sheet]:
-    """The text of a JSON file, or the sheets of any other, without those of notes."""
+def open_sheets(path: str, notes: bool = False) -> str | list[Sheet]:
+    """The text of a JSON file, or the sheets of any other. Those of `notes` are given only on request."""
     suffix = Path(path).suffix.lower()
     with at(path):
         data = read_bytes(path)
-        if data.startswith(b"PK\3\4"):
-            pages = read_workbook(data)
-            sheets = [Sheet(path, _rows(lines), tidy(name), faults=faults) for name, lines, faults in pages]
-            return [sheet for sheet in sheets if not is_note_sheet(sheet.name)] or sheets
-        if suffix in (".xlsx", ".xls"):
-            raise InputError("it is not an xlsx workbook, or has a password; save it as plain xlsx or as CSV")
+        if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+            sheets = [
+                Sheet(path, rows_of(lines), tidy(name), typed=lines, faults=faults, hidden=hidden)
+                for name, lines, faults, hidden in read_workbook(data)
+            ]
+            return [sheet for sheet in sheets if notes or not is_note_sheet(sheet.name)] or sheets
+        if suffix in (".xlsx", ".xls", ".ods"):
+            raise InputError("it is not a workbook; save it as xlsx or as CSV")
         if suffix == ".toml":
             raise InputError("a TOML file states a problem, not examples or data; give it with --problem")
         text = decode(data)
@@ -87,7 +89,7 @@ def _text_sheet(path: str, text: str, delimited: bool) -> Sheet:
     widths = {sign: Counter(line.count(sign) for line in bare if sign in line) for sign in _DELIMITERS}
     delimiter = max(widths, key=lambda sign: max(widths[sign].values(), default=0))
     if not delimited and 2 * widths[delimiter].total() <= len(bare):
-        return Sheet(path, _rows(_split_at_spaces(text)), spaced=True)
+        return Sheet(path, rows_of(_split_at_spaces(text)), spaced=True)
     if delimiter == "," and "[" in text:
         text = _UNQUOTED_CELL.sub(r'"\1"', text)
     lines = io.StringIO(text + "\n\n", newline=None)  # Only an open quote takes in the empty last line.
@@ -98,7 +100,7 @@ def _text_sheet(path: str, text: str, delimited: bool) -> Sheet:
         raise InputError(f"line {reader.line_num}: {error}; is a quote left open?") from None
     if typed[-1]:
         raise InputError(f"row {len(typed)}: a quote is left open")
-    return Sheet(path, _rows(typed), ruled=rules > 0, delimiter=delimiter, typed=typed)
+    return Sheet(path, rows_of(typed), ruled=rules > 0, delimiter=delimiter, typed=typed)
 
 
 def _split_at_spaces(text: str) -> Iterator[list[str]]:
@@ -111,7 +113,8 @@ def _split_at_spaces(text: str) -> Iterator[list[str]]:
         yield [line] if sentence else cells
 
 
-def _rows(lines: Iterable[Iterable[str]]) -> list[Row]:
+def rows_of(lines: Iterable[Iterable[str]]) -> list[Row]:
+    """The lines that are not empty, with tidy texts."""
     shared = cache(tidy)  # Equal cells share one string, and the work of tidying it.
     rows = (Row(number, list(map(shared, cells))) for number, cells in enumerate(lines, 1))
     return [row for row in rows if any(row.cells)]

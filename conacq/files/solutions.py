@@ -30,12 +30,11 @@ def write_solution(
         text = json.dumps(assignment, ensure_ascii=False) + "\n"
     elif isinstance(problem, Period):
         return write_filled(draft, problem.team, problem.filled(assignment), output) or ""
-    elif output and suffix == ".xlsx":
+    elif output:
         save_rows(_rows(problem, assignment), output)
         return ""
     else:
-        text = delimited_text(_rows(problem, assignment), "\t" if suffix == ".tsv" else ",")
-        text = text if text.isascii() else "\ufeff" + text  # By this mark Excel knows UTF-8.
+        text = delimited_text(_rows(problem, assignment))
     if output:
         replace_text(output, text)
     return "" if output else text

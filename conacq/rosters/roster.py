@@ -16,6 +16,19 @@ Weekday = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 WEEKDAYS: tuple[Weekday, ...] = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
+class Pointers(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The sheets and the range that hold a roster, and the headings of some of its rows and columns.
+
+    Those under `leave_out` hold no duties, those under `keep` do, and those under `people` name the staff.
+    """
+
+    sheets: tuple[str, ...] = ()
+    range: str = ""
+    leave_out: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    people: tuple[str, ...] = ()
+
+
 class Layout(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """How a team's files were read. A model remembers it, and writes a new period in the same way.
 
@@ -38,6 +51,10 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         The `strftime` format of the user's dates, or "" if the days have none.
     separator
         What stands between two names or codes in one cell, or "" if no cell has two.
+    also_off
+        The team's other codes for a day off.
+    pointers
+        Where the user said that the roster is.
     """
 
     cells: Cells
@@ -49,6 +66,8 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     period: str = ""
     date_format: str = ""
     separator: str = ""
+    also_off: tuple[str, ...] = ()
+    pointers: Pointers = Pointers()
 
 
 @dataclass(frozen=True, eq=False)

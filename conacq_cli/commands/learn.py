@@ -11,7 +11,8 @@ from conacq_cli.commands import shared
 def learn(
     context: Context,
     examples: Annotated[
-        list[Path] | None, Argument(metavar="EXAMPLES...", help="JSON, CSV, TSV or xlsx files of examples.")
+        list[Path] | None,
+        Argument(metavar="EXAMPLES...", help="JSON, CSV, TSV or workbook files of examples."),
     ] = None,
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Save the model.")] = None,
     problem: Annotated[
@@ -33,13 +34,20 @@ def learn(
     headings: shared.Headings = None,
     empty: shared.Empty = None,
     label_column: shared.LabelColumn = None,
-    leave: Annotated[
-        list[str] | None, Option(metavar="CODE", help="A roster's code for leave, not a shift. Repeatable.")
-    ] = None,
+    leave: shared.Leave = None,
+    shift: shared.Shift = None,
+    cells: shared.Cells = None,
+    sheet: shared.Sheet = None,
+    cell_range: shared.CellRange = None,
+    leave_out: shared.LeaveOut = None,
+    keep: shared.Keep = None,
+    people: shared.People = None,
+    dates: shared.Dates = None,
+    year: shared.Year = None,
+    start: shared.Start = None,
     period: Annotated[
         str | None, Option(metavar="LENGTH", help="Cut a long roster by week, month, quarter or N days.")
     ] = None,
-    cells: Annotated[str | None, Option(metavar="codes|names", help="What a roster's cells hold.")] = None,
     oracle: Annotated[
         str | None,
         Option(
@@ -99,7 +107,9 @@ def learn(
     if method != "hybrid" or settings:
         options["method"] = choices.build_method(method, settings or [])
     reading = shared.reading(context, problem_file=problem, non_solutions=non_solutions, data=data)
-    if (options or language or ask or oracle is not None) and not (leave or period or cells):
+    if (options or language or ask or oracle is not None) and reading.keys().isdisjoint(
+        shared.ROSTER_READING
+    ):
         # These options are for a plain grid, unless another one says that the table is a roster.
         reading["rosters"] = False
     with terminal.warnings_as_remarks():

@@ -6,7 +6,11 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Context, Option
 
-_READING = ("layout", "shape", "headings", "empty", "label_column", "leave", "period", "cells", "after")
+ROSTER_READING = (
+    *("leave", "shift", "period", "cells", "sheet", "cell_range", "leave_out", "keep", "people"),
+    *("dates", "year", "start"),
+)
+_READING = ("layout", "shape", "headings", "empty", "label_column", "after", *ROSTER_READING)
 
 
 def seconds(value: float | None) -> float | None:
@@ -38,6 +42,20 @@ Shape = Annotated[str | None, Option(metavar="9x9", help="The shape of the one a
 Headings = Annotated[str | None, Option(metavar="WHICH", help="A table's: rows, columns, both or none.")]
 Empty = Annotated[str | None, Option(metavar="VALUE", help="What an empty cell means; null for unfilled.")]
 LabelColumn = Annotated[str | None, Option(metavar="NAME", help="The column that marks solutions, or none.")]
+Leave = Annotated[list[str] | None, Option(metavar="CODE", help="A roster's code for leave. Repeatable.")]
+Shift = Annotated[list[str] | None, Option(metavar="CODE", help="A code that is a shift, not leave or off.")]
+Cells = Annotated[str | None, Option(metavar="codes|names", help="What a roster's cells hold.")]
+Sheet = Annotated[list[str] | None, Option(metavar="NAME", help="Read only this sheet. Repeatable.")]
+CellRange = Annotated[str | None, Option("--range", metavar="B3:AG20", help="Read only these cells.")]
+LeaveOut = Annotated[
+    list[str] | None,
+    Option(metavar="HEADING", help="A row or column with no duties; or its number or letter."),
+]
+Keep = Annotated[list[str] | None, Option(metavar="HEADING", help="A row or column that does hold duties.")]
+People = Annotated[list[str] | None, Option(metavar="COLUMN", help="The column that names the people.")]
+Dates = Annotated[str | None, Option(metavar="day-first|month-first", help="How 4/3/2025 is meant.")]
+Year = Annotated[int | None, Option(metavar="N", help="The year, if the roster has none.")]
+Start = Annotated[str | None, Option(metavar="DATE", help="The first date, if the roster has no month.")]
 Seed = Annotated[int | None, Option(metavar="N", min=0, help="The seed of all random choices; 0 by default.")]
 InstanceFile = Annotated[
     Path | None, Argument(metavar="[INSTANCE]", help="A draft to fill in, a PTHG21 file or a TOML problem.")

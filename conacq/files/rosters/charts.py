@@ -1,89 +1,78 @@
-"""One table of a roster, in any layout, as the duties that its cells state."""
+"""One period of a roster, in any layout, as the cells that may hold duties and the duties that they hold."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from conacq.files.grid import CellGrid
-from conacq.files.rosters.words import OFF_WORDS
-from conacq.files.spelling import fold
+from conacq.files.sheets import Sheet
+from conacq.files.workbooks import Address, cell_name
 from conacq.rosters.roster import Cells
-from conacq.rosters.team import Team
 
 
-@dataclass(frozen=True)
-class Hints:
-    """What is known before a file is read. `cells` is what the user said that they hold."""
+class Slot(NamedTuple):
+    """A cell, the ordinals of its days, and the person or the code or both that its headings give it.
 
-    cells: Cells | None = None
-    off: str = ""
-    leave: Sequence[str] = ()
-    team: Team | None = None
+    If its times are in two cells, `end` is the second. `prefix` is a calendar's day number in the same cell.
+    """
 
-    @property
-    def codes(self) -> list[str]:
-        """The known shifts and kinds of leave."""
-        return [*(self.team.shifts if self.team else ()), *self.leave]
-
-    @property
-    def people(self) -> list[str]:
-        """The known staff."""
-        return list(self.team.staff) if self.team else []
-
-    @property
-    def off_words(self) -> frozenset[str]:
-        """The folded texts that mean a day off."""
-        return (OFF_WORDS | {fold(self.off)}) - set(map(fold, self.codes))
-
-    @property
-    def date_format(self) -> str:
-        """How the team writes dates, if that is known."""
-        return self.team.layout.date_format if self.team else ""
+    address: Address
+    days: Sequence[int]
+    text: str
+    person: str = ""
+    code: str = ""
+    end: Address | None = None
+    prefix: str = ""
 
 
 class Duty(NamedTuple):
-    """A person and a code as typed, the index of a day, and the value of the table that says so."""
+    """A person and a code as typed, the ordinal of a day, and the cell that says so."""
 
     person: str
     day: int
     code: str
-    row: int
-    column: int
+    address: Address
 
 
-@dataclass(frozen=True)
+@dataclass
 class Chart:
-    """A table and what it means. In any layout but a list, its columns are the days.
+    """What a table means.
 
     Attributes
     ----------
-    cells
-        What it holds, as in `Layout`.
-    days, labels, date_format
-        The ordinal and the heading of each day. Days without a format have no dates.
-    day_at
-        The index of the day of each column, or of each row of a list.
-    heads
-        The person of each row, or its shift if the cells are names, or the role of each column of a list.
-    parts
-        The shift of each column of flags.
+    cells, days_across, titles, date_format, separator
+        As in `Layout`.
+    headings
+        The cell that names each day, by its ordinal, and its text. Days without a format have no dates.
+    staff
+        The cell that names each person, if the table lists them.
     duties
         What the cells state, including the days off that are typed.
+    columns
+        Those of a list, each with its role: "date", "person", "shift", "start", "end" or an attribute's title.
+    trailing
+        The attributes that stand after the days, as totals do.
+    used
+        All the cells that were read.
     """
 
     source: str
-    table: CellGrid
+    sheet: Sheet
     cells: Cells
-    days: Sequence[int]
-    labels: Sequence[str]
+    days_across: bool
     date_format: str
-    day_at: Sequence[int]
-    heads: Sequence[str]
-    duties: Sequence[Duty]
-    parts: Sequence[str] = ()
-    attributes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    times: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    titles: Sequence[str] = ()
+    days: Sequence[int] = ()
+    headings: dict[int, tuple[Address, str]] = field(default_factory=dict)
+    staff: dict[str, Address] = field(default_factory=dict)
+    slots: list[Slot] = field(default_factory=list)
+    duties: list[Duty] = field(default_factory=list)
+    columns: Mapping[int, str] = field(default_factory=dict)
+    attributes: dict[str, dict[str, str]] = field(default_factory=dict)
+    trailing: set[str] = field(default_factory=set)
+    times: dict[str, tuple[int, int]] = field(default_factory=dict)
     separator: str = ""
+    used: set[Address] = field(default_factory=set)
+    remarks: list[str] = field(default_factory=list)
 
     @property
     def listed(self) -> bool:
@@ -91,17 +80,15 @@ class Chart:
         return self.cells in ("codes", "flags")
 
     @property
-    def date_column(self) -> int:
-        """That of a list."""
-        return self.heads.index("date" if "date" in self.heads else "start")
-
-    @property
     def people(self) -> Sequence[str]:
         """The names in the table, perhaps with repeats."""
-        return self.heads if self.listed else [duty.person for duty in self.duties]
+        return list(self.staff) if self.listed else [duty.person for duty in self.duties]
 
     @property
     def codes(self) -> list[str]:
         """The codes in its headings and its duties, with repeats."""
-        headings = self.heads if self.cells == "names" else self.parts
-        return [*headings, *(duty.code for duty in self.duties)]
+        return [*(slot.code for slot in self.slots if slot.code), *(duty.code for duty in self.duties)]
+
+    def where(self, address: Address) -> str:
+        """How a message names a cell."""
+        return f"{self.sheet.place}, cell {cell_name(address)}"

@@ -56,11 +56,8 @@ def _is_tally(title: str, charts: Sequence[Chart], columns: Sequence[Mapping[str
         return False
     if not pairs or len(dict(pairs)) < len(pairs):
         return True
-    table = charts[0].table
-    if sum(map(bool, columns)) > 1 or title not in table.titles:
-        return False
-    after = table.columns[table.titles.index(title)] > table.columns[table.left]
-    return after and not any(word in title.casefold() for word in ("contract", "fte"))
+    is_trailing = sum(map(bool, columns)) == 1 and title in charts[0].trailing
+    return is_trailing and not any(word in title.casefold() for word in ("contract", "fte"))
 
 
 def read_facts(paths: Iterable[str], people: Iterable[str], codes: Iterable[str]) -> Facts:

@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from conacq.files.rosters.charts import Chart
+from conacq.files.rosters.words import ANY_DUTY
 from conacq.files.spelling import fold
 from conacq.formulas.term import Bools
 from conacq.rosters.roster import OFF, Roster
@@ -21,17 +22,22 @@ def period_of(
     """In a draft, the `open_codes` may fill the empty cells. A code that is not in `codes` is a day off."""
     person_at, code_at = _places(chart.people, people), _places(chart.codes, codes)
     sure = np.zeros((len(people), len(chart.days), len(codes)), dtype=bool)
-    if chart.duties:
-        names, days, texts, _, _ = zip(*chart.duties, strict=True)
-        sure[[person_at[name] for name in names], days, [code_at[text] for text in texts]] = True
+    day_at = {day: k for k, day in enumerate(chart.days)}
+    for name, day, code, _ in chart.duties:
+        if day in day_at:
+            sure[person_at[name], day_at[day], code_at[code]] = True
     maybe = sure.copy()
     if open_codes is not None:
         work = np.array([code in open_codes for code in codes])
         resting = sure[:, :, ~work].any(axis=2, keepdims=True)
-        maybe |= _empty(chart, sure, code_at) & work & ~resting
+        maybe |= _empty(chart, sure, person_at, day_at, code_at) & work & ~resting
     sure[:, :, 0], maybe[:, :, 0] = ~maybe[:, :, 1:].any(axis=2), ~sure[:, :, 1:].any(axis=2)
+    labels = tuple(
+        date.fromordinal(day).strftime(chart.date_format) if chart.date_format else chart.headings[day][1]
+        for day in chart.days
+    )
     return Roster(
-        *(chart.source, tuple(people), tuple(chart.days), tuple(chart.labels), bool(chart.date_format)),
+        *(chart.source, tuple(people), tuple(chart.days), labels, bool(chart.date_format)),
         *(tuple(codes), sure, maybe),
         listed=chart.listed,
     )
@@ -42,17 +48,23 @@ def _places(texts: Sequence[str], known: Sequence[str]) -> dict[str, int]:
     return {text: places.get(fold(text), 0) for text in set(texts)}
 
 
-def _empty(chart: Chart, sure: Bools, code_at: Mapping[str, int]) -> Bools:
-    """By person, day and code, whether a draft leaves it to be decided."""
+def _empty(
+    chart: Chart,
+    sure: Bools,
+    person_at: Mapping[str, int],
+    day_at: Mapping[int, int],
+    code_at: Mapping[str, int],
+) -> Bools:
+    """By person, day and code, whether a draft leaves it to be decided. A cell with ``TBC`` is as if empty."""
     if chart.cells in ("codes", "list"):
         return np.broadcast_to(~sure.any(axis=2, keepdims=True), sure.shape)
     empty = np.zeros_like(sure)
-    for row, line in enumerate(chart.table.values):
-        for column in (k for k, text in enumerate(line) if not text):
-            if chart.cells == "names":
-                empty[:, chart.day_at[column], code_at[chart.heads[row]]] = True
-            else:
-                empty[row, chart.day_at[column], code_at[chart.parts[column]]] = True
+    for slot in (
+        slot for slot in chart.slots if not slot.text or fold(slot.text) in ("tbc", "tbd", "tba", "?")
+    ):
+        days = [day_at[day] for day in slot.days if day in day_at]
+        codes = slice(None) if slot.code == ANY_DUTY else code_at[slot.code]
+        empty[person_at.get(slot.person, slice(None)), days, codes] = True
     return empty
 
 

@@ -3,7 +3,8 @@
 import io
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
@@ -18,13 +19,14 @@ from openpyxl.worksheet.worksheet import Worksheet
 
 from conacq.errors import InputError
 from conacq.files.dates import readings
-from conacq.files.grid import CellGrid
+from conacq.files.editing import legal, packed, with_cells
 from conacq.files.rosters.charts import Chart
 from conacq.files.sheets import Sheet, delimited_text
-from conacq.files.spelling import printable, tidy
-from conacq.files.storage import FilePath, read_bytes, replace_bytes, replace_text
+from conacq.files.spelling import tidy
+from conacq.files.storage import FilePath, at, read_bytes, replace_bytes, replace_text
 from conacq.files.workbooks import Address
 
+_NUMBER = re.compile(r"(?:0|[1-9]\d{0,8})(?:\.\d{0,5}[1-9])?")
 _WEEKEND = PatternFill("solid", start_color="E7ECF2")
 _FAULT = PatternFill("solid", start_color="FF8F8F")
 _WIDEST = 40
@@ -45,81 +47,74 @@ def changed_lines(sheet: Sheet, changes: Mapping[Address, str]) -> list[list[str
 
 def save_roster(charts: Sequence[Chart], changes: Mapping[Address, str], output: FilePath) -> None:
     """The `changes` are to the sheet of the first of a file's charts."""
-    sheet, suffix = charts[0].table.sheet, Path(output).suffix.lower()
-    if suffix == ".xlsx":
-        _save(_workbook(charts, changes), output)
-    elif suffix in (".xls", ".xlsm", ".ods", ".json"):
-        raise InputError(f"{output}: a roster is written as .csv, .tsv or .xlsx")
+    sheet, suffix = charts[0].sheet, Path(output).suffix.lower()
+    if suffix != ".xlsx":
+        save_rows(changed_lines(sheet, changes), output, "," if sheet.delimiter == "\t" else sheet.delimiter)
+    elif data := _xlsx(sheet):
+        shown = {(number, k): text for number, cells in sheet.rows for k, text in enumerate(cells, 1) if text}
+        values = {
+            address: float(text) if _NUMBER.fullmatch(text) else text
+            for address, text in changes.items()
+            if text != shown.get(address, "")
+        }
+        with at(sheet.place):
+            replace_bytes(output, with_cells(data, sheet.name, values, shown))
     else:
-        delimiter = "\t" if suffix == ".tsv" else "," if sheet.delimiter == "\t" else sheet.delimiter
-        text = delimited_text(changed_lines(sheet, changes), delimiter)
-        replace_text(output, text if text.isascii() else "\ufeff" + text)  # by which Excel knows UTF-8
+        _save(_new_workbook(charts, changes), output)
 
 
-def save_rows(rows: Sequence[Sequence[object]], output: FilePath) -> None:
-    """Write rows as a plain workbook."""
-    _save(_plain_workbook(map(str, row) for row in rows), output)
-
-
-def _plain_workbook(lines: Iterable[Iterable[str]]) -> Workbook:
-    book = Workbook()
-    for row, line in enumerate(lines, 1):
-        for column, text in enumerate(line, 1):
-            _put(_cell(book.worksheets[0], (row, column)), text)
-    return book
+def save_rows(rows: Iterable[Iterable[object]], output: FilePath, delimiter: str = ",") -> None:
+    """Write rows in the format that the suffix of the file names."""
+    suffix = Path(output).suffix.lower()
+    if suffix in (".xls", ".xlsm", ".ods", ".json"):
+        raise InputError(f"{output}: a table is written as .csv, .tsv or .xlsx")
+    if suffix == ".xlsx":
+        book = Workbook()
+        _fill(book.worksheets[0], (map(str, row) for row in rows))
+        _save(book, output)
+    else:
+        text = delimited_text(rows, "\t" if suffix == ".tsv" else delimiter)
+        replace_text(output, text if text.isascii() else "\ufeff" + text)  # By this mark Excel knows UTF-8.
 
 
 def save_marked(
     charts: Sequence[Chart], comments: Mapping[tuple[str, Address], str], output: FilePath
 ) -> None:
-    """`comments` are by the name of a sheet and a place in it."""
+    """`comments` are by the name of a sheet and a place in it. The copy has values in place of formulas."""
     if Path(output).suffix.lower() != ".xlsx":
         raise InputError(f"{output}: marks need a workbook; name it .xlsx")
-    book = _workbook(charts, {})
+    if data := _xlsx(charts[0].sheet):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                book = load_workbook(io.BytesIO(data), rich_text=True, data_only=True)
+        except Exception as error:  # openpyxl passes on whatever a damaged part makes its parsers raise.
+            raise InputError(
+                f"{charts[0].sheet.file}: it cannot be copied ({error}); save it again"
+            ) from None
+    else:
+        book = _new_workbook(charts, {})
     for (name, place), text in comments.items():
-        page = _page(book, name)
+        page = next(
+            page for page in book.worksheets if tidy(page.title) == _title(name) or page.title == name
+        )
         merged = next(
             (each for each in page.merged_cells.ranges if page.cell(*place).coordinate in each), None
         )
         cell = page.cell(merged.min_row, merged.min_col) if merged else page.cell(*place)
         text = f"{cell.comment.text}\n{text}" if cell.comment else text
         cell.fill = _FAULT
-        cell.comment = Comment(_legal(text), "conacq", height=60 + 40 * text.count("\n"), width=360)
+        cell.comment = Comment(legal(text), "conacq", height=60 + 40 * text.count("\n"), width=360)
     _save(book, output)
 
 
-def _workbook(charts: Sequence[Chart], changes: Mapping[Address, str]) -> Workbook:
-    """The workbook that the charts came from, or else a new one."""
-    sheet = charts[0].table.sheet
-    if not sheet.name:
-        return _new_workbook(charts, changed_lines(sheet, changes))
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            book = load_workbook(io.BytesIO(read_bytes(sheet.file)), rich_text=True)
-    except Exception as error:  # openpyxl passes on whatever a damaged part makes its parsers raise.
-        raise InputError(f"{sheet.file}: it cannot be copied ({error}); save it again") from None
-    for chart in charts:
-        # A saved formula loses its value, without which the roster could not be read back.
-        page, table = _page(book, chart.table.sheet.name), chart.table
-        for row, column, text in _texts(table):
-            cell = page.cell(*table.place(row, column))
-            total = column < 0 and table.columns[table.left + column] > table.columns[table.left]
-            if isinstance(cell, Cell) and cell.data_type == "f" and not total:
-                _put(cell, text)
-    page = _page(book, sheet.name)
-    texts = {row.number: row.cells for row in sheet.rows}
-    for merged in list(page.merged_cells.ranges):
-        if any(place in changes for place in merged.cells):
-            page.unmerge_cells(merged.coord)
-            for row, column in merged.cells:
-                _put(_cell(page, (row, column)), "".join(texts.get(row, [])[column - 1 : column]))
-    for place, text in changes.items():
-        _put(_cell(page, place), text)
-    return book
+def _xlsx(sheet: Sheet) -> bytes | None:
+    """The file of a sheet, if it is an xlsx workbook."""
+    data = read_bytes(sheet.file) if sheet.name else b""
+    return data if data.startswith(b"PK") and b"xl/workbook.xml" in data else None
 
 
-def _page(book: Workbook, name: str) -> Worksheet:
-    return next(page for page in book.worksheets if tidy(page.title) == name or not name)
+def _title(name: str) -> str:
+    return re.sub(r"[][\\/*?:]", " ", name) or "Roster"
 
 
 def _cell(page: Worksheet, place: Address) -> Cell:
@@ -128,43 +123,41 @@ def _cell(page: Worksheet, place: Address) -> Cell:
     return cell
 
 
-def _legal(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n"))).replace("\ufffe", "").replace("\uffff", "")
-
-
-def _put(cell: Cell, text: str) -> None:
+def _fill(page: Worksheet, lines: Iterable[Iterable[str]]) -> None:
     """Store a number or an ISO date as such, and anything else as text, even if it looks like a formula."""
-    cell.value = _legal(text) or None
-    if re.fullmatch(r"(?:0|[1-9]\d{0,8})(?:\.\d{0,5}[1-9])?", text):
-        cell.value = float(text)
-    elif text:
-        cell.data_type = "s"
-        if re.fullmatch(r"\d{4}-\d\d-\d\d(?: \d\d:\d\d)?", text):
-            with suppress(ValueError):
-                form = cell.number_format
-                cell.value = datetime.fromisoformat(text)
-                plain = "yyyy-mm-dd hh:mm" if " " in text else "yyyy-mm-dd"
-                cell.number_format = plain if form == "General" else form
+    for row, line in enumerate(lines, 1):
+        for column, text in enumerate(line, 1):
+            cell = _cell(page, (row, column))
+            cell.value = float(text) if _NUMBER.fullmatch(text) else legal(text) or None
+            if isinstance(cell.value, str):
+                cell.data_type = "s"
+            if re.fullmatch(r"\d{4}-\d\d-\d\d(?: \d\d:\d\d)?", text):
+                with suppress(ValueError):
+                    cell.value = datetime.fromisoformat(text)
+                    cell.number_format = "yyyy-mm-dd hh:mm" if " " in text else "yyyy-mm-dd"
 
 
-def _new_workbook(charts: Sequence[Chart], lines: Sequence[Sequence[str]]) -> Workbook:
-    if max(map(len, lines)) > _LAST_COLUMN:
-        raise InputError(f"{charts[0].source}: it is too wide for a workbook; write it as CSV")
-    book = _plain_workbook(map(tidy, line) for line in lines)
-    page = book.worksheets[0]
-    page.title = "Roster"
-    for chart in charts:
-        _style(page, chart)
-    table = charts[0].table
-    row, column = table.place(0, 0) if table.values else (table.rows[0] + 1, 1)
-    page.freeze_panes = f"{get_column_letter(column)}{row}"
-    for column, cells in enumerate(page.iter_cols(min_row=table.place(-table.top, -table.left)[0]), 1):
-        width = max(_width(cell.value, cell.number_format) for cell in cells)
-        page.column_dimensions[get_column_letter(column)].width = min(max(width, 3) + 2, _WIDEST)
-    page.page_setup.orientation = "portrait" if table.flipped or charts[0].cells == "list" else "landscape"
-    page.page_setup.fitToHeight = 0
-    page.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
-    page.print_options.gridLines = True
+def _new_workbook(charts: Sequence[Chart], changes: Mapping[Address, str]) -> Workbook:
+    book = Workbook()
+    book.remove(book.worksheets[0])
+    for name in dict.fromkeys(chart.sheet.name for chart in charts):
+        own = [chart for chart in charts if chart.sheet.name == name]
+        lines = changed_lines(own[0].sheet, changes if own[0] is charts[0] else {})
+        if max(map(len, lines)) > _LAST_COLUMN:
+            raise InputError(f"{own[0].source}: it is too wide for a workbook; write it as CSV")
+        page = book.create_sheet(_title(name))
+        _fill(page, (["\n".join(map(tidy, text.splitlines())) for text in line] for line in lines))
+        for chart in own:
+            _style(page, chart)
+        row, column = own[0].slots[0].address
+        page.freeze_panes = f"{get_column_letter(1 if own[0].cells == 'list' else column)}{row}"
+        for column, cells in enumerate(page.iter_cols(min_row=min(own[0].used)[0]), 1):
+            width = max(_width(cell.value, cell.number_format) for cell in cells)
+            page.column_dimensions[get_column_letter(column)].width = min(max(width, 3) + 2, _WIDEST)
+        page.page_setup.orientation = "landscape" if own[0].days_across else "portrait"
+        page.page_setup.fitToHeight = 0
+        page.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
+        page.print_options.gridLines = True
     return book
 
 
@@ -175,33 +168,42 @@ def _width(value: object, form: str) -> int:
 
 
 def _style(page: Worksheet, chart: Chart) -> None:
-    table, bold = chart.table, Font(name="Calibri", size=11, bold=True)
-    centred = Alignment(horizontal="center")
-    for row, column, text in _texts(table):
-        cell = _cell(page, table.place(row, column))
-        if row < 0 or column < 0:
-            cell.font = bold
-        if chart.cells == "list" or column < 0:
-            cell.alignment = centred if table.flipped else Alignment(horizontal="left")
-            continue
-        day = date.fromordinal(chart.days[chart.day_at[column]])
-        cell.alignment = centred
-        if day.weekday() > 4 and len({each % 7 for each in chart.days[:2]}) > 1:
-            cell.fill = _WEEKEND
-        if row < 0 and chart.date_format and any(reading.month for reading in readings(text)):
-            cell.value, cell.number_format = day, "ddd dd mmm yyyy" if table.flipped else "ddd d mmm"
-            if not table.flipped:
+    """Bold headings, real dates, and shaded weekends."""
+    bold, centred = Font(name="Calibri", size=11, bold=True), Alignment(horizontal="center")
+    first, is_list = chart.slots[0].address[0], chart.cells == "list"
+    for place in chart.used - {slot.address for slot in chart.slots} - {slot.end for slot in chart.slots}:
+        if not is_list or place[0] < first:
+            _cell(page, place).font = bold
+    if is_list:
+        return
+    is_daily = len({day % 7 for day in chart.days[:2]}) > 1
+    headings = [(day, place) for day, (place, _) in chart.headings.items()]
+    for day, place in [*((slot.days[0], slot.address) for slot in chart.slots), *headings]:
+        _cell(page, place).alignment = centred
+        if is_daily and (day - 1) % 7 > 4:
+            _cell(page, place).fill = _WEEKEND
+    for day, (place, text) in chart.headings.items():
+        if (
+            chart.date_format
+            and any(reading.month for reading in readings(text))
+            and not re.search("[-–] | -", text)
+        ):
+            cell = _cell(page, place)
+            cell.value = date.fromordinal(day)
+            cell.number_format = "ddd d mmm" if chart.days_across else "ddd dd mmm yyyy"
+            if chart.days_across and chart.listed:
                 # A date cannot wrap, so it stands on end to keep its column narrow.
                 cell.alignment = Alignment(horizontal="center", text_rotation=90)
                 page.row_dimensions[cell.row].height = 80
 
 
-def _texts(table: CellGrid) -> Iterator[tuple[int, int, str]]:
-    for row, line in enumerate(table.lines, -table.top):
-        yield from ((row, column, text) for column, text in enumerate(line, -table.left))
-
-
 def _save(book: Workbook, output: FilePath) -> None:
+    """The time of saving is left out, so that the same roster gives the same file."""
     data = io.BytesIO()
     book.save(data)
-    replace_bytes(output, data.getvalue())
+    with zipfile.ZipFile(data) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["docProps/core.xml"] = re.sub(
+        rb"<dcterms:(\w+)\b.*?</dcterms:\1>", b"", members["docProps/core.xml"]
+    )
+    replace_bytes(output, packed(members))

@@ -3,48 +3,73 @@
 from dataclasses import replace
 from datetime import date
 
-from conacq.files.grid import CellGrid
 from conacq.files.rosters.charts import Chart
+from conacq.files.rosters.finding import file_charts
+from conacq.files.rosters.hints import Hints
 from conacq.files.rosters.words import role
-from conacq.files.sheets import Row, Sheet
-from conacq.rosters.roster import WEEKDAYS, Roster
+from conacq.files.sheets import Sheet, rows_of
+from conacq.rosters.roster import WEEKDAYS, Pointers, Roster
 from conacq.rosters.team import Team
 
 
 def template(team: Team, period: Roster) -> Chart:
-    """An empty table in the team's layout, with the days and the staff of a period."""
+    """An empty table with the days and the staff of a period, read as any draft is."""
     layout = team.layout
     form = (layout.date_format or "%Y-%m-%d") if period.dated else ""
-    labels = period.labels or [
+    labels = [
         date.fromordinal(day).strftime(form) if form else WEEKDAYS[(day - 1) % 7] for day in period.days
     ]
-    held = period.sure.sum(axis=0).max(axis=0, initial=0)
+    held = period.sure.sum(axis=0)
     codes = {
-        code: int(held[k]) for k, code in enumerate(period.codes) if k and (held[k] or code in team.shifts)
+        code: int(held[:, k].max())
+        for k, code in enumerate(period.codes)
+        if k and (held[:, k].any() or code in team.shifts)
     }
-    corner, day_at = list(layout.titles or [""]), list(range(len(labels)))
-    heads, parts = list(period.people), []
+    corner = list(layout.titles or [""])
     if layout.cells == "list":
-        top, sides, heads, day_at = [corner], [], list(map(role, corner)), []
+        dated = next((k for k, title in enumerate(corner) if role(title) == "date"), None)
+        dated = (
+            next((k for k, title in enumerate(corner) if role(title) == "start"), 0)
+            if dated is None
+            else dated
+        )
+        counts = held[:, 1:].sum(axis=1)
+        counts[[0, -1]] = counts[[0, -1]].clip(1)
+        lines = [
+            corner,
+            *(
+                [""] * dated + [text]
+                for text, count in zip(labels, counts, strict=True)
+                for _ in range(count)
+            ),
+        ]
     elif layout.cells == "names":
-        counts = {code: 1 if layout.separator else max(count, 1) for code, count in codes.items()}
-        heads = [code for code, count in counts.items() for _ in range(count)]
-        top, sides = [[corner[0], *labels]], [[code] for code in heads]
+        heads = [
+            code for code, count in codes.items() for _ in range(1 if layout.separator else max(count, 1))
+        ]
+        lines = [[corner[0], *labels], *([code] for code in heads)]
     else:
         corner[1:] = [title for title in corner[1:] if title in period.attributes]
-        sides = [
-            [name, *(period.attributes[title][k] for title in corner[1:])] for k, name in enumerate(heads)
-        ]
-        top = [[*corner, *labels]]
+        lines = [[*corner, *labels]]
         if layout.cells == "flags":
-            parts, day_at = list(codes) * len(labels), [day for day in day_at for _ in codes]
-            top = [[*corner, *(labels[day] for day in day_at)], [""] * len(corner) + parts]
-    lines = top + [side + [""] * len(day_at) for side in sides]
-    if not layout.days_across:
+            lines = [
+                [*corner, *(text for text in labels for _ in codes)],
+                [""] * len(corner) + list(codes) * len(labels),
+            ]
+        lines += [
+            [name, *(period.attributes[title][k] for title in corner[1:])]
+            for k, name in enumerate(period.people)
+        ]
+    lines = [line + [""] * (len(lines[0]) - len(line)) for line in lines]
+    if not layout.days_across and layout.cells != "list":
         lines = [list(line) for line in zip(*lines, strict=True)]
-    rows = [Row(number, line) for number, line in enumerate(lines, 1)]
-    table = CellGrid.of(Sheet("", rows), rows)
-    table = replace(
-        table if layout.days_across else table.turned(), top=len(top), left=len(sides[0]) if sides else 0
+    own = team.changed(staff={name: {} for name in period.people}, days=period.days[:1], labels=("",))
+    hints = replace(
+        Hints.of(own),
+        pointers=Pointers(),
+        shifts=tuple(codes),
+        month_first=0 <= form.find("%m") < form.find("%d"),
     )
-    return Chart(period.source, table, layout.cells, period.days, labels, form, day_at, heads, [], parts)
+    [chart] = file_charts([Sheet("", rows_of(lines))], hints)
+    chart.source, chart.days = period.source, period.days if form else chart.days
+    return chart

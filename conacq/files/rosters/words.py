@@ -7,29 +7,57 @@ from collections.abc import Iterable, Mapping
 from conacq.files.spelling import fold, letters
 
 DAY = 24 * 60
-OFF_WORDS = frozenset({"", "off", "o", "0", "-", "–", "—", "rest"})
-SEPARATOR = re.compile(r" ?[/,;+&] ?")
+ANY_DUTY = "Duty"  # the code where a sheet names none
+OFF_WORDS = frozenset(
+    {"", "off", "0", "-", "--", "–", "—", "/", ".", "rest", "day off", "rest day", "free", "closed", "frei"}
+    | {"repos", "libre", "descanso", "riposo", "folga", "vrij", "ledig", "fri", "休", "bank holiday"}
+)
+SEPARATOR = re.compile(r" ?[/,;+&\n] ?| (?:and|und|et) ")
 
 _HEADINGS = {
-    "person": "name names person people staff employee employees worker nurse doctor who member agent "
-    "engineer assignee user resource fullname staffname employeename staffmember teammember assignedto "
-    "employeeid staffid firstname forename lastname surname",
-    "shift": "shift shifts role duty code post task slot station assignment shiftcode shifttype shiftname",
-    "date": "date day shiftdate workdate dutydate week weekstarting weekcommencing weekof weekbeginning",
-    "start": "start from begin begins starts starttime startdate shiftstart",
-    "end": "end to until finish ends endtime enddate shiftend",
-    "hours": "hours hrs length duration paidhours",
+    "person": "name names person people staff employee employees worker who member assignee user resource "
+    "fullname staffname employeename staffmember teammember assignedto employeeid staffid firstname "
+    "forename volunteer volunteers mitarbeiter vorname nom prénom nombre empleado nome naam namn navn 氏名 名前",
+    "surname": "lastname surname familyname nachname apellido apellidos cognome achternaam",
+    "job": "nurse doctor agent engineer",
+    "shift": "shift shifts role duty code post task slot station assignment shiftcode shifttype shiftname "
+    "session position job schicht dienst poste turno",
+    "time": "time times shifttime shifttimes zeit uhrzeit horaire horario",
+    "date": "date day shiftdate workdate dutydate week weekstarting weekcommencing weekof weekbeginning "
+    "dates datum tag jour fecha día dia data giorno",
+    "start": "start from begin begins starts starttime startdate shiftstart in timein von beginn début "
+    "inicio entrada weekstart datefrom",
+    "end": "end to until finish ends endtime enddate shiftend out timeout bis ende fin salida weekending "
+    "finishtime dateto",
+    "hours": "hours hrs length duration paidhours break std stunden heures horas",
+    "remark": "note notes remark remarks comment comments event events occasion theme topic title info "
+    "location venue address email mail phone tel telephone mobile contact weekno weeknumber wk kw month "
+    "year weekday dayofweek bemerkung bemerkungen notizen remarques observaciones notas",
+    "nobody": "vacant vacancy vacancies tbc tbd tba unfilled unassigned uncovered openshift openshifts "
+    "none nobody na noone gap cancelled canceled nn offen",
 }
 _ROLES = {word: role for role, words in _HEADINGS.items() for word in words.split()}
 _SHIFT = re.compile(
-    r"\b(?:early|late|night|day|morning|afternoon|evening|am|pm|primary|secondary|backup|call|shift|duty)s?\b"
+    r"\b(?:early|late|night|day|morning|afternoon|evening|am|pm|primary|secondary|backup|call|shift|duty|open"
+    r"|close|lunch|mid|weekend|früh|spät|nacht|matin|soir|nuit|mañana|tarde|noche)(?:s|dienst|schicht)?\b"
 )
-_TIME = r"(\d\d?)(?:[:.h]?(\d\d))?(?::00)? ?(?:([ap])m)?"
+_TIME = r"(\d\d?)(?:[:.h]?(\d\d)|h)?(?::00)? ?(?:([ap])m?)?"
 
 
 def role(heading: str) -> str:
-    """What a heading calls its column: "person", "shift", "date", "start", "end", "hours", or nothing."""
-    return _ROLES.get(letters(heading), "")
+    """What a heading calls its line, such as "person", "shift" or "remark", or else nothing."""
+    return _ROLES.get(letters(heading).rstrip("0123456789"), "")
+
+
+def is_nobody(text: str) -> bool:
+    """Whether a text stands where a person has yet to be found, as ``TBC`` does."""
+    return role(text) == "nobody" or not letters(text)
+
+
+def is_name(text: str) -> bool:
+    """Whether a text could name a person or a duty, unlike a sentence, a number or an address."""
+    is_short = len(text.split()) < 5 and not re.search(r"[=@?!]|:(?!\d\d).", text[1:])
+    return bool(time_range(text)) or (is_short and any(map(str.isalpha, text)))
 
 
 def likeness_to_shifts(texts: Iterable[str]) -> float:
@@ -58,14 +86,14 @@ def span(start: int, end: int) -> tuple[int, int]:
 
 def time_range(code: str) -> tuple[int, int] | None:
     """The minutes in a code such as ``22:00-06:00``, or ``06:00-06:00+6`` for one that ends six days on."""
-    if not (match := re.fullmatch(r"(.+?) ?[-–] ?(.+?)(?:\+(\d{1,3}))?", code)):
+    if not (match := re.fullmatch(r"(\d.*?) ?(?:[-–—~]|to|bis) ?(\d.*?)(?:\+(\d{1,3}))?", code)):
         return None
     start, end = minutes(match[1]), minutes(match[2])
     if start is None or end is None:
         return None
     if match[3]:
         return start, end + DAY * int(match[3])
-    if ":" not in code and "m" not in code.casefold() and end < start <= DAY // 2:
+    if ":" not in code and not re.search("[ap]", code.casefold()) and end < start <= DAY // 2:
         return start, end + DAY // 2  # Nine to five ends in the afternoon.
     return span(start, end)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from conacq.completion.faults import Fault
 from conacq.errors import InputError
 from conacq.files.rosters.changes import changes
 from conacq.files.rosters.charts import Chart
+from conacq.files.rosters.finding import find_charts
+from conacq.files.rosters.hints import Hints
 from conacq.files.rosters.periods import part_name
-from conacq.files.rosters.reading import read_charts, team_hints
 from conacq.files.rosters.saving import changed_lines, save_marked, save_roster
 from conacq.files.rosters.templates import template
 from conacq.files.sheets import delimited_text
@@ -29,11 +31,12 @@ def write_filled(draft: FilePath | None, team: Team, period: Roster, output: Fil
     """
     if draft is None:
         charts = [template(team, period)]
+        period = replace(period, days=tuple(charts[0].days))
     else:
         charts = sorted(_charts(draft, team), key=lambda chart: chart.source != period.source)
     if tuple(charts[0].days) != period.days:
         raise InputError(f"{draft}: it has no table with the days of {period.source}")
-    sheet, changed = charts[0].table.sheet, changes(charts[0], team, period)
+    sheet, changed = charts[0].sheet, changes(charts[0], team, period)
     if output is None:
         return delimited_text(changed_lines(sheet, changed), sheet.delimiter)
     save_roster(charts, changed, output)
@@ -51,16 +54,16 @@ def write_marked(path: FilePath, team: Team, faults: Iterable[Fault], output: Fi
         form, (people, days) = period.form(fault.rule.term), period.locate(fault.cells)
         name = None if np.ptp(people) or (form and not form.personal) else period.roster.people[people[0]]
         # A fault may begin in the period before, which is marked too if it is in this file.
-        line = [(own, day) for own in charts[: charts.index(chart) + 1] for day in range(len(own.days))]
+        line = [(own, day) for own in charts[: charts.index(chart) + 1] for day in own.days]
         first = len(line) - len(chart.days) + start
         for own, day in (line[first + day] for day in np.unique(days).tolist() if first + day >= 0):
             for place in _places(own, name, day, form.named_codes if form else ()):
-                comments.setdefault((own.table.sheet.name, place), []).append(f"Breaks {fault.explanation}")
+                comments.setdefault((own.sheet.name, place), []).append(f"Breaks {fault.explanation}")
     save_marked(charts, {key: "\n".join(dict.fromkeys(texts)) for key, texts in comments.items()}, output)
 
 
 def _charts(path: FilePath, team: Team) -> list[Chart]:
-    charts = read_charts([os.fspath(path)], team_hints(team))
+    charts = find_charts([os.fspath(path)], Hints.of(team)).charts
     if not charts:
         raise InputError(f"{path}: it is no roster, as it has no days along one side")
     return charts
@@ -75,19 +78,15 @@ def _part(charts: Sequence[Chart], source: str) -> tuple[Chart, int]:
         for k, day in enumerate(chart.days):
             if source == part_name(chart.source, day, k, bool(chart.date_format)):
                 return chart, k
-    raise InputError(f"{charts[0].table.sheet.file}: it has no period {source}")
+    raise InputError(f"{charts[0].sheet.file}: it has no period {source}")
 
 
 def _places(chart: Chart, person: str | None, day: int, codes: Sequence[str]) -> list[Address]:
-    table, wanted = chart.table, set(map(fold, codes))
-    lines = [k for k, own in enumerate(chart.day_at) if own == day]
+    """The cells of a person's duties on a day, or else where they would be, or else the day's heading."""
     if person is not None:
         own = [duty for duty in chart.duties if duty.day == day and fold(duty.person) == fold(person)]
-        own = [duty for duty in own if fold(duty.code) in wanted] or own
-        if own:
-            return [table.place(duty.row, duty.column) for duty in own]
-        if chart.listed and fold(person) in (people := list(map(fold, chart.heads))):
-            return [table.place(people.index(fold(person)), column) for column in lines]
-    if chart.cells == "list":
-        return [table.place(lines[0] if lines else -1, chart.date_column)]
-    return [table.place(-table.top, lines[0])]
+        own = [duty for duty in own if fold(duty.code) in map(fold, codes)] or own
+        slots = (slot for slot in chart.slots if day in slot.days and fold(slot.person) == fold(person))
+        if places := [duty.address for duty in own] or [slot.address for slot in slots]:
+            return places
+    return [chart.headings[min(chart.headings, key=lambda each: abs(each - day))][0]]

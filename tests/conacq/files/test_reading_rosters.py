@@ -120,7 +120,7 @@ def test_other_tables_are_no_rosters(read, text):
         ("date,person,shift\n2/1/2025,Ada,E\n", "may have the day or the month first"),
         (
             "date,person,shift\n2025-01-06,Ada,E\n2025-01-07,Ada,E\nsoon,Ada,E\n",
-            "cell A4: 'soon' is not a date",
+            "cell A4: 'soon' is not a day",
         ),
         ("date,person,shift\n2025-01-06,Ada,E\n2205-01-07,Ada,E\n", "is a year mistyped"),
     ],
@@ -135,7 +135,7 @@ def test_a_sheet_with_no_days_is_passed_over_unless_it_has_duties(workbook):
     sheets = {"A": [["Name", "Mon", "Tue", "Wed"], *body], "Staff": [["Name", "Phone"], ["Ada", 1]]}
     assert len(read_history(workbook(sheets))[1]) == 1
     with pytest.raises(InputError, match="sheet B: it has duties but no days"):
-        read_history(workbook({**sheets, "B": [["Name", 45663, 45664, 45665], *body]}))
+        read_history(workbook({**sheets, "B": [["Name", "a", "b", "c"], *body]}))
 
 
 def test_the_size_is_limited(read, monkeypatch):

@@ -1,0 +1,285 @@
+"""Give each cell of a table its date, person and duty, from its own text or its nearest headings."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import pairwise
+
+from conacq import limits
+from conacq.errors import InputError
+from conacq.files.rosters.axes import heading
+from conacq.files.rosters.charts import Chart, Duty, Slot
+from conacq.files.rosters.entries import Splitter
+from conacq.files.rosters.hints import Hints
+from conacq.files.rosters.tables import Line, Table
+from conacq.files.rosters.words import ANY_DUTY, DAY, minutes, range_name, role, span, time_range
+from conacq.files.spelling import fold, is_error, is_note, is_summary, tidy
+from conacq.rosters.roster import Cells
+
+_NUMBERED = re.compile(r"(.*\D) [#(]?\d\d?\)?")
+_LONGEST_GAP = 300  # days; a longer one comes from a mistyped year
+
+
+def is_list(table: Table) -> bool:
+    """Whether each row is one duty."""
+    is_plain = (
+        len(table.lines) == 1 and table.block.grid.flipped and bool(table.key and table.block.date_format)
+    )
+    has_duty = (
+        table.fields.keys() & {"shift", "start"}
+        or table.block.axis.ends
+        or _times(table, min(table.block.days))
+    )
+    return (
+        is_plain
+        and bool(has_duty or role(table.lines[0].head) == "person")
+        and not any(heading(table.block.axis.main.texts[k]).last for k in table.block.days)
+    )
+
+
+def chart_of(tables: Sequence[Table], source: str, cells: Cells, hints: Hints) -> Chart:
+    """The slots and the headings of one period, which may have several blocks."""
+    first, grid = tables[0], tables[0].block.grid
+    chart = Chart(source, grid.sheet, cells, not grid.flipped, first.block.date_format)
+    chart.titles = [first.title(first.key[0]) if first.key else ""]
+    for table in tables:
+        block, main = table.block, table.block.axis.main
+        for place, days in block.days.items():
+            text = grid.lines[main.line][block.named[place]]
+            chart.headings.setdefault(days[0], (grid.place(main.line, place), text))
+        lines = [run.line for run in (*block.axis.runs, *block.axis.others)] + [
+            line.number for line in table.fields.values()
+        ]
+        chart.used |= {grid.place(k, place) for k in lines for place in (*block.days, *block.labels)}
+        chart.used |= {grid.place(line.number, place) for line in table.lines for place in table.key}
+        chart.remarks += block.remarks
+        slots = list(_slots(table, chart, hints))
+        chart.slots += _paired(slots) if cells == "codes" else [slot for slot, _ in slots]
+        grid.sheet.refuse_faults(
+            [
+                *(slot.address for slot, _ in slots),
+                *(grid.place(line.number, k) for line in table.lines for k in table.key),
+            ]
+        )
+        if chart.listed:
+            _add_staff(chart, table)
+        if cells != "list":
+            _check_order(table, may_repeat=bool(table.fields) or (cells == "names" and grid.flipped))
+    chart.days = _days(chart, hints)
+    if cells == "list":
+        _add_columns(chart, tables)
+    return chart
+
+
+def add_duties(chart: Chart, splitter: Splitter) -> None:
+    """Read the entries of each slot."""
+    chart.separator = splitter.separator
+    for slot in chart.slots:
+        if is_error(slot.text):
+            raise InputError(f"{chart.where(slot.address)}: {slot.text} is a spreadsheet's error; correct it")
+        entries = splitter.entries(slot.text, slot.code != ANY_DUTY) if slot.text else []
+        if entries or chart.cells == "flags" or not slot.text.strip("-–—"):
+            chart.used |= {slot.address, slot.end or slot.address}
+        for entry, note in entries:
+            person, code = slot.person or entry, note or slot.code or entry
+            if not slot.code and not slot.person:
+                raise InputError(f"{chart.where(slot.address)}: {entry[:40]} has no duty; fill it in")
+            chart.duties += [Duty(person, day, code, slot.address) for day in slot.days]
+
+
+def _slots(table: Table, chart: Chart, hints: Hints) -> Iterator[tuple[Slot, str]]:
+    """Each slot, with the role of its part of the day."""
+    block, grid = table.block, table.block.grid
+    heads = _duty_heads(table.lines, hints)
+    duties = {place: _duty_at(table, place, chart) for place in block.days}
+    roles = {role(text) for text, _ in duties.values()} | {role(line.part) for line in table.lines}
+    is_varied = len({text for text, _ in duties.values()}) > 1
+    for line, head in zip(table.lines, heads, strict=True):
+        if chart.listed and not line.head:
+            raise InputError(f"{grid.where(line.number, table.key[0])}: the name is missing")
+        for place, text in line.texts.items():
+            (duty, days), address = duties[place], grid.place(line.number, place)
+            kind = role(line.part) or (role(duty) if "part" in table.fields else "")
+            main = "shift" if chart.listed else "person"
+            if kind in ("hours", "remark") or (main in roles and kind not in ("", main)):
+                continue
+            parts = [each for each in (line.part, duty) if each and not (kind and role(each) == kind)]
+            prefix = (
+                grid.lines[line.number][place].removesuffix(text)
+                if line.number == block.axis.main.line
+                else ""
+            )
+            if chart.cells == "codes":
+                text = (
+                    " ".join([*parts, text])
+                    if text and fold(text) not in hints.off_words and not kind
+                    else text
+                )
+                yield Slot(address, days, text, line.head), kind
+            elif chart.cells == "flags":
+                yield Slot(address, days, text, line.head, " ".join(parts) or ANY_DUTY), kind
+            else:
+                is_telling = len(set(heads)) > 1 or not (parts or role(head) == "person")
+                names = (
+                    [head, *parts]
+                    if is_varied or line.part or not is_telling or "shift" in table.fields
+                    else [head]
+                )
+                code = " ".join(filter(None, names[not is_telling :]))
+                code = code or ("" if "shift" in table.fields else ANY_DUTY)
+                if (surnames := table.fields.get("surname")) and text:
+                    text = f"{text} {surnames.texts[place]}".strip()
+                yield (
+                    Slot(address, days, _with_breaks(table, address, prefix, text), "", code, prefix=prefix),
+                    kind,
+                )
+
+
+def _with_breaks(table: Table, address: tuple[int, int], prefix: str, text: str) -> str:
+    """The text of a cell with the line breaks that stand between its names."""
+    typed, (row, column) = table.block.grid.sheet.typed, address
+    if " " not in text or not typed or "\n" not in typed[row - 1][column - 1].strip():
+        return text
+    lines = filter(None, map(tidy, typed[row - 1][column - 1].splitlines()))
+    return "\n".join(lines)[len(prefix) :]
+
+
+def _duty_heads(lines: Sequence[Line], hints: Hints) -> list[str]:
+    """ "Early 1" and "Early 2" are one shift, but "Shift 1" and "Shift 2" are two."""
+    heads = [line.head.rstrip(":") for line in lines]
+    stems = [match[1] if (match := _NUMBERED.fullmatch(head)) else head for head in heads]
+    counts = Counter(map(fold, stems))
+
+    def is_one(stem: str) -> bool:
+        is_repeated = counts[fold(stem)] > 1 and len(counts) > 1 and not role(stem)
+        return fold(stem) in hints.codes or is_repeated or role(stem) == "person"
+
+    return [
+        stem if fold(head) not in hints.codes and is_one(stem) else head
+        for head, stem in zip(heads, stems, strict=True)
+    ]
+
+
+def _times(table: Table, place: int) -> tuple[int, int] | None:
+    """The start and the end of a list's row, from lines of their own or from beside its dates."""
+    axis = table.block.axis
+    found = []
+    for name, run in ("start", axis.main), ("end", axis.ends):
+        text = table.fields[name].texts[place] if name in table.fields else ""
+        found.append(minutes(text) if text else heading(run.texts[place]).time if run else None)
+    start, end = found
+    length = len(table.block.days[place]) - 1
+    return None if start is None or end is None else span(start, end + DAY * length)
+
+
+def _duty_at(table: Table, place: int, chart: Chart) -> tuple[str, Sequence[int]]:
+    """What the lines of fields say of a place, and its days. With times, a duty is on its first day alone."""
+    days, fields = table.block.days[place], table.fields
+    code = next((fields[name].texts[place] for name in ("part", "shift", "time") if name in fields), "")
+    time = _times(table, place) or (time_range(fields["time"].texts[place]) if "time" in fields else None)
+    if time is None:
+        return code or (fields["start"].texts[place] if "start" in fields else ""), days
+    code = code or range_name(*time)
+    chart.times[code] = time
+    return code, days[:1]
+
+
+def _paired(slots: Sequence[tuple[Slot, str]]) -> list[Slot]:
+    """A person's start and end on one day are one slot."""
+    groups: dict[tuple[str, int], list[tuple[Slot, str]]] = defaultdict(list)
+    for slot, kind in slots:
+        groups[slot.person, slot.days[0]].append((slot, kind))
+    paired = []
+    for own in groups.values():
+        while own:
+            (slot, kind), (other, later) = own.pop(0), own[0] if own else (None, "")
+            times = [minutes(each.text) for each in (slot, other) if each and each.text]
+            are_times = len(times) == 2 and None not in times and (kind == "start" or ":" in slot.text)
+            if other and (are_times or (kind, later) == ("start", "end")):
+                own.pop(0)
+                text = f"{slot.text}-{other.text}" if are_times else slot.text or other.text
+                slot = slot._replace(text=text, end=other.address)
+            paired.append(slot)
+    return paired
+
+
+def _add_staff(chart: Chart, table: Table) -> None:
+    block, grid = table.block, table.block.grid
+    counts = Counter((fold(line.head), line.part) for line in table.lines)
+    seen = set()
+    for line in table.lines:
+        # A table may have two lines for everyone, but else a second line is another person or a mistake.
+        if (fold(line.head), line.part) in seen and min(counts.values()) == 1:
+            where = grid.where(line.number, table.key[0])
+            if not grid.lines[line.number][table.key[0]]:
+                raise InputError(f"{where}: the name is missing")
+            raise InputError(
+                f"{where}: {line.head[:40]} is listed twice. Are they two people? Tell the two apart in the "
+                "sheet, or give --people with a column that does"
+            )
+        seen.add((fold(line.head), line.part))
+        chart.staff.setdefault(line.head, grid.place(line.number, table.key[0]))
+    for place in (
+        k for k in block.labels if k not in table.key and (title := table.title(k)) and not is_note(title)
+    ):
+        title, is_trailing = table.title(place), place > min(block.days)
+        if not (is_trailing and is_summary(title)) and not any(line.part for line in table.lines):
+            chart.attributes.setdefault(title, {}).update(
+                {line.head: grid.lines[line.number][place] for line in table.lines}
+            )
+            chart.trailing |= {title} if is_trailing else set()
+            chart.used |= {grid.place(line.number, place) for line in table.lines if not is_trailing}
+
+
+def _add_columns(chart: Chart, tables: Sequence[Table]) -> None:
+    first, axis = tables[0], tables[0].block.axis
+    roles = {line.number: name.removeprefix("about ") for name, line in first.fields.items()}
+    is_start = (axis.ends or role(axis.main.corner) == "start") and "start" not in roles.values()
+    roles |= {first.lines[0].number: "person", axis.main.line: "start" if is_start else "date"}
+    if axis.ends:
+        roles[axis.ends.line] = "last" if "end" in roles.values() else "end"
+    chart.columns = {k + 1: roles[k] for k in sorted(roles)}
+    chart.titles = [
+        first.block.grid.lines[k][first.key[0]]
+        for k in sorted(roles)
+        if roles[k] not in (line.head for line in first.fields.values()) or roles[k] in first.fields
+    ]
+    for table in tables:
+        for name, line in table.fields.items():
+            if name.startswith("about "):
+                people = table.lines[0].texts
+                own = {people[place]: text for place, text in line.texts.items() if text and people[place]}
+                chart.attributes.setdefault(line.head, {}).update(own)
+
+
+def _check_order(table: Table, may_repeat: bool) -> None:
+    grid, main = table.block.grid, table.block.axis.main
+    places = list(table.block.days)
+    steps = [table.block.days[b][0] - table.block.days[a][0] for a, b in pairwise(places)]
+    sign = 1 if sum(each > 0 for each in steps) >= sum(each < 0 for each in steps) else -1
+    may_repeat = may_repeat or 3 * steps.count(0) > len(steps) > 3
+    for (a, b), days in zip(pairwise(places), steps, strict=True):
+        if not 0 < sign * days + may_repeat < _LONGEST_GAP:
+            earlier, later = (grid.lines[main.line][k] or "an empty heading" for k in (a, b))
+            raise InputError(
+                f"{grid.where(main.line, b)}: {later} does not follow {earlier}; correct the date"
+            )
+
+
+def _days(chart: Chart, hints: Hints) -> Sequence[int]:
+    """Spans of a week each stand for weeks. A list has all the days, or weeks, from its first to its last."""
+    named = sorted({day for slot in chart.slots for day in slot.days})
+    starts = sorted({slot.days[0] for slot in chart.slots})
+    if chart.cells != "list":
+        is_weekly = len({(len(slot.days), slot.days[0] % 7) for slot in chart.slots}) == 1
+        return starts if is_weekly and len(starts) > 1 else named
+    usual = hints.team.days if hints.team and len(hints.team.days) > 1 else named
+    if named[-1] - named[0] > limits.ROSTER_DAYS:
+        first, last = date.fromordinal(named[0]), date.fromordinal(named[-1])
+        raise InputError(
+            f"{chart.sheet.place}: {first} to {last} is past the limit of {limits.ROSTER_DAYS:,} days; "
+            "is a year mistyped?"
+        )
+    is_weekly = all(len({day % 7 for day in days}) == 1 for days in (named, usual))
+    return range(named[0], named[-1] + 1, 7 if is_weekly else 1)
