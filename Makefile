@@ -12,7 +12,7 @@ LEAST_TESTS := tests/test_first_release.py tests/backbone tests/conacq/files/tes
 
 demo: .venv/installed
 	mkdir -p build
-	$(BIN)/conacq learn examples/ward.xlsx --leave AL --leave SL -o build/ward.json
+	$(BIN)/conacq learn examples/ward.xlsx -o build/ward.json
 	$(BIN)/conacq solve build/ward.json examples/ward-july.xlsx --after examples/ward.xlsx -o build/july.xlsx
 	$(BIN)/conacq learn examples/jobshop.json --problem examples/jobshop.toml --data examples/jobshop_data.json \
 		--oracle "$(BIN)/python examples/jobshop_checker.py" -o build/jobshop.json

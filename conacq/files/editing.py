@@ -53,7 +53,7 @@ def with_cells(
         re.search(rb"<(?:\w+:)?f[ >]", members[name]) for name in members if "worksheets/" in name
     ):
         members["xl/workbook.xml"] = _computed_on_load(members["xl/workbook.xml"])
-    if page.lost_formulas and members.pop("xl/calcChain.xml", None):  # Excel builds this index anew.
+    if page.lost_formulas and members.pop("xl/calcChain.xml", b""):  # Excel builds this index anew.
         for name in "[Content_Types].xml", "xl/_rels/workbook.xml.rels":
             members[name] = re.sub(rb"<[^<>]*calcChain[^<>]*/>", b"", members[name])
     return packed(members)

@@ -35,7 +35,8 @@ def _names(language: str) -> Names:
         ("month", locale.months, english.months, 3),
         ("weekday", locale.days, english.days, 2),
     ):
-        starts, exact = defaultdict(set), {}
+        starts: dict[str, set[str]] = defaultdict(set)
+        exact: dict[str, str] = {}
         for key, meaning in meanings["format"]["abbreviated"].items():
             for context in "format", "stand-alone":
                 full = _plain(table[context]["wide"][key])

@@ -35,6 +35,7 @@ def write_solution(
         return ""
     else:
         text = delimited_text(_rows(problem, assignment))
+        text = text if text.isascii() else "\ufeff" + text  # By this mark Excel knows UTF-8.
     if output:
         replace_text(output, text)
     return "" if output else text

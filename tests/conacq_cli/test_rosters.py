@@ -239,9 +239,9 @@ def with_next_week(name):
 def test_a_draft_may_follow_its_history_in_one_file(conacq):
     conacq("learn dated.csv -o model.json")
     with_next_week("all.csv")
-    assert "all.csv, rows 86-91: it has few shifts" in conacq("learn all.csv").err
+    assert "all.csv, cells A86:H91: it has few shifts" in conacq("learn all.csv").err
     done = conacq("solve model.json all.csv -o next.csv")
-    assert "Filling in all.csv, rows 86-91." in done.err and "--after" not in done.err
+    assert "Filling in all.csv, cells A86:H91." in done.err and "--after" not in done.err
     assert Path("next.csv").read_text().startswith(Path("dated.csv").read_text())
     assert conacq("check model.json next.csv").status == 0
 
@@ -262,10 +262,10 @@ def test_a_later_file_may_spell_a_day_off_in_its_own_way(conacq):
     assert conacq(f"check {MODEL} next.csv --empty X").status == 0
 
 
-def test_a_forgotten_day_off_and_mistyped_leave_are_pointed_out(conacq):
+def test_a_code_for_a_day_off_is_stated_and_unused_leave_is_pointed_out(conacq):
     Path("week.csv").write_text("Name,Mon,Tue,Wed\nAda,X,E,X\nBen,E,X,A/L\n")
     remarks = conacq("learn week.csv --leave AL").err
-    assert "nowhere in the rosters: AL." in remarks and "add --empty X." in remarks
+    assert "nowhere in the rosters: AL." in remarks and "Days off: X (a usual abbreviation)." in remarks
 
 
 def test_a_table_of_several_weeks_is_mended_unless_a_rule_needs_it_cut(conacq):

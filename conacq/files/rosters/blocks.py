@@ -120,8 +120,9 @@ def _body(grid: CellGrid, axis: Axis, end: int, earlier: Sequence[Block]) -> lis
             range(axis.runs[0].line - 1, -1, -1),
         )
         lines = [*sorted(before), *lines]
-    if axis.main.kind == "numbers" and not all(kind_of(axis.main.texts[k]) for k in places):
-        lines.insert(0, axis.main.line)
+    is_inline = not lines or any(each.axis.main.line in each.body for each in weeks)
+    if axis.main.kind == "numbers" and (is_inline or not all(kind_of(axis.main.texts[k]) for k in places)):
+        lines = [axis.main.line]
     fields = {run.line for run in (*axis.runs, *axis.others) if run.kind != "numbers" or not grid.flipped}
     return [k for k in lines if k == axis.main.line or k not in fields]
 

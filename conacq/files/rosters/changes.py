@@ -80,7 +80,7 @@ def _grid(chart: Chart, team: Team, held: Held, typed: Typed, days: set[int]) ->
             names = (
                 name if key[2] == fold(slot.code) else f"{name} ({held[key][1]})" for key, name in own.items()
             )
-            text = f"{slot.prefix.strip()} {separator.join(dict.fromkeys(names))}".strip()
+            text = f"{slot.prefix} {separator.join(dict.fromkeys(names))}".strip()
         if slot.end:
             times = time_range(text)
             text, end = map(clock, times) if times else (text, "")

@@ -8,13 +8,13 @@ from itertools import pairwise
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.files.rosters.axes import heading
+from conacq.files.rosters.axes import DAY_NUMBER, heading
 from conacq.files.rosters.charts import Chart, Duty, Slot
 from conacq.files.rosters.entries import Splitter
 from conacq.files.rosters.hints import Hints
 from conacq.files.rosters.tables import Line, Table
 from conacq.files.rosters.words import ANY_DUTY, DAY, minutes, range_name, role, span, time_range
-from conacq.files.spelling import fold, is_error, is_note, is_summary, tidy
+from conacq.files.spelling import fold, is_error, is_note, is_summary
 from conacq.rosters.roster import Cells
 
 _NUMBERED = re.compile(r"(.*\D) [#(]?\d\d?\)?")
@@ -105,11 +105,8 @@ def _slots(table: Table, chart: Chart, hints: Hints) -> Iterator[tuple[Slot, str
             if kind in ("hours", "remark") or (main in roles and kind not in ("", main)):
                 continue
             parts = [each for each in (line.part, duty) if each and not (kind and role(each) == kind)]
-            prefix = (
-                grid.lines[line.number][place].removesuffix(text)
-                if line.number == block.axis.main.line
-                else ""
-            )
+            is_inline = line.number == block.axis.main.line
+            prefix = "".join(DAY_NUMBER.findall(grid.lines[line.number][place])[:is_inline])
             if chart.cells == "codes":
                 text = (
                     " ".join([*parts, text])
@@ -131,18 +128,9 @@ def _slots(table: Table, chart: Chart, hints: Hints) -> Iterator[tuple[Slot, str
                 if (surnames := table.fields.get("surname")) and text:
                     text = f"{text} {surnames.texts[place]}".strip()
                 yield (
-                    Slot(address, days, _with_breaks(table, address, prefix, text), "", code, prefix=prefix),
+                    Slot(address, days, text, "", code, prefix=prefix),
                     kind,
                 )
-
-
-def _with_breaks(table: Table, address: tuple[int, int], prefix: str, text: str) -> str:
-    """The text of a cell with the line breaks that stand between its names."""
-    typed, (row, column) = table.block.grid.sheet.typed, address
-    if " " not in text or not typed or "\n" not in typed[row - 1][column - 1].strip():
-        return text
-    lines = filter(None, map(tidy, typed[row - 1][column - 1].splitlines()))
-    return "\n".join(lines)[len(prefix) :]
 
 
 def _duty_heads(lines: Sequence[Line], hints: Hints) -> list[str]:

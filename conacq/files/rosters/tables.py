@@ -8,12 +8,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from conacq.errors import InputError
+from conacq.files.grid import CellGrid
 from conacq.files.rosters.axes import DAY_NUMBER, kind_of
 from conacq.files.rosters.blocks import Block
 from conacq.files.rosters.codes import LEAVE, MARKS
 from conacq.files.rosters.hints import Hints
 from conacq.files.rosters.words import SEPARATOR, is_name, is_nobody, likeness_to_shifts, role, time_range
-from conacq.files.spelling import fold, is_error, is_note_sheet, is_number, is_summary, letters
+from conacq.files.spelling import fold, is_error, is_note_sheet, is_number, is_summary, letters, tidy
 from conacq.files.workbooks import cell_name
 
 _FIELDS = ("shift", "time", "start", "end")
@@ -77,11 +78,8 @@ def tables_of(blocks: Sequence[Block], hints: Hints) -> list[Table]:
             owners[item].add(fold(line.head) or line.number)
     shared = {item for item, own in owners.items() if len(own) > 1 and not is_nobody(item)}
     shared |= (hints.people | hints.codes | hints.off_words) & owners.keys()
-    shared -= (
-        set()
-        if hints.cells == "codes" or _are_marks(owners.keys())
-        else set(filter(is_number, shared - hints.codes - {"0"}))
-    )
+    if hints.cells != "codes" and not _are_marks(owners.keys()):
+        shared -= {item for item in shared - hints.codes - {"0"} if is_number(item)}
     shapes = {_shape(text) for texts in by_head.values() for text in set(texts) if fold(text) in shared}
     for table in tables:
         _take_fields(table, shared, hints)
@@ -95,7 +93,7 @@ def _are_marks(items: Collection[str]) -> bool:
 
 def _table(block: Block, hints: Hints) -> Table:
     grid = block.grid
-    texts = {k: {place: grid.lines[k][place] for place in block.days} for k in block.body}
+    texts = {k: {place: _with_breaks(grid, k, place) for place in block.days} for k in block.body}
     if (first := block.axis.main.line) in texts:
         texts[first] = {place: DAY_NUMBER.sub("", text, 1) for place, text in texts[first].items()}
     table = Table(block, [], [])
@@ -123,6 +121,15 @@ def _table(block: Block, hints: Hints) -> Table:
                 f"{grid.where(k, table.key[0])}: another table starts here, but its days cannot be told; write them as 2025-01-31"
             )
     return table
+
+
+def _with_breaks(grid: CellGrid, line: int, place: int) -> str:
+    """The text of a cell with the line breaks that may stand between its names."""
+    text, typed = grid.lines[line][place], grid.sheet.typed
+    if " " not in text or not typed:
+        return text
+    row, column = grid.place(line, place)
+    return "\n".join(filter(None, map(tidy, typed[row - 1][column - 1].splitlines())))
 
 
 def _divides_days(block: Block, texts: Mapping[int, str], labels: Sequence[str], hints: Hints) -> bool:
@@ -328,7 +335,7 @@ def _keep_duties(
         elif line.items & shared and not all(is_number(text) and text not in shared for text in texts):
             is_kept = not (all(map(is_number, texts)) and set(texts) - shared)
         elif all(is_number(text) or is_error(text) for text in texts):
-            is_kept = hints.cells == "codes" and not shared - set(filter(is_number, shared))
+            is_kept = hints.cells == "codes" and all(map(is_number, shared))
             table.has_numbers |= not is_kept and letters(line.head) not in _COUNTS
         else:
             is_kept = _fits(table, line, by_head[head], shapes)

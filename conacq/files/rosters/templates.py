@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import date
 
+from conacq.errors import InputError
 from conacq.files.rosters.charts import Chart
 from conacq.files.rosters.finding import file_charts
 from conacq.files.rosters.hints import Hints
@@ -70,6 +71,11 @@ def template(team: Team, period: Roster) -> Chart:
         shifts=tuple(codes),
         month_first=0 <= form.find("%m") < form.find("%d"),
     )
-    [chart] = file_charts([Sheet("", rows_of(lines))], hints)
+    charts = file_charts([Sheet("", rows_of(lines))], hints)
+    if len(charts) != 1 or (layout.cells != "list" and len(charts[0].days) != len(period.days)):
+        raise InputError(
+            f"{period.source}: it cannot be written in the team's layout; give a draft to fill in"
+        )
+    [chart] = charts
     chart.source, chart.days = period.source, period.days if form else chart.days
     return chart

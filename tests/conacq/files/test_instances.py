@@ -145,8 +145,8 @@ def test_the_periods_of_a_roster_are_instances(write):
     weeks = "Name,Mon,Tue\nAda,E,\nBen,AL,N\n\nName,Wed,Thu,Fri\nAda,N,x,E\nCy,E,E,x\n"
     hours = write("hours.csv", "Shift,hours\nE,8\nN,10\n")
     first, second = read_instances(write("a.csv", weeks), leave="AL", empty="x", data=hours)
-    assert first.solutions == {"a.csv, rows 1-3": {"grid": [["E", "off"], ["AL", "N"]]}}
-    assert second.solutions == {"a.csv, rows 5-7": {"grid": [["N", "off", "E"], ["E", "E", "off"]]}}
+    assert first.solutions == {"a.csv, cells A1:C3": {"grid": [["E", "off"], ["AL", "N"]]}}
+    assert second.solutions == {"a.csv, cells A5:D7": {"grid": [["N", "off", "E"], ["E", "E", "off"]]}}
     assert second.problem.variables[0].headings == (("Ada", "Cy"), ("Wed", "Thu", "Fri"))
     assert (first.problem.team.shifts, first.problem.team.hours) == (("E", "N"), {"E": 8, "N": 10})
 

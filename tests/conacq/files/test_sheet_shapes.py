@@ -76,11 +76,13 @@ def test_a_drawn_layout_gives_its_duties_or_a_question(tmp_path, seed):
             TIMES,
         ),
         (
-            "Start,End,Primary,Backup\n2025-03-03,2025-03-04,Ada,Ben\n2025-03-05,2025-03-05,Ben,Ada\n",
+            "Start,End,Primary,Backup\n2025-03-03,2025-03-04,Ada,Ben\n2025-03-05,2025-03-06,Ben,Ada\n",
             {
                 (3, "Ada", "Primary"),
                 (4, "Ada", "Primary"),
                 (5, "Ben", "Primary"),
+                (6, "Ben", "Primary"),
+                (6, "Ada", "Backup"),
                 (3, "Ben", "Backup"),
                 (4, "Ben", "Backup"),
                 (5, "Ada", "Backup"),
