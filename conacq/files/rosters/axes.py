@@ -137,6 +137,7 @@ def find_axes(lines: Lines, is_down: bool, is_expected: bool) -> list[Axis]:
         if (run := _run(number, line, header)) is None:
             continue
         overlaps = last is not None and not set(run.places).isdisjoint(last.main.places)
+        is_under = header and run.places[0] >= header.places[0] - 1 and run.places[-1] >= header.places[0]
         is_next_week = (
             last is not None and not is_down and run.kind == "numbers" == last.runs[-1].kind and header
         )
@@ -145,7 +146,7 @@ def find_axes(lines: Lines, is_down: bool, is_expected: bool) -> list[Axis]:
         elif last and overlaps and is_down and _is_field(run, last.main):
             last.others.append(run)
         else:
-            axes.append(Axis([run], is_down, header if run.kind != "weekdays" else None))
+            axes.append(Axis([run], is_down, header if is_under and run.kind != "weekdays" else None))
         if run.kind == "weekdays" and not is_down:
             header = run if 3 < len(run.steps) < _WEEK else None
     for axis in axes:
@@ -211,7 +212,7 @@ def _run(number: int, line: Sequence[str], header: Run | None) -> Run | None:
         is_short = len(run.steps) < _WEEK - 1 and ((is_labelled and not header) or not is_whole)
         is_count = header and is_labelled and any(a == b for a, b in pairwise(texts[k] for k in places))
         return None if is_short or is_count or letters(run.corner) in _COUNTERS else run
-    return run if run.steps or is_whole else None
+    return run if len(run.steps) > (kind == "dates") or is_whole else None
 
 
 def _without_serials(line: Sequence[str]) -> Sequence[str]:

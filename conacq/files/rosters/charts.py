@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from conacq.files.rosters.words import ANY_DUTY
 from conacq.files.sheets import Sheet
 from conacq.files.workbooks import Address, cell_name
 from conacq.rosters.roster import Cells
@@ -87,7 +88,10 @@ class Chart:
     @property
     def codes(self) -> list[str]:
         """The codes in its headings and its duties, with repeats."""
-        return [*(slot.code for slot in self.slots if slot.code), *(duty.code for duty in self.duties)]
+        return [
+            *(slot.code for slot in self.slots if slot.code not in ("", ANY_DUTY)),
+            *(duty.code for duty in self.duties),
+        ]
 
     def where(self, address: Address) -> str:
         """How a message names a cell."""

@@ -14,7 +14,7 @@ from conacq.rosters.roster import Cells
 
 Entry = tuple[str, str]  # a name or a code, and the duty that is typed beside a name
 
-_NO_COMMA = re.compile(r" ?[/;+&\n] ?| (?:and|und|et) ")
+_NO_COMMA = re.compile(r" ?[/;+&\n] ?| (?:and|und|et|en|och|og|y|e) ")
 _TIMES = r"\d[\d:.]*(?: ?[ap]m?)? ?[-–] ?\d[\d:.]*(?: ?[ap]m?)?"
 _ANNOTATED = [
     re.compile(form, re.IGNORECASE)
@@ -114,6 +114,8 @@ class Splitter:
         self.separator = max(separators, key=separators.__getitem__, default="")
 
     def _split(self, text: str) -> list[str]:
+        if self._are_names and (lines := re.findall(r"^([^\d:\n]+): ?(.+)$", text, re.MULTILINE)):
+            return [f"{duty}: {name}" for duty, names in lines for name in self._split(names)]
         pieces = filter(None, _NO_COMMA.split(text))
         items = [item for each in pieces for item in ([each] if fold(each) in self._whole else _halves(each))]
         # A code such as A/L is one code, unless A and L are codes too.
@@ -163,7 +165,7 @@ def _with_commas(texts: Counter[str]) -> set[str]:
     Either all have one and keep their halves, or people are parted otherwise and the halves are nobody's.
     """
     names = {fold(name) for text in texts for name in _NO_COMMA.split(text) if len(name) > 1}
-    found = {name for name in names if name.count(",") == 1}
+    found = {name for name in names if name.count(",") == 1 and not all(" " in k for k in _halves(name))}
     halves = {half for name in names for half in _halves(name)}
     if found == names and 2 < len(names) < min((texts.total() - texts[""]) / 2, len(halves) / 1.5):
         return found

@@ -20,7 +20,7 @@ def period_of(
     chart: Chart, people: Sequence[str], codes: Sequence[str], open_codes: Sequence[str] | None = None
 ) -> Roster:
     """In a draft, the `open_codes` may fill the empty cells. A code that is not in `codes` is a day off."""
-    person_at, code_at = _places(chart.people, people), _places(chart.codes, codes)
+    person_at, code_at = _places(chart.people, people), _places([*chart.codes, ANY_DUTY], codes)
     sure = np.zeros((len(people), len(chart.days), len(codes)), dtype=bool)
     day_at = {day: k for k, day in enumerate(chart.days)}
     for name, day, code, _ in chart.duties:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
-from itertools import pairwise
+from itertools import count, pairwise, takewhile
 
 from conacq import limits
 from conacq.errors import InputError
@@ -92,6 +92,9 @@ def _slots(table: Table, chart: Chart, hints: Hints) -> Iterator[tuple[Slot, str
     """Each slot, with the role of its part of the day."""
     block, grid = table.block, table.block.grid
     heads = _duty_heads(table.lines, hints)
+    times = {_times(table, place) for place in block.days} - {None}
+    if "shift" in table.fields and len(set(table.fields["shift"].filled)) == 1 < len(times):
+        table.fields["about shift"] = table.fields.pop("shift")  # It is the times that tell the duties apart.
     duties = {place: _duty_at(table, place, chart) for place in block.days}
     roles = {role(text) for text, _ in duties.values()} | {role(line.part) for line in table.lines}
     is_varied = len({text for text, _ in duties.values()}) > 1
@@ -105,6 +108,12 @@ def _slots(table: Table, chart: Chart, hints: Hints) -> Iterator[tuple[Slot, str
             if kind in ("hours", "remark") or (main in roles and kind not in ("", main)):
                 continue
             parts = [each for each in (line.part, duty) if each and not (kind and role(each) == kind)]
+            if kind == "person" and "part" in table.fields:
+                beside = takewhile(
+                    lambda k: k in duties and role(duties[k][0]) in ("shift", "time", "start", "end"),
+                    count(place + 1),
+                )
+                parts += filter(None, ["-".join(line.texts[k] for k in beside if line.texts[k])])
             is_inline = line.number == block.axis.main.line
             prefix = "".join(DAY_NUMBER.findall(grid.lines[line.number][place])[:is_inline])
             if chart.cells == "codes":

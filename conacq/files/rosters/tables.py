@@ -146,7 +146,7 @@ def _divides_days(block: Block, texts: Mapping[int, str], labels: Sequence[str],
         and all(usual)
         and len(set(usual)) > 1
         and not all(map(is_number, usual))
-        and bool(block.labels)
+        and bool(block.labels or all(map(role, usual)))
     )
 
 
@@ -355,7 +355,10 @@ def _fits(table: Table, line: Line, texts: Sequence[str], shapes: set[str]) -> b
     if not shapes or own["name"] < len(texts) / 2 or likeness_to_shifts(texts) > 0.7:
         return True
     is_sparse, different = 2 * len(line.filled) < len(line.texts), len(set(texts))
-    if different == 1 or not (is_sparse or (different > 0.8 * len(texts) > 3)):
+    is_doubtful = (
+        is_sparse or different > 0.8 * len(texts) > 3 or (different > 1 and likeness_to_shifts(texts) > 0.2)
+    )
+    if different == 1 or not is_doubtful:
         return "name" in shapes or different == 1 or not is_sparse
     if "name" not in shapes:
         return False

@@ -12,7 +12,7 @@ OFF_WORDS = frozenset(
     {"", "off", "0", "-", "--", "–", "—", "/", ".", "rest", "day off", "rest day", "free", "closed", "frei"}
     | {"repos", "libre", "descanso", "riposo", "folga", "vrij", "ledig", "fri", "休", "bank holiday"}
 )
-SEPARATOR = re.compile(r" ?[/,;+&\n] ?| (?:and|und|et) ")
+SEPARATOR = re.compile(r" ?[/,;+&\n] ?| (?:and|und|et|en|och|og|y|e) ")
 
 _HEADINGS = {
     "person": "name names person people staff employee employees worker who member assignee user resource "
