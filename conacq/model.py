@@ -14,7 +14,7 @@ from conacq import export
 from conacq.completion.clashes import clashing
 from conacq.completion.drafts import Draft
 from conacq.completion.faults import Fault, faults
-from conacq.completion.filling import fill
+from conacq.completion.filling import fill, fill_nearly
 from conacq.completion.optimising import Optimum, optimise
 from conacq.completion.repair import changeable, repair
 from conacq.errors import InputError
@@ -36,6 +36,8 @@ from conacq.solving.cpsat import time_limited
 
 NO_RULES = "no rules: every assignment is a solution"
 CARRIED = "carried"  # the status of a model on an instance that it was not learned on
+
+_STRONG_WEIGHT = 7
 
 
 class Model:
@@ -88,6 +90,11 @@ class Model:
     def habits(self) -> tuple[Rule, ...]:
         """The soft rules that are known to be usual."""
         return tuple(rule for rule in self.soft if rule.standing is not Standing.UNDECIDED)
+
+    @property
+    def strong_habits(self) -> tuple[Rule, ...]:
+        """The habits that are so seldom broken that it is worth a mention."""
+        return tuple(rule for rule in self.habits if rule.weight >= _STRONG_WEIGHT)
 
     @property
     def undecided(self) -> tuple[Rule, ...]:
@@ -216,6 +223,11 @@ class Model:
         at_least(1, workers=workers)
         with time_limited(time_limit):
             found = repair(self.problem, self.problem.encode(assignment), self._wanted, seed, workers)
+        return None if found is None else self.problem.decode(found)
+
+    def nearest(self, given: Mapping[str, Any] | None = None, seed: int = 0) -> Assignment | None:
+        """Where `solve` finds nothing: an assignment that keeps the filled cells and breaks the rules least."""
+        found = fill_nearly(Draft.of(self.problem, given), self._wanted, seed)
         return None if found is None else self.problem.decode(found)
 
     def clash(self, given: Mapping[str, Any] | None = None, repairing: bool = False) -> list[str]:

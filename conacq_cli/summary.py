@@ -7,7 +7,7 @@ import hybrid
 from conacq import Problem
 from conacq.descriptions import audit_sentence, doubts, evidence, meaning, section
 from conacq.formulas.term import EMPTY
-from conacq.problems.places import counted
+from conacq.problems.places import counted, some
 from conacq.rosters.period import Period
 from conacq.rules.account import Standing
 
@@ -25,9 +25,14 @@ def summary(result: hybrid.Result) -> Iterator[str]:
         used = {each.standing for each in rule.support} or {Standing.GIVEN}
         remarks = [" or ".join(each for each in Standing if each in used), evidence(account, rule.support)]
         yield f"  {rule}  ({', '.join(filter(None, remarks))})"
+        if places := [place for each in rule.support for place in each.exceptions]:
+            yield f"    Not in {some(places, 3, separator='; ')}"
         if account.sizes and rule.formula != str(rule):
             yield f"    {rule.formula}"
-    yield from section("Habits", list(map(str, model.habits)))
+    yield from section(
+        "Habits",
+        [f"{rule}  ({evidence(account, rule.support)})".removesuffix("  ()") for rule in model.habits],
+    )
     yield ""
     yield f"Status: {result.status}. {meaning(model, account)}"
     if audit := audit_sentence(account):

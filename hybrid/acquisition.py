@@ -46,7 +46,7 @@ def acquire(
     max_queries: int | None = None,
     time_limit: float | None = None,
     max_cells: int | None = None,
-    tolerance: float = 0,
+    tolerance: float | None = None,
     seed: int = 0,
     journal: FilePath | None = None,
     method: str | Method = "hybrid",
@@ -134,7 +134,7 @@ def acquire_across(
         It gets the problem of one of the instances and a full assignment, and returns whether that is valid.
     """
     _check_functions(oracle=oracle, review=review)
-    options = Options(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance or 0, seed=seed)
+    options = Options(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance, seed=seed)
     options = replace(options, source=oracle and Source.of_function(oracle, same_oracle), earlier=earlier)
     observed = observed_in(instances)
     if oracle is None and not any(len(each.accepted) for each in observed):

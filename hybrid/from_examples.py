@@ -61,7 +61,7 @@ def from_examples(instances: Sequence[Observed], options: Options) -> Result:
     most = options.faulty(sum(len(each.accepted) for each in instances))
     with deadline(options.deadline):
         if isinstance(instances[0].problem, Period):
-            found = across_periods(instances, most)
+            found = across_periods(instances, None if options.tolerance is None else most)
         else:
             found = _without_faulty(instances, most, options)
     return _result(instances, found).with_account(stopped=time.monotonic() >= options.deadline)
@@ -84,9 +84,10 @@ def _suspects(instances: Sequence[Observed], most: int, options: Options) -> Ite
         return
     rng = np.random.default_rng(options.seed)
     for each in instances[:_MOST_LEFT_OUT]:
-        rows = outliers(Bias(each.problem), each.accepted, most, options.parameters, rng)
+        own = most if options.tolerance else options.faulty(len(each.accepted))
+        rows = outliers(Bias(each.problem), each.accepted, own, options.parameters, rng) if own else []
         yield {each.labelled(True)[row].source for row in rows}
-    for each in instances[:: -(-len(instances) // _MOST_LEFT_OUT)]:
+    for each in instances[:: -(-len(instances) // _MOST_LEFT_OUT)] if options.tolerance else ():
         others = [other for other in instances if other is not each and len(other.solutions)]
         with suppress(InputError):
             yield _breaking([each], across_sizes(others, options.parameters, options.seed).rules)

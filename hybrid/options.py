@@ -25,6 +25,8 @@ METHODS: dict[str, type[Method]] = {
     "quacq": QuAcq,
 }
 
+_SOLUTIONS_A_SLIP, _MOST_SLIPS = 20, 5
+
 
 @dataclass(frozen=True)
 class Options:
@@ -36,7 +38,7 @@ class Options:
     max_queries: int | None = None
     time_limit: float | None = None
     max_cells: int | None = None
-    tolerance: float = 0
+    tolerance: float | None = None
     seed: int = 0
     method: str | Method = "hybrid"
     audit: int | None = None
@@ -54,7 +56,7 @@ class Options:
                 raise InputError(f"{name} must be True or False, not {getattr(self, name)!r}")
         if self.time_limit is not None and not (isinstance(self.time_limit, Real) and self.time_limit >= 0):
             raise InputError(f"time_limit must be a number of seconds, not {self.time_limit!r}")
-        amount = self.tolerance
+        amount = 0 if self.tolerance is None else self.tolerance
         if isinstance(amount, bool) or not (
             isinstance(amount, Real) and amount >= 0 and (amount < 1 or amount % 1 == 0)
         ):
@@ -83,5 +85,7 @@ class Options:
         return chosen if isinstance(chosen, Parameters) else Parameters()
 
     def faulty(self, solutions: int) -> int:
-        """How many of some solutions the tolerance lets be faulty."""
+        """How many of some solutions may be faulty. By default a few may, as slips."""
+        if self.tolerance is None:
+            return min(solutions // _SOLUTIONS_A_SLIP, _MOST_SLIPS)
         return int(self.tolerance if self.tolerance >= 1 else self.tolerance * solutions + 1e-9)

@@ -163,6 +163,9 @@ class RosterParameters:
         The share of its cost that the evidence must reach for a new roster to follow an undecided rule.
     exception_cost, exception_share
         What each case that breaks a rule takes from its evidence, and the greatest share of such cases.
+    slip_share, slip_spread
+        The greatest share of its cases that slips may break, and by how many standard deviations their number
+        may pass what is expected.
     switch_rate
         Planners like to keep people on one shift. So a change of shift from one day to the next is expected
         only at this share of what chance would give, unless other changes show the share.
@@ -174,4 +177,6 @@ class RosterParameters:
     notable_share: float = 0.4
     exception_cost: float = 4
     exception_share: float = 0.02
+    slip_share: float = 0.12
+    slip_spread: float = 2.5
     switch_rate: float = 0.5

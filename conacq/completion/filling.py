@@ -23,6 +23,7 @@ _WIDTHS = (5, 7, 14, 31)
 _PATIENCE = 12  # steps in a row that gain nothing
 _MOST_STEPS = 300
 _MOST_EXCESS = 10**6
+_NEAREST_EFFORT, _MOST_WEIGHT = 5, 1000
 
 
 def fill(
@@ -47,6 +48,22 @@ def fill(
             stacklevel=3,
         )
     return values
+
+
+def fill_nearly(draft: Draft, rules: Sequence[Rule], seed: int) -> Ints | None:
+    """An assignment that breaks the rules as little as a short search can, or None if it finds none."""
+    hard, search = [rule for rule in rules if not rule.weight], draft.search()
+    search.model.minimize(
+        sum(k for rule in hard for k in penalty(search, draft.conditions(rule, draft.touching(rule)), 1))
+    )
+    found = search.run(seed, _NEAREST_EFFORT, None, optimize_with_core=True, linearization_level=0)
+    if isinstance(found, Failure):
+        return None
+    values = draft.completed(found)
+    required = [(rule, np.flatnonzero(~rule.violations(values))) for rule in hard]
+    broken = [rule.with_support(weight=_MOST_WEIGHT) for rule in hard if rule.broken_by(values)]
+    soft = [*broken, *(rule for rule in rules if rule.weight)]
+    return [values, *_improvements(draft, values, required, soft, np.random.default_rng(seed))][-1]
 
 
 def _first(

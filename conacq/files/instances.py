@@ -54,7 +54,7 @@ def read_instances(
     rosters
         Whether the files are rosters. By default they are if they look so, unless another option is given.
     reading
-        The options of `read_duties`, such as `leave`, `cells` and `sheet`.
+        The options of `read_duties`, such as `leave` and `sheet`, and `holidays`, such as ``"GB-ENG"``.
     """
     paths, non_solutions, data = map(path_list, (paths, non_solutions, data))
     is_plain = rosters is False or any(

@@ -17,6 +17,7 @@ from conacq.files.targets import Target
 from conacq.problems.places import listed
 from conacq.rosters import cautions
 from conacq.rosters.drafts import next_roster
+from conacq.rosters.forms.bans import Ban
 from conacq.rosters.forms.totals import ALIKE
 from conacq.rosters.period import Period, periods_of
 from conacq.rosters.roster import Roster
@@ -81,7 +82,10 @@ class PeriodReader:
         (target,) = self._targets(path or "", [roster], history)
         period = target.problem
         assert isinstance(period, Period)
-        if unknown := faults(period.unknown, Draft.of(period, period.given).values):
+        if unknown := faults(
+            (k for k in period.unknown if type(period.form(k.term)) is Ban),
+            Draft.of(period, period.given).values,
+        ):
             code = period.values[unknown[0].values[unknown[0].cells[0]]]
             codes = listed([*team.shifts, *team.rest], "or")
             raise InputError(

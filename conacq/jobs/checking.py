@@ -104,7 +104,7 @@ class Check:
 
 
 def _judged(model: Model, assignments: Mapping[str, Assignment]) -> Iterator[Judgement]:
-    problem, soft = model.problem, {"is against the habit": list(model.habits)}
+    problem, soft = model.problem, {"is against the habit": list(model.strong_habits)}
     if isinstance(problem, Period):
         # A planner wants to hear of a thin day, even if the least cover has too little evidence for a rule.
         forms = {rule: problem.form(rule.term) for rule in model.undecided if not rule.support[0].exceptions}

@@ -12,6 +12,7 @@ from conacq.errors import InputError
 from conacq.files.solutions import SUFFIXES, write_solution
 from conacq.files.storage import at
 from conacq.formulas.term import EMPTY
+from conacq.jobs.checking import Check
 from conacq.jobs.instances import carried, is_table, one_target
 from conacq.model import Model
 from conacq.problems.instance import Assignment
@@ -20,7 +21,7 @@ from conacq.rosters.history import spread
 from conacq.rosters.period import Period
 from conacq.solving.cpsat import time_limited
 
-_CLASH_SECONDS, _HABITS_NAMED = 60, 3
+_CLASH_SECONDS, _WISH_SECONDS, _HABITS_NAMED, _FAULTS_NAMED = 60, 10, 3, 10
 
 
 class Request:
@@ -51,6 +52,7 @@ class Request:
                 f"{path}: it holds {count:,} assignments; give one to {'mend' if repairing else 'fill in'}"
             )
         self.model, self._path, self._repairing = carried(model, target), target.path, repairing
+        self._original, self._reading = model, reading
         self._reached: list[str] = []
         source, self._given = next(iter(target.assignments.items()), ("", {}))
         with at(source):
@@ -88,6 +90,47 @@ class Request:
         if not self._repairing and not self._draft.open.any():
             yield "It has no empty cell. To let filled ones change, add --repair."
 
+    @property
+    def nearest_path(self) -> Path | None:
+        """Where the roster that breaks least is offered: beside the output, which is left as it is."""
+        is_roster = isinstance(self.model.problem, Period) and not self._repairing and self._draft.open.any()
+        return (
+            self._output.with_name(f"{self._output.stem}.nearest.xlsx")
+            if self._output and is_roster
+            else None
+        )
+
+    def write_nearest(self, path: Path, seed: int = 0) -> Iterator[str]:
+        """Write the roster that breaks least, with its faults marked, and tell them."""
+        if nearest := self.model.nearest(self._given, seed):
+            write_solution(self.model.problem, nearest, path, True, self._table)
+            Check(self._original, [path], self._reading, path).mark()
+            found = self.model.faults(nearest)
+            yield f"The nearest roster is in {path}, with {counted(len(found), 'fault')} marked:"
+            yield from (f"  {fault}" for fault in found[:_FAULTS_NAMED])
+
+    def denied(self, solution: Assignment) -> Iterator[str]:
+        """The wishes of a draft that a solution does not grant, each with what stands in its way."""
+        period = self.model.problem
+        if not isinstance(period, Period) or not period.wishes:
+            return
+        denied = [cell for cell, rule in period.wishes.items() if rule.broken_by(period.encode(solution))]
+        yield f"Granted {len(period.wishes) - len(denied)} of {counted(len(period.wishes), 'wish', 'wishes')}."
+        for person, day in denied:
+            grid = [list(row) for row in self._given["grid"]]
+            for p, d in [*period.wishes.keys() - denied, (person, day)]:
+                grid[p][d] = set(period.containing(period.roster.wishes[p, d]))
+            clash = []
+            with suppress(TimeoutError), time_limited(_WISH_SECONDS):
+                clash = self.model.clash({"grid": grid})
+            why = (
+                f"These cannot all hold: {'; '.join(clash)}"
+                if clash
+                else "It gave way to habits and other wishes"
+            )
+            wish = listed(period.roster.wishes[person, day], "or")
+            yield f"  Not granted: {wish} for {period.roster.people[person]} on {period.day_name(day)}. {why}."
+
     def write(self, solution: Assignment) -> str:
         """Write a solution to the output or, without one, return its text."""
         return write_solution(self.model.problem, solution, self._output, self._as_table, self._table)
@@ -112,5 +155,5 @@ class Request:
 
     def against_habits(self, solution: Assignment) -> list[str]:
         """The first few places where a solution could not keep a habit."""
-        found = self.model.faults(solution, self.model.habits)[:_HABITS_NAMED]
+        found = self.model.faults(solution, self.model.strong_habits)[:_HABITS_NAMED]
         return [f"{fault.place}: is against the habit {fault.explanation}" for fault in found]

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
 from itertools import pairwise
 
 from conacq.problems.places import counted, some
+from conacq.rosters.calendars import fitting_calendars
 from conacq.rosters.forms.form import Form
 from conacq.rosters.history import History
 from conacq.rosters.period import Period
@@ -38,6 +40,13 @@ def about_history(history: History) -> Iterator[str]:
     if team.layout.cells == "codes" and not history.holding((OFF,)).any():
         usual = max(shifts, key=shifts.__getitem__)
         yield f"Nobody is ever off. If a code such as {usual} means a day off, add --empty {usual}."
+    if thin := team.thin_days:
+        days = some([f"{date.fromordinal(day):%a %d %b %Y}" for day in thin], _MOST_NAMES)
+        fitting = fitting_calendars(thin, [day for each in rosters for day in each.days])
+        advice = (
+            f"--holidays {some(fitting, 4, separator=' or ')} fits them" if fitting else "give --holidays"
+        )
+        yield f"Thinly staffed, and kept apart from ordinary days: {days}. If they are holidays, {advice}."
     for earlier, later in pairwise(rosters):
         if later.dated and earlier.days == later.days and earlier.people == later.people:
             yield f"{later.source}: it repeats the dates of {earlier.source}. If it is a copy, leave it out."

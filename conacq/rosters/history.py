@@ -13,6 +13,7 @@ from conacq.formulas.evaluation import evaluate, reach
 from conacq.formulas.term import Bools, Floats, Ints, split
 from conacq.problems.places import counted
 from conacq.rosters import words
+from conacq.rosters.calendars import thin_days
 from conacq.rosters.forms.bans import OneShift
 from conacq.rosters.forms.cover import Cover
 from conacq.rosters.forms.form import Form, in_period
@@ -22,12 +23,14 @@ from conacq.rosters.forms.successions import Succession
 from conacq.rosters.forms.totals import ALIKE, Total
 from conacq.rosters.forms.weekends import Weekends
 from conacq.rosters.period import Period, periods_of
-from conacq.rosters.roster import ABSENT, WEEKDAYS, Roster
+from conacq.rosters.roster import ABSENT, DAY_TYPES, Roster
 from conacq.rosters.team import Codes, Team, Workload, group_label
 from conacq.rosters.workload import EVERYONE, NOBODY, barred, contracts, shared_out
 from conacq.rules.rule import Rule
 
 GAP = -1  # the period of the empty day that stands between two periods which do not join up
+_REGULAR = 3  # duties that the median person has, where one alone marks a guest
+_UNLIKELY = 2  # nats by which a share must pass what the number of people would give
 _TELLING = 0.3  # the least share of the variance in people's work that a contract accounts for
 
 
@@ -54,8 +57,8 @@ class History:
 
     Attributes
     ----------
-    period, weekday
-        For each day, the number of its period and its weekday.
+    period, weekday, day_type
+        For each day, the number of its period, its weekday, and its place in `DAY_TYPES`.
     present
         Whether someone is on the staff.
     """
@@ -64,20 +67,42 @@ class History:
         self.team, self.periods, self.solutions = periods[-1].team, periods, solutions
         self.people = list(dict.fromkeys(name for each in periods for name in each.roster.people))
         rows = {name: row for row, name in enumerate(self.people)}
-        days: list[tuple[int, int]] = []
+        days: list[tuple[int, int, int]] = []
         self._starts = []
         for number, each in enumerate(periods):
             joins_up = each.before and self.team.follows(periods[number - 1].roster, each.roster)
-            days += [(GAP, 0)] if number and not joins_up else []
+            days += [(GAP, 0, 0)] if number and not joins_up else []
             self._starts.append(len(days))
-            days += [(number, (day - 1) % 7) for day in each.roster.days]
-        self.period, self.weekday = np.array(days).T
+            days += [
+                (number, (day - 1) % 7, DAY_TYPES.index(own))
+                for day, own in zip(each.roster.days, each.data["day_type"], strict=True)
+            ]
+        self.period, self.weekday, self.day_type = np.array(days).T
         self._rows = [np.array([rows[name] for name in each.roster.people]) for each in periods]
         self.holding, self.members = cache(self._holding), cache(self._members)
         self._cases = cache(self._measured)
         self.present = self.holding(
             tuple({k for each in periods for own in each.parts.values() for k in own} - {ABSENT})
         )
+
+    def shuffled(self) -> "History":
+        """The history if each day's duties were dealt out anew."""
+        rng, solutions = np.random.default_rng(0), [own.copy() for own in self.solutions]
+        for period, values in zip(self.periods, solutions, strict=True):
+            for cells in period.arrays[0].grid.T:
+                own = cells[~np.isin(values[cells], list(period.reserved))]
+                values[own] = rng.permutation(values[own])
+        return History(self.periods, solutions)
+
+    def traded(self, count: int) -> "History":
+        """The history if so many times two people had traded what they hold on a day."""
+        rng, solutions = np.random.default_rng(0), [own.copy() for own in self.solutions]
+        for number in rng.choice(self.period[self.period != GAP], count).tolist():
+            period, values = self.periods[number], solutions[number]
+            cells = rng.choice(period.arrays[0].grid, axis=1)
+            own = rng.permutation(cells[~np.isin(values[cells], list(period.reserved))])[:2]
+            values[own] = values[own[::-1]]
+        return History(self.periods, solutions)
 
     def _spread(self, flags: Iterable[Bools]) -> Bools:
         """One table by person and day, from one for each period."""
@@ -125,10 +150,15 @@ class History:
         if not form.personal:
             cases = self._cases(form.changed(at_least=None, at_most=None, weekdays=()))
         else:
-            cases = self._cases(form.changed(at_least=None, at_most=None, weekdays=(), who=(), but=()))
+            cases = self._cases(
+                form.changed(
+                    at_least=None, at_most=None, weekdays=form.weekdays * form.counts_weekdays, who=(), but=()
+                )
+            )
             cases = cases.where(self.members(form.who, form.but)[cases.people, cases.days])
-        if form.weekdays:
-            cases = cases.where(np.isin(self.weekday[cases.days], list(map(WEEKDAYS.index, form.weekdays))))
+        if form.weekdays and not form.counts_weekdays:
+            days = self.weekday if form.personal else self.day_type
+            cases = cases.where(np.isin(days[cases.days], list(map(DAY_TYPES.index, form.weekdays))))
         if form.at_least is None:
             return cases._replace(
                 values=-(-cases.values // form.scale), greatest=cases.greatest // form.scale
@@ -234,10 +264,46 @@ class History:
             weekends[label] = round(float(cases.values.sum() / max(counts.sum(), 1)), 3)
         counted = {shift: self.cases(Cover(codes=(shift,))) for shift in team.shifts}
         staffing: Any = {
-            k: tuple(_mean(own.values[self.weekday[own.days] == day]) for day in range(7))
+            k: tuple(_mean(own.values[self.day_type[own.days] == day]) for day in range(7))
             for k, own in counted.items()
         }
-        return Workload(staffing, shares, weekends)
+        is_seen = bool(team.holidays) and 7 in self.day_type
+        holidays = {
+            k: _mean(own.values[self.day_type[own.days] == 7]) for k, own in counted.items() if is_seen
+        }
+        return Workload(staffing, shares, weekends, holidays, *self._personal(list(shares)))
+
+    def _personal(self, labels: Sequence[str]) -> tuple[dict[str, float], dict[str, float]]:
+        """The shares that chance does not explain, the plainest first, and what the others are owed."""
+        team, own_shares, owed = self.team, {}, {}
+        free, worked = self.present & ~self.holding(team.layout.leave), self.holding(team.shifts)
+        for label in labels[1:] or labels:
+            days = free & self.members((label,) if label else ())
+            trials, counts = days.sum(axis=1), (worked & days).sum(axis=1)
+            equals = trials > 0
+            # One duty, where most people have many, is that of a guest.
+            guests = (
+                equals
+                & (counts == 1)
+                & (np.median(counts[equals]) >= _REGULAR)
+                & (not self.periods[-1].roster.listed)
+            )
+            own_shares |= dict.fromkeys(compress(self.people, guests), 0.0)
+            equals &= ~guests
+            while equals.any():
+                rate = counts[equals].sum() / trials[equals].sum()
+                gaps = (rate * trials - counts) * equals
+                nats = gaps**2 / (2 * trials * rate * (1 - rate)).clip(min=1)
+                if nats.max() < _UNLIKELY + np.log(len(self.people)):
+                    owed |= {
+                        name: round(float(gaps[k]), 1)
+                        for k, name in enumerate(self.people)
+                        if abs(gaps[k]) > 0.5
+                    }
+                    break
+                equals[k := int(nats.argmax())] = False
+                own_shares[self.people[k]] = round(float(counts[k] / trials[k]), 3)
+        return own_shares, owed
 
     def _contracts(self) -> list[str]:
         """`EVERYONE`, and the labels of the attribute that best tells how much people work, if one does."""
@@ -273,9 +339,9 @@ def team_periods(team: Team, rosters: Sequence[Roster]) -> list[Period]:
     doubles = tuple(
         dict.fromkeys(codes for codes in held if len(codes) > 1 and set(codes) <= set(team.shifts))
     )
-    return periods_of(
-        team.changed(lengths=(min(lengths), max(lengths)) if lengths else (), doubles=doubles), rosters
-    )
+    thin = () if team.holidays else thin_days(rosters, team.shifts)
+    ends = (min(lengths), max(lengths)) if lengths else ()
+    return periods_of(team.changed(lengths=ends, doubles=doubles, thin_days=thin), rosters)
 
 
 def spread(period: Period, solution: Ints, rules: Sequence[Rule]) -> list[list[str]]:

@@ -18,17 +18,17 @@ from conacq.problems.space import Space
 from conacq.problems.variables import Variable
 from conacq.rosters.drafts import empty_roster, planned_days
 from conacq.rosters.forms import FORMS, form_of
-from conacq.rosters.forms.bans import Ban
-from conacq.rosters.forms.form import Form, column_name
+from conacq.rosters.forms.bans import Ban, OneShift
+from conacq.rosters.forms.form import Form, column_name, in_period
 from conacq.rosters.forms.runs import LONGEST
 from conacq.rosters.forms.totals import ALIKE
-from conacq.rosters.roster import ABSENT, OFF, WEEKDAYS, Roster
+from conacq.rosters.roster import ABSENT, DAY_TYPES, OFF, WEEKDAYS, Roster
 from conacq.rosters.team import Team
 from conacq.rosters.trials import Trial, bears_on, trials_of
 from conacq.rosters.workload import goals
 from conacq.rules.lifting import with_lengths
 from conacq.rules.problem import Problem
-from conacq.rules.rule import Rule
+from conacq.rules.rule import WISH_WEIGHT, Rule
 
 _BOTH = " + "  # between the codes of someone who holds several on one day
 
@@ -93,11 +93,13 @@ class Period(Problem):
 
     @cached_property
     def unknown(self) -> list[Rule]:
-        """For each code in the roster that the team does not know, the rule against it."""
+        """The rules against each code that the team does not know, and against two in a sheet that has one."""
         held = compress(self.roster.codes, np.ravel(self.roster.sure.any(axis=(0, 1))))
-        return [
-            self.rule(Ban(codes=(code,))) for code in held if code not in (*self.team.shifts, *self.team.rest)
-        ]
+        team, layout = self.team, self.team.layout
+        forms = [Ban(codes=(code,)) for code in held if code not in (*team.shifts, *team.rest)]
+        if layout.cells == "codes" and not (layout.separator or team.doubles) and self.data["doubles"]:
+            forms.append(OneShift())
+        return list(map(self.rule, forms))
 
     @classmethod
     def last(cls, team: Team) -> "Period":
@@ -213,7 +215,15 @@ class Period(Problem):
         return [
             Rule(term, self, weight=weight)
             for term, weight in goals(self.team, self.roster, self.members, forms)
-        ]
+        ] + list(self.wishes.values())
+
+    @cached_property
+    def wishes(self) -> dict[tuple[int, int], Rule]:
+        """The soft rule for each cell in which the draft asks for some codes."""
+        return {
+            (p, d): Rule(in_period("grid[p, d] in codes", p=p, d=d, codes=codes), self, weight=WISH_WEIGHT)
+            for (p, d), codes in self.roster.wishes.items()
+        }
 
     def trials(self, rule: Rule, premises: Sequence[Rule]) -> Iterator[tuple[Rule, Sequence[Rule]]]:
         form = self.form(rule.term)
@@ -281,9 +291,16 @@ def _calendar(roster: Roster, team: Team) -> dict[str, Any]:
         later = sum(day > weekdays[own[-1]] for day in team.weekdays)
         weeks.append({"start": own[0] - earlier, "stop": own[-1] + 1 + later})
         if weekend := [place for place in own if weekdays[place] >= 5]:
-            weekends.append({"start": weekend[0], "stop": weekend[-1] + 1})
-    names = [WEEKDAYS[day] for day in weekdays]
-    return {"days": range(len(weekdays)), "weekday": names, "weeks": weeks, "weekends": weekends}
+            saturday = weekend[0] - (weekdays[weekend[0]] == 6)
+            weekends.append({"start": weekend[0], "stop": weekend[-1] + 1, "saturday": saturday})
+    return {
+        "days": range(len(weekdays)),
+        "weekday": [WEEKDAYS[day] for day in weekdays],
+        "day_type": [DAY_TYPES[team.day_type(day) if roster.dated else (day - 1) % 7] for day in roster.days],
+        "weeks": weeks,
+        "weekends": weekends,
+        "sundays": [place for place, day in enumerate(weekdays) if day == 6],
+    }
 
 
 def held_in(roster: Roster) -> Any:

@@ -14,6 +14,7 @@ ABSENT = "not listed"  # the value of a day on which someone is not on the staff
 Cells = Literal["codes", "names", "flags", "list"]
 Weekday = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 WEEKDAYS: tuple[Weekday, ...] = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+DAY_TYPES = (*WEEKDAYS, "Hol")  # For cover, a public holiday is an eighth kind of day.
 
 
 class Pointers(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -88,6 +89,8 @@ class Roster:
         of a draft are filled. `OFF` is held when nothing else is. Leave is never `maybe` unless it is `sure`.
     attributes
         For each column such as "Grade", its text for each person.
+    wishes
+        The codes that a draft asks for, by the places of a person and a day.
     listed
         Whether the file lists its staff. If not, `people` also has those known from elsewhere.
     whole
@@ -103,13 +106,16 @@ class Roster:
     sure: Bools
     maybe: Bools
     attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    wishes: Mapping[tuple[int, int], tuple[str, ...]] = field(default_factory=dict)
     listed: bool = True
     whole: bool = True
 
     def part(self, days: slice) -> "Roster":
         """The same table with only some of its days."""
         sure, maybe = self.sure[:, days], self.maybe[:, days]
-        return replace(self, days=self.days[days], labels=self.labels[days], sure=sure, maybe=maybe)
+        return replace(
+            self, days=self.days[days], labels=self.labels[days], sure=sure, maybe=maybe, wishes={}
+        )
 
     def day_name(self, place: int) -> str:
         """Such as "Mon 6 Jan 2025", or the heading of a day that has no date."""

@@ -8,7 +8,7 @@ from conacq.rosters.forms.cover import Cover
 from conacq.rosters.forms.form import Form
 from conacq.rosters.forms.rest import Rest
 from conacq.rosters.forms.runs import Run
-from conacq.rosters.roster import WEEKDAYS
+from conacq.rosters.roster import DAY_TYPES
 from conacq.rosters.team import Team
 
 
@@ -20,7 +20,7 @@ def restated(rules: Sequence[Form], team: Team, exactly: bool = False) -> list[F
 
     def place(rule: Form) -> tuple[object, ...]:
         named = [codes.index(code) for code in rule.named_codes]
-        days = [WEEKDAYS.index(day) for day in rule.weekdays]
+        days = [DAY_TYPES.index(day) for day in rule.weekdays]
         return (
             [*FORMS, type(rule)].index(type(rule)),
             rule.who,
@@ -71,8 +71,8 @@ def _on_remaining_days(rule: Form, rules: Sequence[Form], team: Team) -> Form:
         and (getattr(each, side) > getattr(rule, side)) == (side == "at_least")
         for day in each.weekdays
     }
-    others = tuple(WEEKDAYS[day] for day in team.weekdays if WEEKDAYS[day] not in tighter)
-    return rule.changed(weekdays=others) if tighter else rule
+    others = tuple(DAY_TYPES[day] for day in team.day_types if DAY_TYPES[day] not in tighter)
+    return rule.changed(weekdays=others) if tighter and others else rule
 
 
 def _with_both_bounds(first: Form, second: Form) -> Form | None:
@@ -98,7 +98,7 @@ def _on_both_days(first: Form, second: Form) -> Form | None:
     days = (
         first.weekdays
         and second.weekdays
-        and tuple(day for day in WEEKDAYS if day in first.weekdays + second.weekdays)
+        and tuple(day for day in DAY_TYPES if day in first.weekdays + second.weekdays)
     )
     return first.changed(weekdays=days)
 

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from conacq.rosters.calendars import public_holidays
 from conacq.rosters.roster import OFF, Layout, Roster
 
 Codes = tuple[str, ...]
@@ -24,11 +25,19 @@ class Workload(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
         For the label of each contract, or for "" as everyone: how often a day without leave is a working one.
     weekends
         Likewise, how often a weekend is worked.
+    holidays
+        For each shift, the people on it on a public holiday.
+    own_shares, owed
+        By name: a share that differs from that of the contract by more than chance would, and else how many
+        shifts fewer than their equals someone has had.
     """
 
     staffing: dict[str, tuple[float, float, float, float, float, float, float]] = {}
     shares: dict[str, float] = {}
     weekends: dict[str, float] = {}
+    holidays: dict[str, float] = {}
+    own_shares: dict[str, float] = {}
+    owed: dict[str, float] = {}
 
     def is_unfilled(self, roster: Roster) -> bool:
         """Whether a roster has under half of the usual shifts, as a draft does."""
@@ -55,6 +64,8 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
         The sets of shifts that someone has worked on one day.
     joined
         Whether the rules were kept across the ends of periods too.
+    holidays, thin_days
+        The calendar of public holidays, such as "GB-ENG", or else the past days that were staffed like them.
     """
 
     layout: Layout
@@ -68,6 +79,8 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     doubles: tuple[Codes, ...] = ()
     joined: bool = True
     workload: Workload = Workload()
+    holidays: str = ""
+    thin_days: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         codes, days = (*self.shifts, *self.rest), list(self.days)
@@ -104,6 +117,17 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
         """The days of the week that are planned, with 0 for Monday."""
         short = not self.days or self.days[-1] - self.days[0] < 4
         return list(range(7)) if short else sorted({(day - 1) % 7 for day in self.days})
+
+    @property
+    def day_types(self) -> list[int]:
+        """The places in `DAY_TYPES` of the kinds of day that are planned."""
+        return self.weekdays + [7] * bool(self.holidays or self.thin_days)
+
+    def day_type(self, day: int) -> int:
+        """The weekday of an ordinal, with 0 for Monday, or 7 for a public holiday."""
+        year = datetime.date.fromordinal(day).year
+        is_holiday = day in (public_holidays(self.holidays, year) if self.holidays else self.thin_days)
+        return 7 if is_holiday else (day - 1) % 7
 
     @property
     def period_name(self) -> str:

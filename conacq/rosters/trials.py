@@ -11,7 +11,6 @@ from typing import NamedTuple
 from conacq.rosters.drafts import empty_roster, planned_days
 from conacq.rosters.forms.bans import Ban, OneShift
 from conacq.rosters.forms.form import Form
-from conacq.rosters.forms.runs import Run
 from conacq.rosters.roster import Roster
 from conacq.rosters.team import Team
 
@@ -37,6 +36,8 @@ class Trial(NamedTuple):
             staff = {self.label: team.staff.get(self.label, {})}
         if self.with_doubles and not team.doubles:
             team = team.changed(doubles=(team.shifts[:2],))
+        if 7 in team.day_types:  # The day after the week is a holiday, and none in it is.
+            team = team.changed(holidays="", thin_days=self.days[-1:])
         return team, empty_roster(team, staff, self.days)
 
 
@@ -49,9 +50,10 @@ def trials_of(form: Form, team: Team) -> Iterator[Trial]:
         starts = [(team.days[0] - 1) % 7] if is_in_weeks else team.weekdays
         lengths = sorted(set(team.lengths), reverse=True)
     elif form.personal:
-        lengths = [max(_SPAN, 2 + (form.at_most or 0) * isinstance(form, Run))]
+        lengths = [max(_SPAN, 2 + form.reach)]
     for label, length, start in product(labels, lengths, starts):
-        yield Trial(label, tuple(planned_days(team, _MONDAY + start, length)), isinstance(form, OneShift))
+        days = planned_days(team, _MONDAY + start, length + (7 in team.day_types and not form.personal))
+        yield Trial(label, tuple(days), isinstance(form, OneShift))
 
 
 def _ends_with_the_period(form: Form, team: Team) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from conacq.problems.places import listed
-from conacq.rosters.roster import OFF, WEEKDAYS
+from conacq.rosters.roster import DAY_TYPES, OFF, WEEKDAYS
 from conacq.rosters.team import Codes, Team
 
 
@@ -60,6 +60,9 @@ def step(codes: Codes, team: Team) -> str:
 
 def on_weekdays(weekdays: Sequence[str]) -> str:
     """Such as "at weekends" or "on Mondays and Thursdays"."""
+    if DAY_TYPES[7] in weekdays:
+        others = [day for day in weekdays if day in WEEKDAYS]
+        return f"{on_weekdays(others)} and on public holidays" if others else "on public holidays"
     places = sorted(map(WEEKDAYS.index, weekdays))
     names = [calendar.day_name[place] for place in places]
     if places == [5, 6]:
@@ -71,7 +74,8 @@ def on_weekdays(weekdays: Sequence[str]) -> str:
 
 def a_day(weekdays: Sequence[str], team: Team) -> str:
     """Such as "a Monday", for the first of some weekdays."""
-    return f"a {calendar.day_name[WEEKDAYS.index(weekdays[0])] if weekdays else team.unit}"
+    names = [*calendar.day_name, "public holiday"]
+    return f"a {names[DAY_TYPES.index(weekdays[0])] if weekdays else team.unit}"
 
 
 def sentence(*parts: str) -> str:

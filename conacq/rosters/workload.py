@@ -18,6 +18,7 @@ EVERYONE = ""  # in place of a contract
 NOBODY = ": none"  # a label that no person has
 _COVER_WEIGHT, _WORK_WEIGHT = 3, 2  # against 1 for an even share of one shift, or of the weekends
 _FITTING_ROUNDS = 20
+_MOST_OWED = 0.05  # of someone's work, or else one shift, is made up in one period
 Members = Callable[[str], Bools]  # which people have a label
 
 
@@ -52,7 +53,10 @@ def barred(codes: Codes, members: Members, forms: Sequence[Form]) -> Bools:
 
 def goals(team: Team, roster: Roster, members: Members, forms: Sequence[Form]) -> Iterator[tuple[Term, int]]:
     """Soft rules with their weights, given the `forms` of a model's rules."""
-    workload, weekdays = team.workload, (np.array(roster.days) - 1) % 7
+    workload, weekdays = (
+        team.workload,
+        [team.day_type(day) if roster.dated else (day - 1) % 7 for day in roster.days],
+    )
     for form in forms:
         if type(form) is WeeklyTotal and form.at_least:
             # A week that the period cuts short must leave the rest of it able to make up the number.
@@ -66,14 +70,28 @@ def goals(team: Team, roster: Roster, members: Members, forms: Sequence[Form]) -
     share, weekends = np.zeros((2, len(roster.people)))
     for label, own in contracts(team, members).items():
         share[own], weekends[own] = workload.shares.get(label, 1), workload.weekends.get(label, 0)
-    levels = np.array([workload.staffing.get(shift, (0,) * 7) for shift in team.shifts])[:, weekdays]
+    share = np.array(
+        [workload.own_shares.get(name, own) for name, own in zip(roster.people, share, strict=True)]
+    )
+    weekends *= share > 0
+    usual = [workload.staffing.get(shift, (0,) * 7) for shift in team.shifts]
+    # Where the history has no holiday, one is staffed as a Sunday is.
+    levels = np.array(
+        [(*own, workload.holidays.get(k, own[6])) for k, own in zip(team.shifts, usual, strict=True)]
+    )[:, weekdays]
     for shift, own in zip(team.shifts, levels, strict=True):
         yield _near(Cover(codes=(shift,)), team, own), _COVER_WEIGHT
     available = roster.maybe.any(axis=-1) & ~roster.sure[..., np.isin(roster.codes, team.layout.leave)].any(
         axis=-1
     )
     able = np.column_stack([~barred((shift,), members, forms) for shift in team.shifts])
-    targets = _apportioned(able, share * available.sum(axis=1), levels.sum(axis=1))
+    claims = share * available.sum(axis=1)
+    if roster.dated and 0 < roster.days[0] - team.days[-1] <= 7:
+        most = np.maximum(_MOST_OWED * claims, 1)
+        claims = (claims + np.clip([workload.owed.get(name, 0) for name in roster.people], -most, most)).clip(
+            min=0
+        )
+    targets = _apportioned(able, claims, levels.sum(axis=1))
     for form in shared_out(team).values():
         if isinstance(form, Weekends):
             count = len({(day - 1) // 7 for day in roster.days if (day - 1) % 7 >= 5})

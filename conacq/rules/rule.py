@@ -28,7 +28,7 @@ from conacq.rules.account import Standing, Support
 from conacq.rules.sentences import sentence
 
 # Either weight counts for more than the evenness that breaking the rule could buy.
-HABIT_WEIGHT, UNDECIDED_WEIGHT = 40, 20
+HABIT_WEIGHT, WISH_WEIGHT, UNDECIDED_WEIGHT = 40, 30, 20
 
 
 class Grounding(NamedTuple):

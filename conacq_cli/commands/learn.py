@@ -45,6 +45,7 @@ def learn(
     dates: shared.Dates = None,
     year: shared.Year = None,
     start: shared.Start = None,
+    holidays: Annotated[str | None, Option(metavar="GB-ENG", help="A roster's public holidays.")] = None,
     period: Annotated[
         str | None, Option(metavar="LENGTH", help="Cut a long roster by week, month, quarter or N days.")
     ] = None,
@@ -74,7 +75,7 @@ def learn(
     max_queries: Annotated[int | None, Option(metavar="N", min=0, help="Stop after N questions.")] = None,
     time_limit: shared.TimeLimit = None,
     tolerance: Annotated[
-        float | None, Option(metavar="N", help="How many solutions may be faulty, or a fraction below 1.")
+        float | None, Option(metavar="N", help="How many solutions may be faulty, or a share; 0 for none.")
     ] = None,
     journal: Annotated[
         Path | None, Option(metavar="FILE", help="Record each answer here, and resume if it exists.")

@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Context, Option
 
 ROSTER_READING = (
     *("leave", "shift", "period", "cells", "sheet", "cell_range", "leave_out", "keep", "people"),
-    *("dates", "year", "start"),
+    *("dates", "year", "start", "holidays"),
 )
 _READING = ("layout", "shape", "headings", "empty", "label_column", "after", *ROSTER_READING)
 

@@ -103,10 +103,13 @@ def solve(
         return 3
     if solution is None:
         remark(*refusal)
+        if path := job.nearest_path:
+            with replacing(path):
+                remark(*job.write_nearest(path, seed or 0))
         return 1
     with replacing(output):
         print(job.write(solution), end="")
-    remark(*job.outcome(solution))
+    remark(*job.outcome(solution), *job.denied(solution))
     if spread := job.spread(solution):
         remark("The least and the most that one person has:", *(f"  {line}" for line in aligned(spread, 3)))
     remark(*job.against_habits(solution))

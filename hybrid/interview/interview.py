@@ -26,9 +26,9 @@ from hybrid.interview.concluding import conclude, model_of, stuck_on
 from hybrid.interview.confirming import Confirmation, Confirmer
 from hybrid.interview.evidence import Answered, Evidence
 from hybrid.method import Conclusion, Query, Settings
-from hybrid.observed import Assignments, Given, Observed
+from hybrid.observed import Assignments, Given, Observed, breaking
 from hybrid.options import Options
-from hybrid.passive import Silent, suggested_rules, with_suggestions
+from hybrid.passive import Passive, Silent, suggested_rules, with_suggestions
 from hybrid.result import Result
 from hybrid.selection.outliers import hints, outliers
 
@@ -103,12 +103,15 @@ class Interview:
         """Set aside the solutions that a tolerance allows, or else point out rules that nearly hold."""
         options, solutions = self._options, observed.labelled(True)
         rng = np.random.default_rng(options.seed)
-        if options.tolerance:
-            most = options.faulty(len(solutions))
+        # Where questions follow, a claim must hold of every example, so a slip is assumed only without them.
+        is_assumed = (
+            isinstance(options.method, Passive) and not breaking(self._problem.known, observed.accepted).any()
+        )
+        if (most := options.faulty(len(solutions))) and (options.tolerance or is_assumed):
             rows = outliers(self._bias, observed.accepted, most, options.parameters, rng)
             self._outliers = [solutions[row] for row in rows]
             self._examples = observed.without({each.source for each in self._outliers}).given
-        else:
+        if not options.tolerance and not self._outliers:
             sources = [each.source for each in solutions]
             found = hints(self._bias, observed.accepted, sources, options.parameters, rng)
             self._hints = list(islice(found, _MOST_HINTS))

@@ -223,7 +223,7 @@ class Review:
             rules += (rule.with_support(subject.support(rule, standing)) for rule in own)
         unsettled = (rule for rule in self.likely if rule not in settled and not self._is_ruled_out(rule))
         rules += (rule for rule in unsettled if not self.is_entailed(rule))
-        unsettled = (rule for rule in learned.model.undecided if not self._is_ruled_out(rule))
+        unsettled = (rule for rule in learned.model.soft if not self._is_ruled_out(rule))
         rules += (rule for rule in unsettled if not any(subject.includes(each, rule) for each in confirmed))
         is_kept = settled == confirmed and not self.wrong
         account = replace(

@@ -9,14 +9,16 @@ from conacq.formulas.term import Ints, Term
 from conacq.rosters.forms.bans import Ban
 from conacq.rosters.forms.cover import Cover
 from conacq.rosters.forms.form import Form
+from conacq.rosters.forms.pairs import Apart
 from conacq.rosters.forms.successions import Succession
 from conacq.rosters.period import Period
-from conacq.rosters.roster import WEEKDAYS
+from conacq.rosters.roster import DAY_TYPES
 from conacq.rosters.stating import restated
 from conacq.rules.account import Standing, Support
 from conacq.rules.rule import Rule
 from hybrid.observed import Observed
-from hybrid.review.roster_guesses import against, resembling
+from hybrid.review.roster_guesses import against
+from hybrid.review.roster_sentences import stated
 from hybrid.review.subject import Subject
 from hybrid.rosters.learner import history_of
 
@@ -82,7 +84,7 @@ class RosterSubject(Subject):
             return [form.changed(who=names, but=())] if (names := self.staff((), form.but)) else []
         if len(form.who) > 1 and form.personal:
             return [form.changed(who=(label,)) for label in form.who]
-        if len(form.weekdays) > 1:
+        if len(form.weekdays) > 1 and not form.counts_weekdays:
             return [form.changed(weekdays=(day,)) for day in form.weekdays]
         return form.split(self._team) if isinstance(form, Succession) else []
 
@@ -107,10 +109,10 @@ class RosterSubject(Subject):
         return changed
 
     def choices(self, rule: Rule) -> list[str]:
-        if not (form := self._form(rule)):
+        if not (form := self._form(rule)) or isinstance(form, Apart):
             return []
         if isinstance(form, Cover):
-            days = form.weekdays or [WEEKDAYS[day] for day in self._team.weekdays]
+            days = form.weekdays or [DAY_TYPES[day] for day in self._team.day_types]
             return [*days] if len(days) > 1 else []
         inside, labels = set(self.staff(form.who, form.but)), [*self._history.groups, *self._team.staff]
         return [label for label in labels if set() < set(self.staff((label,))) < inside]
@@ -139,4 +141,4 @@ class RosterSubject(Subject):
         return map(self.problem.rule, against(self.problem, values, cells, self._history))
 
     def typed(self, text: str) -> list[Rule]:
-        return list(map(self.problem.rule, resembling(text, self._history)))
+        return list(map(self.problem.rule, stated(text, self._history)))

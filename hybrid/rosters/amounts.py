@@ -49,7 +49,7 @@ class Amounts:
         everyones = self._everyones.setdefault(template.changed(who=()), values)
         for bound, nats, exceptions in ends(values, side, surprise):
             others = int((side * everyones > side * bound).sum()) - exceptions
-            if nats <= 0 or bound == 0:
+            if nats <= 0 or bound == 0 or template.with_number(bound).fault(self._history.team):
                 continue
             if telling is not None:
                 nats = surprise(values[telling & (side * values <= side * bound)], bound)
@@ -86,7 +86,7 @@ def _totals(history: History, who: tuple[str, ...]) -> Iterator[Measurement]:
     team, has_leave = history.team, history.holding(history.team.layout.leave).any()
     for template, variants in (each for form in FORMS for each in form.variants(team)):
         counts_leave = not set(template.codes).isdisjoint(team.layout.leave)
-        if (counts_leave and not has_leave) or (who and not template.personal):
+        if (counts_leave and not has_leave) or (who and (template.weekdays or not template.personal)):
             continue
         measurement = piled(history, template.changed(who=who), variants)
         is_plain = template.codes == team.shifts and type(template) in (Total, WeeklyTotal)

@@ -10,11 +10,13 @@ from conacq.formulas.globals import LOWER, UPPER
 from conacq.formulas.term import Ints
 from conacq.rosters.forms.cover import Cover
 from conacq.rosters.history import History
-from conacq.rosters.roster import WEEKDAYS
+from conacq.rosters.roster import DAY_TYPES
 from hybrid.rosters.finding import PARAMETERS, Finding, ends
 from hybrid.rosters.significance import never, pile_up
 
-_USUAL = ([0, 1, 2, 3, 4], [5, 6])
+_USUAL = ([0, 1, 2, 3, 4], [5, 6, 7], [5, 6])
+_SLIPS = 2  # days past the usual number that do not show how it varies
+_FEWEST_DAYS = 4
 
 
 def group_covers(history: History, cost: float) -> Iterator[Finding]:
@@ -46,30 +48,45 @@ def covers(history: History, who: tuple[str, ...], cost: float) -> Iterator[Find
     for codes in dict.fromkeys([*((shift,) for shift in shifts), shifts]):
         for side in (LOWER, UPPER):
             extra = PARAMETERS.variant_cost * ((len(codes) > 1) + (side == UPPER))
-            yield from _by_weekday(history, Cover(codes=codes, who=who, at_least=0), side, cost + extra)
+            found = _by_weekday(history, Cover(codes=codes, who=who, at_least=0), side, cost + extra)
+            yield from (
+                each for each in found if history.team.holidays or each.rule.weekdays != DAY_TYPES[7:]
+            )
+
+
+def filled_posts(history: History) -> Iterator[Finding]:
+    """Nearly every team must fill a post that it always has filled, so that needs no more evidence."""
+    for shift in history.team.shifts:
+        counts = history.observed(rule := Cover(codes=(shift,), at_least=1))
+        if len(counts) >= _FEWEST_DAYS and counts.all():
+            yield Finding(rule, len(counts), -PARAMETERS.margin)
 
 
 def _by_weekday(history: History, template: Cover, side: int, cost: float) -> Iterator[Finding]:
     """The loosest bound is for every day. A tighter one is for the weekdays that each show it."""
     cases = history.cases(template)
-    counts, weekdays, greatest = cases.values, history.weekday[cases.days], cases.greatest
+    counts, weekdays, greatest = cases.values, history.day_type[cases.days], cases.greatest
     usual = np.array([np.median(counts[weekdays == day]) for day in weekdays])
-    beyond = float((side * counts > side * usual).mean())
+    passing = side * counts > side * usual
+    beyond = float(passing.mean()) if passing.sum() > _SLIPS else 0
 
     def surprise(values: Ints, bound: int) -> float:
         """A count that never changes on some weekdays is judged by how often it does on the others."""
-        if beyond and (values == bound).all():
+        if beyond and (values == bound).all() and (bound or side == LOWER or template.who):
             return never(len(values), beyond)
         return pile_up(side * (bound - values), greatest - bound if side == UPPER else bound)
 
     def proposal(days: list[int], bound: int, nats: float, exceptions: int = 0) -> Finding:
         limits = {"at_least": None, "at_most": bound} if side == UPPER else {"at_least": bound}
-        rule = template.changed(weekdays=tuple(WEEKDAYS[day] for day in days), **limits)
+        rule = template.changed(weekdays=tuple(DAY_TYPES[day] for day in days), **limits)
         choice = 0 if not days else 1 if days in _USUAL else 1 + math.log(math.comb(7, len(days)))
         choice += PARAMETERS.variant_cost * bool(days and template.who)
         return Finding(rule, nats, cost + choice, exceptions)
 
-    own = {day: list(ends(counts[weekdays == day], side, surprise)) for day in np.unique(weekdays).tolist()}
+    own = {
+        day: list(ends(counts[weekdays == day], side, surprise, PARAMETERS.exception_share))
+        for day in np.unique(weekdays).tolist()
+    }
     for tolerant in (False, True):
         chosen = {
             day: max(found, key=lambda end: end.nats - PARAMETERS.exception_cost * end.exceptions)
@@ -100,5 +117,5 @@ def _by_weekday(history: History, template: Cover, side: int, cost: float) -> It
 
 def _parts(days: list[int]) -> list[list[int]]:
     """The working week and the weekend pool their evidence, even if another day shares their bound."""
-    usual = [each for each in _USUAL if set(each) <= set(days)]
+    usual = [each for each in _USUAL if set(each) <= set(days)][: 1 + (set(_USUAL[0]) <= set(days))]
     return usual + [[day] for day in days if not any(day in each for each in usual)]

@@ -1,5 +1,6 @@
 """A roster rule that the history keeps, or nearly keeps, with the evidence for it."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -15,17 +16,24 @@ Surprise = Callable[[Ints, int], float]  # that some values keep a bound, in nat
 
 
 class Finding(NamedTuple):
-    """`nats` is the surprise that the history keeps the rule, and `cost` the length of its description."""
+    """`nats` is the surprise that the history keeps the rule, and `cost` the length of its description.
+
+    If it is `slipped`, slips explain its exceptions, so these cost only what their rate does.
+    """
 
     rule: Form
     nats: float
     cost: float
     exceptions: int = 0
+    slipped: bool = False
 
     @property
     def gain(self) -> float:
         """How much shorter the history's description is with the rule."""
-        return self.nats - self.cost - PARAMETERS.exception_cost * self.exceptions
+        each = PARAMETERS.exception_cost
+        if self.slipped and self.exceptions:
+            each = min(each, 1 + math.log(max(self.nats / self.exceptions, 1)))
+        return self.nats - self.cost - each * self.exceptions
 
     @property
     def is_least_cover(self) -> bool:
@@ -51,13 +59,12 @@ class Extreme(NamedTuple):
     exceptions: int
 
 
-def ends(values: Ints, side: int, surprise: Surprise) -> Iterator[Extreme]:
-    """The tightest bound that all the values keep, and the most surprising one that all but a few keep."""
-    found = []
+def ends(
+    values: Ints, side: int, surprise: Surprise, share: float = PARAMETERS.slip_share
+) -> Iterator[Extreme]:
+    """The tightest bound that all the values keep, and then each that all but a few keep."""
     for bound in (side * np.unique(side * values)[::-1]).tolist():
         inside = side * values <= side * bound
-        if (~inside).sum() > PARAMETERS.exception_share * len(values) + 1:
+        if (~inside).sum() > share * len(values) + 1:
             break
-        found.append(Extreme(bound, surprise(values[inside], bound), int((~inside).sum())))
-    yield from found[:1]
-    yield from sorted(found[1:], key=lambda end: PARAMETERS.exception_cost * end.exceptions - end.nats)[:1]
+        yield Extreme(bound, surprise(values[inside], bound), int((~inside).sum()))

@@ -47,12 +47,7 @@ class KindForm(Form):
 
 def general_kinds(history: History) -> Iterator[Finding]:
     """A condition is surprising if it fails once each day's duties are dealt out anew."""
-    rng = np.random.default_rng(0)
-    shuffled = [own.copy() for own in history.solutions]
-    for period, values in zip(history.periods, shuffled, strict=True):
-        grid = period.arrays[0].grid
-        values[grid] = rng.permuted(values[grid], axis=0)
-    chance = History(history.periods, shuffled)
+    chance = history.shuffled()
     for family, template in _templates(Problem(history.periods[-1].variables)):
         cost = family.kind.cost + family.selection.cost + family.cost
         if is_condition(family.measure):

@@ -9,6 +9,7 @@ from conacq.completion.entailment import follows
 from conacq.errors import InputError
 from conacq.formulas.term import EMPTY
 from conacq.rosters.forms.form import Form
+from conacq.rosters.forms.windows import Window
 from conacq.rosters.history import History
 from conacq.rosters.period import Period, periods_of
 from conacq.rosters.stating import by_the_able, merged, restated
@@ -19,10 +20,14 @@ from conacq.solving.cpsat import check_deadline
 from hybrid.observed import Observed, Suggested, exceptions
 from hybrid.rosters.amounts import Amounts
 from hybrid.rosters.bans import bans, one_shift
-from hybrid.rosters.cover import covers, group_covers
+from hybrid.rosters.cover import covers, filled_posts, group_covers
 from hybrid.rosters.finding import PARAMETERS, Finding
+from hybrid.rosters.habits import habits
 from hybrid.rosters.kinds import general_kinds
+from hybrid.rosters.pairs import pairs
+from hybrid.rosters.slips import Slips
 from hybrid.rosters.successions import successions
+from hybrid.rosters.windows import windows
 from hybrid.selection.generaliser import Generaliser
 
 _EXCEPTIONS_NAMED = 5
@@ -74,8 +79,8 @@ def _significant(history: History) -> list[Finding]:
     return [each for each in findings if each.is_significant]
 
 
-def across_periods(instances: Sequence[Observed], tolerance: int) -> Suggested:
-    """The rules of a team, on its last period. Up to `tolerance` periods may be faulty."""
+def across_periods(instances: Sequence[Observed], tolerance: int | None) -> Suggested:
+    """The rules of a team, on its last period. Up to `tolerance` periods may be faulty, or else slips."""
     selection = Periods(instances, tolerance)
     selection.run()
     return selection.suggested()
@@ -87,30 +92,39 @@ class Periods(Generaliser[Form]):
     `undecided` has what was proposed with less evidence or with exceptions.
     """
 
-    def __init__(self, instances: Sequence[Observed], tolerance: int) -> None:
+    def __init__(self, instances: Sequence[Observed], tolerance: int | None) -> None:
         super().__init__()
         self._instances, self._history, self._tolerance = instances, history_of(instances), tolerance
         self._problem = Period.last(self._history.team.changed(workload=self._history.workload))
         self._undecided: dict[Form, Finding] = {}
         self._set_aside: set[str] = set()
         self._seen: set[Form] = set()
+        self._amounts = Amounts(self._history)
 
     def _rounds(self) -> Iterator[Iterator[Finding]]:
-        history, amounts = self._history, Amounts(self._history)
+        history, amounts = self._history, self._amounts
         group_cost, person_cost = (1 + math.log(len(each) or 1) for each in (history.groups, history.people))
         yield chain(one_shift(history), bans(history))
         yield covers(history, (), 0)
+        yield filled_posts(history)
         yield group_covers(history, group_cost)
         for who, cost in [((), 0.0), *(((label,), group_cost) for label in history.groups)]:
             yield amounts(who, cost)
             for days in (2, 3):
                 yield successions(history, who, cost, list(self.kept), days)
+            yield windows(history, who, cost)
+        yield pairs(history)
         for name in history.people:
             yield amounts((name,), person_cost)
         yield general_kinds(history)
 
     def surprising(self) -> Iterator[tuple[Form, float]]:
-        for findings in self._rounds():
+        history = self._history
+        slips = Slips(
+            history, chain(self._amounts((), 0), successions(history, (), 0, (), 2), windows(history, (), 0))
+        )
+        for proposed in self._rounds():
+            findings = proposed if self._tolerance is not None else map(slips.judged, proposed)
             for finding in map(self._widest, sorted(findings, key=lambda each: (each.cost, -each.nats))):
                 check_deadline()
                 if (rule := finding.rule) in self.kept:
@@ -144,7 +158,7 @@ class Periods(Generaliser[Form]):
 
     def _is_tolerated(self, finding: Finding) -> bool:
         if not finding.exceptions or not self._tolerance:
-            return not finding.exceptions
+            return not finding.exceptions or finding.slipped
         broken = exceptions(self._instances, self._problem.rule(finding.rule))
         faulty = self._set_aside | {given.source for given in broken.values()}
         if len(faulty) <= self._tolerance:
@@ -162,15 +176,18 @@ class Periods(Generaliser[Form]):
             rules.append(
                 rule.with_support(replace(rule.support[0], strength=round(finding.nats, 1)), weight=weight)
             )
+        for habit, weight in habits(self._history).items():
+            if habit not in self._undecided and not self._follows(kept, habit):
+                support = Support(Standing.LIKELY, len(self._instances), (), self._history.summary(habit))
+                rules.append(self._problem.rule(habit).with_support(support, weight=weight))
         notes = [*self.notes, *([] if team.lengths else [_UNCUT])]
         notes += [_APART] if not team.joined and team.layout.date_format else []
         return Suggested(self._problem, rules, self._runners_up, notes, self._set_aside)
 
     def _supported(self, form: Form, standing: Standing) -> Rule:
         rule, history = self._problem.rule(form), self._history
-        broken = (
-            () if history.kept(form).all() else tuple(exceptions(self._instances, rule))[:_EXCEPTIONS_NAMED]
-        )
+        broken = () if history.kept(form).all() else tuple(exceptions(self._instances, rule))
+        broken = broken[:_EXCEPTIONS_NAMED] if standing is Standing.UNDECIDED else broken
         return rule.with_support(Support(standing, len(history.periods), (), history.summary(form), broken))
 
     def _runners_up(self) -> tuple[list[Rule], list[Rule]]:
@@ -192,9 +209,10 @@ class Periods(Generaliser[Form]):
 
 def _is_notable(finding: Finding) -> bool:
     """Whether a new roster should follow it. A rule for everyone may be true with no evidence at all."""
-    if finding.exceptions:
+    if finding.exceptions and not finding.slipped:
         return finding.is_significant
-    is_for_everyone = finding.rule.personal and not finding.rule.who
+    rule = finding.rule
+    is_for_everyone = rule.personal and not rule.who and not rule.weekdays and not isinstance(rule, Window)
     return (
         finding.is_least_cover or is_for_everyone or finding.nats >= PARAMETERS.notable_share * finding.cost
     )

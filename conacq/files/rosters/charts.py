@@ -48,6 +48,8 @@ class Chart:
         The cell that names each person, if the table lists them.
     duties
         What the cells state, including the days off that are typed.
+    wishes, bars
+        The codes that a draft asks for, as ``E?``, and those that it rules out, as ``not N``.
     columns
         Those of a list, each with its role: "date", "person", "shift", "start", "end" or an attribute's title.
     trailing
@@ -67,6 +69,8 @@ class Chart:
     staff: dict[str, Address] = field(default_factory=dict)
     slots: list[Slot] = field(default_factory=list)
     duties: list[Duty] = field(default_factory=list)
+    wishes: list[Duty] = field(default_factory=list)
+    bars: list[Duty] = field(default_factory=list)
     columns: Mapping[int, str] = field(default_factory=dict)
     attributes: dict[str, dict[str, str]] = field(default_factory=dict)
     trailing: set[str] = field(default_factory=set)
@@ -83,7 +87,11 @@ class Chart:
     @property
     def people(self) -> Sequence[str]:
         """The names in the table, perhaps with repeats."""
-        return list(self.staff) if self.listed else [duty.person for duty in self.duties]
+        return (
+            list(self.staff)
+            if self.listed
+            else [duty.person for duty in (*self.duties, *self.wishes, *self.bars)]
+        )
 
     @property
     def codes(self) -> list[str]:

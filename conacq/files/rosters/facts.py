@@ -1,5 +1,6 @@
 """What is known of people and shifts, from the columns of a roster and from tables of data."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -37,6 +38,9 @@ def attributes_of(charts: Sequence[Chart], known: Attributes, learning: bool) ->
         columns = [each.get(title, {}) for each in own]
         if title not in known and learning and _is_tally(title, charts, columns):
             continue
+        # A workbook stores 80% as 0.8.
+        shares = {_share(v): v for each in [*columns, known.get(title, {})] for v in each.values()}
+        columns = [{name: shares[_share(value)] for name, value in each.items()} for each in columns]
         usual = spellings((v for each in columns for v in each.values()), known.get(title, {}).values())
         columns = [{name: usual[value] for name, value in each.items()} for each in columns]
         anywhere = {name: value for each in columns for name, value in each.items()}
@@ -47,6 +51,11 @@ def attributes_of(charts: Sequence[Chart], known: Attributes, learning: bool) ->
 
 def _plain(text: str) -> str:
     return text if whole(text) is None else str(whole(text))
+
+
+def _share(text: str) -> str:
+    match = re.fullmatch(r"(\d+(?:[.,]\d+)?) ?(%?)", text)
+    return f"{float(match[1].replace(',', '.')) / (100 if match[2] else 1):.9g}" if match else text
 
 
 def _is_tally(title: str, charts: Sequence[Chart], columns: Sequence[Mapping[str, str]]) -> bool:

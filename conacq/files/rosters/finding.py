@@ -19,7 +19,7 @@ from conacq.files.rosters.charts import Chart
 from conacq.files.rosters.dating import Calendar, month_in
 from conacq.files.rosters.entries import Splitter, cells_of
 from conacq.files.rosters.hints import RANGE, Hints
-from conacq.files.rosters.slots import add_duties, chart_of, is_list
+from conacq.files.rosters.slots import add_duties, chart_of, is_list, take_requests
 from conacq.files.rosters.tables import Table, tables_of
 from conacq.files.rosters.words import role
 from conacq.files.sheets import Sheet, open_sheets
@@ -266,6 +266,8 @@ def _charts(tables: Sequence[Table], cells: Cells, hints: Hints) -> list[Chart]:
             grid.sheet.place if is_alone else f"{grid.sheet.place}, cells {':'.join(map(cell_name, corners))}"
         )
         charts.append(chart_of(group, source, own, hints))
+        if hints.team:
+            take_requests(charts[-1], hints)
     splitter = Splitter((slot.text for chart in charts for slot in chart.slots), cells, hints)
     for chart in charts:
         add_duties(chart, splitter)

@@ -32,6 +32,15 @@ def period_of(
         resting = sure[:, :, ~work].any(axis=2, keepdims=True)
         maybe |= _empty(chart, sure, person_at, day_at, code_at) & work & ~resting
     sure[:, :, 0], maybe[:, :, 0] = ~maybe[:, :, 1:].any(axis=2), ~sure[:, :, 1:].any(axis=2)
+    wishes: dict[tuple[int, int], tuple[str, ...]] = {}
+    requests = [*chart.bars, *chart.wishes] if open_codes is not None else []
+    rows, columns = _places([k.person for k in requests], people), _places([k.code for k in requests], codes)
+    for k, (name, day, code, _) in enumerate(requests):
+        cell = rows[name], day_at[day]
+        if k < len(chart.bars):
+            maybe[*cell, columns[code]] = sure[*cell, columns[code]]
+        else:
+            wishes[cell] = (*wishes.get(cell, ()), codes[columns[code]])
     labels = tuple(
         date.fromordinal(day).strftime(chart.date_format) if chart.date_format else chart.headings[day][1]
         for day in chart.days
@@ -39,6 +48,7 @@ def period_of(
     return Roster(
         *(chart.source, tuple(people), tuple(chart.days), labels, bool(chart.date_format)),
         *(tuple(codes), sure, maybe),
+        wishes=wishes,
         listed=chart.listed,
     )
 

@@ -36,6 +36,7 @@ def read_history(
     *,
     period: str | int | None = None,
     data: FilePath | Iterable[FilePath] = (),
+    holidays: str = "",
     **options: Any,
 ) -> tuple[Team, list[Roster]] | None:
     """Read past rosters, in date order if they have dates. Return None if the files are not rosters.
@@ -48,6 +49,8 @@ def read_history(
         What to cut a long table into: ``"week"``, ``"month"``, ``"quarter"`` or a number of days.
     data
         Tables whose first column names people, with their attributes, or shifts, with their hours or times.
+    holidays
+        The calendar of public holidays, such as ``"GB-ENG"``.
     options
         Those of `read_duties`.
     """
@@ -68,6 +71,8 @@ def read_history(
         warnings.warn(remark, stacklevel=2)
     if not shifts:
         return None
+    if holidays and not charts[0].date_format:
+        raise InputError(f"{charts[0].source}: --holidays needs dates, and it has none; give --start")
     people = _people(charts, [])
     facts = read_facts(path_list(data), people, [*shifts, *leave])
     times = times_of(charts, shifts) | {code: facts.times[code] for code in shifts if code in facts.times}
@@ -83,7 +88,9 @@ def read_history(
     }
     hours = {code: (end - start) / 60 for code, (start, end) in times.items()} | facts.hours
     layout = _layout(charts, hints, codes, leave, length, attributes[-1])
-    return Team(layout, tuple(shifts), staff, last.days, last.labels, times, hours), periods
+    return Team(
+        layout, tuple(shifts), staff, last.days, last.labels, times, hours, holidays=holidays.upper()
+    ), periods
 
 
 def read_periods(

@@ -18,6 +18,7 @@ from conacq.files.spelling import fold, is_error, is_note, is_summary
 from conacq.rosters.roster import Cells
 
 _NUMBERED = re.compile(r"(.*\D) [#(]?\d\d?\)?")
+_REQUEST = re.compile(r"not? (?P<bar>.+)|(?P<wish>.+?) ?\?", re.IGNORECASE)
 _LONGEST_GAP = 300  # days; a longer one comes from a mistyped year
 
 
@@ -70,6 +71,20 @@ def chart_of(tables: Sequence[Table], source: str, cells: Cells, hints: Hints) -
     if cells == "list":
         _add_columns(chart, tables)
     return chart
+
+
+def take_requests(chart: Chart, hints: Hints) -> None:
+    """A cell with a wish or a bar is still to be filled."""
+    for k, slot in enumerate(chart.slots):
+        typed = slot.text if chart.cells == "codes" else slot.code if chart.cells == "list" else ""
+        if match := _REQUEST.fullmatch(typed):
+            text = match["bar"] or match["wish"]
+            codes = [text] if fold(text) in hints.codes else re.split(r" ?[/,] ?| or ", text)
+            if all(fold(code) in hints.codes | hints.off_words for code in codes):
+                person = slot.person or slot.text
+                requests = chart.bars if match["bar"] else chart.wishes
+                requests += [Duty(person, day, code, slot.address) for day in slot.days for code in codes]
+                chart.slots[k] = slot._replace(text="", code="")
 
 
 def add_duties(chart: Chart, splitter: Splitter) -> None:

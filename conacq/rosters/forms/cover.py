@@ -33,6 +33,10 @@ class Cover(Form):
         )
 
     def sentence(self, team: Team) -> str:
+        if len(self.who) > 1 and set(self.who) <= set(team.staff) and self.at_most == 1 and not self.weekdays:
+            return words.sentence(
+                self.subject(team, never=True), words.shifts(self.codes, team), f"on the same {team.unit}"
+            )
         when = words.on_weekdays(self.weekdays) if self.weekdays else f"every {team.unit}"
         return words.capitalised(words.sentence(*self._phrases(team), when))
 

@@ -32,7 +32,7 @@ from conacq.rosters.team import Codes, Team, group_label
 _SCOPES = {"p": loop("p", ref("people")), "d": loop("d", ref("days"))}
 OWN_NAMES = (
     *("grid", "staff", "people", "days", "weekday", "weeks", "weekends", "before", "first", "joins"),
-    *("leaves", "shifts", "rest", "booked", "doubles", "duties", "minutes", "times"),
+    *("leaves", "shifts", "rest", "booked", "doubles", "duties", "minutes", "times", "sundays", "day_type"),
 )
 _REFERENCES = {name: ref(name) for name in OWN_NAMES}
 
@@ -81,8 +81,9 @@ class Form:
         Formulas over a period's data, in which ``p`` is a person, ``d`` a day, and ``codes`` the codes.
     complete, scale
         The condition under which a least number applies, and what one unit of a bound is in the measure's.
-    personal, per_period
-        Whether each case is about one person, and whether it spans the period.
+    personal, per_period, counts_weekdays
+        Whether each case is about one person, whether it spans the period, and whether the weekdays choose
+        the days within a case and not the cases.
     """
 
     codes: Codes = ()
@@ -98,6 +99,7 @@ class Form:
     scale: ClassVar[int] = 1
     personal: ClassVar[bool] = True
     per_period: ClassVar[bool] = False
+    counts_weekdays: ClassVar[bool] = False
 
     @classmethod
     def variants(cls, team: Team) -> Iterator[tuple[Self, float]]:
@@ -155,12 +157,13 @@ class Form:
 
     def scoped(self, term: Term, team: Team) -> Term:
         """A formula with guards for the people and the weekdays of this rule."""
+        day = "day_type" if 7 in team.day_types and not self.personal else "weekday"
         tests = {
             "p": [
-                *([_labelled(self.who, team)] if self.who else []),
-                *([negated(_labelled(self.but, team))] if self.but else []),
+                *([labelled(self.who, team)] if self.who else []),
+                *([negated(labelled(self.but, team))] if self.but else []),
             ],
-            "d": [in_period("weekday[d] in own", own=self.weekdays)] if self.weekdays else [],
+            "d": [in_period(f"{day}[d] in own", own=self.weekdays)] if self.weekdays else [],
         }
         guards = {_SCOPES[name]: [node("guard", test) for test in own] for name, own in tests.items()}
 
@@ -177,6 +180,11 @@ class Form:
     def bounds(self) -> tuple[int | None, int | None]:
         """The least and the greatest number, or None for each that it lacks."""
         return self.at_least, self.at_most
+
+    @property
+    def reach(self) -> int:
+        """The days that one case spans, where its fields decide that."""
+        return 0
 
     @property
     def just_outside(self) -> int:
@@ -207,7 +215,8 @@ class Form:
         return dataclasses.replace(self, **fields)
 
 
-def _labelled(labels: Sequence[str], team: Team) -> Term:
+def labelled(labels: Sequence[str], team: Team) -> Term:
+    """The condition that person ``p`` has one of some labels."""
     values: dict[str, list[str]] = {}
     for label in labels:
         column, _, value = label.partition(": ")
@@ -228,11 +237,21 @@ def scope_in(term: Term, team: Team) -> dict[str, tuple[str, ...]]:
     columns = {column_name(column): column for own in team.staff.values() for column in own}
     found: dict[str, tuple[str, ...]] = {}
     for (test,) in (part.args for part in walk(term) if part.op == "guard"):
-        for each in (part for part in walk(test) if part.op in NEGATED and part.args[0].op == "index"):
+        for each in (
+            part
+            for part in walk(test)
+            if part.op in NEGATED
+            and part.args[0].op == "index"
+            and part.args[0].args[0].text not in ("joins", "leaves")
+        ):
             name = each.args[0].args[0].text
             texts = [part.text for part in walk(each.args[1]) if part.op == "text"]
             field = (
-                "weekdays" if name == "weekday" else "but" if test.op in ("not", "!=", "not in") else "who"
+                "weekdays"
+                if name in ("weekday", "day_type")
+                else "but"
+                if test.op in ("not", "!=", "not in")
+                else "who"
             )
             labels = (group_label(columns[name], text) if name in columns else text for text in texts)
             found[field] = tuple(dict.fromkeys([*found.get(field, ()), *labels]))

@@ -20,6 +20,10 @@ class Run(Form):
         fits = all(1 <= end <= LONGEST for end in self.bounds if end is not None)
         return super().fault(team) if fits else f"a run is from 1 to {LONGEST} days long"
 
+    @property
+    def reach(self) -> int:
+        return self.at_most or 0
+
     def term(self, team: Team) -> Term:
         if None in self.bounds:
             return super().term(team)

@@ -24,6 +24,12 @@ class Succession(Form):
     def guesses(cls, sets: Sequence[Codes], numbers: Sequence[int]) -> Iterator[Self]:
         return iter([cls(steps=tuple(sets))] if len(sets) > 1 else [])
 
+    @classmethod
+    def single(cls, codes: Codes, team: Team) -> Self:
+        """Some codes are not held for one day alone."""
+        others = tuple(code for code in (*team.shifts, *team.rest) if code not in codes)
+        return cls(steps=(others, codes, others))
+
     @property
     def named_codes(self) -> Codes:
         return tuple(code for step in self.steps for code in step)
@@ -56,6 +62,10 @@ class Succession(Form):
 
     def sentence(self, team: Team) -> str:
         steps, last = [words.step(codes, team) for codes in self.steps], self.steps[-1]
+        if self.steps == self.single(codes := self.steps[1], team).steps:
+            doing = "off" if OFF in codes else words.shifts(codes, team)
+            subject = self.subject(team, "be" if OFF in codes else "work", never=True)
+            return words.sentence(subject, doing, f"for only one {team.unit} at a time")
         if len(steps) > 2:
             first, *between, final = steps
             days = [f"{first} one {team.unit}", *(f"{step} the next" for step in between)]

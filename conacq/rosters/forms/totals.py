@@ -1,14 +1,17 @@
 """Totals: how many shifts or hours someone works in a week or a period."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import ClassVar, Self
 
 from conacq.formulas.term import Term, constant, ref
 from conacq.problems.places import counted
 from conacq.rosters import words
-from conacq.rosters.forms.form import Form, codes_term, in_period
+from conacq.rosters.forms.form import Form, codes_term, held, in_period
+from conacq.rosters.roster import WEEKDAYS
 from conacq.rosters.team import Codes, Team
 
+_MOST_SHIFTS = 6  # that are each counted by weekday
 ALIKE = 1.11  # Periods whose lengths differ by less than this factor, as months do, have the same bounds.
 
 
@@ -97,3 +100,56 @@ class Hours(Total):
 
 class WeeklyHours(Hours, WeeklyTotal):
     """The hours in each week."""
+
+
+class WeekdayTotal(Total):
+    """Someone's shifts on some weekdays of a period."""
+
+    counts_weekdays = True
+
+    @classmethod
+    def variants(cls, team: Team) -> Iterator[tuple[Self, float]]:
+        if not team.weekly and min(team.lengths, default=0) > 2 * len(team.weekdays):
+            for codes, day in product(
+                dict.fromkeys([team.shifts, *((k,) for k in team.shifts[:_MOST_SHIFTS])]), team.weekdays
+            ):
+                yield (
+                    cls(codes=codes, weekdays=(WEEKDAYS[day],), at_most=0),
+                    1 + (day < 5) + (codes != team.shifts),
+                )
+
+    def fault(self, team: Team) -> str:
+        return super().fault(team) if self.weekdays else "it needs some weekdays"
+
+    def measured(self, team: Team) -> Term:
+        return in_period(f"sum(held for d in days) {self.loops}", held=held("d", self.codes, team))
+
+    def span(self, team: Team) -> str:
+        return f"{team.period_name} {words.on_weekdays(self.weekdays)}"
+
+    def case(self, team: Team) -> str:
+        return f"person-{team.period_name}"
+
+
+class DaysOffTogether(WeeklyTotal):
+    """The longest run of days without work in each week."""
+
+    @classmethod
+    def variants(cls, team: Team) -> Iterator[tuple[Self, float]]:
+        return iter(())
+
+    def fault(self, team: Team) -> str:
+        return (
+            ""
+            if self.at_most is None and 1 < (self.at_least or 0) < 7
+            else "it is a least number from 2 to 6"
+        )
+
+    def measured(self, team: Team) -> Term:
+        return in_period(f"LongestRun({self.cells}, codes) {self.loops}", codes=codes_term(self.codes, team))
+
+    def sentence(self, team: Team) -> str:
+        return f"{self.subject(team, 'have')} at least {self.at_least} days off in a row every week"
+
+    def counterexample(self, team: Team, name: str) -> str:
+        return f"{name} has a week with no {self.at_least} days off in a row"

@@ -1,0 +1,146 @@
+"""The roster rule that a typed sentence states, if it has one of the forms in which rules are printed."""
+
+import calendar
+import re
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from itertools import combinations, product
+
+from conacq.errors import InputError
+from conacq.problems.places import listed
+from conacq.rosters import words
+from conacq.rosters.forms import FORMS
+from conacq.rosters.forms.bans import Ban, OneShift
+from conacq.rosters.forms.form import Form
+from conacq.rosters.forms.pairs import Apart, Escort
+from conacq.rosters.forms.successions import Succession
+from conacq.rosters.forms.weekends import WholeWeekend
+from conacq.rosters.forms.windows import Window
+from conacq.rosters.history import History
+from conacq.rosters.roster import DAY_TYPES
+from conacq.rosters.team import Codes, Team
+
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_SHIFT_NAMES = r"\b(earl(?:y|ies)|lates?|nights?|mornings?|afternoons?|evenings?)\b"
+# Each replacement keeps the meaning, and is made in what was typed and in our own sentences alike.
+_SAME = {
+    r"\b(no 1|no-1|noone)\b": "nobody",
+    r"\b(does not|doesn t|do not|don t|cannot|can t|must not|may not)\b": "never",
+    r"\b(no more than|not more than|up to|(a )?max(imum)?( of)?)\b": "at most",
+    r"\b(no fewer than|no less than|(a )?min(imum)?( of)?)\b": "at least",
+    r"\b(running|consecutively)\b": "in a row",
+    r"\b(per|each|every)\b": "a",
+    r"\b(persons?|people|staff|nurses?)\b": "person",
+    r"\b(may|must|can|works?|does|do|shifts?|the|on|everyone|everybody)\b": " ",
+    r"\s+": " ",
+    r"\bnever (.*)more than\b": r"\1at most",
+    r"^ ?nobody (.*)more than\b": r"\1at most",
+    r"^ ?no\b": "nobody",
+}
+_NEAREST = 3
+
+
+def stated(text: str, history: History) -> list[Form]:
+    """The rules whose sentence says the same word for word. If there is none, `InputError` has the nearest."""
+    team = history.team
+    # A shift whose code is one letter is often called by the word that the letter stands for.
+    text = re.sub(
+        _SHIFT_NAMES,
+        lambda name: initial if (initial := name[0][0].upper()) in team.shifts else name[0],
+        text,
+        flags=re.IGNORECASE,
+    )
+    for number, word in enumerate(_NUMBERS, 1):
+        text = re.sub(rf"\b{word}\b", str(number), text, flags=re.IGNORECASE)
+    wordings: dict[str, Form] = {}
+    for rule, sentence in _candidates(text, history):
+        wordings.setdefault(_plain(sentence, team), rule)
+    if rule_typed := wordings.get(_plain(text, team)):
+        return [rule_typed]
+    nearest = dict.fromkeys(
+        wordings[key].sentence(team) for key in get_close_matches(_plain(text, team), wordings, _NEAREST, 0)
+    )
+    forms = listed([f'"{sentence}"' for sentence in nearest], "or")
+    raise InputError(f"That is not understood. The nearest forms are {forms}")
+
+
+def _plain(text: str, team: Team) -> str:
+    """A sentence without what does not change its meaning. A code keeps its case, so A is not "a"."""
+    codes = {code: f"code{k}x" for k, code in enumerate(team.shifts)}
+    for code in sorted(codes, key=len, reverse=True):
+        text = re.sub(
+            rf"(?<!\w){re.escape(code)}s?(?!\w)", codes[code], text, flags=re.IGNORECASE * (len(code) > 1)
+        )
+    text = re.sub(r"\W+", " ", text.lower()).replace("two", "2").replace(" one ", " 1 ")
+    for pattern, same in _SAME.items():
+        text = re.sub(pattern, same, text)
+    return " ".join(word.removesuffix("s") for word in text.split())
+
+
+def _candidates(text: str, history: History) -> Iterator[tuple[Form, str]]:
+    """Each rule over the people, shifts, weekdays and numbers in a text, with the ways to say it."""
+    team = history.team
+
+    def place(name: str) -> int:
+        found = re.search(rf"(?<!\w){re.escape(name)}s?(?!\w)", text, re.IGNORECASE if len(name) > 1 else 0)
+        return found.start() if found else -1
+
+    places = {
+        label: max(place(label), place(words.people(label, team))) for label in [*history.groups, *team.staff]
+    }
+    labels = sorted((label for label in places if places[label] >= 0), key=places.__getitem__)
+    split = place("except") % (len(text) + 1)
+    who, but = (
+        tuple(label for label in labels if (places[label] > split) == is_after) for is_after in (False, True)
+    )
+    shifts = tuple(sorted((shift for shift in team.shifts if place(shift) >= 0), key=place))
+    numbers = [int(digits) for digits in re.findall(r"(?<![\w:])\d{1,4}(?![\w:])", text)][:4]
+    for form in _forms(team, shifts, _weekdays(text), numbers):
+        rule = form.changed(who=who, but=but)
+        if not rule.fault(team) and rule != Ban(codes=team.shifts):
+            yield rule, (sentence := rule.sentence(team))
+            yield rule, sentence.removesuffix(f" every {team.unit}") if not rule.personal else sentence
+    if who and (others := tuple(shift for shift in team.shifts if shift not in shifts)) and shifts:
+        for phrase in "only works", "works only":
+            yield (
+                Ban(codes=others, who=who),
+                f"{words.subject(who, (), team, 'work').rpartition(' ')[0]} {phrase} {listed(shifts, 'or')}",
+            )
+    if who and shifts:
+        yield (rule := Ban(codes=shifts, but=who)), rule.sentence(team)
+
+
+def _weekdays(text: str) -> tuple[str, ...]:
+    named = [k for k in range(7) if re.search(rf"\b{calendar.day_name[k]}s?\b", text, re.IGNORECASE)]
+    if len(named) == 2 and re.search(r"day to \w+day", text, re.IGNORECASE):
+        named = list(range(named[0], named[1] + 1))
+    named += [5, 6] * ("at weekends" in text.lower()) + [7] * ("public holiday" in text.lower())
+    return tuple(DAY_TYPES[k] for k in sorted(set(named)))
+
+
+def _forms(team: Team, shifts: Codes, weekdays: tuple[str, ...], numbers: Sequence[int]) -> Iterator[Form]:
+    codes = shifts or team.shifts
+    yield from (
+        Ban(codes=codes, weekdays=weekdays),
+        OneShift(),
+        WholeWeekend(codes=codes),
+        Apart(codes=codes),
+        Escort(codes=codes),
+    )
+    yield from (Succession(steps=steps) for steps in _steps(team, shifts))
+    yield Succession.single(codes, team)
+    known = list(dict.fromkeys([*numbers, *(number - 1 for number in numbers if number), 0]))
+    for form, own in product(FORMS, (codes, team.rest, (*codes, *team.layout.leave))):
+        for guess in form.guesses([own], known) if not issubclass(form, Ban | Apart | WholeWeekend) else ():
+            takes_weekdays = guess.counts_weekdays or not guess.personal
+            is_work = own == codes or (guess.personal and not isinstance(guess, Window))
+            if is_work and (None in guess.bounds or (guess.at_least or 0) <= (guess.at_most or 0)):
+                yield guess.changed(weekdays=weekdays if takes_weekdays else ())
+
+
+def _steps(team: Team, shifts: Codes) -> Iterator[tuple[Codes, ...]]:
+    """The successions of some shifts, which are in the order in which they were named."""
+    halves = [(shifts[:cut], shifts[cut:]) for cut in range(1, len(shifts))]
+    for pair in [*halves, *combinations([shifts, team.shifts, team.rest], 2)] if shifts else []:
+        for first, last in pair, pair[::-1]:
+            yield from ((first, last), (first, team.rest, last))

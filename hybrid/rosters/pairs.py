@@ -1,0 +1,84 @@
+"""Propose that two people are kept apart, or that one works only beside another or beside a grade."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from conacq.formulas.term import Floats
+from conacq.rosters.forms.cover import Cover
+from conacq.rosters.forms.pairs import Apart, Escort
+from conacq.rosters.history import History
+from hybrid.rosters.finding import PARAMETERS, Finding
+
+
+def pairs(history: History) -> Iterator[Finding]:
+    """By chance, the others on someone's shift are drawn by how often each holds it on that weekday."""
+    team, names = history.team, history.people
+    cost = math.log(max(len(names), 2) ** 2) + PARAMETERS.variant_cost
+    together, expected, spells = _meetings(history, [(shift,) for shift in team.shifts])
+    for a, b in _rare(np.triu(expected + expected.T, 1) / 2, together, spells):
+        nats = (expected[a, b] + expected[b, a]) / (spells[a] + spells[b])
+        yield Finding(Apart(codes=team.shifts, who=(names[a], names[b])), nats, cost, int(together[a, b]))
+    duties = together.diagonal()[:, None]
+    for a, b in _rare(duties - expected, duties - together, spells):
+        # Of two people who always work together, each works only with the other.
+        nats = -duties[a, 0] / spells[a] * math.log(max(expected[a, b] / duties[a, 0], 0.05))
+        yield Finding(
+            Escort(codes=team.shifts, who=(names[a], names[b])),
+            nats,
+            cost,
+            int(duties[a, 0] - together[a, b]),
+        )
+    if len(team.shifts) > 1:
+        together, expected, spells = _meetings(history, [team.shifts])
+        for a, b in _rare(np.triu(expected + expected.T, 1) / 2, together, spells):
+            rule = Cover(codes=team.shifts, who=(names[a], names[b]), at_most=1)
+            yield Finding(
+                rule, (expected[a, b] + expected[b, a]) / (spells[a] + spells[b]), cost, int(together[a, b])
+            )
+    yield from _with_a_grade(history)
+
+
+def _meetings(history: History, sets: list[tuple[str, ...]]) -> tuple[Floats, Floats, Floats]:
+    """How often two people hold the same set, how often they would by chance, and the mean length of spells."""
+    size = len(history.people)
+    together, expected, starts = np.zeros((size, size)), np.zeros((size, size)), np.zeros(size)
+    for codes in sets:
+        held = history.holding(codes).astype(float)
+        rates = np.zeros_like(held)
+        for day in range(7):
+            own = history.weekday == day
+            rates[:, own] = (held[:, own].sum(axis=1) / history.present[:, own].sum(axis=1).clip(min=1))[
+                :, None
+            ]
+        rates *= history.present
+        places = (held.sum(axis=0) - 1).clip(min=0) / (rates.sum(axis=0) - rates).clip(min=1e-9)
+        together += held @ held.T
+        expected += (held * places.clip(max=1)) @ rates.T
+        starts += (np.diff(held, prepend=0) > 0).sum(axis=1)
+    return together, expected, (together.diagonal() / starts.clip(min=1)).clip(min=1)
+
+
+def _rare(expected: Floats, counts: Floats, spells: Floats) -> list[list[int]]:
+    is_rare = (counts <= PARAMETERS.slip_share * expected) & (
+        expected > 3 * PARAMETERS.own_evidence * spells[:, None]
+    )
+    return list(np.argwhere(is_rare & ~np.eye(len(counts), dtype=bool)).tolist())
+
+
+def _with_a_grade(history: History) -> Iterator[Finding]:
+    """Someone is never on a shift without a grade, as others who lack that grade often are."""
+    team = history.team
+    cost = math.log(max(len(history.groups), 1) * len(history.people)) + PARAMETERS.variant_cost
+    for label in history.groups:
+        grade = history.members((label,))
+        held = [history.holding((shift,)) for shift in team.shifts]
+        duties = np.sum([own & ~grade for own in held], axis=0)
+        alone = np.sum([own & ~(own & grade).any(axis=0) for own in held], axis=0)
+        for who in [*history.groups, *history.people] if alone.any() else []:
+            members = history.members((who,))
+            trials, count = duties[members].sum(), int(alone[members].sum())
+            chance = alone[~members].sum() / max(duties[~members].sum(), 1)
+            if not (members & grade).any() and count < PARAMETERS.slip_share * trials * chance:
+                yield Finding(Escort(codes=team.shifts, who=(who, label)), trials * chance / 2, cost, count)

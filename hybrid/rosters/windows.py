@@ -1,0 +1,110 @@
+"""Propose limits in any stretch of days or of weekends, whole weekends, and days off together."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from conacq.formulas.term import Bools
+from conacq.rosters.forms.totals import DaysOffTogether
+from conacq.rosters.forms.weekends import WholeWeekend
+from conacq.rosters.forms.windows import WeekendWindow, Window
+from conacq.rosters.history import History
+from hybrid.rosters.finding import PARAMETERS, Finding
+from hybrid.rosters.significance import never
+
+_USUAL_SPANS = (7, 14, 21, 28)
+_SPANS = (*range(3, 14), *_USUAL_SPANS[1:])
+_WEEKENDS = (2, 3, 4)
+
+
+def windows(history: History, who: tuple[str, ...], cost: float) -> Iterator[Finding]:
+    """Spans that are nearly alike say nearly the same, so of the unusual ones only the best is proposed."""
+    team, members = history.team, history.members(who)
+    for codes in dict.fromkeys([team.shifts, *((shift,) for shift in team.shifts)]):
+        held, own = history.holding(codes), cost + PARAMETERS.variant_cost * (1 + (codes != team.shifts))
+        found = [
+            each
+            for span in _SPANS
+            for each in _limits(
+                held,
+                members,
+                Window(codes=codes, who=who, span=span),
+                own + PARAMETERS.variant_cost * (span not in _USUAL_SPANS),
+            )
+        ]
+        best = [
+            max(
+                (k for k in found if bool(k.exceptions) == flag),
+                key=lambda k: k._replace(slipped=True).gain,
+                default=None,
+            )
+            for flag in (False, True)
+        ]
+        yield from (each for each in found if each in best or each.rule.reach in _USUAL_SPANS)
+    if {5, 6} <= set(team.weekdays):
+        yield from _weekends(history, who, cost + PARAMETERS.variant_cost)
+    if len(team.weekdays) == 7:
+        yield from _days_off(history, who, cost + PARAMETERS.variant_cost)
+
+
+def _days_off(history: History, who: tuple[str, ...], cost: float) -> Iterator[Finding]:
+    """By chance, a week would lack a block of days off as often as seven days from another weekday do."""
+    rest, members = history.holding(history.team.rest), history.members(who)
+    if len(history.weekday) < 14:
+        return
+    whole, starts = sliding_window_view(members, 7, axis=1).all(axis=2), history.weekday[:-6]
+    for length in 2, 3:
+        blocks = sliding_window_view(rest, length, axis=1).all(axis=2)
+        lacking = ~sliding_window_view(blocks, 8 - length, axis=1).any(axis=2) & whole
+        count, *others = (int(lacking[:, starts == day].sum()) for day in range(7))
+        if count <= PARAMETERS.slip_share * whole[:, starts == 0].sum() and count <= min(others):
+            rule = DaysOffTogether(codes=history.team.rest, who=who, at_least=length)
+            yield Finding(rule, float(np.median(others)), cost + length - 2, count)
+
+
+def _weekends(history: History, who: tuple[str, ...], cost: float) -> Iterator[Finding]:
+    shifts, members = history.team.shifts, history.members(who)
+    work = history.holding(shifts)
+    known = members[:, 1:] & members[:, :-1]
+    some, split = (work[:, 1:] | work[:, :-1]) & known, (work[:, 1:] != work[:, :-1]) & known
+    is_weekend = history.weekday[1:] == 6
+    count, trials = int(split[:, is_weekend].sum()), int(some[:, is_weekend].sum())
+    if count <= PARAMETERS.slip_share * trials + 1:
+        chance = split[:, ~is_weekend].sum() / max(some[:, ~is_weekend].sum(), 1)
+        yield Finding(WholeWeekend(codes=shifts, who=who), trials * chance, cost, count)
+    for span in _WEEKENDS:
+        template = WeekendWindow(codes=shifts, who=who, span=span)
+        yield from _limits(some[:, is_weekend], known[:, is_weekend], template, cost + span - 2)
+
+
+def _limits(held: Bools, present: Bools, template: Window, cost: float) -> Iterator[Finding]:
+    """Those who have reached a limit do not go on, as often as those with one fewer do.
+
+    A duty is likelier after one the day before, so the two cases are counted apart. Where the chance already
+    falls towards the limit, it is taken to fall further.
+    """
+    span = template.span
+    if held.shape[1] < 2 * span:
+        return
+    totals, known = (np.pad(each.cumsum(axis=1), ((0, 0), (1, 0))) for each in (held, present))
+    whole = known[:, span:] - known[:, :-span] == span
+    states = (2 * (totals[:, span - 1 : -1] - totals[:, :-span]) + held[:, span - 2 : -1])[whole]
+    trials, hits = (
+        np.bincount(own, minlength=2 * span).reshape(-1, 2)
+        for own in (states, states[held[:, span - 1 :][whole]])
+    )
+    rates = hits / trials.clip(min=1)
+    for bound in range(1, span):
+        exceptions = int(hits[bound].sum())
+        if not hits[bound - 1].any() or hits[bound:].sum() > PARAMETERS.slip_share * hits.sum() + 1:
+            continue
+        earlier = rates[max(bound - 2, 0)]
+        chances = rates[bound - 1] * np.minimum(1, rates[bound - 1] / np.where(earlier > 0, earlier, 1e-9))
+        if bound == 1:
+            chances[1] = chances[0]
+        nats = sum(
+            never(count, min(chance, 0.5)) for count, chance in zip(trials[bound], chances, strict=True)
+        )
+        if nats > exceptions and (exceptions or not hits[bound:].any()):
+            yield Finding(template.changed(at_most=bound), nats, cost, exceptions)
