@@ -2,11 +2,14 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
 from collections import namedtuple
 from statistics import mean
+
+import openpyxl
 
 from benchmarks.rosters import truth
 
@@ -29,11 +32,28 @@ def conacq(*arguments):
     return run
 
 
+def with_slips(spec, history, copy):
+    """The history in which a share of the cells were traded between two people on one day."""
+    if not spec.get("slips"):
+        return history
+    book, rng = openpyxl.load_workbook(history), random.Random(0)
+    for page in book:
+        for day in page.iter_cols(min_row=2, min_col=len(spec["attributes"]) + 2):
+            if rng.random() < spec["slips"] * len(day) / 2:
+                a, b = rng.sample([cell for cell in day if cell.value not in spec["leave"]], 2)
+                a.value, b.value = b.value, a.value
+    book.save(copy)
+    return copy
+
+
 def score(folder, scratch, fills):
     """A team is solved if every filled draft keeps the true rules, and most fresh rosters are accepted."""
     spec = json.loads((folder / "rules.json").read_text(encoding="utf-8"))
     history, model, filled = folder / "history.xlsx", scratch / "model.json", scratch / "filled.csv"
-    learning = conacq("learn", history, *(f"--leave={code}" for code in spec["leave"]), "-o", model)
+    options = [f"--holidays={spec['holidays']}"] if "holidays" in spec else []
+    options += [f"--leave={code}" for code in spec["leave"]]
+    model.unlink(missing_ok=True)
+    learning = conacq("learn", with_slips(spec, history, scratch / "seen.xlsx"), *options, "-o", model)
     fillings, faults = [], []
     for seed in range(fills):
         run = conacq("solve", model, folder / "draft.csv", "--after", history, "--seed", seed, "-o", filled)

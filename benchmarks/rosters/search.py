@@ -78,6 +78,13 @@ def post(model, rule, dates, line, start):
             forbid([codes] * (rule["max"] + 1))
         for length in range(1, rule.get("min", 1)):
             forbid([others] + [codes] * length + [others])
+    elif kind in truth.SETS:
+        for sets, _ in truth.cases(rule, dates, start):
+            if kind == "window":
+                model.add(sum(hits[k] for [k] in sets) <= rule["max"])
+            for k in sets[0] if kind != "window" else ():
+                last = hits[sets[1][0]]
+                model.add(hits[k] == last if kind == "whole" else hits[k] + last <= 1)
     elif kind == "weekends":
         worked = [model.new_bool_var("") for _ in weeks]
         for flag, days in zip(worked, weeks, strict=True):

@@ -3,8 +3,11 @@
 import random
 from datetime import date, timedelta
 
+import holidays
+
 from benchmarks.rosters.truth import WEEKDAYS
 
+UNTIDY = 500  # the first seed of the teams that have slips, holidays and the less simple rules
 SHIFTS = [["D"], ["Day", "Night"], ["E", "L", "N"], ["am", "pm", "night"], ["E", "M", "L", "N"]]
 
 
@@ -118,8 +121,25 @@ def _amounts(rng, shifts, columns):
         yield rule("count", codes=shifts[-1:], per="week", max=3)
 
 
+def _untidy(rng, spec):
+    """Add windows and rules about weekends, public holidays, and traded shifts."""
+    shifts = spec["codes"]
+    extra = [rule("window", codes=shifts, days=7, max=5), rule("window", codes=shifts, days=14, max=9)]
+    extra += [rule("whole", codes=shifts), rule("alternate", codes=shifts[-1:])]
+    spec["rules"] += rng.sample(extra, rng.randint(1, 2))
+    spec["slips"] = rng.choice([0, 0.005, 0.01])
+    if rng.random() < 0.5:
+        spec["holidays"] = rng.choice(["GB-ENG", "DE-BY", "NL"])
+        country, _, part = spec["holidays"].partition("-")
+        days = sorted(map(str, holidays.country_holidays(country, part or None, 2025)))
+        for each in (each for each in spec["rules"] if each["kind"] == "cover"):
+            each["holidays"] = days
+
+
 def team(seed):
     rng = random.Random(seed)
     spec = on_call(rng) if seed % 5 == 4 else shift_team(rng)
     spec["generation"]["seed"] = seed
+    if seed >= UNTIDY and spec["layout"] == "staff-by-day":
+        _untidy(rng, spec)
     return spec

@@ -12,6 +12,7 @@ from itertools import groupby
 from benchmarks.rosters.sheets import OFF, read
 
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+SETS = ("window", "whole", "alternate")
 SHAPE = "The roster has the same dates and the same staff or roles as the draft."
 KNOWN = "Every cell holds a known code or name."
 KEPT = "Cells pre-filled in the draft are unchanged."
@@ -38,7 +39,10 @@ def applies(rule, person):
 
 
 def applies_on(rule, day):
-    return WEEKDAYS[day.weekday()] in rule.get("weekdays", WEEKDAYS)
+    """A public holiday is staffed as a Sunday is."""
+    return WEEKDAYS[6 if str(day) in rule.get("holidays", ()) else day.weekday()] in rule.get(
+        "weekdays", WEEKDAYS
+    )
 
 
 def week(day):
@@ -52,6 +56,18 @@ def outside(rule, number):
 def cover_breaks(rule, day, held):
     """`held` has the codes of each person that the rule applies to."""
     return applies_on(rule, day) and outside(rule, sum(not c.isdisjoint(rule["codes"]) for c in held))
+
+
+def cases(rule, dates, start):
+    """For a rule of `SETS`: each case as some sets of days, and the test of how many of them are worked."""
+    for last in range(start, len(dates)):
+        if rule["kind"] == "window":
+            yield [[k] for k in range(max(last + 1 - rule["days"], 0), last + 1)], lambda n: n > rule["max"]
+        elif rule["kind"] == "whole" and last and dates[last].weekday() == 6:
+            yield [[last - 1], [last]], lambda n: n == 1
+        elif rule["kind"] == "alternate" and dates[last].weekday() >= 5:
+            before = [k for k in range(max(last - 8, 0), last - 5) if dates[k].weekday() >= 5]
+            yield [before, [last]], lambda n: n == 2
 
 
 def person_breaks(rule, dates, line, start=0):
@@ -76,6 +92,10 @@ def person_breaks(rule, dates, line, start=0):
             if hit and ((end > start and end - first > most) or (closed and outside(rule, end - first))):
                 return True
         return False
+    if kind in SETS:
+        return any(
+            limit(sum(any(hits[k] for k in own) for own in sets)) for sets, limit in cases(rule, dates, start)
+        )
     if kind == "weekends":
         worked = {
             week(d) for d, hit in zip(dates[start:], hits[start:], strict=True) if hit and d.weekday() >= 5

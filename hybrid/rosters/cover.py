@@ -83,6 +83,12 @@ def _by_weekday(history: History, template: Cover, side: int, cost: float) -> It
         choice += PARAMETERS.variant_cost * bool(days and template.who)
         return Finding(rule, nats, cost + choice, exceptions)
 
+    # One weekday has too few cases to tell a slip from a lower bound.
+    for pooled in [] if len(set(weekdays)) < 2 else ([], *_USUAL[:2]):
+        values = counts[np.isin(weekdays, pooled)] if pooled else counts
+        for end in ends(values, side, surprise):
+            if end.exceptions and end.bound != (greatest if side == UPPER else 0):
+                yield proposal([day for day in pooled if day in weekdays], *end)
     own = {
         day: list(ends(counts[weekdays == day], side, surprise, PARAMETERS.exception_share))
         for day in np.unique(weekdays).tolist()

@@ -9,6 +9,9 @@ from conacq.completion.entailment import follows
 from conacq.errors import InputError
 from conacq.formulas.term import EMPTY
 from conacq.rosters.forms.form import Form
+from conacq.rosters.forms.runs import Run
+from conacq.rosters.forms.successions import Succession
+from conacq.rosters.forms.totals import DaysOffTogether
 from conacq.rosters.forms.windows import Window
 from conacq.rosters.history import History
 from conacq.rosters.period import Period, periods_of
@@ -24,6 +27,7 @@ from hybrid.rosters.cover import covers, filled_posts, group_covers
 from hybrid.rosters.finding import PARAMETERS, Finding
 from hybrid.rosters.habits import habits
 from hybrid.rosters.kinds import general_kinds
+from hybrid.rosters.overlap import Overlap
 from hybrid.rosters.pairs import pairs
 from hybrid.rosters.slips import Slips
 from hybrid.rosters.successions import successions
@@ -98,7 +102,8 @@ class Periods(Generaliser[Form]):
         self._problem = Period.last(self._history.team.changed(workload=self._history.workload))
         self._undecided: dict[Form, Finding] = {}
         self._set_aside: set[str] = set()
-        self._seen: set[Form] = set()
+        self._seen: dict[Form, Finding] = {}
+        self._chosen: dict[Form, Finding] = {}
         self._amounts = Amounts(self._history)
 
     def _rounds(self) -> Iterator[Iterator[Finding]]:
@@ -131,16 +136,33 @@ class Periods(Generaliser[Form]):
                     continue
                 if finding.is_significant and self._is_tolerated(finding):
                     self._undecided.pop(rule, None)
+                    self._chosen[rule] = finding
                     if self.is_needed(rule):
                         yield rule, finding.cost
                     else:
                         self.dropped.append(rule)
-                elif rule not in self._seen and _is_notable(finding):
+                elif rule not in self._seen and self._is_notable(finding):
                     self._undecided[rule] = finding
-                self._seen.add(rule)
+                self._seen.setdefault(rule, finding)
 
     def is_needed(self, candidate: Form) -> bool:
         return not self._follows([each for each in self.kept if each != candidate], candidate)
+
+    def finish(self) -> None:
+        """A pattern over several days is undecided if the other rules account for most of its evidence."""
+        overlap = Overlap(self._history)
+        for rule in sorted(self.kept, key=lambda each: self._chosen[each].gain):
+            is_long = isinstance(rule, Succession) and len(rule.steps) > 2
+            if is_long or isinstance(rule, Window | DaysOffTogether) or (isinstance(rule, Run) and rule.who):
+                finding = self._chosen[rule]
+                share = overlap.own_share(
+                    rule, [each for each in self.kept if each != rule and each.personal]
+                )
+                if not finding._replace(
+                    nats=share * finding.nats, exceptions=round(share * finding.exceptions)
+                ).is_significant:
+                    del self.kept[rule]
+                    self._undecided[rule] = finding
 
     def _follows(self, premises: Sequence[Form], rule: Form) -> bool:
         return follows(list(map(self._problem.rule, premises)), self._problem.rule(rule))
@@ -152,7 +174,7 @@ class Periods(Generaliser[Form]):
             return finding
         groups = [(group_label(*pair),) for name in rule.who for pair in staff.get(name, {}).items()]
         for wider in (rule.changed(who=who) for who in [(), *groups]):
-            if wider in self._seen and not (wider in self._undecided and self._undecided[wider].exceptions):
+            if (seen := self._seen.get(wider)) and not seen.exceptions:
                 return finding._replace(rule=wider)
         return finding
 
@@ -206,13 +228,12 @@ class Periods(Generaliser[Form]):
         first, second = (by_the_able(merged(each, bounds=False), team) for each in (doubtful, unlikely))
         return list(map(rule, [*first, *self.kept])), list(map(rule, second))
 
-
-def _is_notable(finding: Finding) -> bool:
-    """Whether a new roster should follow it. A rule for everyone may be true with no evidence at all."""
-    if finding.exceptions and not finding.slipped:
-        return finding.is_significant
-    rule = finding.rule
-    is_for_everyone = rule.personal and not rule.who and not rule.weekdays and not isinstance(rule, Window)
-    return (
-        finding.is_least_cover or is_for_everyone or finding.nats >= PARAMETERS.notable_share * finding.cost
-    )
+    def _is_notable(self, finding: Finding) -> bool:
+        """Whether a new roster should follow it. A plain rule for everyone may be true with no evidence."""
+        rule = finding.rule
+        if finding.exceptions and not finding.slipped:
+            share = PARAMETERS.exception_share
+            return finding.is_significant and finding.exceptions <= share * len(self._history.kept(rule)) + 1
+        is_plain = rule.personal and not (rule.who or rule.weekdays or isinstance(rule, Window))
+        evidence = finding.gain + finding.cost
+        return finding.is_least_cover or is_plain or evidence >= PARAMETERS.notable_share * finding.cost

@@ -58,7 +58,7 @@ class Slips:
         count = finding.exceptions
         if not count or (count <= _FEW and finding.nats >= count * _CLIFF * (1 + max(finding.cost, 0))):
             return finding._replace(slipped=bool(count))
-        if self.trades < 1 or finding.nats < count:
+        if self.trades < 1:
             return finding
         expected = self.trades * self._rate(finding)
         return finding._replace(slipped=count <= expected + PARAMETERS.slip_spread * math.sqrt(expected))

@@ -49,18 +49,20 @@ def windows(history: History, who: tuple[str, ...], cost: float) -> Iterator[Fin
 
 
 def _days_off(history: History, who: tuple[str, ...], cost: float) -> Iterator[Finding]:
-    """By chance, a week would lack a block of days off as often as seven days from another weekday do."""
+    """By chance, a week would lack a block of days off as often as any seven days with as many off do."""
     rest, members = history.holding(history.team.rest), history.members(who)
     if len(history.weekday) < 14:
         return
     whole, starts = sliding_window_view(members, 7, axis=1).all(axis=2), history.weekday[:-6]
+    sizes = sliding_window_view(rest, 7, axis=1).sum(axis=2)
     for length in 2, 3:
         blocks = sliding_window_view(rest, length, axis=1).all(axis=2)
         lacking = ~sliding_window_view(blocks, 8 - length, axis=1).any(axis=2) & whole
-        count, *others = (int(lacking[:, starts == day].sum()) for day in range(7))
-        if count <= PARAMETERS.slip_share * whole[:, starts == 0].sum() and count <= min(others):
+        weeks, others = (np.bincount(sizes[whole & own], minlength=8) for own in (starts == 0, starts != 0))
+        expected = weeks @ (np.bincount(sizes[lacking & (starts != 0)], minlength=8) / others.clip(min=1))
+        if 2 * (count := int(lacking[:, starts == 0].sum())) < expected:
             rule = DaysOffTogether(codes=history.team.rest, who=who, at_least=length)
-            yield Finding(rule, float(np.median(others)), cost + length - 2, count)
+            yield Finding(rule, float(expected), cost + length - 2, count)
 
 
 def _weekends(history: History, who: tuple[str, ...], cost: float) -> Iterator[Finding]:

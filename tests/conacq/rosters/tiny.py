@@ -11,17 +11,24 @@ import numpy as np
 from conacq import Model
 from conacq.completion.entailment import follows
 from conacq.rosters.forms import (
+    Apart,
     Ban,
     Cover,
+    DaysOffTogether,
+    Escort,
     Hours,
     OneShift,
     Rest,
     Run,
     Succession,
     Total,
+    WeekdayTotal,
     Weekends,
+    WeekendWindow,
     WeeklyHours,
     WeeklyTotal,
+    WholeWeekend,
+    Window,
 )
 from conacq.rosters.period import Period, periods_of
 from conacq.rosters.roster import OFF, WEEKDAYS, Layout, Roster
@@ -99,12 +106,29 @@ def random_rule(rng, kind):
         Total: shifts,
         WeeklyTotal: shifts,
         Weekends: {"codes": codes, **bounds(0, 1, 2)},
+        Window: {"codes": codes, "at_most": rng.choice([1, 2]), "span": rng.choice([3, 5])},
+        WeekendWindow: {"codes": codes, "at_most": 1, "span": rng.choice([2, 3])},
+        WholeWeekend: {"codes": codes},
+        WeekdayTotal: {"codes": codes, "weekdays": weekdays or ("Sun",), **bounds(0, 1, 2)},
+        DaysOffTogether: {"codes": (OFF, "AL"), "at_least": rng.choice([2, 3])},
+        Apart: {"codes": codes, "who": ("Ada", "Ben")},
+        Escort: {"codes": codes, "who": ("Ben", rng.choice(["Ada", "Grade: senior"]))},
     }
+    who = {} if "who" in fields[kind] else who
     return kind(**fields[kind], **who)
 
 
 def keeps(rule, team, rows):
     labels = [{name, f"Grade: {own['Grade']}"} for name, own in team.staff.items()]
+    if isinstance(rule, Apart):
+        for code, day in product(rule.codes, range(len(team.days))):
+            first, second = (
+                any(code in row[day] and label in own for row, own in zip(rows, labels, strict=True))
+                for label in rule.who
+            )
+            if first and second != isinstance(rule, Escort):
+                return False
+        return True
     rows = [
         row
         for row, own in zip(rows, labels, strict=True)
@@ -141,6 +165,27 @@ def _person_keeps(rule, days, row):
         runs = [(inside, len(list(run))) for inside, run in groupby(map(bool, held))]
         return all(_within(rule, n, 0 < k < len(runs) - 1) for k, (inside, n) in enumerate(runs) if inside)
     dates = [date.fromordinal(day).isocalendar() for day in days]
+    ends = [
+        [bool(held[k]) for k in own if dates[k].weekday > 5]
+        for _, own in groupby(range(len(days)), lambda k: dates[k].week)
+    ]
+    if isinstance(rule, WholeWeekend):
+        return all(len(set(own)) < 2 for own in ends)
+    if isinstance(rule, Window):
+        flags = (
+            [any(own) for own in ends if own] if isinstance(rule, WeekendWindow) else list(map(bool, held))
+        )
+        return all(sum(flags[k : k + rule.span]) <= rule.at_most for k in range(len(flags)))
+    if isinstance(rule, WeekdayTotal):
+        return _within(
+            rule, sum(bool(cell) for cell, day in zip(held, days, strict=True) if _is_on(rule, day))
+        )
+    if isinstance(rule, DaysOffTogether):
+        weeks = [
+            "".join("wo"[bool(held[k])] for k in own)
+            for _, own in groupby(range(len(days)), lambda k: dates[k].week)
+        ]
+        return all("o" * rule.at_least in week for week in weeks if len(week) == 7)
     if isinstance(rule, Weekends):
         worked = {day.week for day, cell in zip(dates, held, strict=True) if cell and day.weekday > 5}
         return _within(rule, len(worked))
