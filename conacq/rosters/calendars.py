@@ -20,7 +20,7 @@ def public_holidays(calendar: str, year: int) -> frozenset[int]:
     """The ordinals of the holidays of a country or a part of one, such as ``GB-ENG``."""
     import holidays  # Importing it takes longer than checking a roster.
 
-    country, _, part = calendar.upper().partition("-")
+    country, _, part = (calendar.upper() if len(calendar) < 7 else calendar).partition("-")
     try:
         return frozenset(day.toordinal() for day in holidays.country_holidays(country, part or None, year))
     except NotImplementedError:
@@ -40,6 +40,8 @@ def thin_days(rosters: Sequence[Roster], shifts: Collection[str]) -> tuple[int, 
     for own in counts.values():
         low, usual = np.percentile(list(own.values()), [30, 50])
         thin += [day for day, count in own.items() if count <= _THIN * usual and count < low - 1.5]
+    drafts = [each.days for each in rosters if 2 * len(set(each.days) & set(thin)) > len(each.days)]
+    thin = list(set(thin).difference(*drafts))
     is_few = len(counts) > 1 and 1 < len(thin) <= _MOST_THIN * sum(map(len, counts.values()))
     return tuple(sorted(thin)) if is_few else ()
 

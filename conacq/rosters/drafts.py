@@ -32,7 +32,13 @@ def next_roster(team: Team, last: Roster | None = None, same_staff: bool = True)
     """The period after the team's last one or another `last` one, with the `same_staff` or the team's."""
     staff: Staff = team.staff
     if last and same_staff:
-        present = (k for k in range(len(last.people)) if last.maybe[k, -1].any())
+        # Where the sheet does not list its staff, someone unknown with one duty is a guest.
+        known = (
+            k
+            for k, name in enumerate(last.people)
+            if last.listed or name in staff or last.sure[k, :, 1:].sum() > 1
+        )
+        present = [k for k in known if last.maybe[k, -1].any()]
         staff = {last.people[k]: {column: own[k] for column, own in last.attributes.items()} for k in present}
     if not team.layout.date_format:
         return replace(empty_roster(team, staff, team.days), labels=team.labels, dated=False)

@@ -29,7 +29,6 @@ from conacq.rosters.workload import EVERYONE, NOBODY, barred, contracts, shared_
 from conacq.rules.rule import Rule
 
 GAP = -1  # the period of the empty day that stands between two periods which do not join up
-_REGULAR = 3  # duties that the median person has, where one alone marks a guest
 _UNLIKELY = 2  # nats by which a share must pass what the number of people would give
 _TELLING = 0.3  # the least share of the variance in people's work that a contract accounts for
 
@@ -275,21 +274,12 @@ class History:
 
     def _personal(self, labels: Sequence[str]) -> tuple[dict[str, float], dict[str, float]]:
         """The shares that chance does not explain, the plainest first, and what the others are owed."""
-        team, own_shares, owed = self.team, {}, {}
+        team, own_shares, owed = self.team, dict[str, float](), dict[str, float]()
         free, worked = self.present & ~self.holding(team.layout.leave), self.holding(team.shifts)
         for label in labels[1:] or labels:
             days = free & self.members((label,) if label else ())
             trials, counts = days.sum(axis=1), (worked & days).sum(axis=1)
             equals = trials > 0
-            # One duty, where most people have many, is that of a guest.
-            guests = (
-                equals
-                & (counts == 1)
-                & (np.median(counts[equals]) >= _REGULAR)
-                & (not self.periods[-1].roster.listed)
-            )
-            own_shares |= dict.fromkeys(compress(self.people, guests), 0.0)
-            equals &= ~guests
             while equals.any():
                 rate = counts[equals].sum() / trials[equals].sum()
                 gaps = (rate * trials - counts) * equals

@@ -73,7 +73,6 @@ def goals(team: Team, roster: Roster, members: Members, forms: Sequence[Form]) -
     share = np.array(
         [workload.own_shares.get(name, own) for name, own in zip(roster.people, share, strict=True)]
     )
-    weekends *= share > 0
     usual = [workload.staffing.get(shift, (0,) * 7) for shift in team.shifts]
     # Where the history has no holiday, one is staffed as a Sunday is.
     levels = np.array(

@@ -11,6 +11,7 @@ from conacq.problems.places import listed
 from conacq.rosters import words
 from conacq.rosters.forms import FORMS
 from conacq.rosters.forms.bans import Ban, OneShift
+from conacq.rosters.forms.cover import Cover
 from conacq.rosters.forms.form import Form
 from conacq.rosters.forms.pairs import Apart, Escort
 from conacq.rosters.forms.successions import Succession
@@ -36,6 +37,8 @@ _SAME = {
     r"\bnever (.*)more than\b": r"\1at most",
     r"^ ?nobody (.*)more than\b": r"\1at most",
     r"^ ?no\b": "nobody",
+    r"(code\d+x) at most (\d+) (?:days|weeks) in a row": r"at most \2 \1 in a row",
+    r"\bin 1\b": "in a",
 }
 _NEAREST = 3
 
@@ -50,6 +53,7 @@ def stated(text: str, history: History) -> list[Form]:
         text,
         flags=re.IGNORECASE,
     )
+    text = re.sub(r"\b(everyone|nobody) but\b", r"\1 except", text, flags=re.IGNORECASE)
     for number, word in enumerate(_NUMBERS, 1):
         text = re.sub(rf"\b{word}\b", str(number), text, flags=re.IGNORECASE)
     wordings: dict[str, Form] = {}
@@ -97,7 +101,11 @@ def _candidates(text: str, history: History) -> Iterator[tuple[Form, str]]:
     numbers = [int(digits) for digits in re.findall(r"(?<![\w:])\d{1,4}(?![\w:])", text)][:4]
     for form in _forms(team, shifts, _weekdays(text), numbers):
         rule = form.changed(who=who, but=but)
-        if not rule.fault(team) and rule != Ban(codes=team.shifts):
+        if (
+            not rule.fault(team)
+            and rule != Ban(codes=team.shifts)
+            and not (isinstance(rule, Cover) and len(who) == 1 and who[0] in team.staff)
+        ):
             yield rule, (sentence := rule.sentence(team))
             yield rule, sentence.removesuffix(f" every {team.unit}") if not rule.personal else sentence
     if who and (others := tuple(shift for shift in team.shifts if shift not in shifts)) and shifts:
@@ -114,7 +122,9 @@ def _weekdays(text: str) -> tuple[str, ...]:
     named = [k for k in range(7) if re.search(rf"\b{calendar.day_name[k]}s?\b", text, re.IGNORECASE)]
     if len(named) == 2 and re.search(r"day to \w+day", text, re.IGNORECASE):
         named = list(range(named[0], named[1] + 1))
-    named += [5, 6] * ("at weekends" in text.lower()) + [7] * ("public holiday" in text.lower())
+    named += [5, 6] * bool(re.search("at (the )?weekend", text.lower())) + [7] * (
+        "public holiday" in text.lower()
+    )
     return tuple(DAY_TYPES[k] for k in sorted(set(named)))
 
 
@@ -134,7 +144,11 @@ def _forms(team: Team, shifts: Codes, weekdays: tuple[str, ...], numbers: Sequen
         for guess in form.guesses([own], known) if not issubclass(form, Ban | Apart | WholeWeekend) else ():
             takes_weekdays = guess.counts_weekdays or not guess.personal
             is_work = own == codes or (guess.personal and not isinstance(guess, Window))
-            if is_work and (None in guess.bounds or (guess.at_least or 0) <= (guess.at_most or 0)):
+            if (
+                is_work
+                and not (guess.personal and 0 in guess.bounds)
+                and (None in guess.bounds or (guess.at_least or 0) <= (guess.at_most or 0))
+            ):
                 yield guess.changed(weekdays=weekdays if takes_weekdays else ())
 
 

@@ -1,5 +1,6 @@
 """Propose bounds on one person's runs, totals, weekends and hours of rest."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -71,11 +72,12 @@ def _runs(history: History, who: tuple[str, ...]) -> Iterator[Measurement]:
         def shortest(lengths: Ints, bound: int) -> float:
             return significance.shortest_run(lengths, bound) * (1 < bound <= LONGEST)
 
+        variants = 1 if OFF in codes else math.log(len(team.shifts) / len(codes)) / PARAMETERS.variant_cost
         cases = history.cases(rule := Run(codes=codes, who=who, at_most=1))
         if len(codes) > 1 and OFF in codes:
             yield Measurement(rule, cases.values, longest, 2, cases.complete & cases.with_leave)
         else:
-            yield Measurement(rule, cases.values, longest, OFF in codes, cases.complete)
+            yield Measurement(rule, cases.values, longest, variants, cases.complete)
         if codes != (OFF,) or codes == team.rest:
             rule = Run(codes=codes, who=who, at_least=1)
             yield Measurement(rule, history.observed(rule), shortest)

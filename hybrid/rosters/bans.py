@@ -12,6 +12,8 @@ from conacq.rosters.roster import WEEKDAYS
 from hybrid.rosters.finding import PARAMETERS, Finding
 from hybrid.rosters.significance import never
 
+_FEWEST_TRIALS = 6  # Someone with fewer is taken to be able, lest the chance come from the lucky alone.
+
 
 def one_shift(history: History) -> Iterator[Finding]:
     """Where a cell holds one code, the sheet itself says so, and it needs no rule."""
@@ -54,7 +56,7 @@ def _starts(held: Bools) -> Bools:
 
 def _barred(history: History, template: Ban, hits: Bools, trials: Floats, cost: float) -> Iterator[Finding]:
     """Those with next to no `hits` in their `trials`. The more such people, the less each costs to name."""
-    able = hits.sum(axis=1) > 1
+    able = (hits.sum(axis=1) > 1) | (trials.sum(axis=1) < _FEWEST_TRIALS)
     chance = hits[able].sum() / max(trials[able].sum(), 1)
     naming = {label: math.log(len(history.groups)) for label in history.groups}
     naming |= dict.fromkeys(history.people, math.log(len(able) / max((~able).sum(), 1)) + 1)

@@ -15,7 +15,7 @@ from hybrid.rosters.finding import PARAMETERS, Finding
 def pairs(history: History) -> Iterator[Finding]:
     """By chance, the others on someone's shift are drawn by how often each holds it on that weekday."""
     team, names = history.team, history.people
-    cost = math.log(max(len(names), 2) ** 2) + PARAMETERS.variant_cost
+    cost = math.log(max(len(names), 2) ** 2 / 2) + PARAMETERS.variant_cost
     together, expected, spells = _meetings(history, [(shift,) for shift in team.shifts])
     for a, b in _rare(np.triu(expected + expected.T, 1) / 2, together, spells):
         nats = (expected[a, b] + expected[b, a]) / (spells[a] + spells[b])

@@ -30,7 +30,7 @@ def windows(history: History, who: tuple[str, ...], cost: float) -> Iterator[Fin
                 held,
                 members,
                 Window(codes=codes, who=who, span=span),
-                own + PARAMETERS.variant_cost * (span not in _USUAL_SPANS),
+                own + PARAMETERS.variant_cost * (span not in _USUAL_SPANS[:2]),
             )
         ]
         best = [
@@ -53,7 +53,7 @@ def _days_off(history: History, who: tuple[str, ...], cost: float) -> Iterator[F
     rest, members = history.holding(history.team.rest), history.members(who)
     if len(history.weekday) < 14:
         return
-    whole, starts = sliding_window_view(members, 7, axis=1).all(axis=2), history.weekday[:-6]
+    whole, starts = np.asarray(sliding_window_view(members, 7, axis=1).all(axis=2)), history.weekday[:-6]
     sizes = sliding_window_view(rest, 7, axis=1).sum(axis=2)
     for length in 2, 3:
         blocks = sliding_window_view(rest, length, axis=1).all(axis=2)

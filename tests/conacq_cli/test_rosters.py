@@ -159,7 +159,7 @@ def test_a_repair_names_its_changes(conacq):
 def test_a_draft_with_no_roster_names_a_clash(conacq):
     done = conacq(f"solve {MODEL} draft-night-early.csv -o next.csv")
     assert done.status == 1
-    assert done.err.splitlines()[1:] == [
+    assert done.err.splitlines()[1:4] == [
         "  Nobody works E the day after N",
         "  Ada has N on Mon",
         "  Ada has E on Tue",

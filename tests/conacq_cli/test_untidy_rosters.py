@@ -83,7 +83,7 @@ def test_pairs_are_found(conacq):
         ada, ben, cy, dov, *_ = days[-1]
         return (not ada or ada != ben) and (not cy or cy == dov)
 
-    sentences = set(map(str, learned(drawn(0, fits)).rules))
+    sentences = set(map(str, learned(drawn(0, fits, 280)).rules))
     assert {"Ada and Ben never work the same shift", "Cy works only together with Dov"} <= sentences
 
 

@@ -46,8 +46,8 @@ def test_a_tolerance_names_the_corrupted_solutions(corrupted, tolerance, languag
     assert [example.source for example in result.outliers] == [f"solution {k}" for k in (4, 21, 42, 78, 100)]
 
 
-def test_without_a_tolerance_rules_that_nearly_hold_are_hinted_at(corrupted):
-    result = hybrid.acquire(catalog.sudoku().problem, solutions=corrupted, time_limit=5)
+def test_under_a_tolerance_of_zero_rules_that_nearly_hold_are_hinted_at(corrupted):
+    result = hybrid.acquire(catalog.sudoku().problem, solutions=corrupted, time_limit=5, tolerance=0)
     assert any("each row of grid is all different. All but 5 of 100" in note for note in result.notes)
     assert all(map(result.model.accepts, corrupted))
 

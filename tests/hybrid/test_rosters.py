@@ -78,10 +78,10 @@ def test_rest_is_stated_in_hours_where_the_times_are_known(learn):
     assert rules_of(model) == {Rest(at_least=16)}
 
 
-def test_a_faulty_period_hides_a_rule_unless_it_is_tolerated(learn):
+def test_a_tolerance_says_how_many_periods_may_be_faulty(learn):
     rows, rule = drawn(40, freely, lambda row: row[-3:] != ["N"] * 3), Run(codes=("N",), at_most=2)
     rows[0][14:19] = ["", "N", "N", "N", ""]
-    strict, tolerant = learn(rows), learn(rows, tolerance=1)
+    strict, tolerant = learn(rows, tolerance=0), learn(rows, tolerance=1)
     assert rule not in rules_of(strict)
     (nearly,) = (each for each in strict.undecided if each == strict.problem.rule(rule))
     assert "Ada, Tue 21 Jan 2025" in nearly.support[0].exceptions[0]

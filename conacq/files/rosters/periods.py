@@ -13,7 +13,7 @@ from conacq.files.spelling import fold
 from conacq.formulas.term import Bools
 from conacq.rosters.roster import OFF, Roster
 
-_FORTNIGHT = 14
+_FORTNIGHT, _REGULAR = 14, 5
 
 
 def period_of(
@@ -140,4 +140,10 @@ def _present(busy: Bools, step: int) -> Bools:
             line[: own[0]] = False
         if len(own) and len(line) - 1 - own[-1] > longest:
             line[own[-1] + 1 :] = False
-    return present
+    return np.where(guests(busy)[:, None], busy, present)
+
+
+def guests(busy: Bools) -> Bools:
+    """Those who have had one duty, where most of the others have had several."""
+    counts = busy.sum(axis=1)
+    return np.asarray((counts == 1) & (np.median(counts[counts > 1].tolist() or [0]) >= _REGULAR))

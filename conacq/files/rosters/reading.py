@@ -5,9 +5,11 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from conacq import limits
 from conacq.errors import InputError
@@ -17,7 +19,7 @@ from conacq.files.rosters.duties import about_codes
 from conacq.files.rosters.facts import Attributes, attributes_of, read_facts, times_of
 from conacq.files.rosters.finding import by_heading, find_charts
 from conacq.files.rosters.hints import Hints
-from conacq.files.rosters.periods import cut, period_of, with_present_staff
+from conacq.files.rosters.periods import cut, guests, period_of, with_present_staff
 from conacq.files.rosters.words import spellings
 from conacq.files.spelling import (
     UNFILLED,
@@ -78,18 +80,22 @@ def read_history(
     times = times_of(charts, shifts) | {code: facts.times[code] for code in shifts if code in facts.times}
     attributes = attributes_of(charts, facts.attributes, learning=True)
     periods = _periods(charts, people, attributes, (OFF, *shifts, *leave), length, _LONGEST_WHOLE, None)
+    visitors = set[str]()
     if not any(chart.listed for chart in charts):
+        visitors = set(
+            compress(people, guests(np.concatenate([k.sure[:, :, 1:].any(axis=2) for k in periods], axis=1)))
+        )
         periods = with_present_staff(periods)
     last = periods[-1]
     staff = {
         name: {title: column[k] for title, column in last.attributes.items()}
         for k, name in enumerate(last.people)
-        if last.maybe[k, -1].any()
+        if last.maybe[k, -1].any() and name not in visitors
     }
     hours = {code: (end - start) / 60 for code, (start, end) in times.items()} | facts.hours
     layout = _layout(charts, hints, codes, leave, length, attributes[-1])
     return Team(
-        layout, tuple(shifts), staff, last.days, last.labels, times, hours, holidays=holidays.upper()
+        layout, tuple(shifts), staff, last.days, last.labels, times, hours, holidays=holidays
     ), periods
 
 

@@ -168,6 +168,7 @@ def _key(table: Table, rows: Sequence[int], hints: Hints) -> tuple[list[int], in
         return (
             share(place, lambda text: fold(text) in hints.people | hints.codes) > 0.4,
             place < min(block.days),
+            title in _PEOPLE and not letters(table.title(place)).endswith("id"),
             share(
                 place,
                 lambda text: (
@@ -175,7 +176,6 @@ def _key(table: Table, rows: Sequence[int], hints: Hints) -> tuple[list[int], in
                 ),
             )
             > 0.3,
-            title in _PEOPLE,
             round(len(set(columns[place]) - {""}) / max(len(rows), 1) + 0.04, 1),
             title == "shift" or likeness_to_shifts(columns[place]) > 0.7,
             bool(table.title(place)),
@@ -201,7 +201,9 @@ def _key(table: Table, rows: Sequence[int], hints: Hints) -> tuple[list[int], in
         return [roles["person"], roles["surname"]], None
     if len(set(columns[key]) - {""}) < 0.75 * len(rows):
         for place, own in columns.items():
-            is_part = all(role(text) for text in own) or likeness_to_shifts(own) >= 0.5
+            is_part = all(role(text) for text in own) or (
+                likeness_to_shifts(own) >= 0.5 and 2 * len(set(own)) <= len(own)
+            )
             if (
                 place != key
                 and (is_part or (block.grid.flipped and place > key))

@@ -48,7 +48,10 @@ class Apart(Form):
 
     def sentence(self, team: Team) -> str:
         shifts = words.shifts(self.codes, team)
-        return f"{self.subject(team, never=True)} {f'{shifts} together' if shifts else 'the same shift'}"
+        when = (
+            f"on the same {team.unit}" if len(self.codes) == 1 else "together" if shifts else "the same shift"
+        )
+        return words.sentence(self.subject(team, never=True), shifts, when)
 
     def counterexample(self, team: Team, name: str) -> str:
         return f"{listed(words.people(k, team) for k in self.who[:2])} work {self.codes[0]} on the same {team.unit}"
