@@ -13,6 +13,7 @@ from typer.main import get_command
 
 from conacq_cli.commands.learn import learn
 from conacq_cli.commands.read import read
+from conacq_cli.commands.serve import serve
 from conacq_cli.commands.use import check, export, report, solve
 from conacq_cli.signals import Interrupted, interruptible
 
@@ -21,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"max_content_width": 110, "help_option_names": ["-h", "--help"]},
 )
-for command in (read, learn, check, solve, export, report):
+for command in (serve, read, learn, check, solve, export, report):
     app.command()(command)
 
 

@@ -1,6 +1,5 @@
 """A program as the oracle, within bounds of time and memory."""
 
-import fcntl
 import json
 import math
 import os
@@ -9,7 +8,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import termios
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -74,6 +72,9 @@ class Program:
         child = self._child or self._start(self._command)
         hint = "after each answer it must end the line and flush its output"
         unsent = child.serve(line, self._timeout, hint, lambda output: b"\n" in output)
+        import fcntl  # Windows has neither, and `learn` must load there without an oracle.
+        import termios
+
         answer, waiting = child.answer(), fcntl.ioctl(child.input, termios.FIONREAD, bytes(4))
         if unsent + int.from_bytes(waiting, sys.byteorder) >= len(line):
             raise child.failure("answered without reading the question; to get a file's path instead, use {}")

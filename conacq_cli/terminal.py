@@ -3,9 +3,7 @@
 import logging
 import select
 import sys
-import termios
 import time
-import tty
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
@@ -162,6 +160,9 @@ def _single_keys() -> Iterator[None]:
     if not sys.stdin.isatty():
         yield
         return
+    import termios  # Windows has neither, and needs them only for questions at a terminal.
+    import tty
+
     settings = termios.tcgetattr(sys.stdin)
     try:
         tty.setcbreak(sys.stdin, termios.TCSAFLUSH)

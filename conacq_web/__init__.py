@@ -1,1 +1,1 @@
-"""Pages about models. The markup is in `templates`, and the modules give it data and geometry."""
+"""The browser app and the report. The markup is in `templates`, and the modules give it data and geometry."""

@@ -9,7 +9,7 @@ from benchmarks.rosters.search import first_roster
 from benchmarks.rosters.sheets import OFF, read, write_csv, write_workbook
 from benchmarks.rosters.walk import walk
 
-TAIL = 7  # entries of the previous period that any rule can reach
+TAIL = 14  # entries of the previous period that any rule can reach
 
 
 class TooTight(Exception):

@@ -69,7 +69,7 @@ def read_instances(
         )
     # A pipe can be read only once, so it is not tried as a roster.
     if rosters or (not is_plain and all(map(os.path.isfile, paths))):
-        spelling = None if empty is None else str(empty)
+        spelling = str(empty) if isinstance(empty, int) else empty
         if history := read_history(
             paths, period=period, data=data, empty=spelling, is_roster=rosters, **reading
         ):

@@ -1,12 +1,14 @@
 """The journal: answers and verdicts as versioned JSON Lines, each on disk before the next question."""
 
-import fcntl
 import json
 import os
 import stat
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
+
+import filelock
 
 from conacq import limits
 from conacq.errors import InputError
@@ -62,6 +64,8 @@ class Journal:
         If there are none, and only since the file has those of another origin, a sentence that says so.
     """
 
+    _guard: filelock.BaseFileLock | None = None
+
     def __init__(
         self, path: FilePath, problem: Problem, source: Source | None = None, names: Names | None = None
     ) -> None:
@@ -75,12 +79,13 @@ class Journal:
         )
         with writing(path), ExitStack() as on_failure:
             self._file = on_failure.enter_context(open(path, "a+b", buffering=0))
+            on_failure.callback(self.close)
             with at(path):
-                self._lock()
+                self._lock(path)
                 self._read(_line(header))
-            if not self._end:
+            if is_new := not self._end:
                 self._write(header)
-                # A new file's name is on disk only once its folder is.
+            if is_new and os.name == "posix":  # A new file's name is on disk only once its folder is.
                 folder = os.open(os.path.dirname(os.path.realpath(path)), os.O_RDONLY)
                 try:
                     os.fsync(folder)
@@ -159,13 +164,21 @@ class Journal:
     def close(self) -> None:
         """Let other runs use the file."""
         self._file.close()
+        if self._guard and self._guard.is_locked:
+            with suppress(OSError):  # On Windows the lock removes its own file.
+                os.unlink(self._guard.lock_file)
+            self._guard.release()
 
-    def _lock(self) -> None:
+    def _lock(self, path: FilePath) -> None:
         if not stat.S_ISREG(os.fstat(self._file.fileno()).st_mode):
             raise InputError("a journal must be a regular file")
+        real = Path(os.path.realpath(path))
+        self._guard = filelock.FileLock(
+            real.with_name(f".{real.name[:200]}.lock"), timeout=0, thread_local=False
+        )
         try:
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            self._guard.acquire()
+        except filelock.Timeout:
             raise InputError("another run holds this journal; stop that run or name a new file") from None
 
     def _read(self, header: bytes) -> None:

@@ -109,35 +109,13 @@ class Request:
             yield f"The nearest roster is in {path}, with {counted(len(found), 'fault')} marked:"
             yield from (f"  {fault}" for fault in found[:_FAULTS_NAMED])
 
-    def denied(self, solution: Assignment) -> Iterator[str]:
-        """The wishes of a draft that a solution does not grant, each with what stands in its way."""
-        period = self.model.problem
-        if not isinstance(period, Period) or not period.wishes:
-            return
-        denied = [cell for cell, rule in period.wishes.items() if rule.broken_by(period.encode(solution))]
-        yield f"Granted {len(period.wishes) - len(denied)} of {counted(len(period.wishes), 'wish', 'wishes')}."
-        for person, day in denied:
-            grid = [list(row) for row in self._given["grid"]]
-            for p, d in [*period.wishes.keys() - denied, (person, day)]:
-                grid[p][d] = set(period.containing(period.roster.wishes[p, d]))
-            clash = []
-            with suppress(TimeoutError), time_limited(_WISH_SECONDS):
-                clash = self.model.clash({"grid": grid})
-            why = (
-                f"These cannot all hold: {'; '.join(clash)}"
-                if clash
-                else "It gave way to habits and other wishes"
-            )
-            wish = listed(period.roster.wishes[person, day], "or")
-            yield f"  Not granted: {wish} for {period.roster.people[person]} on {period.day_name(day)}. {why}."
-
     def write(self, solution: Assignment) -> str:
         """Write a solution to the output or, without one, return its text."""
         return write_solution(self.model.problem, solution, self._output, self._as_table, self._table)
 
     def outcome(self, solution: Assignment) -> Iterator[str]:
-        """The value that a term has reached, or how many cells a repair has changed and a line for each."""
-        yield from self._reached
+        """The value that a term has reached, the wishes that were not granted, or what a repair changed."""
+        yield from (*self._reached, *denied_wishes(self.model, self._given, solution))
         problem = self.model.problem
         before, after = self._draft.values, problem.encode(solution)
         changed = np.flatnonzero((before != after) & (before != EMPTY)).tolist()
@@ -157,3 +135,26 @@ class Request:
         """The first few places where a solution could not keep a habit."""
         found = self.model.faults(solution, self.model.strong_habits)[:_HABITS_NAMED]
         return [f"{fault.place}: is against the habit {fault.explanation}" for fault in found]
+
+
+def denied_wishes(model: Model, given: Assignment, solution: Assignment) -> Iterator[str]:
+    """The wishes of a draft that a solution does not grant, each with what stands in its way."""
+    period = model.problem
+    if not isinstance(period, Period) or not period.wishes:
+        return
+    denied = [cell for cell, rule in period.wishes.items() if rule.broken_by(period.encode(solution))]
+    yield f"Granted {len(period.wishes) - len(denied)} of {counted(len(period.wishes), 'wish', 'wishes')}."
+    for person, day in denied:
+        grid = [list(row) for row in given["grid"]]
+        for p, d in [*period.wishes.keys() - denied, (person, day)]:
+            grid[p][d] = set(period.containing(period.roster.wishes[p, d]))
+        clash = []
+        with suppress(TimeoutError), time_limited(_WISH_SECONDS):
+            clash = model.clash({"grid": grid})
+        why = (
+            f"These cannot all hold: {'; '.join(clash)}"
+            if clash
+            else "It gave way to habits and other wishes"
+        )
+        wish = listed(period.roster.wishes[person, day], "or")
+        yield f"  Not granted: {wish} for {period.roster.people[person]} on {period.day_name(day)}. {why}."

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import cache
 
 import numpy as np
+from babel import Locale
 
 from conacq.errors import InputError
 from conacq.rosters.roster import Roster
@@ -27,6 +28,19 @@ def public_holidays(calendar: str, year: int) -> frozenset[int]:
         parts = holidays.list_supported_countries().get(country)
         known = f"; {country} has {', '.join(parts)}" if parts else ""
         raise InputError(f"--holidays takes a code such as DE or GB-ENG, not {calendar!r}{known}") from None
+
+
+@cache
+def calendar_names() -> dict[str, str]:
+    """The code of each calendar, with the name of its country."""
+    import holidays
+
+    names, countries = Locale("en").territories, holidays.list_supported_countries(include_aliases=False)
+    return {
+        f"{code}-{part}".rstrip("-"): names.get(code, code)
+        for code, own in countries.items()
+        for part in ["", *own]
+    }
 
 
 def thin_days(rosters: Sequence[Roster], shifts: Collection[str]) -> tuple[int, ...]:

@@ -1,6 +1,7 @@
 """Run CP-SAT reproducibly and interruptibly, and keep deadlines."""
 
 import math
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -24,6 +25,7 @@ UNPREPARED = {
     "max_domain_size_when_encoding_eq_neq_constraints": 0,
 }
 _deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
+_cancel: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
 
 
 class OutOfTime(Exception):
@@ -59,8 +61,20 @@ def time_limited(seconds: float | None) -> Iterator[None]:
         raise TimeoutError(f"no solution was found in {seconds:g} s, but there may be one") from None
 
 
+@contextmanager
+def cancellable(event: threading.Event) -> Iterator[None]:
+    """Within the block, the deadline has passed as soon as another thread sets the event."""
+    token = _cancel.set(event)
+    try:
+        yield
+    finally:
+        _cancel.reset(token)
+
+
 def check_deadline() -> None:
     """Raise `OutOfTime` if the deadline has passed."""
+    if (event := _cancel.get()) and event.is_set():
+        raise OutOfTime
     if time.monotonic() >= _deadline.get():
         raise OutOfTime
 
@@ -78,6 +92,9 @@ def run(model: cp_model.CpModel, **parameters: Any) -> tuple[cp_model.CpSolver, 
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(solver.solve, model)
         try:
+            while (event := _cancel.get()) and wait([running], timeout=0.1).not_done:
+                if event.is_set():
+                    raise OutOfTime
             status = running.result()
         finally:
             while not running.done():

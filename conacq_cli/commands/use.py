@@ -109,7 +109,7 @@ def solve(
         return 1
     with replacing(output):
         print(job.write(solution), end="")
-    remark(*job.outcome(solution), *job.denied(solution))
+    remark(*job.outcome(solution))
     if spread := job.spread(solution):
         remark("The least and the most that one person has:", *(f"  {line}" for line in aligned(spread, 3)))
     remark(*job.against_habits(solution))

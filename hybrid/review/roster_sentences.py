@@ -31,6 +31,7 @@ _SAME = {
     r"\b(no fewer than|no less than|(a )?min(imum)?( of)?)\b": "at least",
     r"\b(running|consecutively)\b": "in a row",
     r"\b(per|each|every)\b": "a",
+    r"\bare\b": "is",
     r"\b(persons?|people|staff|nurses?)\b": "person",
     r"\b(may|must|can|works?|does|do|shifts?|the|on|everyone|everybody)\b": " ",
     r"\s+": " ",
@@ -41,6 +42,20 @@ _SAME = {
     r"\bin 1\b": "in a",
 }
 _NEAREST = 3
+# The usual sentences, for a form with a field in place of each word in capitals.
+PATTERNS = (
+    "At least NUMBER people on SHIFT DAYS",
+    "At most NUMBER people on SHIFT DAYS",
+    "WHO never works SHIFT",
+    "WHO is off WEEKDAYS",
+    "Nobody works SHIFT the day after SHIFT",
+    "Nobody works ANY more than NUMBER days in a row",
+    "ALL works at most NUMBER ANY shifts a week",
+    "ALL works at most NUMBER ANY shifts in any NUMBER days",
+    "Nobody works NUMBER weekends in a row",
+    "WHO and WHO never work the same shift",
+    "WHO works only together with WHO",
+)
 
 
 def stated(text: str, history: History) -> list[Form]:

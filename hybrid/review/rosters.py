@@ -1,5 +1,6 @@
 """The same review in a planner's terms, for each rule that has one of the forms of roster rule."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -10,7 +11,12 @@ from conacq.rosters.forms.bans import Ban
 from conacq.rosters.forms.cover import Cover
 from conacq.rosters.forms.form import Form
 from conacq.rosters.forms.pairs import Apart
+from conacq.rosters.forms.rest import Rest
+from conacq.rosters.forms.runs import Run
 from conacq.rosters.forms.successions import Succession
+from conacq.rosters.forms.totals import DaysOffTogether, Total
+from conacq.rosters.forms.weekends import Weekends, WholeWeekend
+from conacq.rosters.forms.windows import WeekendWindow, Window
 from conacq.rosters.period import Period
 from conacq.rosters.roster import DAY_TYPES
 from conacq.rosters.stating import restated
@@ -21,6 +27,14 @@ from hybrid.review.roster_guesses import against
 from hybrid.review.roster_sentences import stated
 from hybrid.review.subject import Subject
 from hybrid.rosters.learner import history_of
+
+_TOPICS: dict[tuple[type[Form], ...], str] = {
+    (Cover,): "How many are on duty",
+    (Ban, Apart): "Who works what, and with whom",
+    (Weekends, WholeWeekend, WeekendWindow): "Weekends",
+    (DaysOffTogether, Run, Succession, Rest): "Days in a row, and rest",
+    (Total, Window): "How much each person works",
+}
 
 
 class RosterSubject(Subject):
@@ -61,6 +75,28 @@ class RosterSubject(Subject):
 
     def evidence(self, rule: Rule) -> str:
         return self.support(rule, rule.standing).summary or super().evidence(rule)
+
+    @property
+    def labels(self) -> list[str]:
+        """Those of the groups, and the names of the staff."""
+        return [*self._history.groups, *self._team.staff]
+
+    def topic(self, rule: Rule) -> str:
+        """The heading under which a rule is listed."""
+        form = self._form(rule)
+        return next((topic for forms, topic in _TOPICS.items() if isinstance(form, forms)), "Other rules")
+
+    def bars(self, rule: Rule) -> list[tuple[str, int, bool]]:
+        """Each value that a rule measured in the history, how often, and whether that value keeps the rule."""
+        if not (form := self._form(rule)):
+            return []
+        values, kept = self._history.observed(form), self._history.kept(form)
+        is_flag = form.bounds == (None, None)
+        counts = sorted(Counter(zip(values.tolist(), kept.tolist(), strict=True)).items())
+        return [
+            (("kept" if keeps else "broken") if is_flag else str(value), count, keeps)
+            for (value, keeps), count in counts
+        ]
 
     def includes(self, rule: Rule, other: Rule) -> bool:
         form, own = self._form(rule), self._form(other)
@@ -114,7 +150,7 @@ class RosterSubject(Subject):
         if isinstance(form, Cover):
             days = form.weekdays or [DAY_TYPES[day] for day in self._team.day_types]
             return [*days] if len(days) > 1 else []
-        inside, labels = set(self.staff(form.who, form.but)), [*self._history.groups, *self._team.staff]
+        inside, labels = set(self.staff(form.who, form.but)), self.labels
         return [label for label in labels if set() < set(self.staff((label,))) < inside]
 
     def narrowed(self, rule: Rule, chosen: Sequence[str], excepted: bool) -> Rule:

@@ -1,6 +1,8 @@
 """Propose limits in any stretch of days or of weekends, whole weekends, and days off together."""
 
+import math
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -75,9 +77,12 @@ def _weekends(history: History, who: tuple[str, ...], cost: float) -> Iterator[F
     if count <= PARAMETERS.slip_share * trials + 1:
         chance = split[:, ~is_weekend].sum() / max(some[:, ~is_weekend].sum(), 1)
         yield Finding(WholeWeekend(codes=shifts, who=who), trials * chance, cost, count)
-    for span in _WEEKENDS:
-        template = WeekendWindow(codes=shifts, who=who, span=span)
-        yield from _limits(some[:, is_weekend], known[:, is_weekend], template, cost + span - 2)
+    for codes, span in product(dict.fromkeys([shifts, *((shift,) for shift in shifts)]), _WEEKENDS):
+        held, template = history.holding(codes), WeekendWindow(codes=codes, who=who, span=span)
+        worked = ((held[:, 1:] | held[:, :-1]) & known)[:, is_weekend]
+        yield from _limits(
+            worked, known[:, is_weekend], template, cost + span - 2 + math.log(len(shifts) / len(codes))
+        )
 
 
 def _limits(held: Bools, present: Bools, template: Window, cost: float) -> Iterator[Finding]:

@@ -39,7 +39,7 @@ def outliers(
         base.add(values, True)
     generaliser = OneInstance(base, parameters, rng)
     generaliser.run()
-    model = Hypothesis(bias, generaliser.rules)
+    model = Hypothesis(base.bias, generaliser.rules)
     return [row for row in sorted(suspects) if not model.accepts(solutions[row])]
 
 

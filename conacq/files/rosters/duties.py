@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -45,6 +45,21 @@ class Duties:
     duties: Sequence[Duty]
     codes: dict[str, Meaning]
     summary: str
+    charts: Sequence[Chart] = field(repr=False)
+    sheets: Sequence[Sheet] = field(repr=False)
+
+    def labels(self, sheet: Sheet) -> dict[Address, str]:
+        """Whether each cell that was read holds a "person", a "date", a "duty" or a "heading"."""
+        found: dict[Address, str] = {}
+        for chart in (chart for chart in self.charts if chart.sheet is sheet):
+            found |= dict.fromkeys(chart.used, "heading") | dict.fromkeys(chart.staff.values(), "person")
+            found |= {address: "date" for address, _ in chart.headings.values()}
+            found |= {
+                slot.address: "duty" if chart.listed else "person"
+                for slot in chart.slots
+                if slot.address in found
+            }
+        return found
 
     def save(self, path: FilePath) -> None:
         """Write the columns date, person and duty to a CSV, TSV or xlsx file."""
@@ -103,7 +118,7 @@ def read_duties(paths: Paths, **options: Any) -> Duties:
         lines.append(f"  Named only once, so a guest or mistyped: {some(once, 20)}")
     lines += [remark for chart in charts for remark in chart.remarks]
     ordered = sorted(duties.values(), key=lambda duty: duty.date or date.min)
-    return Duties(ordered, codes, "\n".join(map(printable, lines)))
+    return Duties(ordered, codes, "\n".join(map(printable, lines)), charts, sheets)
 
 
 def about_codes(codes: dict[str, Meaning]) -> Iterator[str]:

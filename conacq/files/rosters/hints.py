@@ -36,7 +36,7 @@ class Hints:
         cls,
         *,
         cells: str | None = None,
-        empty: str | None = None,
+        empty: Texts | None = None,
         leave: Texts = (),
         shift: Texts = (),
         sheet: Texts = (),

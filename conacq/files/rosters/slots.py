@@ -73,18 +73,24 @@ def chart_of(tables: Sequence[Table], source: str, cells: Cells, hints: Hints) -
     return chart
 
 
+def request_in(text: str, hints: Hints) -> tuple[bool, list[str]] | None:
+    """Whether a text is a bar and not a wish, and its codes; or None if it is neither."""
+    if not (match := _REQUEST.fullmatch(text)):
+        return None
+    own = match["bar"] or match["wish"]
+    codes = [own] if fold(own) in hints.codes else re.split(r" ?[/,] ?| or ", own)
+    return (bool(match["bar"]), codes) if set(map(fold, codes)) <= hints.codes | hints.off_words else None
+
+
 def take_requests(chart: Chart, hints: Hints) -> None:
     """A cell with a wish or a bar is still to be filled."""
     for k, slot in enumerate(chart.slots):
         typed = slot.text if chart.cells == "codes" else slot.code if chart.cells == "list" else ""
-        if match := _REQUEST.fullmatch(typed):
-            text = match["bar"] or match["wish"]
-            codes = [text] if fold(text) in hints.codes else re.split(r" ?[/,] ?| or ", text)
-            if all(fold(code) in hints.codes | hints.off_words for code in codes):
-                person = slot.person or slot.text
-                requests = chart.bars if match["bar"] else chart.wishes
-                requests += [Duty(person, day, code, slot.address) for day in slot.days for code in codes]
-                chart.slots[k] = slot._replace(text="", code="")
+        if request := request_in(typed, hints):
+            (is_bar, codes), person = request, slot.person or slot.text
+            requests = chart.bars if is_bar else chart.wishes
+            requests += [Duty(person, day, code, slot.address) for day in slot.days for code in codes]
+            chart.slots[k] = slot._replace(text="", code="")
 
 
 def add_duties(chart: Chart, splitter: Splitter) -> None:

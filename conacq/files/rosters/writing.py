@@ -46,6 +46,11 @@ def write_filled(draft: FilePath | None, team: Team, period: Roster, output: Fil
 def write_marked(path: FilePath, team: Team, faults: Iterable[Fault], output: FilePath) -> None:
     """Copy a roster to a workbook, with the cells of some faults in red and a comment on each."""
     charts = _charts(path, team)
+    save_marked(charts, fault_cells(charts, faults), output)
+
+
+def fault_cells(charts: Sequence[Chart], faults: Iterable[Fault]) -> dict[tuple[str, Address], str]:
+    """What is broken in each cell, by the name of its sheet and its address."""
     comments: dict[tuple[str, Address], list[str]] = {}
     for fault in faults:
         period = fault.rule.space
@@ -59,7 +64,7 @@ def write_marked(path: FilePath, team: Team, faults: Iterable[Fault], output: Fi
         for own, day in (line[first + day] for day in np.unique(days).tolist() if first + day >= 0):
             for place in _places(own, name, day, form.named_codes if form else ()):
                 comments.setdefault((own.sheet.name, place), []).append(f"Breaks {fault.explanation}")
-    save_marked(charts, {key: "\n".join(dict.fromkeys(texts)) for key, texts in comments.items()}, output)
+    return {key: "\n".join(dict.fromkeys(texts)) for key, texts in comments.items()}
 
 
 def _charts(path: FilePath, team: Team) -> list[Chart]:

@@ -1,0 +1,184 @@
+"""A project of past rosters: how they are read, their rules, and the next roster."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from conacq.completion.faults import faults
+from conacq.errors import InputError
+from conacq.files import read_instances
+from conacq.files.model_file import is_model
+from conacq.files.rosters import Duties, read_duties
+from conacq.files.rosters.writing import fault_cells
+from conacq.files.workbooks import Address
+from conacq.jobs.planning import Cell, Plan
+from conacq.model import Model
+from conacq.rosters.calendars import public_holidays
+from conacq.rosters.period import Period
+from conacq.rules.account import Standing
+from conacq.rules.rule import Rule
+from conacq.rules.verdict import Answer
+from conacq.solving.cpsat import check_deadline
+from hybrid.acquisition import observed_in
+from hybrid.from_examples import journal_of
+from hybrid.options import Options
+from hybrid.projects.project import Project, Record
+from hybrid.review.review import Review
+from hybrid.review.rosters import RosterSubject
+
+_LISTS = ("leave", "shift", "empty", "sheet", "leave_out", "keep", "people")
+_OPTIONS = (*_LISTS, "cells", "dates", "year", "start")
+
+
+class Listed(NamedTuple):
+    """A rule, whether it is a "rule", a "habit", a "pattern" or "nothing", and whether a person said so."""
+
+    rule: Rule
+    kind: str
+    is_said: bool
+
+
+class RosterProject(Project):
+    """`learn` comes before all but the reading. The verdicts are in ``review.journal``."""
+
+    def __init__(self, folder: Path, record: Record) -> None:
+        super().__init__(folder, record)
+        self.review: Review | None = None
+        self.changed: set[Cell] = set()
+        self._model: Model | None = None
+        self._duties: Duties | None = None
+        self._stack, self._fills = ExitStack(), 0
+
+    @property
+    def _reading(self) -> dict[str, Any]:
+        return {key: value for key, value in self.record.reading.items() if key in _OPTIONS and value}
+
+    def duties(self) -> Duties:
+        """How the file is read. `InputError` has the question, if there is one."""
+        self._duties = self._duties or read_duties(self.source, **self._reading)
+        return self._duties
+
+    def correct(self, **options: Any) -> None:
+        """Change some options of `read_duties`, or `holidays` or `period`. The rules are then learned anew."""
+        if calendar := options.get("holidays"):
+            public_holidays(calendar, 2025)
+        if (
+            reading := {k: v for k, v in (self.record.reading | options).items() if v}
+        ) != self.record.reading:
+            self.update(reading=reading)
+            self.close()
+            self._duties = None
+
+    def toggle(self, option: str, text: str) -> None:
+        """Add a row, a column or a sheet to an option such as `leave_out`, or take it out again."""
+        if option in _LISTS:
+            self.correct(**{option: sorted({*self.record.reading.get(option, ())} ^ {text})})
+
+    def learn(self) -> None:
+        """Learn the rules, with the verdicts so far, and save the model."""
+        more = {key: self.record.reading[key] for key in ("holidays", "period") if key in self.record.reading}
+        with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+            instances = observed_in(read_instances(self.source, rosters=True, **self._reading, **more))
+            journal = stack.enter_context(journal_of(instances, self.folder / "review.journal"))
+            earlier = Model.load(path) if is_model(path := self.folder / "model.json") else None
+            review = Review(instances, Options(earlier=earlier), journal)
+            check_deadline()
+            self.review, self._stack = review, stack.pop_all()
+        self._save()
+
+    def close(self) -> None:
+        self._stack.close()
+        self.review = None
+
+    def _save(self) -> None:
+        self._model = self._reviewing.result().model
+        self._model.save(self.folder / "model.json")
+
+    @property
+    def _reviewing(self) -> Review:
+        if self.review is None:
+            raise InputError("The rules have yet to be learned.")
+        return self.review
+
+    @property
+    def subject(self) -> RosterSubject:
+        """It tells the evidence for a rule, and how the rule can be changed."""
+        assert isinstance(subject := self._reviewing.subject, RosterSubject)
+        return subject
+
+    @property
+    def model(self) -> Model:
+        """The rules with the verdicts applied."""
+        assert self._reviewing and self._model
+        return self._model
+
+    def rules(self) -> list[Listed]:
+        """All that was learned or said."""
+        kinds = {"rule": self.model.rules, "habit": self.model.habits, "pattern": self.model.undecided}
+        found = [
+            Listed(rule, kind, rule.standing in (Standing.CONFIRMED, Standing.GIVEN))
+            for kind, own in kinds.items()
+            for rule in own
+        ]
+        refused = (
+            said
+            for said in self._reviewing.verdicts.values()
+            if said.answer is Answer.NO and not said.instead
+        )
+        return [*found, *(Listed(said.rule, "nothing", True) for said in refused)]
+
+    def tell(self, formula: str, answer: Answer) -> None:
+        """Say that a rule is a rule, a habit or nothing."""
+        self._reviewing.tell(self.subject.read(formula), answer)
+        self._save()
+
+    def change(
+        self, formula: str, number: int | None = None, chosen: Sequence[str] = (), excepted: bool = False
+    ) -> Rule:
+        """Make a rule of one with another `number`, or only for some people or days, or for all but those."""
+        meant = rule = self.subject.read(formula)
+        if number is not None:
+            meant = self.subject.with_number(rule, number)
+        elif chosen and set(chosen) <= set(self.subject.choices(rule)):
+            meant = self.subject.narrowed(rule, chosen, excepted)
+        else:
+            raise InputError("Tick some people or days first.")
+        self._reviewing.tell(rule, *((Answer.RULE, None) if meant == rule else (Answer.NO, meant)))
+        self._save()
+        return meant
+
+    def add(self, sentence: str) -> Rule:
+        """Add the rule that a sentence states."""
+        [rule] = self.subject.typed(sentence)
+        self.tell(rule.formula, Answer.RULE)
+        return rule
+
+    def undo(self) -> None:
+        """Take back the last verdict."""
+        if not self._reviewing.undo():
+            raise InputError("There is nothing to undo.")
+        self._save()
+
+    def exceptions(self, formula: str) -> dict[tuple[str, Address], str]:
+        """The cells in which the past breaks a rule, by sheet and address."""
+        rule, instances = self.subject.read(formula), self._reviewing.instances
+        found = [fault for each in instances for fault in faults([each.rule(rule)], each.accepted[0])]
+        return fault_cells(self.duties().charts, found)
+
+    def plan(self) -> Plan:
+        """The next roster."""
+        past = [each.problem.roster for each in self._reviewing.instances if isinstance(each.problem, Period)]
+        return Plan(self.folder, self.model, past)
+
+    def fill(self) -> list[str]:
+        """Fill in the next roster. Each call gives another."""
+        self._fills, self.changed = self._fills + 1, set()
+        with warnings.catch_warnings(action="ignore"):
+            return self.plan().fill(self._fills - 1)
+
+    def mend(self) -> list[str]:
+        """Mend the next roster, and keep which cells `changed`."""
+        said, self.changed = self.plan().mend()
+        return said
