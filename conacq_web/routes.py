@@ -44,7 +44,7 @@ class App:
         """The library's calls run in a thread, so that one slow step holds up no other page."""
 
         async def endpoint(request: Request) -> Response:
-            form = Form(FormData(request.query_params.multi_items()))
+            form = Form(FormData([*request.query_params.multi_items()]))
             if (
                 request.method == "POST"
                 and not 0 <= int(request.headers.get("content-length", -1)) <= MOST_BYTES
@@ -101,8 +101,8 @@ class App:
         project, name = self._workspace.get(request.path_params["key"]), request.path_params["page"]
         pages: Any = rosters if isinstance(project, RosterProject) else problems
         if project is None or name not in (*pages.PAGES, "state"):
-            notice = Notice(["There is no such page. Its project may have been removed."], True)
-            return self._page("start", 404, projects=self._workspace.projects(), notice=notice)
+            missing = Notice(["There is no such page. Its project may have been removed."], True)
+            return self._page("start", 404, projects=self._workspace.projects(), notice=missing)
         if name == "state":
             return JSONResponse({"seconds": (job := project.busy) and int(time.monotonic() - job.started)})
         with project.lock:
@@ -115,7 +115,8 @@ class App:
                 job.thread.join(_PATIENCE)
             if job := project.busy:
                 return self._page("busy", project=project, job=job, page=name)
-            notice, project.notice = project.notice, None
+            notice: Notice | None = project.notice
+            project.notice = None
             try:
                 shown = None if pages.must_learn(project, name) else pages.PAGES[name](project, form)
             except InputError as error:

@@ -275,7 +275,7 @@ class Plan:
         assert isinstance(period, Period)
         layout = msgspec.structs.replace(self.team.layout, pointers=Pointers())
         team = self.team.changed(layout=layout, staff={name: {} for name in period.roster.people})
-        [draft] = read_periods(self._folder / "draft.csv", team, draft=True) or ()
+        [draft] = read_periods(self._folder / "draft.csv", team, draft=True) or []
         model = self._model.at(
             period := Period(self.team, replace(draft, attributes=period.roster.attributes), period.before)
         )

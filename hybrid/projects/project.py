@@ -90,7 +90,7 @@ class Project:
                     lines = work()
                     self.notice = Notice(lines) if lines else None
                     return
-                self.notice = Notice(["Cancelled. Nothing was changed."])
+                self.notice = Notice(["Cancelled."])
             except InputError as error:
                 self.notice = Notice([self.plain(error)], True)
 
@@ -102,6 +102,10 @@ class Project:
         """Ask the running step to stop."""
         if job := self.busy:
             job.cancel.set()
+
+    def learn(self) -> None:
+        """Learn the rules from the project's file and the answers so far, and save the model."""
+        raise NotImplementedError
 
     def close(self) -> None:
         """Let other runs use the project's journal."""

@@ -93,7 +93,9 @@ def test_a_planner_goes_from_a_sheet_to_the_next_roster(page):
         other = page.context.new_page()
         other.goto(page.url)
         page.locator("#roster input").first.focus()
-        page.keyboard.type("n\te\t")
+        page.wait_for_load_state()
+        for key in "n", "Tab", "e", "ArrowDown":
+            page.keyboard.press(key)
         expect(page.locator("#faults")).to_contain_text("Nobody works E the day after N")
         other.locator("#roster input").first.fill("L")
         other.keyboard.press("Enter")
