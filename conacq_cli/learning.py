@@ -14,7 +14,7 @@ from conacq.files.origins import Source
 from conacq.problems.places import counted
 from conacq.solving.cpsat import OutOfTime
 from conacq_cli.dialogue import Dialogue, ask_person
-from conacq_cli.oracle import Program
+from conacq_cli.oracle import Program, copies
 from conacq_cli.outputs import save_result
 from conacq_cli.signals import Interrupted, undisturbed
 from conacq_cli.summary import summary
@@ -22,6 +22,7 @@ from conacq_cli.terminal import Prompt, Stop, progress, remark, say
 from hybrid import Interview, Result, Status
 from hybrid.acquisition import learn, observed_in
 from hybrid.from_examples import is_single, journal_of
+from hybrid.interview.workers import answers_from
 from hybrid.options import Options
 from hybrid.review.by_oracle import tested
 from hybrid.review.review import Review
@@ -113,11 +114,10 @@ class Learning:
             return f"Question {interview.queries:,}: {counted(interview.open_candidates, 'candidate')} open"
 
         stuck = None
-        with program, progress("Learning") as show:
-            while (question := interview.ask()) is not None:
-                answer = program(question)
+        with copies(program, self._options.jobs) as workers, progress("Learning") as show:
+            for question, answer in answers_from(interview, *workers):
                 with undisturbed():
-                    interview.tell(answer)
+                    interview.tell(answer, question)
                 show(state)
                 if not stuck and interview.queries % 20 == 0 and (stuck := interview.stuck):
                     remark(f"No rule so far explains many of the rejections, so this may take long. {stuck}")

@@ -1,5 +1,6 @@
 """A program as the oracle, within bounds of time and memory."""
 
+import copy
 import json
 import math
 import os
@@ -8,16 +9,19 @@ import shlex
 import signal
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from queue import SimpleQueue
 from subprocess import PIPE
 from tempfile import NamedTemporaryFile
 from typing import Self
 
 from conacq import OracleError, Problem
 from conacq.problems.instance import Assignment
-from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
+from conacq.solving.cpsat import OutOfTime, cancellable, check_deadline, deadline
 from conacq_cli.signals import undisturbed
 
 _ANSWERS = {b"yes": True, b"no": False}
@@ -104,6 +108,27 @@ class Program:
             with self._child, suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._child.pid, signal.SIGKILL)
             self._child = None
+
+
+@contextmanager
+def copies(program: Program, count: int) -> Iterator[tuple[Callable[[Assignment], bool], Executor]]:
+    """So many runs of a program side by side, as one oracle and the threads on which to call it."""
+    idle, stop = SimpleQueue[Program](), threading.Event()
+
+    def oracle(question: Assignment) -> bool:
+        own = idle.get()
+        try:
+            with cancellable(stop):
+                return own(question)
+        finally:
+            idle.put(own)
+
+    with ExitStack() as stack:
+        for _ in range(count):
+            idle.put(stack.enter_context(copy.copy(program)))
+        threads = stack.enter_context(ThreadPoolExecutor(count))
+        stack.callback(stop.set)
+        yield oracle, threads
 
 
 class _Child(subprocess.Popen[bytes]):

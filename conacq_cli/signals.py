@@ -1,6 +1,7 @@
 """Turn the signals that end a run into exceptions, so that the run can save its model and stop its oracle."""
 
 import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from types import FrameType
@@ -47,6 +48,8 @@ def undisturbed() -> Iterator[None]:
 
 @contextmanager
 def _handling(numbers: Iterable[int], handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():  # Only that one gets signals.
+        numbers = ()
     before = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield

@@ -1,8 +1,9 @@
 """Learn from examples, from a person's verdicts on rules, and from an oracle's answers."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from conacq.rules.verdict import Answer
 from hybrid.default import Hybrid
 from hybrid.from_examples import from_examples, is_single, journal_of
 from hybrid.interview.interview import Interview
+from hybrid.interview.workers import answers_from
 from hybrid.method import Method
 from hybrid.observed import Assignments, Observed
 from hybrid.options import Options
@@ -53,6 +55,8 @@ def acquire(
     audit: int | None = None,
     earlier: Model | None = None,
     same_oracle: bool = False,
+    executor: Executor | None = None,
+    jobs: int = 8,
 ) -> Result:
     """Learn a model from examples, from an oracle's answers, or from both.
 
@@ -95,6 +99,8 @@ def acquire(
         A model that this one is to replace. What a person confirmed, refused or wrote in it carries over.
     same_oracle
         Use the journal's answers although the oracle's name, its code or the data have changed.
+    executor, jobs
+        Any `concurrent.futures.Executor`, on which the oracle is asked up to `jobs` questions at once.
     """
     _check_functions(oracle=oracle, review=review)
     options = Options(
@@ -102,9 +108,17 @@ def acquire(
     )
     options = replace(options, source=oracle and Source.of_function(oracle, same_oracle), earlier=earlier)
     instances = [Observed.of(problem, solutions, non_solutions)]
-    return learn(
-        instances, options, journal, None if oracle is None else lambda _, each: oracle(each), review
-    )
+    options = replace(options, jobs=jobs if executor else 1)
+    return learn(instances, options, journal, oracle and _Alone(oracle), review, executor)
+
+
+class _Alone(NamedTuple):
+    """The oracle of one problem, which needs only the assignment."""
+
+    oracle: Callable[[Assignment], bool]
+
+    def __call__(self, problem: Problem | None, assignment: Assignment) -> bool:
+        return self.oracle(assignment)
 
 
 def acquire_across(
@@ -175,6 +189,7 @@ def learn(
     journal: FilePath | None,
     oracle: Oracle | None = None,
     reviewer: Reviewer | None = None,
+    executor: Executor | None = None,
 ) -> Result:
     """First the review, if there is one, and then the questions to the oracle."""
     if oracle is None and reviewer is None and not isinstance(options.chosen, Hybrid):
@@ -200,6 +215,9 @@ def learn(
     if oracle is None:
         options = replace(options, method=Passive(options.parameters))
     with review.interview(journal) if review else Interview.on(instances[0], options, journal) as interview:
+        if executor and isinstance(oracle, _Alone):
+            for asked, answer in answers_from(interview, oracle.oracle, executor):
+                interview.tell(answer, asked)
         while (question := interview.ask()) is not None and oracle is not None:
             interview.tell(oracle(instances[0].problem, question))
         return review.after(interview.result()) if review else interview.result()

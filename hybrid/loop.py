@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -65,13 +66,22 @@ class RuleLearner:
         """Ask until nothing is left to ask, and revise the hypothesis whenever an answer surprises it."""
         while not self._gives_up():
             self._simplify()
-            query = next(self._queries(self._context()), None)
-            if query is None:
+            if not (batch := list(islice(self._batch(self._context()), self._settings.jobs))):
                 return self._finish()
-            answer = yield query
-            is_predicted = self._record(query.values, answer)
-            if not is_predicted:
-                self._revise()
+            for k, query in enumerate(batch, 1):
+                answer = yield query._replace(ahead=tuple(each.values for each in batch[k:]))
+                is_predicted = self._record(query.values, answer)
+                if not is_predicted:
+                    answered = {each.tobytes() for each in self._base.examples}
+                    self._asked -= {each.values.tobytes() for each in batch[k:]} - answered
+                    self._revise()
+                    break  # Any later answers have shaped the new hypothesis, so they do not audit it.
+
+    def _batch(self, context: Context) -> Iterator[Query]:
+        """Different questions that are each worth asking before any of them is answered."""
+        while query := next(self._queries(context), None):
+            self._asked.add(query.values.tobytes())
+            yield query
 
     def _queries(self, context: Context) -> Iterator[Query]:
         """Challenge the hypothesis, prove it where that is cheap, and audit it. Only the first is asked."""
@@ -101,7 +111,6 @@ class RuleLearner:
 
     def _record(self, values: Ints, answer: bool | None) -> bool:
         """Take in an answer, which is in the clause base already, and tell whether the hypothesis stands."""
-        self._asked.add(values.tobytes())
         self._skips = self._skips + 1 if answer is None else 0
         if answer is None:
             return True
@@ -115,7 +124,8 @@ class RuleLearner:
             self._auditor.passed = self._auditor.passed.after(answer)
         fallen = [rule for rule in selector.hypothesis.rules if not stands(rule, base)]
         for rule in fallen:
-            self._refuted += [(each, len(base.examples) - 1) for each in rule.broken_by(values)[:1]]
+            number = max(k for k, example in enumerate(base.examples) if np.array_equal(example, values))
+            self._refuted += [(each, number) for each in rule.broken_by(values)[:1]]
         is_first_solution = answer and is_complete and len(complete_solutions(base, 2)) == 1
         return not (fallen or (is_accepted and not answer) or is_first_solution)
 

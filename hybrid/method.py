@@ -18,10 +18,11 @@ NO_GUESS = "No solution was found in {} questions. One example solution would he
 
 
 class Query(NamedTuple):
-    """The codes of an assignment to ask about, and the reason in words."""
+    """The codes of an assignment to ask about, the reason in words, and those that will be asked next."""
 
     values: Ints
     reason: str
+    ahead: tuple[Ints, ...] = ()
 
 
 T = TypeVar("T")
@@ -39,6 +40,7 @@ class Settings:
     seed: int = 0
     examples: int = 0
     audit: int | None = None
+    jobs: int = 1
 
     def rng(self, base: ClauseBase) -> np.random.Generator:
         """Random numbers that differ with the number of answers, lest a resumed run repeat its drafts."""

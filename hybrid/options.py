@@ -42,12 +42,14 @@ class Options:
     seed: int = 0
     method: str | Method = "hybrid"
     audit: int | None = None
+    jobs: int = 1
     source: Source | None = None
     earlier: Model | None = None
     started: float = field(default_factory=lambda: time.monotonic())
 
     def __post_init__(self) -> None:
         at_least(0, seed=self.seed)
+        at_least(1, jobs=self.jobs)
         for name, least in {"audit": 0, "max_queries": 0, "max_cells": 1}.items():
             if getattr(self, name) is not None:
                 at_least(least, **{name: getattr(self, name)})

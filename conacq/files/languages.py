@@ -44,7 +44,8 @@ def _names(language: str) -> Names:
                 for length in range(least, len(full)):
                     starts[full[:length]].add(meaning)
         for word, meaning in ({w: min(own) for w, own in starts.items() if len(own) == 1} | exact).items():
-            names[word][kind] = meaning
+            if len(word) > 1 or not word.isascii():  # One letter is likelier a code, as in P05.
+                names[word][kind] = meaning
     if language == "de":
         names["mrz"]["month"] = "Mar"  # Excel's abbreviation
     return dict(names)

@@ -27,8 +27,10 @@ from conacq.problems.instance import Assignment
 from conacq.problems.places import counted, listed
 from conacq.rosters.drafts import empty_roster, next_roster, planned_days
 from conacq.rosters.forms.cover import Cover
+from conacq.rosters.forms.form import in_period
 from conacq.rosters.period import Period, periods_of
 from conacq.rosters.roster import OFF, WEEKDAYS, Pointers, Roster
+from conacq.rosters.team import Team
 from conacq.solving.cpsat import check_deadline
 
 Lines = list[list[str]]
@@ -58,12 +60,43 @@ class Plan:
         assert isinstance(model.problem, Period)
         self._folder, self._model, self._past, self.team = folder, model, tuple(past), model.problem.team
         self.typed, self.filled = self._read("draft.csv"), self._read("roster.csv")
-        if not self.typed:
+        if not self.typed or not self._fits(self.typed[0][self.left :]):
             self._start(next_roster(self.team, past[-1]))
         if [line[: self.left] for line in self.filled] != [
             line[: self.left] for line in self.typed
         ] or self.filled[0] != self.typed[0]:
             self.filled = self._emptied()
+
+    def _fits(self, headings: Sequence[str]) -> bool:
+        """Whether some days have dates just if the team's have, and else are the team's own."""
+        if self.team.layout.date_format:
+            return all(reading.year for reading in readings(headings[0]))
+        return list(headings) == [WEEKDAYS[(day - 1) % 7] for day in self.team.days]
+
+    def renew(self, earlier: Team) -> None:
+        """Follow a new reading of the past. What was typed stays, and so do the people who were added."""
+        (_, *titles), *lines = self.typed
+        typed = {name: dict(zip(titles, own, strict=True)) for name, *own in lines}
+        self._start(next_roster(self.team, self._past[-1]))
+        if earlier.days == self.team.days:
+            self.typed = [self.typed[0][: self.left] + list(filter(readings, titles)), *self.typed[1:]]
+        left, header = self.left, self.typed[0]
+        known = {
+            line[0]: line[:left]
+            for line in self.typed[1:]
+            if line[0] in typed or line[0] not in earlier.staff
+        }
+        for name in (name for name in typed if name not in earlier.staff):
+            known.setdefault(name, [name, *(typed[name].get(title, "") for title in header[1:left])])
+        self.typed = [
+            header,
+            *(
+                own + [typed.get(name, {}).get(day, "") for day in header[left:]]
+                for name, own in known.items()
+            ),
+        ]
+        self.filled = self._emptied()
+        self._save()
 
     def _read(self, name: str) -> Lines:
         sheets = open_sheets(str(path)) if (path := self._folder / name).exists() else ""
@@ -176,6 +209,10 @@ class Plan:
                 )
             ):
                 raise InputError(f"{path}: it is not a roster: it has no row or column of dates or weekdays")
+            if roster.dated != bool(self.team.layout.date_format) or not (
+                roster.dated or roster.days == self.team.days
+            ):
+                raise InputError(f"{path}: its days are not headed as those of your past rosters are")
         except InputError as error:
             path.unlink()
             raise InputError(str(error).replace(str(path), name)) from None
@@ -291,16 +328,30 @@ class Plan:
 
     def mend(self) -> tuple[list[str], set[Cell]]:
         """Change as few cells as the rules need, and tell which."""
-        model, before = self._carried, self._assignment()
+        model, before, hints = self._carried, self._assignment(), Hints.of(self.team)
+        period, codes = model.problem, {fold(code): code for code in self.team.shifts}
+        assert isinstance(period, Period)
+        if 2 * np.count_nonzero(self._values() == EMPTY) > np.size(before["grid"]):
+            raise InputError("There is no roster to mend yet. Fill in the rest first.")
+        bars = [
+            period.rule(
+                in_period(
+                    "grid[p, d] not in own", p=p, d=d, own=[codes.get(fold(k), OFF) for k in request[1]]
+                )
+            )
+            for p, line in enumerate(self.typed[1:])
+            for d, text in enumerate(line[self.left :])
+            if (request := request_in(text, hints)) and request[0]
+        ]
+        model = Model(period, [*model.rules, *model.soft, *bars])
         if not (solution := model.repair(before)):
-            return [
-                "It cannot be mended. These cannot all hold:",
-                *model.clash(before, repairing=True),
-            ], set()
+            advice = "It cannot be mended, but filling it in again gives the roster that breaks least."
+            return [f"{advice} These cannot all hold:", *model.clash(before, repairing=True)], set()
         old, new = (np.array(each["grid"], dtype=object) for each in (before, solution))
         changed = [(person, day) for person, day in np.argwhere(old != new).tolist() if old[person, day]]
         for person, day in changed:
-            self.typed[person + 1][self.left + day] = ""
+            if self._value(self.typed[person + 1][self.left + day]):
+                self.typed[person + 1][self.left + day] = ""
         self._take(solution)
         places = (model.problem.place([model.problem.arrays[0].grid[cell]]) for cell in changed)
         lines = [

@@ -60,6 +60,9 @@ def learn(
     oracle_timeout: Annotated[
         float, Option(metavar="SECONDS", callback=shared.seconds, help="How long one answer may take.")
     ] = 60.0,
+    jobs: Annotated[
+        int | None, Option(metavar="N", min=1, max=256, help="Run N copies of the oracle at once.")
+    ] = None,
     ask: Annotated[bool, Option("--ask", help="Answer the questions yourself. Keeps a journal.")] = False,
     review: Annotated[bool, Option("--review", help="Say which rules hold. Keeps a journal.")] = False,
     partial: Annotated[bool, Option("--partial", help="The oracle can judge empty cells.")] = False,
@@ -95,6 +98,8 @@ def learn(
     """Learn rules from examples, from questions, or from both. Examples may be of several sizes."""
     if ask and oracle is not None:
         raise BadParameter("give --oracle or --ask, not both")
+    if jobs and oracle is None:
+        raise BadParameter("--jobs needs --oracle")
     if not examples and not non_solutions and problem is None:
         raise BadParameter("give a file of examples, or --problem")
     from conacq import read_instances
@@ -103,7 +108,7 @@ def learn(
     from hybrid.review.person import for_a_person
 
     options = shared.given(
-        partial=partial, exhaustive=exhaustive, careful=careful, audit=audit, max_cells=max_cells
+        partial=partial, exhaustive=exhaustive, careful=careful, audit=audit, max_cells=max_cells, jobs=jobs
     )
     if method != "hybrid" or settings:
         options["method"] = choices.build_method(method, settings or [])

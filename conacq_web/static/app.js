@@ -47,6 +47,7 @@ function tell(problem) {
 }
 
 function show({ texts, typed, cells, shares, codes, html }, rows) {
+  $(".notice[role=status]")?.remove();
   const faulty = new Set(cells.map(String));
   rows.forEach((inputs, p) => {
     inputs.forEach((input, d) => {

@@ -144,8 +144,23 @@ class Interview:
                 self._question, self._stop = None, "The limit on questions was reached."
         return None if self._question is None else self._problem.decode(self._question)
 
-    def tell(self, answer: bool) -> None:
-        """Answer the question: True if the assignment is valid."""
+    def ask_several(self) -> list[Assignment]:
+        """The next question and, with `jobs`, others that need not wait for its answer. Empty at the end."""
+        if (first := self.ask()) is None:
+            return []
+        awaited = self._awaited
+        ahead = awaited.ahead if awaited and awaited.values is self._question else ()
+        left = [values for values in ahead if not self._evidence.votes(values)]
+        return [
+            first,
+            *map(self._problem.decode, left[: int(min(self._budget - self.queries - 1, len(left)))]),
+        ]
+
+    def tell(self, answer: bool, question: Assignment | None = None) -> None:
+        """Answer the question, or one of those from `ask_several`: True if the assignment is valid."""
+        if question is not None:
+            self._question = self._problem.encode(question)
+            self._history[self.queries :] = [self._history[-1]]
         self._record(checked(answer))
 
     def skip(self) -> None:
@@ -249,7 +264,9 @@ class Interview:
     def _start_learner(self, evidence: Evidence) -> None:
         """If the start is cut short, the earlier learner stays, together with its evidence."""
         own, examples = self._options, len(self._examples)
-        settings = Settings(own.partial, own.exhaustive, own.max_cells, own.seed, examples, own.audit)
+        settings = Settings(
+            own.partial, own.exhaustive, own.max_cells, own.seed, examples, own.audit, own.jobs
+        )
         learner = self._method.start(evidence.base.update(), settings)
         self._evidence, self._base, self._learner = evidence, evidence.base, learner
         self._questions = self._learner.questions()

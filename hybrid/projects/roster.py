@@ -87,6 +87,10 @@ class RosterProject(Project):
             check_deadline()
             self.review, self._stack = review, stack.pop_all()
         self._save()
+        team, old = self.subject.problem.team, earlier and earlier.problem
+        is_changed = isinstance(old, Period) and (old.team.staff, old.team.days) != (team.staff, team.days)
+        if isinstance(old, Period) and is_changed and (self.folder / "draft.csv").exists():
+            self.plan().renew(old.team)
 
     def close(self) -> None:
         self._stack.close()
@@ -131,7 +135,15 @@ class RosterProject(Project):
 
     def tell(self, formula: str, answer: Answer) -> None:
         """Say that a rule is a rule, a habit or nothing."""
-        self._reviewing.tell(self.subject.read(formula), answer)
+        self._tell(self.subject.read(formula), answer)
+
+    def _tell(self, rule: Rule, answer: Answer, instead: Rule | None = None) -> None:
+        """Two rules that were confirmed apart may be listed as one, and then are taken back as one."""
+        review = self._reviewing
+        if answer in (Answer.NO, Answer.HABIT):
+            for part in [part for part in self.subject.parts(rule) if part in review.answered(Answer.RULE)]:
+                review.tell(part, Answer.NO)
+        review.tell(rule, answer, instead)
         self._save()
 
     def change(
@@ -145,8 +157,7 @@ class RosterProject(Project):
             meant = self.subject.narrowed(rule, chosen, excepted)
         else:
             raise InputError("Tick some people or days first.")
-        self._reviewing.tell(rule, *((Answer.RULE, None) if meant == rule else (Answer.NO, meant)))
-        self._save()
+        self._tell(rule, *((Answer.RULE, None) if meant == rule else (Answer.NO, meant)))
         return meant
 
     def add(self, sentence: str) -> Rule:

@@ -141,7 +141,7 @@ class Auditor:
         }
         for rule in sorted(turns, key=turns.__getitem__):
             least_step = context.rng.random() < 0.5
-            for values, _ in self._challenger.near_misses(context, rule, least_step):
+            for values, *_ in self._challenger.near_misses(context, rule, least_step):
                 self._near_misses[context.key(rule)] += 1
                 yield Query(values, _NEAR_MISS)
 

@@ -14,6 +14,7 @@ from conacq.rosters.forms.bans import Ban, OneShift
 from conacq.rosters.forms.cover import Cover
 from conacq.rosters.forms.form import Form
 from conacq.rosters.forms.pairs import Apart, Escort
+from conacq.rosters.forms.runs import Run
 from conacq.rosters.forms.successions import Succession
 from conacq.rosters.forms.weekends import WholeWeekend
 from conacq.rosters.forms.windows import Window
@@ -129,6 +130,8 @@ def _candidates(text: str, history: History) -> Iterator[tuple[Form, str]]:
                 Ban(codes=others, who=who),
                 f"{words.subject(who, (), team, 'work').rpartition(' ')[0]} {phrase} {listed(shifts, 'or')}",
             )
+    for shift in shifts:
+        yield Run(codes=(shift,), at_most=1), f"Nobody works {shift} the {team.unit} after {shift}"
     if who and shifts:
         yield (rule := Ban(codes=shifts, but=who)), rule.sentence(team)
 

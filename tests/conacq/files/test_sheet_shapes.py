@@ -38,6 +38,7 @@ def test_a_drawn_layout_gives_its_duties_or_a_question(tmp_path, seed):
         ("Nombre,lun 3 mar 2025,mar 4 mar 2025,mié 5 mar 2025\n" + ROWS, ADA),
         ("名前,2025年3月3日(月),2025年3月4日(火),2025年3月5日(水)\n" + ROWS, ADA),
         ("Name,Contract,3 Mar 2025,4 Mar 2025\nP1,core,E,\nP2,flex,,E\n", {(3, "P1", "E"), (4, "P2", "E")}),
+        ("Date,First\n2025-03-03,P05\n2025-03-04,P06\n", {(3, "P05", "First"), (4, "P06", "First")}),
         ("Name,45719,45720,45721\n" + ROWS, ADA),
         ("Name,3/3/2025 0:00,3/4/2025 0:00,3/5/2025 0:00\n" + ROWS, ADA),
         ("Name,2025-03-03T00:00:00Z,2025-03-04T00:00:00Z,2025-03-05T00:00:00Z\n" + ROWS, ADA),
