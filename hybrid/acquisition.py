@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -112,12 +112,13 @@ def acquire(
     return learn(instances, options, journal, oracle and _Alone(oracle), review, executor)
 
 
-class _Alone(NamedTuple):
+@dataclass(frozen=True)
+class _Alone:
     """The oracle of one problem, which needs only the assignment."""
 
     oracle: Callable[[Assignment], bool]
 
-    def __call__(self, problem: Problem | None, assignment: Assignment) -> bool:
+    def __call__(self, problem: Problem, assignment: Assignment) -> bool:
         return self.oracle(assignment)
 
 

@@ -31,6 +31,7 @@ from hybrid.rosters.learner import across_periods
 from hybrid.selection.outliers import outliers
 
 _MOST_NAMED = 5
+_MOST_SCREENED = 2_000  # cells in all the solutions of an instance, if slips are looked for by default
 _MOST_LEFT_OUT = 6  # instances, each of which is judged by the rules of the others
 
 
@@ -84,7 +85,11 @@ def _suspects(instances: Sequence[Observed], most: int, options: Options) -> Ite
         return
     rng = np.random.default_rng(options.seed)
     for each in instances[:_MOST_LEFT_OUT]:
-        own = most if options.tolerance else options.faulty(len(each.accepted))
+        own = (
+            most
+            if options.tolerance
+            else options.faulty(len(each.accepted)) * (each.accepted.size <= _MOST_SCREENED)
+        )
         rows = outliers(Bias(each.problem), each.accepted, own, options.parameters, rng) if own else []
         yield {each.labelled(True)[row].source for row in rows}
     for each in instances[:: -(-len(instances) // _MOST_LEFT_OUT)] if options.tolerance else ():

@@ -1,3 +1,4 @@
+import gc
 import signal
 from pathlib import Path
 
@@ -17,6 +18,13 @@ def quick_subprocesses():
 def ctrl_c_works():
     """A shell starts a background job with Ctrl-C ignored, which the tests' processes would inherit."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def rare_collections():
+    """By default, the collector goes through the libraries and all the collected tests over and over."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

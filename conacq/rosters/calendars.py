@@ -79,4 +79,5 @@ def fitting_calendars(thin: Collection[int], days: Collection[int]) -> list[str]
         name: fit(name) for name in [*rivals[:_RIVALS], *(f"{a}-{b}" for a in parted for b in countries[a])]
     }
     best = [name for name, score in scores.items() if score == max(scores.values()) > 0.5]
-    return [name for name in best if name.partition("-")[0] not in best or "-" not in name]
+    best = [name for name in best if name.partition("-")[0] not in best or "-" not in name]
+    return sorted(best, key=lambda name: not countries[name[:2]])  # Countries with parts tend to be larger.

@@ -43,9 +43,7 @@ def about_history(history: History) -> Iterator[str]:
     if thin := team.thin_days:
         days = some([f"{date.fromordinal(day):%a %d %b %Y}" for day in thin], _MOST_NAMES)
         fitting = fitting_calendars(thin, [day for each in rosters for day in each.days])
-        advice = (
-            f"--holidays {some(fitting, 4, separator=' or ')} fits them" if fitting else "give --holidays"
-        )
+        advice = f"--holidays {' or '.join(fitting[:4])} fits them" if fitting else "give --holidays"
         yield f"Thinly staffed, and kept apart from ordinary days: {days}. If they are holidays, {advice}."
     for earlier, later in pairwise(rosters):
         if later.dated and earlier.days == later.days and earlier.people == later.people:

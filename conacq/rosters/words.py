@@ -65,6 +65,8 @@ def on_weekdays(weekdays: Sequence[str]) -> str:
         return f"{on_weekdays(others)} and on public holidays" if others else "on public holidays"
     places = sorted(map(WEEKDAYS.index, weekdays))
     names = [calendar.day_name[place] for place in places]
+    if len(places) == len(WEEKDAYS):
+        return "on ordinary days"
     if places == [5, 6]:
         return "at weekends"
     if len(places) > 2 and places[-1] - places[0] < len(places):

@@ -114,7 +114,7 @@ def _closer(context: Context, rule: Proposal, evidence: Suspects) -> Iterator[Qu
     literal, rejected = int(evidence.literals[evidence.levels.argmin()]), int(evidence.levels.min())
     middle = (rule.bound + rejected) // 2
     for levels in (range((rule.bound + middle) // 2 + 1, middle + 1), range(rule.bound + 1, rejected)):
-        for values, _ in _violations(context, rule, literal, levels):
+        for values, *_ in _violations(context, rule, literal, levels):
             yield Query(values, f"to find the exact bound of {_name(context, rule)}")
 
 

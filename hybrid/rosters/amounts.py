@@ -50,7 +50,7 @@ class Amounts:
         everyones = self._everyones.setdefault(template.changed(who=()), values)
         for bound, nats, exceptions in ends(values, side, surprise):
             others = int((side * everyones > side * bound).sum()) - exceptions
-            if nats <= 0 or bound == 0 or template.with_number(bound).fault(self._history.team):
+            if nats <= 0 or bound == 0:
                 continue
             if telling is not None:
                 nats = surprise(values[telling & (side * values <= side * bound)], bound)

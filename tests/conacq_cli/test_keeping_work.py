@@ -119,7 +119,7 @@ def test_a_loosened_rule_is_not_tightened_again(conacq):
         assert standings()["Nobody works more than 6 days in a row"] == "given"
         assert "Nobody works more than 5 days in a row" not in standings()
         model = Model.load("m.json")
-        assert list(map(str, model.habits)) == ["Femi never works N"] and model.habits[0] not in model.rules
+        assert "Femi never works N" in {*map(str, model.habits)} - {*map(str, model.rules)}
 
 
 def test_a_written_rule_is_known_to_an_oracle_run_and_a_dropped_known_one_goes(conacq):

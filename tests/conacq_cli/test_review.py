@@ -9,7 +9,7 @@ import pytest
 from conacq import Model
 
 REVIEW = "learn weeks.csv --review -o model.json"
-LEARNED = ["y"] * 5  # three covers, a succession, and the run of nights
+LEARNED = [*"yyyyny"]  # three covers, a succession, a coincidence, and the run of nights
 NIGHTS = "Nobody works N more than 2 days in a row"
 
 
@@ -32,7 +32,7 @@ def test_a_planner_goes_through_a_review_by_keyboard(open_terminal):
     assert all(each in screen for each in ("Exactly 1 person on E", "So far: held in all", "It would forbid"))
     assert "Question 2" in terminal.press("n")
     assert "Question 1" in terminal.press("u")
-    for key in LEARNED[1:]:
+    for key in LEARNED[:-1]:
         screen = terminal.press(key)
     assert NIGHTS in screen and "in place of 2" in terminal.press("c")
     assert "three is not a whole number" in terminal.press("three\n")
@@ -94,7 +94,7 @@ def test_a_weekday_may_be_spelled_out(with_input):
 
 @pytest.mark.parametrize("who_is_right", ["r", "x"])
 def test_a_rule_that_examples_break_names_them_and_asks_which_is_right(with_input, who_is_right):
-    run = with_input(REVIEW, [*LEARNED[1:], "c", "1", who_is_right, "q"])
+    run = with_input(REVIEW, [*LEARNED[:-1], "c", "1", who_is_right, "q"])
     assert (
         re.search(r"is broken in:\s+- weeks.csv.*Cleo, Mon to Tue", run.err) and "Which is right?" in run.err
     )

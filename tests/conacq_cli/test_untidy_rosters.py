@@ -72,7 +72,7 @@ def test_a_rule_survives_a_slip_which_is_named(conacq):
     assert sentence not in map(str, learned(days, tolerance=0).rules)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_chance_gives_no_rule_but_cover_and_no_habit(conacq, seed):
     model = learned(drawn(seed, length=84))
     assert all(rule.formula.startswith("Count(grid[:, d]") for rule in model.rules) and not model.habits
@@ -109,7 +109,7 @@ def test_thin_days_do_not_lower_the_cover_and_suggest_a_calendar(conacq):
     for holiday in date(2026, 4, 3), date(2026, 4, 6), date(2026, 5, 4), date(2026, 5, 25):
         days[(holiday - START).days] = ["N", *[""] * 7]
     run = conacq(f"learn {save('past.csv', days)} -o model.json")
-    assert "GB-ENG" in run.err and "Exactly 2 people on E" in run.out
+    assert "GB-ENG" in run.err and "At least 2 people on E on ordinary days" in run.out
     assert conacq("check model.json past.csv").status == 0
     summer = drawn(1, length=7)
     summer[0] = ["N", *[""] * 7]

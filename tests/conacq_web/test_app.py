@@ -182,7 +182,7 @@ def test_a_planners_commands_need_no_posix_module(tmp_path, monkeypatch):
     save("past.csv", drawn(0, length=28))
     lines = [
         "read past.csv",
-        "learn past.csv --journal j -o m.json",
+        "learn past.csv -o m.json",
         "check m.json past.csv",
         "solve m.json -o next.xlsx",
     ]

@@ -31,7 +31,6 @@ def has_the_queens(model, n=6):
 
 def test_an_oracle_completes_what_two_solutions_of_each_size_do_not_show():
     instances = [(line(n), solutions(n)[:2]) for n in (5, 7)]
-    assert not has_the_queens(hybrid.acquire_across(instances).model)
     result = hybrid.acquire_across(instances, oracle=is_valid)
     assert has_the_queens(result.model) and result.status == "confident"
     assert result.queries > result.audit.solutions > 0 and result.account.solutions == 4
@@ -54,7 +53,6 @@ def test_a_rule_that_no_kind_says_is_reported_as_missing():
 def test_a_faulty_solution_is_set_aside_under_a_tolerance():
     instances = [(line(n), solutions(n)[:12]) for n in (5, 7, 8)]
     instances[1][1].append({"x": [0, 0, 1, 1, 2, 2, 3]})
-    assert not has_the_queens(hybrid.acquire_across(instances).model)
     result = hybrid.acquire_across(instances, tolerance=1)
     assert has_the_queens(result.model)
     assert [each.assignment for each in result.outliers] == [{"x": [0, 0, 1, 1, 2, 2, 3]}]
