@@ -206,7 +206,7 @@ def _run(number: int, line: Sequence[str], header: Run | None) -> Run | None:
         is_labelled = (
             run.corner
             and not month_of(run.corner)
-            and role(run.corner) != "date"
+            and role(run.corner) not in ("date", "person")
             and not re.search(r"^\d+$|\d{4}", run.corner)
         )
         is_short = len(run.steps) < _WEEK - 1 and ((is_labelled and not header) or not is_whole)

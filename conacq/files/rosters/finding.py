@@ -74,6 +74,9 @@ def file_charts(sheets: Sequence[Sheet], hints: Hints, last: int = 0) -> list[Ch
         if (tables := tables_of(blocks, hints)) and _are_rosters(tables, hints):
             charts += _charts(tables, cells_of(tables, hints), hints)
     charts = [chart for chart in charts if chart.duties or hints.team or any(each.duties for each in charts)]
+    dated = {chart.sheet.name for chart in charts if chart.date_format}
+    if odd := next((chart for chart in charts if not chart.date_format and chart.sheet.name in dated), None):
+        raise InputError(f"{odd.source}: it has no dates, unlike the other tables; add them, or give --range")
     for sheet in (sheet for sheet in sheets if all(chart.sheet is not sheet for chart in charts)):
         _check_passed_over(sheet, charts)
     if (

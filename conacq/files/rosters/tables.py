@@ -246,7 +246,9 @@ def _take_fields(table: Table, shared: set[str], hints: Hints) -> None:
     roles = {line.number: role(line.head) for line in lines}
     for line in sorted(lines, key=lambda each: "shift" not in fold(each.head)):
         holds_people = line.items & (shared - hints.codes - hints.off_words) and roles[line.number] == "shift"
-        is_alone = len(lines) == 1 and likeness_to_shifts(line.filled) < 0.5
+        is_alone = (
+            len(lines) == 1 and likeness_to_shifts(line.filled) < 0.5 and "shift" not in fold(line.head)
+        )
         if roles[line.number] in _FIELDS and not holds_people and not is_alone:
             table.fields.setdefault(roles[line.number], line)
     if not (people := [line for line in lines if roles[line.number] == "person"]):

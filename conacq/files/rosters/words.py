@@ -9,7 +9,24 @@ from conacq.files.spelling import fold, letters
 DAY = 24 * 60
 ANY_DUTY = "Duty"  # the code where a sheet names none
 OFF_WORDS = frozenset(
-    {"", "off", "0", "-", "--", "–", "—", "/", ".", "rest", "day off", "rest day", "free", "closed", "frei"}
+    {
+        "",
+        "off",
+        "0",
+        "-",
+        "--",
+        "–",
+        "—",
+        "/",
+        ".",
+        "rest",
+        "day off",
+        "none",
+        "rest day",
+        "free",
+        "closed",
+        "frei",
+    }
     | {"repos", "libre", "descanso", "riposo", "folga", "vrij", "ledig", "fri", "休", "bank holiday"}
 )
 SEPARATOR = re.compile(r" ?[/,;+&\n] ?| (?:and|und|et|en|och|og|y|e) ")
@@ -21,7 +38,7 @@ _HEADINGS = {
     "surname": "lastname surname familyname nachname apellido apellidos cognome achternaam",
     "job": "nurse doctor agent engineer",
     "shift": "shift shifts role duty code post task slot station assignment shiftcode shifttype shiftname "
-    "session position job schicht dienst poste turno",
+    "shiftid session position job schicht dienst poste turno",
     "time": "time times shifttime shifttimes zeit uhrzeit horaire horario",
     "date": "date day shiftdate workdate dutydate week weekstarting weekcommencing weekof weekbeginning "
     "dates datum tag jour fecha día dia data giorno",
@@ -30,11 +47,11 @@ _HEADINGS = {
     "end": "end to until finish ends endtime enddate shiftend out timeout bis ende fin salida weekending "
     "finishtime dateto",
     "hours": "hours hrs length duration paidhours break std stunden heures horas",
-    "remark": "note notes remark remarks comment comments event events occasion theme topic title info "
+    "remark": "id rowid note notes remark remarks comment comments event events occasion theme topic title info "
     "location venue address email mail phone tel telephone mobile contact weekno weeknumber wk kw month "
     "year weekday dayofweek bemerkung bemerkungen notizen remarques observaciones notas",
     "nobody": "vacant vacancy vacancies tbc tbd tba unfilled unassigned uncovered openshift openshifts "
-    "none nobody na noone gap cancelled canceled nn offen",
+    "nobody na noone gap cancelled canceled nn offen",
 }
 _ROLES = {word: role for role, words in _HEADINGS.items() for word in words.split()}
 _SHIFT = re.compile(
