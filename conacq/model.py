@@ -226,7 +226,7 @@ class Model:
         return None if found is None else self.problem.decode(found)
 
     def nearest(self, given: Mapping[str, Any] | None = None, seed: int = 0) -> Assignment | None:
-        """Where `solve` finds nothing: an assignment that keeps the filled cells and breaks the rules least."""
+        """Where `solve` finds nothing: an assignment that keeps the filled cells and breaks least."""
         found = fill_nearly(Draft.of(self.problem, given), self._wanted, seed)
         return None if found is None else self.problem.decode(found)
 

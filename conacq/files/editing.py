@@ -143,7 +143,8 @@ class _Page:
             self.lost_formulas = True
             if ":" in formula.getAttribute("ref"):
                 raise InputError(
-                    f"cell {cell_name(address)} is to be filled, but has a formula that others share; clear it"
+                    f"cell {cell_name(address)} is to be filled, but has a formula that others "
+                    "share; clear it"
                 )
         for child in list(cell.childNodes):
             cell.removeChild(child)

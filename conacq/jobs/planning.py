@@ -41,7 +41,7 @@ _LONGEST = 366  # days
 
 
 class Findings(NamedTuple):
-    """The faults in words, the cells and the days at fault, and how many hold each shift by day and by person."""
+    """The faults in words, the cells and days at fault, and each shift's count by day and by person."""
 
     faults: list[str]
     cells: set[Cell]
@@ -51,7 +51,7 @@ class Findings(NamedTuple):
 
 
 class Plan:
-    """It lives in a folder, as ``draft.csv`` with what was `typed` and ``roster.csv`` with what is `filled` in.
+    """In its folder, ``draft.csv`` has what was `typed` and ``roster.csv`` what is `filled` in.
 
     Both have a header, and a line for each person with `left` labels before the days.
     """
@@ -249,7 +249,8 @@ class Plan:
                 if text and not self._value(text) and not request_in(text, hints):
                     known = listed([*self.team.shifts, *self.team.rest], "or")
                     raise InputError(
-                        f"“{text[:40]}” is not {known}, a wish such as off?, or a bar such as not {self.team.shifts[-1]}."
+                        f"“{text[:40]}” is not {known}, a wish such as off?, or a bar such as not "
+                        f"{self.team.shifts[-1]}."
                     )
                 self.typed[person + 1][left + day] = text
                 self.filled[person + 1][left + day] = text if self._value(text) else ""
@@ -366,7 +367,7 @@ class Plan:
         self._save()
 
     def export(self, suffix: str) -> Path:
-        """Write the full roster as ``.xlsx`` or ``.csv``: in the planner's draft if it still fits, or else anew."""
+        """Write the full roster as ``.xlsx`` or ``.csv``: in the planner's draft if that still fits."""
         period, output = self._carried.problem, self._folder / f"next-roster{suffix}"
         assert isinstance(period, Period)
         if not self.is_full:

@@ -44,7 +44,7 @@ def calendar_names() -> dict[str, str]:
 
 
 def thin_days(rosters: Sequence[Roster], shifts: Collection[str]) -> tuple[int, ...]:
-    """The few days on which far fewer are at work than on the others of their weekday. One alone is a slip."""
+    """The few days with far fewer at work than on others of their weekday. One alone is a slip."""
     counts: dict[int, dict[int, int]] = defaultdict(dict)
     for roster in (each for each in rosters if each.dated):
         working = roster.sure[..., np.isin(roster.codes, list(shifts))].any(axis=2).sum(axis=0)

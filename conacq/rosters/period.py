@@ -93,7 +93,7 @@ class Period(Problem):
 
     @cached_property
     def unknown(self) -> list[Rule]:
-        """The rules against each code that the team does not know, and against two in a sheet that has one."""
+        """The rules against codes that the team does not know, and against two where cells hold one."""
         held = compress(self.roster.codes, np.ravel(self.roster.sure.any(axis=(0, 1))))
         team, layout = self.team, self.team.layout
         forms = [Ban(codes=(code,)) for code in held if code not in (*team.shifts, *team.rest)]

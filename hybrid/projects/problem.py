@@ -22,7 +22,7 @@ from hybrid.review.person import for_a_person
 
 
 class ProblemProject(Project):
-    """After `learn` it has a `model`, and a `question` while one is left. `shown` is the last that was tried."""
+    """After `learn` it has a `model`, and a `question` while one is left. `shown` was tried last."""
 
     def __init__(self, folder: Path, record: Record) -> None:
         super().__init__(folder, record)

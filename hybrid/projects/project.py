@@ -43,7 +43,7 @@ class Job(NamedTuple):
 
 
 class Project:
-    """Every change is on disk when its method returns. Hold the `lock` for a call, and make none while `busy`."""
+    """Each change is on disk at once. Hold the `lock` for a call, and make none while it is `busy`."""
 
     def __init__(self, folder: Path, record: Record) -> None:
         self.folder, self.record, self.lock = folder, record, threading.Lock()

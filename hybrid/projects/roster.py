@@ -61,7 +61,7 @@ class RosterProject(Project):
         return self._duties
 
     def correct(self, **options: Any) -> None:
-        """Change some options of `read_duties`, or `holidays` or `period`. The rules are then learned anew."""
+        """Change options of `read_duties`, or `holidays` or `period`. It must then `learn` anew."""
         if calendar := options.get("holidays"):
             public_holidays(calendar, 2025)
         if (
@@ -109,7 +109,8 @@ class RosterProject(Project):
     @property
     def subject(self) -> RosterSubject:
         """It tells the evidence for a rule, and how the rule can be changed."""
-        assert isinstance(subject := self._reviewing.subject, RosterSubject)
+        subject = self._reviewing.subject
+        assert isinstance(subject, RosterSubject)
         return subject
 
     @property

@@ -54,10 +54,8 @@ class Workspace:
         name = Path(re.sub(r"[^\w .()-]", "_", file_name.replace("\\", "/").rpartition("/")[2])[-80:])
         if name.suffix.lower() not in SUFFIXES:
             raise InputError(f"{name} is not a workbook, a CSV file or a JSON file.")
-        folder = (
-            self.folder
-            / f"{re.sub(r'[^a-z0-9]+', '-', name.stem.lower()).strip('-')[:30] or 'project'}-{secrets.token_hex(3)}"
-        )
+        stem = re.sub(r"[^a-z0-9]+", "-", name.stem.lower()).strip("-")[:30] or "project"
+        folder = self.folder / f"{stem}-{secrets.token_hex(3)}"
         (folder / "given").mkdir(parents=True)
         replace_bytes(source := folder / "given" / name, data)
         try:

@@ -60,7 +60,7 @@ PATTERNS = (
 
 
 def stated(text: str, history: History) -> list[Form]:
-    """The rules whose sentence says the same word for word. If there is none, `InputError` has the nearest."""
+    """The rule whose sentence says the same. If there is none, `InputError` names the nearest."""
     team = history.team
     # A shift whose code is one letter is often called by the word that the letter stands for.
     text = re.sub(

@@ -87,7 +87,7 @@ class RosterSubject(Subject):
         return next((topic for forms, topic in _TOPICS.items() if isinstance(form, forms)), "Other rules")
 
     def bars(self, rule: Rule) -> list[tuple[str, int, bool]]:
-        """Each value that a rule measured in the history, how often, and whether that value keeps the rule."""
+        """Each value of a rule's measure in the history, how often, and whether it keeps the rule."""
         if not (form := self._form(rule)):
             return []
         values, kept = self._history.observed(form), self._history.kept(form)

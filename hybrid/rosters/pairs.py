@@ -41,7 +41,7 @@ def pairs(history: History) -> Iterator[Finding]:
 
 
 def _meetings(history: History, sets: list[tuple[str, ...]]) -> tuple[Floats, Floats, Floats]:
-    """How often two people hold the same set, how often they would by chance, and the mean length of spells."""
+    """How often two people hold the same set, how often they would by chance, and each one's mean spell."""
     size = len(history.people)
     together, expected, starts = np.zeros((size, size)), np.zeros((size, size)), np.zeros(size)
     for codes in sets:

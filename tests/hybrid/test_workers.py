@@ -55,7 +55,8 @@ def test_the_command_runs_copies_of_a_checker(tmp_path, monkeypatch):
     )
     Path("check.py").write_text(
         "import json, os, sys\nopen(f'ran-{os.getpid()}', 'w')\nfor line in sys.stdin:\n"
-        "    x = json.loads(line)['x']\n    print('yes' if len(set(x)) == 4 and sum(x) <= 11 else 'no', flush=True)\n"
+        "    x = json.loads(line)['x']\n"
+        "    print('yes' if len(set(x)) == 4 and sum(x) <= 11 else 'no', flush=True)\n"
     )
     assert (
         main(["learn", "a.jsonl", "--oracle", f"{sys.executable} check.py", "--jobs", "3", "-o", "m.json"])

@@ -1,4 +1,4 @@
-"""Find the runs of days in a sheet. The code speaks of days across; days down are found in the turned grid."""
+"""Find the runs of days in a sheet. Days that run down are found in the turned grid."""
 
 import re
 from collections.abc import Sequence
@@ -78,7 +78,7 @@ class Run(NamedTuple):
 
 @dataclass
 class Axis:
-    """The lines that together name some days. A calendar's weeks share the `header` of weekdays above them."""
+    """The lines that together name some days. A calendar's weeks share a `header` of weekdays."""
 
     runs: list[Run]
     is_down: bool
@@ -216,7 +216,7 @@ def _run(number: int, line: Sequence[str], header: Run | None) -> Run | None:
 
 
 def _without_serials(line: Sequence[str]) -> Sequence[str]:
-    """A spreadsheet's dates come as numbers from a column that had no format. Numbered staff have no weeks."""
+    """A spreadsheet's dates come as numbers where they had no format, as staff numbers do too."""
     numbers = [int(text) for text in line if len(text) == 5 and text.isdecimal() and int(text) in _SERIALS]
     if len(numbers) < 2 or not all(0 <= b - a <= _WEEK for a, b in pairwise(numbers)):
         return line

@@ -262,13 +262,14 @@ def _dated(
     if days is None and all(each.weekday for each in line):
         return [_with_days(block, undated([each.weekday for each in line]), "")]
     if days is None:
-        if calendar.hints.is_roster or len(line) >= 28 and calendar.hints.team:
+        if calendar.hints.is_roster or (len(line) >= 28 and calendar.hints.team):
             raise InputError(
                 "the days have no month or year. Which date is the first? Give --start 2025-01-01"
             )
         return []
     block.remarks = [
-        f"{block.grid.where(run.line, k)}: {run.texts[k]!r} is not the weekday of {date.fromordinal(day)}; the date is used."
+        f"{block.grid.where(run.line, k)}: {run.texts[k]!r} is not the weekday of "
+        f"{date.fromordinal(day)}; the date is used."
         for k, each, day in zip(places, line, days, strict=True)
         if run and run.texts[k] and each.weekday != (day - 1) % 7 + 1
     ]

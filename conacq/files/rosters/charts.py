@@ -51,7 +51,7 @@ class Chart:
     wishes, bars
         The codes that a draft asks for, as ``E?``, and those that it rules out, as ``not N``.
     columns
-        Those of a list, each with its role: "date", "person", "shift", "start", "end" or an attribute's title.
+        Those of a list, each with its role, such as "date" or "person", or an attribute's title.
     trailing
         The attributes that stand after the days, as totals do.
     used

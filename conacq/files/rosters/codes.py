@@ -1,4 +1,4 @@
-"""Tell shifts from leave and days off: by the sheet's key, by usual abbreviations, and by how codes behave."""
+"""Tell shifts from leave and days off: by the key, by usual abbreviations, and by how codes behave."""
 
 import re
 from collections import Counter, defaultdict

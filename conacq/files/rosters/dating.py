@@ -53,7 +53,7 @@ def date_in(title: str) -> Heading:
 
 @dataclass
 class Calendar:
-    """Dates the axes of a file in turn. `last` is the last day so far, and `general` is in the file's name."""
+    """Dates the axes of a file in turn. `last` is the last day so far, and `general` is in its name."""
 
     hints: Hints
     month_first: bool

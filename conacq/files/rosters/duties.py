@@ -28,7 +28,7 @@ _HOLDS = {"codes": "codes by person", "names": "names by duty", "flags": "marks 
 
 
 class Duty(NamedTuple):
-    """A shift or a day of leave, and the cell that states it. `date` is None if the days are only weekdays."""
+    """A shift or a day of leave, and the cell that states it. An undated roster has no `date`."""
 
     date: date | None
     person: str
@@ -40,7 +40,7 @@ class Duty(NamedTuple):
 
 @dataclass(frozen=True)
 class Duties:
-    """What `read_duties` found: the `duties` in date order, what each code means, and a `summary` in words."""
+    """The `duties` in date order, what each code means, and a `summary` of the reading in words."""
 
     duties: Sequence[Duty]
     codes: dict[str, Meaning]
@@ -163,7 +163,8 @@ def _left_out(sheet: Sheet, used: set[Address]) -> list[tuple[str, str]]:
     boxes: list[tuple[list[Address], str]] = []
     latest: dict[int, int] = {}  # by a box's first column
     for number, cells in sheet.rows:
-        for is_used, places in groupby(range(1, len(cells) + 1), lambda k: (number, k) in used):
+        flags = [(number, k) in used for k in range(len(cells) + 1)]
+        for is_used, places in groupby(range(1, len(cells) + 1), flags.__getitem__):
             if not is_used and (own := [k for k in places if cells[k - 1]]):
                 corners = boxes[latest[own[0]]][0] if own[0] in latest else []
                 if not corners or any((row, own[0]) in used for row in range(corners[-1][0], number)):

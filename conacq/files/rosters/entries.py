@@ -77,7 +77,8 @@ def cells_of(tables: Sequence[Table], hints: Hints) -> Cells:
     )
     if abs(evidence) < _CLOSE and first.block.date_format and len(days) > 3:
         raise InputError(
-            f"{first.block.grid.sheet.place}: is {min(heads)[:40]!r} a person, or is {min(items, default='')[:40]!r}? "
+            f"{first.block.grid.sheet.place}: is {min(heads)[:40]!r} a person, or is "
+            f"{min(items, default='')[:40]!r}? "
             "Give --cells codes if the headings are people, or --cells names if the cells are"
         )
     return "names" if evidence > 0 else "codes"

@@ -86,7 +86,8 @@ def file_charts(sheets: Sequence[Sheet], hints: Hints, last: int = 0) -> list[Ch
         and any(len(block.days) > 6 and block.date_format for own in groups.values() for block in own)
     ):
         warnings.warn(
-            f"{sheets[0].file}: it has dates, but is read as a plain table. `conacq read` reads it as a roster, or says why it cannot.",
+            f"{sheets[0].file}: it has dates, but is read as a plain table. `conacq read` reads it "
+            "as a roster, or says why it cannot.",
             stacklevel=2,
         )
     return charts
@@ -220,7 +221,8 @@ def _regular(rivals: dict[bool, list[Block]], hints: Hints) -> list[Block]:
         return rivals[match[1] == "m"]
     block = rivals[False][0]
     raise InputError(
-        f"{block.grid.sheet.place}: {block.axis.main.texts[min(block.days)]} may have the day or the month first. "
+        f"{block.grid.sheet.place}: {block.axis.main.texts[min(block.days)]} may have the day or the "
+        "month first. "
         "Which is it? Give --dates day-first or --dates month-first, or write dates as 2025-01-31"
     )
 

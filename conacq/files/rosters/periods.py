@@ -65,7 +65,7 @@ def _empty(
     day_at: Mapping[int, int],
     code_at: Mapping[str, int],
 ) -> Bools:
-    """By person, day and code, whether a draft leaves it to be decided. A cell with ``TBC`` is as if empty."""
+    """By person, day and code, whether a draft leaves it to be decided. ``TBC`` is as an empty cell."""
     if chart.cells in ("codes", "list"):
         return np.broadcast_to(~sure.any(axis=2, keepdims=True), sure.shape)
     empty = np.zeros_like(sure)

@@ -23,7 +23,7 @@ _COUNTS = ("week", "no", "staff", "onduty", "cover", "required", "")
 
 
 class Line(NamedTuple):
-    """A line of the grid, its heading, a second heading such as ``In`` or ``AM``, and its text on each day."""
+    """A line of the grid, its heading, a second heading such as ``In``, and its text on each day."""
 
     number: int
     head: str
@@ -118,7 +118,8 @@ def _table(block: Block, hints: Hints) -> Table:
         table.lines.append(Line(k, head, part, own))
         if k in busy and role(head) == "date" and fold(head) == fold(block.title(table.key[0])):
             raise InputError(
-                f"{grid.where(k, table.key[0])}: another table starts here, but its days cannot be told; write them as 2025-01-31"
+                f"{grid.where(k, table.key[0])}: another table starts here, but its days cannot be "
+                "told; write them as 2025-01-31"
             )
     return table
 
@@ -186,12 +187,13 @@ def _key(table: Table, rows: Sequence[int], hints: Hints) -> tuple[list[int], in
         return pointed, None
     if wanted and not hints.team and columns and not block.grid.flipped:
         raise InputError(
-            f"{block.grid.sheet.place}: --people names no column beside the days; give its heading or its letter"
+            f"{block.grid.sheet.place}: --people names no column beside the days; give its heading "
+            "or its letter"
         )
     columns = {
         k: own
         for k, own in columns.items()
-        if any(own) and not (k > min(block.days) and not role(table.title(k)) in _PEOPLE)
+        if any(own) and not (k > min(block.days) and role(table.title(k)) not in _PEOPLE)
     }
     if not columns or not any(share(place, is_name) or role(table.title(place)) for place in columns):
         return [], None
@@ -349,7 +351,7 @@ def _keep_duties(
 
 
 def _fits(table: Table, line: Line, texts: Sequence[str], shapes: set[str]) -> bool:
-    """Whether a line holds duties although no other has its texts. `texts` are all those under its heading."""
+    """Whether a line holds duties although no other has its texts. `texts` are all under its heading."""
     own = Counter(map(_shape, texts))
     is_leave = LEAVE.search(fold(line.head)) or all(LEAVE.search(fold(text)) for text in texts)
     if not table.key or role(line.head) in _PEOPLE or is_leave or likeness_to_shifts([line.head]) == 1:
@@ -368,7 +370,8 @@ def _fits(table: Table, line: Line, texts: Sequence[str], shapes: set[str]) -> b
         return False
     where, name = table.block.grid.where(line.number, table.key[0]), line.head[:40]
     raise InputError(
-        f"{where}: {name!r} has texts such as {texts[0][:40]!r}, which occur nowhere else. Are they part of the "
+        f"{where}: {name!r} has texts such as {texts[0][:40]!r}, which occur nowhere else. Are they "
+        "part of the "
         f"roster? Give --keep {name!r} or --leave-out {name!r}"
     )
 

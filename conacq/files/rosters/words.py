@@ -34,7 +34,8 @@ SEPARATOR = re.compile(r" ?[/,;+&\n] ?| (?:and|und|et|en|och|og|y|e) ")
 _HEADINGS = {
     "person": "name names person people staff employee employees worker who member assignee user resource "
     "fullname staffname employeename staffmember teammember assignedto employeeid staffid firstname "
-    "forename volunteer volunteers mitarbeiter vorname nom prénom nombre empleado nome naam namn navn 氏名 名前",
+    "forename volunteer volunteers mitarbeiter vorname nom prénom nombre empleado nome naam namn "
+    "navn 氏名 名前",
     "surname": "lastname surname familyname nachname apellido apellidos cognome achternaam",
     "job": "nurse doctor agent engineer",
     "shift": "shift shifts role duty code post task slot station assignment shiftcode shifttype shiftname "
@@ -47,7 +48,8 @@ _HEADINGS = {
     "end": "end to until finish ends endtime enddate shiftend out timeout bis ende fin salida weekending "
     "finishtime dateto",
     "hours": "hours hrs length duration paidhours break std stunden heures horas",
-    "remark": "id rowid note notes remark remarks comment comments event events occasion theme topic title info "
+    "remark": "id rowid note notes remark remarks comment comments event events occasion theme "
+    "topic title info "
     "location venue address email mail phone tel telephone mobile contact weekno weeknumber wk kw month "
     "year weekday dayofweek bemerkung bemerkungen notizen remarques observaciones notas",
     "nobody": "vacant vacancy vacancies tbc tbd tba unfilled unassigned uncovered openshift openshifts "

@@ -54,7 +54,8 @@ class Apart(Form):
         return words.sentence(self.subject(team, never=True), shifts, when)
 
     def counterexample(self, team: Team, name: str) -> str:
-        return f"{listed(words.people(k, team) for k in self.who[:2])} work {self.codes[0]} on the same {team.unit}"
+        both = listed(words.people(label, team) for label in self.who[:2])
+        return f"{both} work {self.codes[0]} on the same {team.unit}"
 
 
 class Escort(Apart):

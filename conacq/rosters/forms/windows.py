@@ -47,7 +47,8 @@ class Window(Form):
         return counted(number, words.sentence(words.shifts(self.codes, team), "shift"))
 
     def sentence(self, team: Team) -> str:
-        return f"{self.subject(team)} at most {self._amount(team, self.at_most or 0)} in any {self.span} {team.unit}s"
+        amount = self._amount(team, self.at_most or 0)
+        return f"{self.subject(team)} at most {amount} in any {self.span} {team.unit}s"
 
     def counterexample(self, team: Team, name: str) -> str:
         return f"{name} works {self._amount(team, self.just_outside)} within {self.span} {team.unit}s"

@@ -47,7 +47,8 @@ def test_a_drawn_layout_gives_its_duties_or_a_question(tmp_path, seed):
         ("From,1 Mar 2025,to,31 Mar 2025\n\n" + WEEK + "Total,2,2,#REF!\n", ADA),
         (WEEK.replace("Ben,Late", "Ben,Late (swap)") + "Notes,,Fire drill at ten,\n", ADA),
         (
-            "Date,Shift,Name 1,Name 2\n3/3/25,Early,Ada,\n,Late,Ben,\n4/3/25,Early,Ben,\n,Late,,Cy\n5/3/25,Late,Ada,\n",
+            "Date,Shift,Name 1,Name 2\n3/3/25,Early,Ada,\n,Late,Ben,\n4/3/25,Early,Ben,\n,Late,,Cy\n"
+            "5/3/25,Late,Ada,\n",
             ADA,
         ),
         (
@@ -66,15 +67,19 @@ def test_a_drawn_layout_gives_its_duties_or_a_question(tmp_path, seed):
         ('March 2025\nMon,Tue,Wed,Thu,Fri\n"3\nAda","4\nBen",5 Cy,6,7\n10 Ben,11 Ada,12,13,14\n', ANY),
         ("Name,3/3/25,4/3/25,5/3/25,10/3/25,11/3/25\nAda,Y,N,N,N,Y\nBen,N,Y,N,Y,N\nCy,N,N,Y,N,N\n", ANY),
         (
-            ",3 Mar 2025,,,4 Mar 2025,,\nName,In,Out,Hours,In,Out,Hours\nAda,06:00,14:00,8,OFF,,\nBen,14:00,22:00,8,06:00,14:00,8\n",
+            ",3 Mar 2025,,,4 Mar 2025,,\nName,In,Out,Hours,In,Out,Hours\nAda,06:00,14:00,8,OFF,,\n"
+            "Ben,14:00,22:00,8,06:00,14:00,8\n",
             TIMES,
         ),
         (
-            "Name,,3 Mar 2025,4 Mar 2025\nAda,Start,06:00,\n,End,14:00,\nBen,Start,14:00,06:00\n,End,22:00,14:00\n",
+            "Name,,3 Mar 2025,4 Mar 2025\nAda,Start,06:00,\n,End,14:00,\nBen,Start,14:00,06:00\n"
+            ",End,22:00,14:00\n",
             TIMES,
         ),
         (
-            "Employee,Start Date,Start Time,End Date,End Time\nAda,2025-03-03,6:00 AM,2025-03-03,2:00 PM\nBen,2025-03-03,2:00 PM,2025-03-03,10:00 PM\nBen,2025-03-04,6:00 AM,2025-03-04,2:00 PM\n",
+            "Employee,Start Date,Start Time,End Date,End Time\n"
+            "Ada,2025-03-03,6:00 AM,2025-03-03,2:00 PM\nBen,2025-03-03,2:00 PM,2025-03-03,10:00 PM\n"
+            "Ben,2025-03-04,6:00 AM,2025-03-04,2:00 PM\n",
             TIMES,
         ),
         (
@@ -218,7 +223,8 @@ def test_an_ods_file_has_its_merged_and_hidden_cells(tmp_path):
     with zipfile.ZipFile(path := tmp_path / "a.ods", "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        table = f'<office:spreadsheet><table:table table:name="A">{"".join(rows)}</table:table></office:spreadsheet>'
+        table = f'<table:table table:name="A">{"".join(rows)}</table:table>'
+        table = f"<office:spreadsheet>{table}</office:spreadsheet>"
         archive.writestr(
             "content.xml",
             f"<office:document-content {spaces}><office:body>{table}</office:body></office:document-content>",
@@ -238,7 +244,8 @@ def refilled(history, draft, output=None):
         "March 2025\nMon,Tue,Wed,Thu,Fri\n3,4,5,6,7\nAda,Ben,Cy,Ada,Ben\n10,11,12,13,14\nCy,Ada,Ben,Cy,Ada\n",
         "March 2025\nMon,Tue,Wed,Thu,Fri\n3 Ada,4 Ben,5 Cy,6 Ada,7 Ben\n10 Cy,11 Ada,12 Ben,13 Cy,14 Ada\n",
         "Week,Primary,Backup\n3 - 9 Mar 2025,Ada,Ben\n10 - 16 Mar 2025,Ben,Cy\n17 - 23 Mar 2025,Cy,Ada\n",
-        ",3 Mar 2025,,4 Mar 2025,\nName,In,Out,In,Out\nJo,06:00,14:00,14:00,22:00\nLi,14:00,22:00,06:00,14:00\n",
+        ",3 Mar 2025,,4 Mar 2025,\nName,In,Out,In,Out\nJo,06:00,14:00,14:00,22:00\n"
+        "Li,14:00,22:00,06:00,14:00\n",
     ],
 )
 def test_a_draft_is_filled_in_its_own_layout(write, text):
