@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from conacq import limits
 from conacq.formulas.algebra import Bounds
 from conacq.formulas.globals import UPPER
 from conacq.formulas.term import Term, constant, is_condition
@@ -47,6 +48,8 @@ class KindForm(Form):
 
 def general_kinds(history: History) -> Iterator[Finding]:
     """A condition is surprising if it fails once each day's duties are dealt out anew."""
+    if history.periods[-1].arrays[0].grid.size > limits.CELLS:
+        return  # The kinds list their candidates only for a problem within that limit.
     chance = history.shuffled()
     for family, template in _templates(Problem(history.periods[-1].variables)):
         cost = family.kind.cost + family.selection.cost + family.cost

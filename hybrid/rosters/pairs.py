@@ -11,6 +11,8 @@ from conacq.rosters.forms.pairs import Apart, Escort
 from conacq.rosters.history import History
 from hybrid.rosters.finding import PARAMETERS, Finding
 
+_MOST_PAIRS = 20  # More pairs of one form show fixed crews, which no list of pairs describes.
+
 
 def pairs(history: History) -> Iterator[Finding]:
     """By chance, the others on someone's shift are drawn by how often each holds it on that weekday."""
@@ -64,7 +66,8 @@ def _rare(expected: Floats, counts: Floats, spells: Floats) -> list[list[int]]:
     is_rare = (counts <= PARAMETERS.slip_share * expected) & (
         expected > 3 * PARAMETERS.own_evidence * spells[:, None]
     )
-    return list(np.argwhere(is_rare & ~np.eye(len(counts), dtype=bool)).tolist())
+    found = np.argwhere(is_rare & ~np.eye(len(counts), dtype=bool))
+    return list(found.tolist()) if len(found) <= _MOST_PAIRS else []
 
 
 def _with_a_grade(history: History) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 import hybrid
-from conacq import InputError, Model, read_instances
+from conacq import InputError, Model, limits, read_instances
 from hybrid.acquisition import observed_in
 from hybrid.review.roster_sentences import stated
 from hybrid.rosters.learner import history_of
@@ -174,3 +174,8 @@ def test_a_typed_rule_means_what_was_typed(conacq, text, meant):
     else:
         with pytest.raises(InputError, match=r"not understood.*nearest forms"):
             stated(text, history)
+
+
+def test_a_period_past_the_limit_on_cells_is_learned_from(conacq, monkeypatch):
+    monkeypatch.setattr(limits, "CELLS", 100)
+    assert "Exactly 2 people on E every day" in map(str, learned(drawn(0, length=28)).rules)
