@@ -323,7 +323,7 @@ class Plan:
             said = ["No roster keeps every rule. These cannot all hold:", *model.clash(period.given)]
             if not (solution := model.nearest(period.given, seed)):
                 return said
-            said.append("The roster that breaks least is shown, with its faults marked.")
+            said[0] = "No roster keeps every rule, so the nearest is shown. These cannot all hold:"
         self._take(solution)
         return said
 
