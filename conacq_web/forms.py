@@ -1,12 +1,14 @@
 """What a request has sent, and what a step answers."""
 
 from datetime import date
+from typing import Any
 
 from starlette.datastructures import FormData
 from starlette.responses import Response
 
 from conacq import InputError
 
+Shown = dict[str, Any] | Response  # the values for a page's template, or an answer
 Outcome = Response | str | None  # an answer, the next page, or None for the same page
 
 

@@ -4,16 +4,15 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse
 
 from conacq import Problem
 from conacq.problems.instance import Assignment
 from conacq_web import report
-from conacq_web.forms import Form, Outcome
+from conacq_web.forms import Form, Outcome, Shown
 from hybrid.projects import ProblemProject
 from hybrid.projects.project import Notice
 
-Shown = dict[str, Any] | Response
 EXPORTS = {
     "minizinc": ("MiniZinc", "mzn"),
     "cpmpy": ("CPMpy", "py"),

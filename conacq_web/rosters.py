@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 import msgspec
-from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse
 
 from conacq import InputError
 from conacq.files.sheets import open_sheets
@@ -15,13 +15,12 @@ from conacq.rosters.calendars import calendar_names
 from conacq.rosters.words import people
 from conacq.rules.verdict import Answer
 from conacq_web import report
-from conacq_web.forms import Form, Outcome
+from conacq_web.forms import Form, Outcome, Shown
 from conacq_web.templating import templates
 from hybrid.projects import RosterProject
 from hybrid.projects.project import Notice
 from hybrid.review.roster_sentences import PATTERNS
 
-Shown = dict[str, Any] | Response
 _ANSWERS = {"rule": Answer.RULE, "habit": Answer.HABIT, "nothing": Answer.NO, "unknown": Answer.UNKNOWN}
 _MOST_ROWS, _MOST_COLUMNS = 300, 200  # that are drawn
 

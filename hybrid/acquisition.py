@@ -106,10 +106,10 @@ def acquire(
     options = Options(
         partial, exhaustive, careful, max_queries, time_limit, max_cells, tolerance, seed, method, audit
     )
-    options = replace(options, source=oracle and Source.of_function(oracle, same_oracle), earlier=earlier)
+    source = None if oracle is None else Source.of_function(oracle, same_oracle)
+    options = replace(options, source=source, earlier=earlier, jobs=jobs if executor else 1)
     instances = [Observed.of(problem, solutions, non_solutions)]
-    options = replace(options, jobs=jobs if executor else 1)
-    return learn(instances, options, journal, oracle and _Alone(oracle), review, executor)
+    return learn(instances, options, journal, None if oracle is None else _Alone(oracle), review, executor)
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,8 @@ def acquire_across(
     """
     _check_functions(oracle=oracle, review=review)
     options = Options(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance, seed=seed)
-    options = replace(options, source=oracle and Source.of_function(oracle, same_oracle), earlier=earlier)
+    source = None if oracle is None else Source.of_function(oracle, same_oracle)
+    options = replace(options, source=source, earlier=earlier)
     observed = observed_in(instances)
     if oracle is None and not any(len(each.accepted) for each in observed):
         raise InputError("no instance has a complete solution to learn from")

@@ -123,13 +123,15 @@ class Periods(Generaliser[Form]):
             yield amounts((name,), person_cost)
         yield general_kinds(history)
 
-    def surprising(self) -> Iterator[tuple[Form, float]]:
+    def _slips(self) -> Slips:
         history = self._history
-        slips = Slips(
-            history, chain(self._amounts((), 0), successions(history, (), 0, (), 2), windows(history, (), 0))
-        )
+        plain = chain(self._amounts((), 0), successions(history, (), 0, (), 2), windows(history, (), 0))
+        return Slips(history, plain)
+
+    def surprising(self) -> Iterator[tuple[Form, float]]:
+        slips = self._slips() if self._tolerance is None else None
         for proposed in self._rounds():
-            findings = proposed if self._tolerance is not None else map(slips.judged, proposed)
+            findings = map(slips.judged, proposed) if slips else proposed
             for finding in map(self._widest, sorted(findings, key=lambda each: (each.cost, -each.nats))):
                 check_deadline()
                 if (rule := finding.rule) in self.kept:
