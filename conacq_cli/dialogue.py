@@ -9,6 +9,7 @@ from itertools import islice
 from rich.text import Text
 
 from conacq import InputError, Problem
+from conacq.jobs.planes import filled_cells
 from conacq.problems.instance import Assignment
 from conacq.problems.places import counted, one_line, some
 from conacq.rosters.period import Period
@@ -46,13 +47,14 @@ def ask_person(interview: Interview, problem: Problem, prompt: Prompt) -> None:
         else:
             if any(question == each for each, _ in conversation.answers):
                 title += " (asked again, to be sure)"
-            marked = interview.marked()
+            places, filled = interview.marked(), filled_cells(problem, question)
+            marked = [
+                k for k in filled if (problem.cells[k].variable.name, problem.cells[k].indices) in places
+            ]
             hint = f"{grids.BLANK} is empty{'; look at the [marked] ones first' if marked else ''}"
             # A few cells in a large grid are easier to find in brackets.
-            filled = grids.filled(problem, question)
-            shown += grids.draw(
-                problem, question, prompt.width, marked or (filled if len(filled) <= 4 else ())
-            )
+            in_brackets = marked or (filled if len(filled) <= 4 else ())
+            shown += grids.draw(problem, question, prompt.width, in_brackets)
             key = prompt.key(title, shown, f"Do the filled cells BREAK a rule? ({hint})", _KEYS)
             affirming = "n"  # The cells break no rule, so they are valid.
         with undisturbed():
@@ -203,12 +205,10 @@ class Dialogue:
             return False
         if key == "m" and solution:
             return self._offer(review.explaining(solution, grids.named_cells(self._problem, text)))
-        guesses = self._subject.typed(text)
-        if guesses and review.is_entailed(guesses[0]):
-            self._prompt.say(f"Your rules say this already: {guesses[0]}")
+        if review.is_entailed(rule := self._subject.typed(text)):
+            self._prompt.say(f"Your rules say this already: {rule}")
             return False
-        # A person may type a rule that they refused before.
-        return self._offer(rule for rule in guesses if not review.is_entailed(rule))
+        return self._offer([rule])
 
     def _offer(self, guesses: Iterable[Rule]) -> bool:
         """Ask about the likeliest few, until an answer changes the rules. Tell whether one did."""

@@ -3,21 +3,20 @@
 import datetime
 import math
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from conacq import InputError, Problem, Variable
+from conacq import InputError, Problem
+from conacq.formulas.term import Bools
+from conacq.jobs.planes import Plane, filled_cells, planes
 from conacq.problems.instance import Assignment
 from conacq.problems.places import one_line
 from conacq.rosters.period import Period
 from conacq.rosters.roster import OFF
 
-Place = tuple[str, tuple[int, ...]]  # a variable's name and some indices
 BLANK, GAP = "·", "…"
 _LONGEST_WHOLE_AXIS = 9  # Of a longer axis, only the parts with a filled cell are drawn.
 
@@ -37,53 +36,44 @@ def aligned(rows: Sequence[Sequence[str]], gap: int = 1, width: float = math.inf
         yield from ("".join(set_cell_size(row[k], widths[k]) for k in band).rstrip() for row in rows)
 
 
-def filled(problem: Problem, assignment: Assignment) -> dict[Place, Any]:
-    """The value of each cell that has one."""
-    arrays = {each.name: np.array(assignment[each.name], dtype=object) for each in problem.variables}
-    return {(name, at): k for name, own in arrays.items() for at, k in np.ndenumerate(own) if k is not None}
-
-
 def draw(
-    problem: Problem, assignment: Assignment, width: int, marked: Collection[Place] = ()
+    problem: Problem, assignment: Assignment, width: int, marked: Collection[int] = ()
 ) -> Iterator[Text]:
     """The variables that have a filled cell, to fit a width. The `marked` cells are in brackets."""
     if isinstance(problem, Period):
         yield from map(Text, aligned(_roster(problem, assignment), 1, width))
         return
-    planes: dict[Place, dict[tuple[Any, ...], str]] = defaultdict(dict)
-    for (name, at), value in filled(problem, assignment).items():
-        planes[name, at[:-2]][at] = f"[{value}]" if (name, at) in marked else f" {value} "
-    variables = {variable.name: variable for variable in problem.variables}
-    tables = [
-        _plane(variables[name], outer, texts) for (name, outer), texts in planes.items() if () not in texts
-    ]
-    scalars = [[name, "=", texts[()]] for (name, _), texts in planes.items() if () in texts]
+    filled = filled_cells(problem, assignment)
+    texts = {index: f"[{text}]" if index in marked else f" {text} " for index, text in filled.items()}
+    tables, scalars = [], []
+    for plane in (plane for plane in planes(problem) if not texts.keys().isdisjoint(plane.cells.flat)):
+        if problem.cells[index := plane.cells.item(0)].indices:
+            tables.append(_table(plane, texts))
+        else:
+            scalars.append([plane.title, "=", texts[index]])
     lines = [line for rows in [*tables, scalars] if rows for line in ["", *aligned(rows, 1, width)]]
     for line in map(Text, lines[1:]):
         line.highlight_regex(r"(?<= )\[.*?\]", "bold reverse")
         yield line
 
 
-def _plane(variable: Variable, outer: tuple[int, ...], texts: dict[tuple[Any, ...], str]) -> list[list[str]]:
-    """The last two axes of an array, at the indices `outer` of the others."""
-    across = len(variable.shape) - 1
-    columns = _shown(variable, across, texts)
-    sides = _shown(variable, across - 1, texts) if across else [(0, "")]
-    rows = [[variable.label(outer) if outer else variable.name, *(f" {top} " for _, top in columns)]]
-    for row, side in sides:
-        places = [(*outer, row, column) if across else (column,) for column, _ in columns]
-        rows.append([side, *("" if None in at else texts.get(at, f" {BLANK} ") for at in places)])
+def _table(plane: Plane, texts: Mapping[int, str]) -> list[list[str]]:
+    is_filled = np.isin(plane.cells, list(texts))
+    columns = _shown(plane.tops, np.any(is_filled, axis=0))
+    rows = [[plane.title, *(f" {top} " for _, top in columns)]]
+    for row, side in _shown(plane.sides, np.any(is_filled, axis=1)):
+        cells = (None if row is None or k is None else plane.cells.item(row, k) for k, _ in columns)
+        rows.append([side, *("" if cell is None else texts.get(cell, f" {BLANK} ") for cell in cells)])
     return rows
 
 
-def _shown(variable: Variable, axis: int, filled: Collection[Any]) -> list[tuple[int | None, str]]:
+def _shown(headings: Sequence[str], is_used: Bools) -> list[tuple[int | None, str]]:
     """The indices to draw on an axis, with their headings. None stands for a run that is left out."""
-    length, used = variable.shape[axis], {place[axis] for place in filled}
     shown: list[tuple[int | None, str]] = []
-    for index in range(length):
-        if length <= _LONGEST_WHOLE_AXIS or index in used:
-            shown.append((index, variable.heading(axis, index)))
-        elif index == 0 or index - 1 in used:
+    for index, heading in enumerate(headings):
+        if len(headings) <= _LONGEST_WHOLE_AXIS or is_used[index]:
+            shown.append((index, heading))
+        elif index == 0 or is_used[index - 1]:
             shown.append((None, GAP))
     return shown
 

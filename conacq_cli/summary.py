@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import hybrid
 from conacq import Problem
 from conacq.descriptions import audit_sentence, doubts, evidence, meaning, section
-from conacq.formulas.term import EMPTY
+from conacq.jobs.planes import filled_cells
 from conacq.problems.places import counted, some
 from conacq.rosters.period import Period
 from conacq.rules.account import Standing
@@ -29,10 +29,8 @@ def summary(result: hybrid.Result) -> Iterator[str]:
             yield f"    Not in {some(places, 3, separator='; ')}"
         if account.sizes and rule.formula != str(rule):
             yield f"    {rule.formula}"
-    yield from section(
-        "Habits",
-        [f"{rule}  ({evidence(account, rule.support)})".removesuffix("  ()") for rule in model.habits],
-    )
+    habits = [f"{rule}  ({evidence(account, rule.support)})".removesuffix("  ()") for rule in model.habits]
+    yield from section("Habits", habits)
     yield ""
     yield f"Status: {result.status}. {meaning(model, account)}"
     if audit := audit_sentence(account):
@@ -57,11 +55,8 @@ def summary(result: hybrid.Result) -> Iterator[str]:
 
 def _example(problem: Problem, example: hybrid.Example) -> str:
     """Its filled cells if they are few, and else the assignment as JSON."""
-    codes = problem.encode(example.assignment).tolist()
-    cells = [cell for cell in problem.cells if codes[cell.index] != EMPTY]
-    filled = [
-        f"{cell.label} = {cell.variable.written(problem.value(cell, codes[cell.index]))}" for cell in cells
-    ]
+    texts = filled_cells(problem, example.assignment)
+    filled = [f"{problem.cells[index].label} = {text}" for index, text in texts.items()]
     few = 0 < len(filled) <= MOST_CELLS_NAMED
     text = ", ".join(filled) if few else json.dumps(example.assignment, ensure_ascii=False)
     return f"{example.source}, {'valid' if example.valid else 'invalid'}: {text}"

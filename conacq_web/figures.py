@@ -114,9 +114,8 @@ class Figure:
         bend, found = self.canvas.bend, []
         for first, second in dict.fromkeys(self._pairs):
             (a, b), (c, d) = self.canvas.points[first], self.canvas.points[second]
-            found.append(
-                ((a, b), (round((a + c) / 2 + bend * (d - b)), round((b + d) / 2 + bend * (a - c))), (c, d))
-            )
+            middle = round((a + c) / 2 + bend * (d - b)), round((b + d) / 2 + bend * (a - c))
+            found.append(((a, b), middle, (c, d)))
         return found
 
 

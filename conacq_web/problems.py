@@ -1,12 +1,10 @@
 """The pages of a project of examples, and the steps that their forms take."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
-import numpy as np
 from starlette.responses import HTMLResponse, PlainTextResponse
 
-from conacq import Problem
+from conacq.jobs.planes import filled_cells, planes
 from conacq.problems.instance import Assignment
 from conacq_web import report
 from conacq_web.forms import Form, Outcome, Shown
@@ -21,87 +19,39 @@ EXPORTS = {
 }
 
 
-class Plane(NamedTuple):
-    """The last two axes of a variable: the headings, and each row's heading and cells."""
-
-    title: str
-    columns: list[str]
-    rows: list[tuple[str, list[tuple[Any, Any]]]]
-
-
-def planes(problem: Problem, assignment: Assignment | None) -> Iterator[Plane]:
-    """Each cell comes with its value as it is written, or with an empty text."""
-    for array in problem.arrays:
-        variable, shape = array.variable, (1, 1, *array.shape)[-max(len(array.shape), 2) :]
-        values = np.array(
-            assignment[array.name] if assignment else np.full(shape, None), dtype=object
-        ).reshape(shape)
-        axes = [
-            [""],
-            [""],
-            *([variable.heading(axis, k) for k in range(n)] for axis, n in enumerate(array.shape)),
-        ]
-        for outer in np.ndindex(shape[:-2]):
-            lines = zip(axes[-2], array.grid.reshape(shape)[outer], values[outer], strict=True)
-            rows = [
-                (
-                    side,
-                    [
-                        (problem.cells[k], "" if v is None else variable.written(v))
-                        for k, v in zip(cells, own, strict=True)
-                    ],
-                )
-                for side, cells, own in lines
-            ]
-            yield Plane(variable.label(outer) if outer else variable.name, axes[-1], rows)
-
-
-def must_learn(project: ProblemProject, page: str) -> bool:
-    """Whether the rules have yet to be learned."""
-    return project.model is None
-
-
 def _grids(project: ProblemProject, assignment: Assignment | None) -> Shown:
-    assert project.model
-    return {
-        "model": project.model,
-        "planes": list(planes(project.model.problem, assignment)),
-        "exports": EXPORTS,
-    }
+    problem = project.model.problem
+    texts = filled_cells(problem, assignment) if assignment else {}
+    return {"model": project.model, "planes": planes(problem), "texts": texts, "exports": EXPORTS}
 
 
 def _export(project: ProblemProject, query: Form) -> Shown:
-    assert project.model
     text = project.model.export(query["to"])
     suffix = EXPORTS.get(query["to"], ("", "txt"))[1]
     return PlainTextResponse(text, headers={"Content-Disposition": f'attachment; filename="model.{suffix}"'})
 
 
-def _report(project: ProblemProject, query: Form) -> Shown:
-    assert project.model
-    return HTMLResponse(report.page(project.model))
+def _answer(project: ProblemProject, form: Form) -> None:
+    is_valid = {"yes": True, "no": False}.get(form["answer"])
+    project.start("Choosing the next question", lambda: project.answer(is_valid))
 
 
-def _try(project: ProblemProject, form: Form) -> Outcome:
-    if project.model:
-        project.enter({cell.index: form[f"c{cell.index}"] for cell in project.model.problem.cells})
-        if form["action"] == "solve":
-            project.start("Solving", project.solve)
-        else:
-            project.notice = Notice(project.check())
-    return None
+def _try(project: ProblemProject, form: Form) -> None:
+    project.enter({cell.index: form[f"c{cell.index}"] for cell in project.model.problem.cells})
+    if form["action"] == "solve":
+        project.start("Solving", project.solve)
+    else:
+        project.notice = Notice(project.check())
 
 
 PAGES: dict[str, Callable[[ProblemProject, Form], Shown]] = {
     "questions": lambda project, _: _grids(project, project.question),
     "model": lambda project, _: _grids(project, project.shown),
     "export": _export,
-    "report": _report,
+    "report": lambda project, _: HTMLResponse(report.page(project.model)),
 }
 STEPS: dict[str, Callable[[ProblemProject, Form], Outcome]] = {
-    "answer": lambda project, form: project.start(
-        "Choosing the next question", lambda: project.answer({"yes": True, "no": False}.get(form["answer"]))
-    ),
+    "answer": _answer,
     "undo": lambda project, _: project.start("Taking back your answer", project.undo),
     "check": _try,
     "solve": _try,

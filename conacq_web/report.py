@@ -15,11 +15,8 @@ def page(model: Model) -> str:
     """The report on a model, which needs no script and no network."""
     team = model.problem.team if isinstance(model.problem, Period) else None
     cards = [] if team else _cards(model.rules)
-    return (
-        templates()
-        .get_template("report.html")
-        .render(model=model, account=model.account, team=team, cards=cards)
-    )
+    template = templates().get_template("report.html")
+    return template.render(model=model, account=model.account, team=team, cards=cards)
 
 
 def _cards(rules: Iterable[Rule]) -> list[list[Rule]]:

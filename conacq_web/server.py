@@ -36,10 +36,8 @@ def application(folder: Path, token: str) -> Starlette:
         own = f"http://{request.headers['host']}"
         if not secrets.compare_digest(request.url.path.split("/")[1].encode(), token.encode()):
             return PlainTextResponse("Open the address that conacq serve printed.", 403)
-        if request.headers.get("origin", own) != own or request.headers.get("sec-fetch-site", "none") not in (
-            "none",
-            "same-origin",
-        ):
+        origin, site = request.headers.get("origin", own), request.headers.get("sec-fetch-site", "none")
+        if origin != own or site not in ("none", "same-origin"):
             return PlainTextResponse("Requests from other sites are refused.", 403)
         response = await call_next(request)
         response.headers.update(_HEADERS)

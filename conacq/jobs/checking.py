@@ -44,11 +44,8 @@ class Judgement(NamedTuple):
         """A line for each fault. In a roster it starts with the person and the date."""
         for verb, own in ({"breaks": self.faults} | self.unusual).items():
             for each in own:
-                yield (
-                    f"{each.place}: {verb} {each.explanation}"
-                    if each.rule.space.past
-                    else f"{verb} {each.broken}"
-                )
+                is_roster = each.rule.space.past
+                yield f"{each.place}: {verb} {each.explanation}" if is_roster else f"{verb} {each.broken}"
 
     def __str__(self) -> str:
         if not self.valid:

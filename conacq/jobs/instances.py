@@ -34,10 +34,8 @@ def _reader(model: Model, reading: Mapping[str, Any]) -> TargetReader:
 
 def _rosters(model: Model, reading: Mapping[str, Any]) -> PeriodReader | None:
     """The reader of the model's rosters, unless an option is about another kind of file."""
-    is_about_rosters = set(reading) <= {"empty", "data", "after"} and all(
-        map(is_table, reading.get("data", ()))
-    )
-    if isinstance(model.problem, Period) and is_about_rosters:
+    has_tables = all(map(is_table, reading.get("data", ())))
+    if isinstance(model.problem, Period) and has_tables and set(reading) <= {"empty", "data", "after"}:
         return PeriodReader(model.problem, model.rules, **reading)
     return None
 

@@ -1,6 +1,5 @@
-"""The next roster while a planner works on it: what they typed, what was filled in, and what is wrong."""
+"""The steps of a planner on the next roster: type in it, see what is wrong, fill it in and mend it."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
@@ -12,16 +11,15 @@ import msgspec
 import numpy as np
 
 from conacq.errors import InputError
-from conacq.files.dates import readings
 from conacq.files.rosters import read_periods, write_filled
 from conacq.files.rosters.hints import Hints
-from conacq.files.rosters.saving import save_rows
 from conacq.files.rosters.slots import request_in
-from conacq.files.sheets import open_sheets
 from conacq.files.spelling import fold, tidy
-from conacq.files.storage import replace_bytes, replace_text
-from conacq.formulas.term import EMPTY, Ints
-from conacq.jobs.solving import denied_wishes
+from conacq.files.storage import replace_bytes
+from conacq.formulas.term import EMPTY
+from conacq.jobs import worksheet
+from conacq.jobs.solving import changes, denied_wishes
+from conacq.jobs.worksheet import Worksheet
 from conacq.model import Model
 from conacq.problems.instance import Assignment
 from conacq.problems.places import counted, listed
@@ -29,14 +27,12 @@ from conacq.rosters.drafts import empty_roster, next_roster, planned_days
 from conacq.rosters.forms.cover import Cover
 from conacq.rosters.forms.form import in_period
 from conacq.rosters.period import Period, periods_of
-from conacq.rosters.roster import OFF, WEEKDAYS, Pointers, Roster
+from conacq.rosters.roster import OFF, Pointers, Roster
 from conacq.rosters.team import Team
 from conacq.solving.cpsat import check_deadline
 
-Lines = list[list[str]]
 Cell = tuple[int, int]  # the places of a person and a day
 
-_UNDONE = 100  # steps that are kept
 _LONGEST = 366  # days
 
 
@@ -51,252 +47,104 @@ class Findings(NamedTuple):
 
 
 class Plan:
-    """In its folder, ``draft.csv`` has what was `typed` and ``roster.csv`` what is `filled` in.
-
-    Both have a header, and a line for each person with `left` labels before the days.
-    """
+    """The `sheet` in a folder, or else the period after the `past`. Each step is saved, and can be undone."""
 
     def __init__(self, folder: Path, model: Model, past: Sequence[Roster]) -> None:
         assert isinstance(model.problem, Period)
-        self._folder, self._model, self._past, self.team = folder, model, tuple(past), model.problem.team
-        self.typed, self.filled = self._read("draft.csv"), self._read("roster.csv")
-        if not self.typed or not self._fits(self.typed[0][self.left :]):
-            self._start(next_roster(self.team, past[-1]))
-        if [line[: self.left] for line in self.filled] != [
-            line[: self.left] for line in self.typed
-        ] or self.filled[0] != self.typed[0]:
-            self.filled = self._emptied()
+        self._folder, self._model, self._past = folder, model, tuple(past)
+        self.team = team = model.problem.team
+        # The value of each text that fills a cell. A wish or a bar leaves its cell open.
+        self._values = {code: code for code in (*team.shifts, *team.rest)}
+        self._values |= {"/".join(codes): " + ".join(codes) for codes in team.doubles}
+        self.sheet = Worksheet.load(team, folder) or self._following()
 
-    def _fits(self, headings: Sequence[str]) -> bool:
-        """Whether some days have dates just if the team's have, and else are the team's own."""
-        if self.team.layout.date_format:
-            return all(reading.year for reading in readings(headings[0]))
-        return list(headings) == [WEEKDAYS[(day - 1) % 7] for day in self.team.days]
+    def _following(self) -> Worksheet:
+        return Worksheet.of(self.team, next_roster(self.team, self._past[-1]))
 
-    def renew(self, earlier: Team) -> None:
-        """Follow a new reading of the past. What was typed stays, and so do the people who were added."""
-        (_, *titles), *lines = self.typed
-        typed = {name: dict(zip(titles, own, strict=True)) for name, *own in lines}
-        self._start(next_roster(self.team, self._past[-1]))
-        if earlier.days == self.team.days:
-            self.typed = [self.typed[0][: self.left] + list(filter(readings, titles)), *self.typed[1:]]
-        left, header = self.left, self.typed[0]
-        known = {
-            line[0]: line[:left]
-            for line in self.typed[1:]
-            if line[0] in typed or line[0] not in earlier.staff
-        }
-        for name in (name for name in typed if name not in earlier.staff):
-            known.setdefault(name, [name, *(typed[name].get(title, "") for title in header[1:left])])
-        self.typed = [
-            header,
-            *(
-                own + [typed.get(name, {}).get(day, "") for day in header[left:]]
-                for name, own in known.items()
-            ),
-        ]
-        self.filled = self._emptied()
-        self._save()
-
-    def _read(self, name: str) -> Lines:
-        sheets = open_sheets(str(path)) if (path := self._folder / name).exists() else ""
-        rows = [] if isinstance(sheets, str) else [row.cells for row in sheets[0].rows]
-        return [(row + [""] * len(rows[0]))[: len(rows[0])] for row in rows]
-
-    def _emptied(self) -> Lines:
-        return [
-            self.typed[0],
-            *(line[: self.left] + [""] * len(line[self.left :]) for line in self.typed[1:]),
-        ]
-
-    @property
-    def left(self) -> int:
-        """The number of columns before the days."""
-        return next(k for k, text in enumerate(self.typed[0]) if readings(text))
-
-    @property
-    def days(self) -> tuple[int, ...]:
-        """Their ordinals."""
-        if not self.team.layout.date_format:
-            return self.team.days
-        try:
-            return tuple(date.fromisoformat(text).toordinal() for text in self.typed[0][self.left :])
-        except ValueError:
-            raise InputError("draft.csv: write its dates as 2025-01-31") from None
-
-    def text(self, person: int, day: int) -> str:
-        """What a cell shows."""
-        return self.filled[person + 1][self.left + day] or self.typed[person + 1][self.left + day]
-
-    @property
-    def is_full(self) -> bool:
-        """Whether every cell holds a code."""
-        return EMPTY not in self._values()
-
-    def _start(self, roster: Roster) -> None:
-        """Take the people, the days and the cells of a draft."""
-        texts = [[""] * len(roster.days) for _ in roster.people]
-        for person, day in np.argwhere(roster.sure.any(axis=2) & (roster.sure == roster.maybe).all(axis=2)):
-            texts[person][day] = "/".join(np.array(roster.codes)[roster.sure[person, day]])
-        work = np.isin(roster.codes, [OFF, *self.team.shifts])
-        for person, day in np.argwhere(
-            (~roster.maybe & work).any(axis=2) & (roster.sure != roster.maybe).any(axis=2)
-        ):
-            held, barred = (
-                np.array(roster.codes)[own[person, day] & work] for own in (roster.sure, ~roster.maybe)
-            )
-            texts[person][day] = "/".join(held) or f"not {'/'.join(barred)}"
-        for (person, day), codes in roster.wishes.items():
-            texts[person][day] = f"{'/'.join(codes)}?"
-        days = [
-            str(date.fromordinal(day)) if roster.dated else WEEKDAYS[(day - 1) % 7] for day in roster.days
-        ]
-        self.typed = [["Name", *roster.attributes, *days]]
-        self.typed += [
-            [name, *(own[k] for own in roster.attributes.values()), *texts[k]]
-            for k, name in enumerate(roster.people)
-        ]
-        self.filled = self._emptied()
-
-    def _save(self) -> None:
-        """Write both files, after a copy of what they held for `undo`."""
-        steps = self._steps()
-        (self._folder / "undo").mkdir(exist_ok=True)
-        earlier = json.dumps([self._read("draft.csv"), self._read("roster.csv")])
-        replace_text(self._folder / "undo" / f"{int(steps[-1].stem) + 1 if steps else 0:08}.json", earlier)
-        for step in steps[:-_UNDONE]:
-            step.unlink()
-        self._write()
-
-    def _write(self) -> None:
-        save_rows(self.typed, self._folder / "draft.csv")
-        save_rows(self.filled, self._folder / "roster.csv")
-
-    def _steps(self) -> list[Path]:
-        return sorted(self._folder.glob("undo/[0-9]*.json"))
+    def _save(self, sheet: Worksheet) -> None:
+        sheet.save(self._folder)
+        self.sheet = sheet
 
     def undo(self) -> None:
         """Take back the last change."""
-        if not (steps := self._steps()):
-            raise InputError("There is nothing to undo.")
-        self.typed, self.filled = json.loads(steps[-1].read_text())
-        self._write()
-        steps[-1].unlink()
+        worksheet.undo(self._folder)
+        self.sheet = Worksheet.load(self.team, self._folder) or self._following()
+
+    def renew(self, earlier: Team) -> None:
+        """Follow a new reading of the past. What was typed stays, and so do changes to the staff."""
+        old, new = self.sheet, self._following()
+        removed = earlier.staff.keys() - old.staff.keys()
+        staff = {name: own for name, own in new.staff.items() if name not in removed}
+        staff |= {name: own for name, own in old.staff.items() if name not in earlier.staff | staff}
+        days = old.days if earlier.days == self.team.days else new.days
+        self._save(replace(new, staff=staff, days=days, typed=old.typed))
 
     def restart(self, first: date, last: date) -> None:
         """Plan other dates, with the same people. What was typed for any of those dates stays."""
-        days = [
-            day for day in planned_days(self.team, first.toordinal(), _LONGEST + 1) if day <= last.toordinal()
-        ]
+        days = [k for k in planned_days(self.team, first.toordinal(), _LONGEST + 1) if k <= last.toordinal()]
         if not 1 < len(days) <= _LONGEST:
             raise InputError(f"Choose dates that span from 2 to {_LONGEST} planned days.")
-        left, at = self.left, {day: self.left + k for k, day in enumerate(self.days)}
-        lines = [
-            line[:left] + [line[at[day]] if day in at else "" for day in days] for line in self.typed[1:]
-        ]
-        self.typed = [self.typed[0][:left] + [str(date.fromordinal(day)) for day in days], *lines]
-        self.filled = self._emptied()
-        self._save()
+        self._save(replace(self.sheet, days=days, filled={}))
 
     def use_draft(self, name: str, data: bytes) -> None:
         """Go on from the planner's own draft, in whose layout the roster is then given back."""
         replace_bytes(path := self._folder / f"new-draft{Path(name).suffix.lower()[:5]}", data)
         try:
-            rosters = read_periods(path, self.team, draft=True, uncut=True) or []
-            if not (
-                roster := next(
-                    filter(self.team.workload.is_unfilled, rosters), rosters[-1] if rosters else None
-                )
-            ):
-                raise InputError(f"{path}: it is not a roster: it has no row or column of dates or weekdays")
-            if roster.dated != bool(self.team.layout.date_format) or not (
-                roster.dated or roster.days == self.team.days
-            ):
-                raise InputError(f"{path}: its days are not headed as those of your past rosters are")
+            draft = _draft_in(path, self.team)
         except InputError as error:
             path.unlink()
             raise InputError(str(error).replace(str(path), name)) from None
         path.replace(path.with_stem("own-draft"))
-        self._start(roster)
-        self._save()
+        self._save(Worksheet.of(self.team, draft))
 
     def add_person(self, name: str, attributes: Sequence[str]) -> None:
         """Add a line, with a value for each column of attributes."""
-        if not (name := tidy(name)) or fold(name) in (fold(line[0]) for line in self.typed[1:]):
+        if not (name := tidy(name)) or fold(name) in map(fold, self.sheet.staff):
             raise InputError(f"{name} is on the roster already." if name else "Type a name.")
-        line = ([name, *map(tidy, attributes)][: self.left] + [""] * len(self.typed[0]))[: len(self.typed[0])]
-        self.typed, self.filled = [*self.typed, line], [*self.filled, list(line)]
-        self._save()
+        own = dict(zip(self.sheet.titles, map(tidy, attributes), strict=False))
+        self._save(replace(self.sheet, staff=self.sheet.staff | {name: own}))
 
     def remove_person(self, name: str) -> None:
         """Remove a line, unless it is the last."""
-        if len(self.typed) < 3:
+        if not (staff := {other: own for other, own in self.sheet.staff.items() if other != name}):
             raise InputError("A roster needs someone on it.")
-        self.typed, self.filled = (
-            [own[0], *(k for k in own[1:] if k[0] != name)] for own in (self.typed, self.filled)
-        )
-        self._save()
+        self._save(replace(self.sheet, staff=staff))
 
     def edit(self, cells: Iterable[tuple[int, int, str]]) -> None:
         """Type codes, wishes or bars into some cells. If one is none of these, nothing changes."""
-        hints, left = Hints.of(self.team), self.left
-        codes = dict.fromkeys(hints.off_words - {""}, OFF) | {
-            fold(k): k for k in (*self.team.shifts, *self.team.rest)
-        }
+        sheet, hints, codes = self.sheet, Hints.of(self.team), [*self.team.shifts, *self.team.rest]
+        usual = dict.fromkeys(hints.off_words - {""}, OFF) | {fold(code): code for code in codes}
+        names, typed = list(sheet.staff), {}
         for person, day, text in cells:
-            if 0 <= person < len(self.typed) - 1 and 0 <= day < len(self.days):
-                text = codes.get(fold(text), tidy(text))
-                if text and not self._value(text) and not request_in(text, hints):
-                    known = listed([*self.team.shifts, *self.team.rest], "or")
-                    raise InputError(
-                        f"“{text[:40]}” is not {known}, a wish such as off?, or a bar such as not "
-                        f"{self.team.shifts[-1]}."
-                    )
-                self.typed[person + 1][left + day] = text
-                self.filled[person + 1][left + day] = text if self._value(text) else ""
-        self._save()
+            text = usual.get(fold(text), tidy(text))
+            if text and text not in self._values and not request_in(text, hints):
+                raise InputError(
+                    f"“{text[:40]}” is not {listed(codes, 'or')}, a wish such as off?, or a bar such as not "
+                    f"{self.team.shifts[-1]}."
+                )
+            if 0 <= person < len(names) and 0 <= day < len(sheet.days):
+                typed[names[person], sheet.days[day]] = text
+        filled = {key: text if text in self._values else "" for key, text in typed.items()}
+        self._save(replace(sheet, typed=sheet.typed | typed, filled=sheet.filled | filled))
 
-    @property
-    def _carried(self) -> Model:
-        labels = tuple(tuple(line[: self.left]) for line in self.typed)
-        return _carried(self._model, id(self._model), self._past, labels, self.days)
-
-    def _value(self, text: str) -> str:
-        known = (*self.team.shifts, *self.team.rest)
-        return (
-            text
-            if text in known
-            else " + ".join(parts)
-            if (parts := tuple(text.split("/"))) in self.team.doubles
-            else ""
-        )
+    def _carried(self) -> tuple[Model, Period]:
+        return _carried(self._model, id(self._model), self._past, self.sheet.labels, tuple(self.sheet.days))
 
     def _assignment(self) -> Assignment:
-        left, cells = self.left, zip(self.typed[1:], self.filled[1:], strict=True)
-        value = lru_cache(lambda text: self._value(text) or None)
-        return {
-            "grid": [
-                [value(b or a) for a, b in zip(typed[left:], filled[left:], strict=True)]
-                for typed, filled in cells
-            ]
-        }
+        return {"grid": [list(map(self._values.get, line)) for line in self.sheet.shown]}
 
-    def _values(self) -> Ints:
-        return self._carried.problem.encode(self._assignment())
+    @property
+    def is_full(self) -> bool:
+        """Whether every cell holds a code."""
+        return all(map(all, self._assignment()["grid"]))
 
     def findings(self) -> Findings:
         """What the cells break so far, and the cover and the shares."""
-        model, assignment = self._carried, self._assignment()
-        period, grid = model.problem, np.array(assignment["grid"], dtype=object)
-        assert isinstance(period, Period)
-        held = {
-            shift: np.isin(grid, np.array(period.containing([shift]), dtype=object))
-            for shift in self.team.shifts
-        }
-        cover, shares = (
-            {shift: own.sum(axis=axis).tolist() for shift, own in held.items()} for axis in (0, 1)
-        )
-        found = Findings([], set(), set(), cover, shares)
+        (model, period), assignment = self._carried(), self._assignment()
+        found, grid = Findings([], set(), set(), {}, {}), np.array(assignment["grid"], dtype=object)
+        for shift in self.team.shifts:
+            held = np.isin(grid, np.array(period.containing([shift]), dtype=object))
+            found.cover[shift], found.shares[shift] = held.sum(axis=0).tolist(), held.sum(axis=1).tolist()
         for fault in model.faults(assignment):
             people, days = period.locate(fault.cells)
             found.faults.append(str(fault))
@@ -308,71 +156,63 @@ class Plan:
 
     def fill(self, seed: int = 0) -> list[str]:
         """Fill in all that was not typed, and say how that went. Failing that, take the nearest roster."""
-        self._write()
-        period = self._carried.problem
-        assert isinstance(period, Period)
+        # What was typed is read as any other draft is, so that a wish or a bar means the same in both.
+        self.sheet.write(self._folder)
+        _, empty = self._carried()
         layout = msgspec.structs.replace(self.team.layout, pointers=Pointers())
-        team = self.team.changed(layout=layout, staff={name: {} for name in period.roster.people})
-        [draft] = read_periods(self._folder / "draft.csv", team, draft=True) or []
-        model = self._model.at(
-            period := Period(self.team, replace(draft, attributes=period.roster.attributes), period.before)
-        )
+        team = self.team.changed(layout=layout, staff={name: {} for name in self.sheet.staff})
+        [draft] = read_periods(self._folder / worksheet.DRAFT, team, draft=True) or []
+        period = Period(self.team, replace(draft, attributes=empty.roster.attributes), empty.before)
+        model = self._model.at(period)
         if solution := model.solve(seed, period.given):
             said = ["Filled in. Every rule is kept.", *denied_wishes(model, period.given, solution)]
         else:
-            said = ["No roster keeps every rule. These cannot all hold:", *model.clash(period.given)]
-            if not (solution := model.nearest(period.given, seed)):
-                return said
-            said[0] = "No roster keeps every rule, so the nearest is shown. These cannot all hold:"
-        self._take(solution)
+            solution = model.nearest(period.given, seed)
+            shown = ", so the nearest is shown" if solution else ""
+            said = [f"No roster keeps every rule{shown}. These cannot all hold:", *model.clash(period.given)]
+        if solution:
+            self._take(solution)
         return said
 
     def mend(self) -> tuple[list[str], set[Cell]]:
         """Change as few cells as the rules need, and tell which."""
-        model, before, hints = self._carried, self._assignment(), Hints.of(self.team)
-        period, codes = model.problem, {fold(code): code for code in self.team.shifts}
-        assert isinstance(period, Period)
-        if 2 * np.count_nonzero(self._values() == EMPTY) > np.size(before["grid"]):
+        (model, period), before = self._carried(), self._assignment()
+        if 2 * np.count_nonzero(period.encode(before) == EMPTY) > np.size(before["grid"]):
             raise InputError("There is no roster to mend yet. Fill in the rest first.")
-        bars = [
-            period.rule(
-                in_period(
-                    "grid[p, d] not in own", p=p, d=d, own=[codes.get(fold(k), OFF) for k in request[1]]
-                )
-            )
-            for p, line in enumerate(self.typed[1:])
-            for d, text in enumerate(line[self.left :])
-            if (request := request_in(text, hints)) and request[0]
-        ]
+        hints, shifts, bars = Hints.of(self.team), {fold(code): code for code in self.team.shifts}, []
+        for (p, d), text in np.ndenumerate(self.sheet.grid(self.sheet.typed)):
+            if (request := request_in(text, hints)) and request[0]:
+                barred = [shifts.get(fold(code), OFF) for code in request[1]]
+                bars.append(period.rule(in_period("grid[p, d] not in own", p=p, d=d, own=barred)))
         model = Model(period, [*model.rules, *model.soft, *bars])
         if not (solution := model.repair(before)):
             advice = "It cannot be mended, but filling it in again gives the roster that breaks least."
             return [f"{advice} These cannot all hold:", *model.clash(before, repairing=True)], set()
-        old, new = (np.array(each["grid"], dtype=object) for each in (before, solution))
-        changed = [(person, day) for person, day in np.argwhere(old != new).tolist() if old[person, day]]
-        for person, day in changed:
-            if self._value(self.typed[person + 1][self.left + day]):
-                self.typed[person + 1][self.left + day] = ""
+        changed = changes(period, period.encode(before), period.encode(solution))
+        cells = {(period.cells[k].indices[0], period.cells[k].indices[1]) for k in changed}
+        for person, day in cells:
+            if (
+                self.sheet.typed.get(key := (period.roster.people[person], self.sheet.days[day]))
+                in self._values
+            ):
+                del self.sheet.typed[key]
         self._take(solution)
-        places = (model.problem.place([model.problem.arrays[0].grid[cell]]) for cell in changed)
-        lines = [
-            f"{place}: {old[cell]} becomes {new[cell]}" for place, cell in zip(places, changed, strict=True)
-        ]
-        return [f"Mended by changing {counted(len(changed), 'cell')}.", *lines], set(changed)
+        return [f"Mended by changing {counted(len(changed), 'cell')}.", *changed.values()], cells
 
     def _take(self, solution: Assignment) -> None:
         check_deadline()
-        for line, values in zip(self.filled[1:], solution["grid"], strict=True):
-            line[self.left :] = [value.replace(" + ", "/") for value in values]
-        self._save()
+        filled = {
+            (name, day): value.replace(" + ", "/")
+            for name, values in zip(self.sheet.staff, solution["grid"], strict=True)
+            for day, value in zip(self.sheet.days, values, strict=True)
+        }
+        self._save(replace(self.sheet, filled=filled))
 
     def export(self, suffix: str) -> Path:
         """Write the full roster as ``.xlsx`` or ``.csv``: in the planner's draft if that still fits."""
-        period, output = self._carried.problem, self._folder / f"next-roster{suffix}"
-        assert isinstance(period, Period)
         if not self.is_full:
             raise InputError("Some cells are still open. Fill in the rest first.")
-        roster = period.filled(self._assignment())
+        roster, output = self._carried()[1].filled(self._assignment()), self._folder / f"next-roster{suffix}"
         for path in sorted(self._folder.glob("own-draft.*"), key=lambda each: -each.stat().st_mtime):
             for own in read_periods(path, self.team, draft=True, uncut=True) or ():
                 if own.days == roster.days and (not own.listed or set(own.people) == set(roster.people)):
@@ -382,6 +222,17 @@ class Plan:
         return output
 
 
+def _draft_in(path: Path, team: Team) -> Roster:
+    """The first period in a file that has yet to be filled, or else its last."""
+    if not (rosters := read_periods(path, team, draft=True, uncut=True)):
+        raise InputError(f"{path}: it is not a roster: it has no row or column of dates or weekdays")
+    draft = next(filter(team.workload.is_unfilled, rosters), rosters[-1])
+    is_alike = draft.dated if team.layout.date_format else not draft.dated and draft.days == team.days
+    if not is_alike:
+        raise InputError(f"{path}: its days are not headed as those of your past rosters are")
+    return draft
+
+
 @lru_cache(maxsize=4)
 def _carried(
     model: Model,
@@ -389,7 +240,7 @@ def _carried(
     past: tuple[Roster, ...],
     labels: tuple[tuple[str, ...], ...],
     days: tuple[int, ...],
-) -> Model:
+) -> tuple[Model, Period]:
     """The model on an empty period. Grounding its rules takes longer than judging an edit."""
     assert isinstance(model.problem, Period)
     team, (titles, *lines) = model.problem.team, labels
@@ -397,4 +248,4 @@ def _carried(
     roster = replace(empty_roster(team, staff, days), dated=bool(team.layout.date_format))
     roster = roster if roster.dated else replace(roster, labels=team.labels)
     [period] = periods_of(team, [roster], past if team.follows(past[-1], roster) else ())
-    return model.at(period)
+    return model.at(period), period

@@ -11,7 +11,7 @@ from conacq.completion.drafts import Draft
 from conacq.errors import InputError
 from conacq.files.solutions import SUFFIXES, write_solution
 from conacq.files.storage import at
-from conacq.formulas.term import EMPTY
+from conacq.formulas.term import EMPTY, Ints
 from conacq.jobs.checking import Check
 from conacq.jobs.instances import carried, is_table, one_target
 from conacq.model import Model
@@ -19,6 +19,7 @@ from conacq.problems.instance import Assignment
 from conacq.problems.places import counted, listed
 from conacq.rosters.history import spread
 from conacq.rosters.period import Period
+from conacq.rules.problem import Problem
 from conacq.solving.cpsat import time_limited
 
 _CLASH_SECONDS, _WISH_SECONDS, _HABITS_NAMED, _FAULTS_NAMED = 60, 10, 3, 10
@@ -81,9 +82,9 @@ class Request:
     def refusal(self, time_limit: float | None = None) -> Iterator[str]:
         """That there is no solution and, if the search for it ends in time, what clashes."""
         noun = "roster" if isinstance(self.model.problem, Period) else "solution"
-        clash = []
-        with suppress(TimeoutError), time_limited(min(time_limit or _CLASH_SECONDS, _CLASH_SECONDS)):
-            clash = self.model.clash(self._given, self._repairing)
+        clash = _clash(
+            self.model, self._given, min(time_limit or _CLASH_SECONDS, _CLASH_SECONDS), self._repairing
+        )
         where = f" for {self._path}" if self._path else ""
         yield f"There is no {noun}{where}.{' These cannot all hold:' if clash else ''}"
         yield from (f"  {line}" for line in clash)
@@ -93,12 +94,8 @@ class Request:
     @property
     def nearest_path(self) -> Path | None:
         """Where the roster that breaks least is offered: beside the output, which is left as it is."""
-        is_roster = isinstance(self.model.problem, Period) and not self._repairing and self._draft.open.any()
-        return (
-            self._output.with_name(f"{self._output.stem}.nearest.xlsx")
-            if self._output and is_roster
-            else None
-        )
+        is_draft = isinstance(self.model.problem, Period) and not self._repairing and self._draft.open.any()
+        return self._output.with_suffix(".nearest.xlsx") if self._output and is_draft else None
 
     def write_nearest(self, path: Path, seed: int = 0) -> Iterator[str]:
         """Write the roster that breaks least, with its faults marked, and tell them."""
@@ -116,15 +113,10 @@ class Request:
     def outcome(self, solution: Assignment) -> Iterator[str]:
         """The value that a term has reached, the wishes that were not granted, or what a repair changed."""
         yield from (*self._reached, *denied_wishes(self.model, self._given, solution))
-        problem = self.model.problem
-        before, after = self._draft.values, problem.encode(solution)
-        changed = np.flatnonzero((before != after) & (before != EMPTY)).tolist()
         if self._repairing:
+            changed = changes(self.model.problem, self._draft.values, self.model.problem.encode(solution))
             yield f"Changed {counted(len(changed), 'cell')}{':' if changed else '.'}"
-        for k in changed:
-            cell = problem.cells[k]
-            old, new = (cell.variable.written(problem.value(cell, int(own[k]))) for own in (before, after))
-            yield f"  {problem.place([k])}: {old} becomes {new}"
+            yield from (f"  {line}" for line in changed.values())
 
     def spread(self, solution: Assignment) -> list[list[str]]:
         """For a roster, a table of the least and the most work that the people of each contract have."""
@@ -135,6 +127,23 @@ class Request:
         """The first few places where a solution could not keep a habit."""
         found = self.model.faults(solution, self.model.strong_habits)[:_HABITS_NAMED]
         return [f"{fault.place}: is against the habit {fault.explanation}" for fault in found]
+
+
+def changes(problem: Problem, before: Ints, after: Ints) -> dict[int, str]:
+    """Each filled cell that a repair has changed, by its index, in words."""
+    found = {}
+    for k in np.flatnonzero((before != after) & (before != EMPTY)).tolist():
+        cell = problem.cells[k]
+        old, new = (cell.variable.written(problem.value(cell, int(own[k]))) for own in (before, after))
+        found[k] = f"{problem.place([k])}: {old} becomes {new}"
+    return found
+
+
+def _clash(model: Model, given: Assignment, seconds: float, repairing: bool = False) -> list[str]:
+    """What cannot all hold, if that is found in time."""
+    with suppress(TimeoutError), time_limited(seconds):
+        return model.clash(given, repairing)
+    return []
 
 
 def denied_wishes(model: Model, given: Assignment, solution: Assignment) -> Iterator[str]:
@@ -148,13 +157,8 @@ def denied_wishes(model: Model, given: Assignment, solution: Assignment) -> Iter
         grid = [list(row) for row in given["grid"]]
         for p, d in [*period.wishes.keys() - denied, (person, day)]:
             grid[p][d] = set(period.containing(period.roster.wishes[p, d]))
-        clash = []
-        with suppress(TimeoutError), time_limited(_WISH_SECONDS):
-            clash = model.clash({"grid": grid})
-        why = (
-            f"These cannot all hold: {'; '.join(clash)}"
-            if clash
-            else "It gave way to habits and other wishes"
-        )
+        why = "It gave way to habits and other wishes"
+        if clash := _clash(model, {"grid": grid}, _WISH_SECONDS):
+            why = f"These cannot all hold: {'; '.join(clash)}"
         wish = listed(period.roster.wishes[person, day], "or")
         yield f"  Not granted: {wish} for {period.roster.people[person]} on {period.day_name(day)}. {why}."

@@ -4,7 +4,7 @@ import hashlib
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ import msgspec
 
 from conacq.errors import InputError
 from conacq.files.storage import replace_bytes
+from conacq.model import Model
 from conacq.solving.cpsat import OutOfTime, cancellable
 
 RECORD = "project.json"
@@ -49,6 +50,8 @@ class Project:
         self.folder, self.record, self.lock = folder, record, threading.Lock()
         self.notice: Notice | None = None
         self._job: Job | None = None
+        self._model: Model | None = None
+        self._journal = ExitStack()
 
     @property
     def source(self) -> Path:
@@ -58,11 +61,7 @@ class Project:
     @property
     def revision(self) -> str:
         """It changes with any file, so that a page that is out of date can be told."""
-        files = (
-            path
-            for path in self.folder.iterdir()
-            if path.is_file() and not path.name.startswith((".", "next-"))
-        )
+        files = (k for k in self.folder.iterdir() if k.is_file() and not k.name.startswith((".", "next-")))
         state = sorted((path.name, path.stat().st_mtime_ns, path.stat().st_size) for path in files)
         return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
 
@@ -86,10 +85,10 @@ class Project:
         def run() -> None:
             self.notice = Notice(["That step failed. The cause is in the terminal."], True)
             try:
-                with cancellable(cancel), suppress(OutOfTime, TimeoutError):
+                with cancellable(cancel):
                     lines = work()
-                    self.notice = Notice(lines) if lines else None
-                    return
+                self.notice = Notice(lines) if lines else None
+            except (OutOfTime, TimeoutError):
                 self.notice = Notice(["Cancelled."])
             except InputError as error:
                 self.notice = Notice([self.plain(error)], True)
@@ -107,5 +106,23 @@ class Project:
         """Learn the rules from the project's file and the answers so far, and save the model."""
         raise NotImplementedError
 
+    @property
+    def is_learned(self) -> bool:
+        """Whether it has a `model`."""
+        return self._model is not None
+
+    @property
+    def model(self) -> Model:
+        """The rules, with the answers so far."""
+        if self._model is None:
+            raise InputError("The rules have yet to be learned.")
+        return self._model
+
+    def _save(self, model: Model) -> None:
+        model.save(self.folder / "model.json")
+        self._model = model
+
     def close(self) -> None:
-        """Let other runs use the project's journal."""
+        """Let other runs use the project's journal. It must then `learn` anew."""
+        self._journal.close()
+        self._model = None

@@ -59,7 +59,7 @@ PATTERNS = (
 )
 
 
-def stated(text: str, history: History) -> list[Form]:
+def stated(text: str, history: History) -> Form:
     """The rule whose sentence says the same. If there is none, `InputError` names the nearest."""
     team = history.team
     # A shift whose code is one letter is often called by the word that the letter stands for.
@@ -76,7 +76,7 @@ def stated(text: str, history: History) -> list[Form]:
     for rule, sentence in _candidates(text, history):
         wordings.setdefault(_plain(sentence, team), rule)
     if rule_typed := wordings.get(_plain(text, team)):
-        return [rule_typed]
+        return rule_typed
     nearest = dict.fromkeys(
         wordings[key].sentence(team) for key in get_close_matches(_plain(text, team), wordings, _NEAREST, 0)
     )

@@ -176,5 +176,5 @@ class RosterSubject(Subject):
     def _against(self, values: Ints, cells: Sequence[int]) -> Iterator[Rule]:
         return map(self.problem.rule, against(self.problem, values, cells, self._history))
 
-    def typed(self, text: str) -> list[Rule]:
-        return list(map(self.problem.rule, stated(text, self._history)))
+    def typed(self, text: str) -> Rule:
+        return self.problem.rule(stated(text, self._history))

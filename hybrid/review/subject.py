@@ -9,8 +9,8 @@ import numpy as np
 from conacq.completion.entailment import follows, includes
 from conacq.completion.faults import faults
 from conacq.errors import InputError
-from conacq.formulas.printing import printed
-from conacq.formulas.term import EMPTY, Ints, Term, split
+from conacq.formulas.printing import links, printed
+from conacq.formulas.term import EMPTY, Ints, Term, constant, node, over, split, walk
 from conacq.problems.constraint import parts
 from conacq.problems.places import cell_term
 from conacq.problems.selections import Selection
@@ -21,8 +21,9 @@ from conacq.rules.rule import Rule
 from conacq.solving.cpsat import Failure
 from conacq.solving.search import Search
 from hybrid.observed import Observed, exceptions
-from hybrid.review import formulas
 
+_HALVES = {"==": ("<=", ">="), "<": ("<=", "!="), ">": (">=", "!=")}
+_LOOSER = {"<": 1, "<=": 1, ">": -1, ">=": -1, "==": 0, "!=": 0}
 _EFFORT = 0.02  # deterministic seconds for an example of what a rule forbids
 
 
@@ -79,16 +80,30 @@ class Subject:
         return includes(rule, other)
 
     def parts(self, rule: Rule) -> list[Rule]:
-        """The rules that one is made of, if it joins several."""
-        return list(self._rules(formulas.parts(rule.term)))
+        """The rules that one joins: the links of a chain, or the halves of an equality or a strict order."""
+        statement, clauses = split(rule.term)
+        halves = [statement._replace(op=op) for op in _HALVES.get(statement.op, ())]
+        return list(self._rules(over(part, clauses) for part in halves or links(statement)))
 
     def bound(self, rule: Rule) -> tuple[int, int] | None:
         """Its bound, if it has just one, and the step that loosens it."""
-        return formulas.bound(rule.term)
+        statement = split(rule.term)[0]
+        match statement.args if statement.op in _LOOSER else ():
+            case _, Term("int", _, number):
+                return number, _LOOSER[statement.op]
+            case Term("int", _, number) | Term("+", (_, Term("int", _, number))), _:
+                return number, -_LOOSER[statement.op]
+        return None
 
     def with_number(self, rule: Rule, number: int) -> Rule:
         """A rule that has a `bound`, with another one."""
-        return self.read(formulas.with_bound(rule.term, number))
+        statement, clauses = split(rule.term)
+        left, right = statement.args
+        if right.op == "int":
+            right = constant(number)
+        else:
+            left = constant(number) if left.op == "int" else node("+", left.args[0], number)
+        return self.read(over(node(statement.op, left, right), clauses))
 
     def looser(self, rule: Rule) -> list[Rule]:
         """The next weaker rule of the same form, if there is one."""
@@ -103,16 +118,29 @@ class Subject:
 
     def narrowed(self, rule: Rule, chosen: Sequence[str], excepted: bool) -> Rule:
         """The rule for only some of its `choices`, or for the others."""
-        return self.read(formulas.narrowed(rule.term, [self._turns(rule)[each] for each in chosen], excepted))
+        statement, (first, *others) = split(rule.term)
+        turns = [self._turns(rule)[each] for each in chosen]
+        guard = node("guard", node("not in" if excepted else "in", first.args[0], turns))
+        return self.read(over(statement, [first, guard, *others]))
 
     def _turns(self, rule: Rule) -> dict[str, int | str]:
         """The values of the first loop, by the heading that each has if it is an index."""
-        loops = Selection(self.problem, (), split(rule.term)[1][:1], "", 0).loops
-        turns = next(iter(loops.values())).tolist() if len(loops) == 1 else []
-        name, axis = formulas.axis(rule.term) or ("", 0)
-        headings = next((each.headings[axis] for each in self.problem.variables if each.name == name), None)
-        own = (turn for turn in turns if isinstance(turn, int | str))
+        statement, clauses = split(rule.term)
+        loops = Selection(self.problem, (), clauses[:1], "", 0).loops
+        if len(loops) != 1:
+            return {}
+        [turns], headings = loops.values(), self._headings(statement, clauses[0].args[0])
+        own = (turn for turn in turns.tolist() if isinstance(turn, int | str))
         return {headings[turn] if headings and isinstance(turn, int) else str(turn): turn for turn in own}
+
+    def _headings(self, statement: Term, index: Term) -> Sequence[str] | None:
+        """Those of the first axis that a loop's variable is an index of."""
+        variables = {each.name: each for each in self.problem.variables}
+        for part in walk(statement):
+            if part.op == "index" and index in part.args[1:]:
+                variable = variables.get(part.args[0].text)
+                return variable.headings[part.args[1:].index(index)] if variable else None
+        return None
 
     def forbidden(self, rule: Rule) -> Ints | str | None:
         """A small case that breaks a rule: as few filled cells as a short search finds, or else words."""
@@ -152,6 +180,6 @@ class Subject:
         texts.append(" or ".join(f"{name} != {value!r}" for name, value in zip(names, held, strict=True)))
         return (rule for rule in self._rules(texts) if rule.broken_by(values) and not self.exceptions(rule))
 
-    def typed(self, text: str) -> list[Rule]:
-        """The rules that a person may mean by a text, the likeliest first."""
-        return [self.read(text)]
+    def typed(self, text: str) -> Rule:
+        """The rule that a person's text states."""
+        return self.read(text)

@@ -15,7 +15,7 @@ def test_wide_letters_stay_in_their_columns():
 def test_a_grid_has_its_headings_and_marks_cells_without_colour():
     roster = Variable("roster", ["Ann", "Bob"], (2, 2), [["Mon", "Tue"], ["Early", "Night"]])
     question = {"roster": [["Bob", "Ann"], ["Ann", None]]}
-    assert drawn([roster], question, {("roster", (0, 1)), ("roster", (1, 0))}) == [
+    assert drawn([roster], question, {1, 2}) == [
         ["roster", "Early", "Night"],
         ["Mon", "Bob", "[Ann]"],
         ["Tue", "[Ann]", "·"],
@@ -28,7 +28,7 @@ def test_zero_and_an_empty_cell_look_different():
 
 def test_only_filled_variables_are_shown():
     variables = [Variable("a", range(3)), Variable("b", range(3)), Variable("v", range(3), 2)]
-    assert drawn(variables, {"a": 0, "b": None, "v": [None, None]}, {("a", ())}) == [["a", "=", "[0]"]]
+    assert drawn(variables, {"a": 0, "b": None, "v": [None, None]}, {0}) == [["a", "=", "[0]"]]
 
 
 def test_a_long_axis_is_cut_down_to_its_filled_parts():

@@ -170,7 +170,7 @@ def test_equals_are_evened_out_and_guests_get_nothing(conacq):
 def test_a_typed_rule_means_what_was_typed(conacq, text, meant):
     history = history_of(observed_in(read_instances(save("past.csv", drawn(0, length=28)))))
     if meant:
-        assert [rule.sentence(history.team) for rule in stated(text, history)] == [meant]
+        assert stated(text, history).sentence(history.team) == meant
     else:
         with pytest.raises(InputError, match=r"not understood.*nearest forms"):
             stated(text, history)

@@ -28,8 +28,8 @@ def test_a_new_reading_reaches_the_next_roster_and_keeps_what_was_typed(project)
     project.plan().add_person("Wren", [])
     project.toggle("leave_out", "Gus")
     project.learn()
-    plan = project.plan()
-    assert [line[0] for line in plan.typed[-3:]] == ["Femi", "Hana", "Wren"] and plan.text(0, 1) == "N"
+    sheet = project.plan().sheet
+    assert list(sheet.staff)[-3:] == ["Femi", "Hana", "Wren"] and sheet.shown[0][1] == "N"
 
 
 def test_a_draft_that_does_not_fit_is_refused_and_one_that_does_is_given_back(project):
@@ -44,10 +44,26 @@ def test_a_draft_that_does_not_fit_is_refused_and_one_that_does_is_given_back(pr
 def test_mending_keeps_the_bars(project):
     project.plan().edit([(person, 0, "not N") for person in range(6)])
     project.fill()
-    night = next(person for person in (6, 7) if project.plan().text(person, 0) == "N")
+    night = next(person for person in (6, 7) if project.plan().sheet.shown[person][0] == "N")
     project.plan().edit([(night, 0, "not N")])
     project.mend()
-    assert project.plan().text(13 - night, 0) == "N"
+    assert project.plan().sheet.shown[13 - night][0] == "N"
+
+
+def test_each_step_is_undone_back_to_the_empty_roster(project):
+    plan = project.plan()
+    states = [plan.sheet.shown]
+    for step in (
+        lambda: plan.edit([(0, 1, "n"), (1, 1, "off?")]),
+        lambda: plan.restart(START + timedelta(15), START + timedelta(17)),
+        lambda: plan.remove_person("Ben"),
+    ):
+        step()
+        states.append(project.plan().sheet.shown)
+    assert states.pop()[:2] == [["N", "", ""], ["", "", ""]]
+    while states:
+        project.plan().undo()
+        assert project.plan().sheet.shown == states.pop()
 
 
 def test_a_step_can_be_cancelled(project):

@@ -202,4 +202,4 @@ def test_a_marked_day_is_explained_by_the_staffing_of_the_past(ward):
     ],
 )
 def test_a_typed_sentence_is_understood(ward, typed, meant):
-    assert next(map(str, ward.subject.typed(typed)), None) == meant
+    assert str(ward.subject.typed(typed)) == meant
