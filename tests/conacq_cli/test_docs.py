@@ -7,11 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from conacq import Problem, Variable
+import conacq as library
+import hybrid
+from conacq import Problem, Variable, catalog
 from conacq.formulas.globals import GLOBALS
 from conacq.kinds import KINDS
 
 ROOT = Path(__file__).parents[2]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
 def blocks(page, language):
@@ -74,4 +77,26 @@ def test_each_kind_has_an_example_that_reads_back():
 
 @pytest.mark.parametrize("name", GLOBALS)
 def test_each_global_is_defined(name):
-    assert f"`{name}(" in (ROOT / "docs/formats.md").read_text().partition("### Known constraints")[2]
+    assert f"`{name}(" in (ROOT / "docs/formulas.md").read_text().partition("## Globals")[2]
+
+
+def test_every_option_and_public_name_is_named(conacq):
+    manual = "".join(page.read_text() for page in PAGES)
+    commands = ("serve", "read", "learn", "check", "solve", "export", "report")
+    options = re.findall("--[a-z-]+", "".join(conacq(f"{command} --help").out for command in commands))
+    assert options
+    names = [*options, *library.__all__, *hybrid.__all__, *catalog.__all__]
+    assert [name for name in names if not re.search(rf"{name}\b", manual)] == []
+
+
+def anchors(page):
+    headings = re.findall("^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_every_link_leads_somewhere():
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!http)([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
