@@ -2,9 +2,8 @@
 
 import json
 import os
-import stat
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,128 +63,87 @@ class Journal:
         If there are none, and only since the file has those of another origin, a sentence that says so.
     """
 
-    _guard: filelock.BaseFileLock | None = None
-
     def __init__(
         self, path: FilePath, problem: Problem, source: Source | None = None, names: Names | None = None
     ) -> None:
         self._path, self._problem, self._one_instance = path, problem, names is None
-        self._answers, self._verdicts = ByOrigin[Source, Entry](), ByOrigin[Names, Verdict]()
-        self._replies = ByOrigin[Source, _AnswerRecord]()
+        self._answers = ByOrigin[Source, Any]()  # entries or, about several instances, records
+        self._verdicts = ByOrigin[Names, Verdict]()
         self._end = 0  # of the last whole line
         variables = () if isinstance(problem, Period) else problem.variables
         header = _HeaderRecord(
             FORMAT, VERSION, {each.name: schema.variable_record(each) for each in variables}
         )
-        with writing(path), ExitStack() as on_failure:
-            self._file = on_failure.enter_context(open(path, "a+b", buffering=0))
-            on_failure.callback(self.close)
+        with writing(path), ExitStack() as held:
+            self._file = held.enter_context(open(path, "a+b", buffering=0))
             with at(path):
-                self._lock(path)
+                held.enter_context(_locked(path))
                 self._read(_line(header))
-            if is_new := not self._end:
+            if not self._end:
                 self._write(header)
-            if is_new and os.name == "posix":  # A new file's name is on disk only once its folder is.
-                folder = os.open(os.path.dirname(os.path.realpath(path)), os.O_RDONLY)
-                try:
-                    os.fsync(folder)
-                finally:
-                    os.close(folder)
+                _sync_folder(path)
             source = source if names else (source or Source("")).given(problem)
-            self._turn_to(source, names or Names.of(problem))
-            on_failure.pop_all()
-
-    def _turn_to(self, source: Source | None, names: Names) -> None:
-        """An origin is written before the first line that it is about, so that a look changes nothing."""
-        self._unwritten: dict[type, Source | Names] = {}
-        if source and (source.oracle or source.digests):
-            self._replies.turn_to(source)
-            if self._answers.turn_to(source):
-                self._unwritten[Source] = source
-        if self._verdicts.turn_to(names):
-            self._unwritten[Names] = names
-        self.entries, self.verdicts = self._answers.current, self._verdicts.current
-        self._replied = {digest([k.instance, k.assignment]): k.answer for k in self._replies.current}
+            if source and (source.oracle or source.digests):
+                self._answers.turn_to(source)
+            self._verdicts.turn_to(names or Names.of(problem))
+            if source and source.same:
+                self._write_origin(self._answers)
+            self._held = held.pop_all()
+        self.entries: list[Entry] = self._answers.current if self._one_instance else []
+        self.verdicts = self._verdicts.current
+        records = [] if self._one_instance else self._answers.current
+        self._recalled = {digest([each.instance, each.assignment]): each.answer for each in records}
         self.unused_answers = self.unused_verdicts = ""
-        if cause := self._answers.unused() or self._replies.unused():
+        if cause := self._answers.unused():
             advice = "If this oracle would give the same answers, stop and say so with --same-oracle"
-            self.unused_answers = f"The answers in {self._path} are not used, since {cause}. {advice}."
+            self.unused_answers = f"The answers in {path} are not used, since {cause}. {advice}."
         if cause := self._verdicts.unused():
-            self.unused_verdicts = f"The verdicts in {self._path} are not used, since {cause}."
-        if source and source.same:
-            self._write_origin(Source)
-
-    def _write_origin(self, sort: type) -> None:
-        if sort in self._unwritten:
-            self._write(self._unwritten[sort])
-            del self._unwritten[sort]
+            self.unused_verdicts = f"The verdicts in {path} are not used, since {cause}."
 
     @property
     def answers(self) -> int:
         """How many answers it held when it was opened, or holds about the one instance."""
-        return len(self.entries) + len(self._replies.current)
+        return len(self._answers.current)
 
     def recalled(self, problem: Problem, values: Ints) -> bool | None:
         """The answer about an assignment of one of several instances, if there is one."""
-        return self._replied.get(digest([digest(dict(problem.data)), problem.decode(values)]))
+        return self._recalled.get(digest([digest(dict(problem.data)), problem.decode(values)]))
 
     def append_about(self, problem: Problem, values: Ints, answer: bool) -> None:
         """Record an answer about one of several instances."""
-        self._write_origin(Source)
-        self._write(_AnswerRecord(answer, problem.decode(values), digest(dict(problem.data))))
+        self._append(self._answers, _AnswerRecord(answer, problem.decode(values), digest(dict(problem.data))))
 
     def append(self, values: Ints, answer: bool | None) -> None:
         """Record an answer. It is on disk when this returns."""
         answer = None if answer is None else bool(answer)
-        self._write_origin(Source)
-        self._write(_AnswerRecord(answer, self._problem.decode(values)))
+        self._append(self._answers, _AnswerRecord(answer, self._problem.decode(values)))
         self.entries.append(Entry(values.copy(), answer))
 
     def undo(self) -> None:
         """Take back the last entry in force, if there is one."""
         if self.entries:
-            self._write_origin(Source)
-            self._write(_UNDO)
+            self._append(self._answers, _UNDO)
             self.entries.pop()
 
     def append_verdict(self, verdict: Verdict) -> None:
         """Record a verdict. It is on disk when this returns."""
-        self._write_origin(Names)
-        self._write(verdict)
+        self._append(self._verdicts, verdict)
         self.verdicts.append(verdict)
 
     def undo_verdict(self) -> None:
         """Take back the last verdict in force, if there is one."""
         if self.verdicts:
-            self._write_origin(Names)
-            self._write(_UNDO_VERDICT)
+            self._append(self._verdicts, _UNDO_VERDICT)
             self.verdicts.pop()
 
     def close(self) -> None:
         """Let other runs use the file."""
-        self._file.close()
-        if self._guard and self._guard.is_locked:
-            with suppress(OSError):  # On Windows the lock removes its own file.
-                os.unlink(self._guard.lock_file)
-            self._guard.release()
-
-    def _lock(self, path: FilePath) -> None:
-        if not stat.S_ISREG(os.fstat(self._file.fileno()).st_mode):
-            raise InputError("a journal must be a regular file")
-        real = Path(os.path.realpath(path))
-        self._guard = filelock.FileLock(
-            real.with_name(f".{real.name[:200]}.lock"), timeout=0, thread_local=False
-        )
-        try:
-            self._guard.acquire()
-        except filelock.Timeout:
-            raise InputError("another run holds this journal; stop that run or name a new file") from None
+        self._held.close()
 
     def _read(self, header: bytes) -> None:
         """Replay the lines, unless there is only the start of the `header` that a new journal gets."""
         # The size has no limit, since a run must be able to resume from all that it wrote.
-        with open(self._file.fileno(), "rb", closefd=False) as file:
-            file.seek(0)
+        with open(self._path, "rb") as file:
             first = file.readline(limits.FILE_BYTES)
             if not first.endswith(b"\n") and header.startswith(migrations.journal_header(first, VERSION)):
                 return
@@ -206,12 +164,13 @@ class Journal:
                 verdict = schema.convert(migrations.verdict(data, self._problem), Verdict)
                 self._verdicts.current.append(verdict)
             case {"names": _}:
-                self._verdicts.turn_to(schema.convert(data, Names))
+                self._verdicts.turn_to(schema.convert(data, Names), is_written=True)
             case {"oracle": _}:
-                self._answers.turn_to(source := schema.convert(data, Source))
-                self._replies.turn_to(source)
+                self._answers.turn_to(schema.convert(data, Source), is_written=True)
             case {"instance": _}:
-                self._replies.current.append(schema.convert(data, _AnswerRecord))
+                record = schema.convert(data, _AnswerRecord)
+                if not self._one_instance:
+                    self._answers.current.append(record)
             case _ if data == _UNDO_VERDICT or (data == _UNDO and self._one_instance):
                 if not (taken := (self._answers if data == _UNDO else self._verdicts).current):
                     raise InputError("there is no answer to take back")
@@ -219,6 +178,16 @@ class Journal:
             case _ if self._one_instance:
                 record = schema.convert(data, _AnswerRecord)
                 self._answers.current.append(Entry(self._problem.encode(record.assignment), record.answer))
+
+    def _append(self, lines: ByOrigin[Any, Any], record: object) -> None:
+        """An origin is written only before the first line that it is about, so a look changes nothing."""
+        self._write_origin(lines)
+        self._write(record)
+
+    def _write_origin(self, lines: ByOrigin[Any, Any]) -> None:
+        if lines.unwritten:
+            self._write(lines.unwritten)
+            lines.unwritten = None
 
     def _write(self, record: object) -> None:
         line = _line(record)
@@ -229,6 +198,34 @@ class Journal:
                 written += self._file.write(line[written:])
             os.fsync(self._file.fileno())
         self._end += len(line)
+
+
+@contextmanager
+def _locked(path: FilePath) -> Iterator[None]:
+    if not os.path.isfile(path):
+        raise InputError("a journal must be a regular file")
+    real = Path(os.path.realpath(path))
+    lock = filelock.FileLock(real.with_name(f".{real.name[:200]}.lock"), timeout=0, thread_local=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError("another run holds this journal; stop that run or name a new file") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # On Windows the lock removes its own file.
+            os.unlink(lock.lock_file)
+        lock.release()
+
+
+def _sync_folder(path: FilePath) -> None:
+    """A new file's name is on disk only once its folder is."""
+    if os.name == "posix":
+        folder = os.open(os.path.dirname(os.path.realpath(path)), os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 def _line(record: object) -> bytes:

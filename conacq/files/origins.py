@@ -115,14 +115,15 @@ class ByOrigin(Generic[Origin, T]):
 
     def __init__(self) -> None:
         self._groups: list[tuple[Origin | None, list[T]]] = [(None, [])]
+        self.unwritten: Origin | None = None  # the latest origin, until the file says that it is
 
     @property
     def current(self) -> list[T]:
         """The entries of the latest origin."""
         return self._groups[-1][1]
 
-    def turn_to(self, origin: Origin) -> bool:
-        """Make an origin the latest, and tell whether that is a change, which the journal must record."""
+    def turn_to(self, origin: Origin, is_written: bool = False) -> None:
+        """Make an origin the latest. The journal must record a change, unless it was read from there."""
         latest = self._groups[-1][0]
         for place, (recorded, entries) in reversed(list(enumerate(self._groups))):
             if recorded is None or not origin.difference(recorded):
@@ -131,7 +132,7 @@ class ByOrigin(Generic[Origin, T]):
                 break
         else:
             self._groups.append((origin, []))
-        return self._groups[-1][0] != latest
+        self.unwritten = None if is_written or self._groups[-1][0] == latest else origin
 
     def unused(self) -> str:
         """If the latest origin has no entries and another has, how the two differ."""
