@@ -6,16 +6,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from conacq.errors import InputError
-from conacq.files.schema import ProblemRecord, VariableRecord, check_cells
+from conacq.files.schema import ProblemRecord, VariableRecord, check_cells, read_problem_file, variable_record
 from conacq.files.spelling import fold, weekday, whole
-from conacq.files.storage import at
+from conacq.files.storage import FilePath, at
 from conacq.problems.places import some
+from conacq.problems.variables import Variable
+from conacq.rules.problem import Problem
 
 Objects = NDArray[np.object_]
 Shape = tuple[int, ...]
@@ -26,14 +28,30 @@ _MANY = 3
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    """The options of `read_examples`, and what is `stated`. If `closed`, no other variable may occur."""
+    """The options of `read_examples`, and what is `stated`. With a `problem`, no other variable may occur."""
 
     stated: ProblemRecord
-    closed: bool = False
+    problem: Problem | None = None
+    problem_file: FilePath | None = None
     layout: str | None = None
     shape: Shape | None = None
     headings: str | None = None
+    empty: str | int | None = None
     label_column: str | None = None
+
+    @classmethod
+    def of(
+        cls, problem: Problem | None, problem_file: FilePath | None = None, shape: Any = None, **others: Any
+    ) -> Self:
+        """The options, with what the problem or its file states."""
+        if problem is None:
+            stated = ProblemRecord() if problem_file is None else read_problem_file(problem_file)
+        elif problem_file is None:
+            stated = ProblemRecord({each.name: variable_record(each) for each in problem.variables})
+        else:
+            raise InputError("give a problem or a problem file, not both")
+        axes = None if shape is None else Variable("--shape", [0], shape).shape
+        return cls(stated, problem, problem_file, shape=axes, **others)
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -159,9 +177,8 @@ def has_slips(batches: Sequence[Batch]) -> bool:
     """Whether many examples have one size, and each of a few others is alone in differing on one axis."""
     counts: Counter[Shape] = Counter()
     for batch in batches:
-        counts[tuple(n for name in sorted(batch.stacks) for n in batch.stacks[name].shape)] += len(
-            batch.sources
-        )
+        lengths = tuple(n for name in sorted(batch.stacks) for n in batch.stacks[name].shape)
+        counts[lengths] += len(batch.sources)
     (usual, most), *others = counts.most_common()
     near = all(count == 1 and sum(map(operator.ne, usual, size)) <= 1 for size, count in others)
     return most >= _MANY and 0 < len(others) < most and near
@@ -169,30 +186,27 @@ def has_slips(batches: Sequence[Batch]) -> bool:
 
 def joined(batches: Sequence[Batch], options: ReadingOptions) -> Batch:
     """Some batches as one, with variables and headings in the stated order or else in the first found."""
-    batches = [batch for batch in batches if batch.sources] or batches[:1]
+    batches = [batch for batch in batches if batch.sources] or list(batches[:1]) or [Batch("")]
     first = batches[0]
     if not first.sources:
         return first
     with at(first.place):
         check_cells(sum(math.prod(stack.shape) for stack in first.stacks.values()))
     names = list(options.stated.variables)
-    if not options.closed:
+    if options.problem is None:
         names += [name for name in first.stacks if not options.find(name)]
     folded = {fold(name): name for name in names}
     parts: dict[str, list[tuple[str, Stack]]] = {name: [] for name in names}
     for batch in batches:
         found = {name if name in parts else folded.get(fold(name)): name for name in batch.stacks}
-        if missing := [name for name in names if name not in found]:
-            raise InputError(
-                f"{batch.place}: it has no values for {missing[0]!r}; it has {_listed(batch.stacks)}"
-            )
-        if len(batch.stacks) > len(names):
-            extra = next(name for name in batch.stacks if name not in map(found.get, names))
-            raise InputError(
-                f"{batch.place}: {extra[:40]!r} is not a variable; the variables are {_listed(names)}"
-            )
-        for name in names:
-            parts[name].append((batch.place, batch.stacks[found[name]]))
+        with at(batch.place):
+            for name in names:
+                if name not in found:
+                    raise InputError(f"it has no values for {name!r}; it has {_listed(batch.stacks)}")
+                parts[name].append((batch.place, batch.stacks[found[name]]))
+            if len(batch.stacks) > len(names):
+                extra = next(name for name in batch.stacks if name not in map(found.get, names))
+                raise InputError(f"{extra[:40]!r} is not a variable; the variables are {_listed(names)}")
     return replace(
         first,
         sources=numbered(source for batch in batches for source in batch.sources),
@@ -220,24 +234,22 @@ def _stacked(name: str, parts: Sequence[tuple[str, Stack]], stated: VariableReco
     headings = dict(wanted)
     arrays = []
     for place, (cells, own) in parts:
-        if cells.shape[1:] != shape:
-            where = f"in {first_place}" if stated.axes is None else "in the problem"
-            hint = "; hide a sheet that holds no example" if ", sheet " in place else ""
-            sizes = f"{show_shape(cells.shape[1:])}, but {show_shape(shape)}"
-            raise InputError(f"{place}: {name} is {sizes} {where}{hint}")
-        if any(shape[k : k + 1] != (len(axis),) for k, axis in given.items()):
-            raise InputError(
-                f"{place}: {name} is {show_shape(shape)}, which its headings in the problem are not"
-            )
-        for k, axis in own.items():
-            if axis == wanted[k]:
-                continue
-            if order := permutation(axis, wanted[k]):
-                cells = cells.take(order, k + 1)
-            else:
-                with at(place):
+        with at(place):
+            if cells.shape[1:] != shape:
+                where = f"in {first_place}" if stated.axes is None else "in the problem"
+                hint = "; hide a sheet that holds no example" if ", sheet " in place else ""
+                sizes = f"{show_shape(cells.shape[1:])}, but {show_shape(shape)}"
+                raise InputError(f"{name} is {sizes} {where}{hint}")
+            if any(shape[k : k + 1] != (len(axis),) for k, axis in given.items()):
+                raise InputError(f"{name} is {show_shape(shape)}, which its headings in the problem are not")
+            for k, axis in own.items():
+                if axis == wanted[k]:
+                    continue
+                if order := permutation(axis, wanted[k]):
+                    cells = cells.take(order, k + 1)
+                else:
                     _check_dated(axis, wanted[k], wanted.values())
-                headings[k] = given.get(k, ())
+                    headings[k] = given.get(k, ())
         arrays.append(cells)
     return Stack(np.concatenate(arrays), headings)
 

@@ -68,15 +68,18 @@ def _blocks(sheet: Sheet, words: Collection[str], headed: bool) -> list[RowBlock
     rows = [row for row in sheet.rows if not is_footnote(row.cells) or fold("".join(row.cells)) in words]
     rows = _without_note_columns(rows, words) if headed else rows
     width = max(map(_filled, rows), default=0)
-    with at(sheet.place):
-        check_cells(width if width > limits.CELLS + 1 else 0)  # One cell may be a label.
+    if width > limits.CELLS + 1:  # One cell may be a label.
+        with at(sheet.place):
+            check_cells(width)
     starts = _repeated_headers(rows, width)
-    blocks = [RowBlock(sheet)]
+    blocks = [block := RowBlock(sheet)]
     for row in rows:
-        if blocks[-1].rows and (row.number > blocks[-1].rows[-1].number + 1 or row.number in starts):
-            blocks.append(RowBlock(sheet))
-        last = blocks[-1]
-        (last.titles if not last.rows and _is_title(row, width) else last.rows).append(row)
+        if block.rows and (row.number > block.rows[-1].number + 1 or row.number in starts):
+            blocks.append(block := RowBlock(sheet))
+        if not block.rows and _is_title(row, width):
+            block.titles.append(row)
+        else:
+            block.rows.append(row)
     lines = [row.cells for block in blocks for row in block.rows]
     left = min((next(k for k, cell in enumerate(cells) if cell) for cells in lines), default=0)
     right = max((len(cells) if cells[-1] else len(_trimmed(cells)) for cells in lines), default=0)

@@ -56,20 +56,22 @@ def in_order(data: dict[str, Any], variables: Sequence[Variable]) -> dict[str, A
     """
     axes = _axes(variables)
     lists = {name: value for name, value in data.items() if isinstance(value, list) and value}
+    keys: dict[int, str] = {}  # the first list of texts of each length
     for name, items in lists.items():
-        if all(isinstance(item, dict) for item in items):
-            texts = next(filter(_are_texts, ([item.get(field) for item in items] for field in items[0])), [])
-            lists[name] = [items[k] for k in _order(texts, axes) or range(len(items))]
-    for length, key in {len(own): name for name, own in reversed(lists.items()) if _are_texts(own)}.items():
+        if _are_texts(items):
+            keys.setdefault(len(items), name)
+        elif all(isinstance(item, dict) for item in items):
+            fields = ([item.get(field) for item in items] for field in items[0])
+            texts: list[Any] = next(filter(_are_texts, fields), [])
+            if order := _order(texts, axes):
+                lists[name] = [items[k] for k in order]
+    for length, key in keys.items():
         order = _order(lists[key], axes)
         if not order or order == sorted(order):
             continue
-        rivals = any(
-            size == length and not permutation(lists[key], headings or ())
-            for each in variables
-            for headings, size in zip(each.headings, each.shape, strict=True)
-        )
-        if rivals or any(isinstance(own[0], list) and len(own[0]) == length for own in lists.values()):
+        rivals = [k.headings[axis] or () for k in variables for axis, n in enumerate(k.shape) if n == length]
+        has_rows = any(isinstance(own[0], list) and len(own[0]) == length for own in lists.values())
+        if has_rows or not all(permutation(lists[key], headings) for headings in rivals):
             expected = ", ".join(lists[key][k] for k in order)[:80]
             warnings.warn(
                 f"The data's lists go by place, but {key} is not in the variables' order, which is "

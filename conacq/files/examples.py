@@ -1,26 +1,24 @@
 """Read files of examples, and infer whatever part of the problem is not stated."""
 
-import dataclasses
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec import structs
 
 from conacq.errors import InputError
-from conacq.files import schema
-from conacq.files.batches import Batch, ReadingOptions, joined, shared
+from conacq.files.batches import Batch, ReadingOptions, joined
 from conacq.files.blocks import RowBlock, blocks_of
 from conacq.files.data_files import read_data
-from conacq.files.json_examples import read_json
+from conacq.files.json_examples import read_json, template_data, with_template
 from conacq.files.layouts import read_printed
-from conacq.files.schema import ProblemRecord, VariableRecord
+from conacq.files.schema import read_problem
 from conacq.files.sheets import open_sheets
 from conacq.files.spelling import flaw, fold, literal
 from conacq.files.storage import FilePath, Paths, at, path_list
 from conacq.files.tables import Survey
-from conacq.files.values import Occurrences, infer_domains, infer_formats, with_empty
+from conacq.files.values import Occurrences, infer_variables
 from conacq.problems.instance import Assignment
 from conacq.problems.variables import Variable
 from conacq.rules.problem import Problem
@@ -100,8 +98,10 @@ def read_examples(
     label_column
         The header of the column that marks solutions and non-solutions, or ``"none"``.
     """
-    reader = Reader(problem, problem_file, data, layout, shape, headings, empty, label_column)
-    return reader.examples(read_batches(paths, non_solutions, reader.options))
+    options = ReadingOptions.of(
+        problem, problem_file, shape, layout=layout, headings=headings, empty=empty, label_column=label_column
+    )
+    return examples_in(read_batches(paths, non_solutions, options), options, data)
 
 
 def read_batches(
@@ -132,8 +132,7 @@ def read_batches(
     for group in groups.values():
         survey = Survey([blocks for sheets in group.values() for blocks in sheets], options)
         for k, sheets in group.items():
-            batches = [batch for blocks in sheets for batch in survey.read(blocks)]
-            found[k] = [joined(batches or [Batch(files[k][0])], options)]
+            found[k] = [joined([batch for blocks in sheets for batch in survey.read(blocks)], options)]
     return [_with_labels(batch, *file) for k, file in enumerate(files) for batch in found[k]]
 
 
@@ -143,88 +142,31 @@ def _with_labels(batch: Batch, path: str, valid: bool) -> Batch:
         raise InputError(f"{source}: it is marked as a solution, in a file of non-solutions")
     unmarked = None if valid and batch.stated else valid  # In a PTHG21 file, such examples are tests.
     labels = [unmarked if label is None else label for label in batch.labels]
-    return dataclasses.replace(batch, labels=labels, path=path)
+    return replace(batch, labels=labels, path=path)
 
 
-class Reader:
-    """Makes the examples of one instance from batches. The arguments are those of `read_examples`."""
-
-    def __init__(
-        self,
-        problem: Problem | None = None,
-        problem_file: FilePath | None = None,
-        data: Paths = (),
-        layout: str | None = None,
-        shape: int | Sequence[int] | None = None,
-        headings: str | None = None,
-        empty: str | int | None = None,
-        label_column: str | None = None,
-    ) -> None:
-        if problem is not None and problem_file is not None:
-            raise InputError("give a problem or a problem file, not both")
-        self._problem = problem
-        self._problem_file = problem_file
-        self._data_files = path_list(data)
-        self._empty = None if empty is None else str(empty)
-        stated = ProblemRecord() if problem_file is None else schema.read_problem_file(problem_file)
-        if problem is not None:
-            stated = ProblemRecord({each.name: schema.variable_record(each) for each in problem.variables})
-            if self._data_files:
-                more = read_data(self._data_files, problem.variables, problem.data)
-                self._problem = schema.read_problem(replace(schema.problem_record(problem), data=more))
-        axes = None if shape is None else Variable("--shape", [0], shape).shape
-        self.options = ReadingOptions(stated, problem is not None, layout, axes, headings, label_column)
-
-    def examples(self, batches: Sequence[Batch], data_files: Sequence[str] = ()) -> Examples:
-        """The examples in some batches. `data_files` are this instance's, in place of the reader's."""
-        options = self.options
-        if self._problem is None:
-            options = dataclasses.replace(options, stated=with_template(options.stated, batches))
-        batch = joined(batches or [Batch("")], options)
-        found = {k: Occurrences(k, stack, batch.sources, self._empty) for k, stack in batch.stacks.items()}
-        problem = self._problem
-        if problem is None:
-            paths = list(dict.fromkeys(each.path for each in batches))
-            origin = os.fspath(self._problem_file or ", ".join(paths[:3]))
-            # A name in JSON is taken as it is spelled, while one in a table may be typed in several ways.
-            in_json = [own.cells.flat for each in batches if not each.typed for own in each.stacks.values()]
-            variables = _variables(origin, options, batch, found, set().union(*in_json))
-            data = read_data(data_files or self._data_files, variables, options.stated.data)
-            data = _facts(batch, variables[0]) | template_data(batches, variables) | data
-            with at(origin):
-                problem = schema.read_problem(replace(options.stated, data=data), variables)
-        if not found:
-            return Examples(problem, ())
-        columns = [found[each.name].nested(each, not options.closed) for each in problem.variables]
-        assignments = (dict(zip(found, row, strict=True)) for row in zip(*columns, strict=True))
-        return Examples(problem, tuple(zip(batch.sources, assignments, batch.labels, strict=True)))
-
-
-def _variables(
-    origin: str, options: ReadingOptions, batch: Batch, found: dict[str, Occurrences], exact: set[Any]
-) -> list[Variable]:
-    """The stated variables and those found, with whatever is not stated of them inferred."""
-    stated = options.stated
-    if not found and not stated.variables:
-        cause = "there is no example, and no variable is stated"
-        raise InputError(f"{origin}: {cause}" if origin else cause)
-    records = {name: options.variable(name) for name in found or stated.variables}
-    free = [name for name in found if records[name].domain is None and stated.domain is None]
-    formats = infer_formats({name: found[name] for name in free if not records[name].format})
-    formats |= {name: each.format for name, each in records.items() if each.format}
-    seen = {name: found[name].counts(formats.get(name, "")) for name in free}
-    for name, stack in batch.stacks.items():
-        headings = [stack.headings.get(k) for k in range(len(stack.shape))]
-        form = formats.get(name, "")
-        records[name] = VariableRecord(records[name].domain, stack.shape, headings, form, records[name].empty)
-    with at(origin):
-        unused = {name: [""] for name in free if found[name].has_empty and not seen[name]}
-        domains = infer_domains({k: seen[k] for k in free if k not in unused}, exact, formats) | unused
-        variables = [
-            schema.read_variable(k, each, domains.get(k, stated.domain)) for k, each in records.items()
-        ]
-        gappy = {name for name in found if found[name].has_empty and batch.headed_rows}
-        return [with_empty(each) if each.name in gappy and not each.optional else each for each in variables]
+def examples_in(batches: Sequence[Batch], options: ReadingOptions, data_files: Paths = ()) -> Examples:
+    """The examples in some batches of one instance, with the problem that is given or that they imply."""
+    problem, files = options.problem, path_list(data_files)
+    if problem is None:
+        options = replace(options, stated=with_template(options.stated, batches))
+    batch = joined(batches, options)
+    found = {name: Occurrences(name, batch, options.empty) for name in batch.stacks}
+    if problem is None:
+        paths = list(dict.fromkeys(each.path for each in batches))
+        origin = os.fspath(options.problem_file or ", ".join(paths[:3]))
+        # A name in JSON is taken as it is spelled, while one in a table may be typed in several ways.
+        in_json = [own.cells.flat for each in batches if not each.typed for own in each.stacks.values()]
+        variables = infer_variables(origin, options, found, set().union(*in_json))
+        data = read_data(files, variables, options.stated.data)
+        data = _facts(batch, variables[0]) | template_data(batches, variables) | data
+        with at(origin):
+            problem = read_problem(structs.replace(options.stated, data=data), variables)
+    elif files:
+        problem = problem.changed(data=read_data(files, problem.variables, problem.data))
+    columns = [found[each.name].nested(each, options.problem is None) for each in problem.variables if found]
+    assignments = (dict(zip(found, row, strict=True)) for row in zip(*columns, strict=True))
+    return Examples(problem, tuple(zip(batch.sources, assignments, batch.labels, strict=True)))
 
 
 def _facts(batch: Batch, grid: Variable) -> dict[str, Any]:
@@ -236,28 +178,3 @@ def _facts(batch: Batch, grid: Variable) -> dict[str, Any]:
             data[title] = values
     data.pop(grid.name, None)
     return data
-
-
-def with_template(record: ProblemRecord, batches: Sequence[Batch]) -> ProblemRecord:
-    """Add what the first PTHG21 file states to what the user did. The user's domains come first."""
-    templates = (each.stated for each in batches if each.stated and each.stated.variables)
-    template = next(templates, ProblemRecord())
-    variables = dict(record.variables)
-    for name, theirs in template.variables.items():
-        own = variables.get(name, VariableRecord())
-        domain = own.domain or record.domain or theirs.domain
-        variables[name] = replace(own, domain=domain, shape=theirs.shape if own.shape is None else own.shape)
-    return replace(record, variables=variables, known=record.known + template.known)
-
-
-def template_data(batches: Sequence[Batch], variables: Sequence[Variable]) -> dict[str, Any]:
-    """The data on which the PTHG21 files agree. A variable's name, such as `list`, becomes `list_data`."""
-    data = shared([each.stated.data for each in batches if each.stated and each.stated.data])
-    names = {variable.name for variable in variables}
-    renamed = {}
-    for key, value in data.items():
-        name = key
-        while name in names or (name != key and name in data):
-            name += "_data"
-        renamed[name] = value
-    return renamed

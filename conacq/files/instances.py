@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from conacq import limits
 from conacq.errors import InputError
 from conacq.files.batches import Batch, ReadingOptions, Shape, has_slips
 from conacq.files.data_files import repeat_a_name
-from conacq.files.examples import Examples, Reader, read_batches
+from conacq.files.examples import Examples, examples_in, read_batches
 from conacq.files.rosters.duties import NO_ROSTER
 from conacq.files.rosters.reading import read_history
 from conacq.files.schema import plain
@@ -57,10 +58,8 @@ def read_instances(
         The options of `read_duties`, such as `leave` and `sheet`, and `holidays`, such as ``"GB-ENG"``.
     """
     paths, non_solutions, data = map(path_list, (paths, non_solutions, data))
-    is_plain = rosters is False or any(
-        [non_solutions, problem, problem_file, layout, shape, headings, label_column]
-    )
-    is_plain |= any(path.lower().endswith(".json") for path in data)
+    for_tables = [non_solutions, problem, problem_file, layout, shape, headings, label_column]
+    is_plain = rosters is False or any(for_tables) or any(path.lower().endswith(".json") for path in data)
     rosters = bool(rosters or period is not None or any(reading.values()))
     if rosters and is_plain:
         raise InputError(
@@ -70,23 +69,24 @@ def read_instances(
     # A pipe can be read only once, so it is not tried as a roster.
     if rosters or (not is_plain and all(map(os.path.isfile, paths))):
         spelling = str(empty) if isinstance(empty, int) else empty
-        if history := read_history(
-            paths, period=period, data=data, empty=spelling, is_roster=rosters, **reading
-        ):
+        history = read_history(paths, period=period, data=data, empty=spelling, is_roster=rosters, **reading)
+        if history:
             return [Examples(k, ((k.roster.source, k.given, True),)) for k in team_periods(*history)]
     if rosters:
         raise InputError(f"{paths[0]}: {NO_ROSTER}" if paths else "no roster is given")
-    reader = Reader(problem, problem_file, data, layout, shape, headings, empty, label_column)
+    options = ReadingOptions.of(
+        problem, problem_file, shape, layout=layout, headings=headings, empty=empty, label_column=label_column
+    )
     if problem is not None:
-        return [reader.examples(read_batches(paths, non_solutions, reader.options))]
+        return [examples_in(read_batches(paths, non_solutions, options), options, data)]
     is_paired = 1 < len(paths) == len(data) and repeat_a_name(data)
-    groups = (_paired if is_paired else _by_size)(paths, non_solutions, reader.options)
+    groups = (_paired if is_paired else _by_size)(paths, non_solutions, options)
     if len(groups) > limits.INSTANCES:
         raise InputError(
             f"{groups[limits.INSTANCES][0].path}: {len(groups):,} instances of different sizes or data are "
             f"past the limit of {limits.INSTANCES:,}; learn from fewer"
         )
-    return [reader.examples(own, [data[k]] if is_paired else ()) for k, own in enumerate(groups)]
+    return [examples_in(own, options, data[k] if is_paired else data) for k, own in enumerate(groups)]
 
 
 def _paired(paths: list[str], non_solutions: list[str], options: ReadingOptions) -> list[list[Batch]]:
@@ -122,22 +122,20 @@ def _grouped(batches: list[Batch]) -> list[list[Batch]]:
     are_single = all(len(batch.sources) == 1 and not batch.stated for _, batch in sized)
     if len(forms) != 1 or (are_single and has_slips([batch for _, batch in sized])):
         return [batches]
-    stating: dict[Size, dict[str, str]] = {size: {} for size, _ in sized}
     keys = [json.dumps(plain(batch.stated or {}), sort_keys=True) for _, batch in sized]
+    stating: dict[Size, dict[str, str]] = defaultdict(dict)  # the first file with each template and data
     for (size, batch), key in zip(sized, keys, strict=True):
         if key != "{}":
             stating[size].setdefault(key, batch.path)
-    groups: dict[tuple[Size, str], list[Batch]] = {}
+    groups: dict[tuple[Size, str], list[Batch]] = defaultdict(list)
     for (size, batch), key in zip(sized, keys, strict=True):
-        if len(stating[size]) < 2:
-            key = ""
-        elif key not in stating[size]:
-            first, second, *_ = stating[size].values()
+        rivals = list(stating[size].values())
+        if len(rivals) > 1 and key == "{}":
             raise InputError(
-                f"{batch.path}: it has no data to tell whether it belongs with {first} or with {second}; "
-                "put its examples in one of them"
+                f"{batch.path}: it has no data to tell whether it belongs with {rivals[0]} or with "
+                f"{rivals[1]}; put its examples in one of them"
             )
-        groups.setdefault((size, key), []).append(batch)
+        groups[size, key if len(rivals) > 1 else ""].append(batch)
     return list(groups.values())
 
 

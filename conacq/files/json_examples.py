@@ -8,6 +8,7 @@ from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from conacq import limits
 from conacq.errors import InputError
@@ -21,12 +22,14 @@ from conacq.files.batches import (
     joined,
     numbered,
     objects,
+    shared,
     show_shape,
 )
 from conacq.files.schema import ProblemRecord, VariableRecord, check_cells
 from conacq.files.spelling import LABEL_HEADERS, letters
 from conacq.files.storage import at, json_values
 from conacq.problems.data import checked_data
+from conacq.problems.variables import Variable
 
 _SECTIONS = {
     "solutions": ("solution", True),
@@ -38,8 +41,7 @@ _SECTIONS = {
 def read_json(path: str, text: str, options: ReadingOptions) -> list[Batch]:
     """A batch for each run of examples of one size."""
     with at(path):
-        values = list(json_values(text))
-        if not values:
+        if not (values := list(json_values(text))):
             raise InputError("the file is empty")
     data = values[0][1]
     if isinstance(data, dict) and data.get("format") in ("conacq model", "conacq journal"):
@@ -49,9 +51,7 @@ def read_json(path: str, text: str, options: ReadingOptions) -> list[Batch]:
         runs = _runs(sources, [value for _, value in values], options)
     elif isinstance(data, list):
         runs = _runs([f"{path}, example {k + 1}" for k in range(len(data))], data, options)
-    elif isinstance(data, dict) and (
-        "formatTemplate" in data or any(_has_section(data, k) for k in _SECTIONS)
-    ):
+    elif isinstance(data, dict) and _is_challenge(data):
         return [_read_challenge(path, data, options)]
     else:
         runs = _runs([path], [data], options)
@@ -59,8 +59,9 @@ def read_json(path: str, text: str, options: ReadingOptions) -> list[Batch]:
     return [joined(runs, options)] if runs and has_slips(runs) else runs
 
 
-def _has_section(data: dict[str, Any], key: str) -> bool:
-    return isinstance(data.get(key), list) and all(isinstance(each, dict) for each in data[key][:1])
+def _is_challenge(data: dict[str, Any]) -> bool:
+    sections = [data[key] for key in _SECTIONS if isinstance(data.get(key), list)]
+    return "formatTemplate" in data or any(not own or isinstance(own[0], dict) for own in sections)
 
 
 def _read_challenge(path: str, data: dict[str, Any], options: ReadingOptions) -> Batch:
@@ -72,14 +73,14 @@ def _read_challenge(path: str, data: dict[str, Any], options: ReadingOptions) ->
     for name, value in entries.items():
         with suppress(InputError):  # An entry is usable only if it is made of whole numbers and texts.
             record.data |= checked_data({name: value}, ())
-    runs = [Batch(path, typed=False)]
+    runs = []
     for key, (noun, label) in _SECTIONS.items():
         section = data.get(key) or []
         if not isinstance(section, list):
             raise InputError(f"{path}: {key} must be a list of assignments")
         sources = [f"{path}, {noun} {k + 1}" for k in range(len(section))]
         runs += [replace(run, labels=[label] * len(run.sources)) for run in _runs(sources, section, options)]
-    return replace(joined(runs, options), place=path, stated=record)
+    return replace(joined(runs, options), place=path, typed=False, stated=record)
 
 
 def _template(template: object) -> ProblemRecord:
@@ -182,3 +183,30 @@ def _stacked(
         index = next(k for k, value in enumerate(values) if isinstance(value, list | dict))
         raise refuse(index, f"must be {show_shape(shape)}, with a number or a name in each cell")
     return objects(values, len(sources), *shape)
+
+
+def with_template(record: ProblemRecord, batches: Sequence[Batch]) -> ProblemRecord:
+    """Add what the first PTHG21 file states to what the user did. The user's domains come first."""
+    templates = (each.stated for each in batches if each.stated and each.stated.variables)
+    template = next(templates, ProblemRecord())
+    variables = dict(record.variables)
+    for name, theirs in template.variables.items():
+        own = variables.get(name, VariableRecord())
+        domain = own.domain or record.domain or theirs.domain
+        variables[name] = structs.replace(
+            own, domain=domain, shape=theirs.shape if own.shape is None else own.shape
+        )
+    return structs.replace(record, variables=variables, known=record.known + template.known)
+
+
+def template_data(batches: Sequence[Batch], variables: Sequence[Variable]) -> dict[str, Any]:
+    """The data on which the PTHG21 files agree. A variable's name, such as `list`, becomes `list_data`."""
+    data = shared([each.stated.data for each in batches if each.stated and each.stated.data])
+    names = {variable.name for variable in variables}
+    renamed = {}
+    for key, value in data.items():
+        name = key
+        while name in names or (name != key and name in data):
+            name += "_data"
+        renamed[name] = value
+    return renamed

@@ -132,7 +132,6 @@ def read_problem(record: ProblemRecord, variables: Sequence[Variable] | None = N
     """The problem that a record states. `variables` replaces its own, if examples have completed them."""
     if variables is None:
         variables = [read_variable(name, each, record.domain) for name, each in record.variables.items()]
-    check_cells(sum(variable.size for variable in variables))
     return Problem(
         variables,
         record.language,

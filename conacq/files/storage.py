@@ -44,14 +44,12 @@ def read_bytes(path: FilePath) -> bytes:
     """The contents of a file, a pipe or a device."""
     try:
         with open(path, "rb") as file:
-            # A pipe or a device reports no size, so the read is bounded too.
-            if os.fstat(file.fileno()).st_size <= limits.FILE_BYTES:
-                data = file.read(limits.FILE_BYTES + 1)
-                if len(data) <= limits.FILE_BYTES:
-                    return data
+            data = file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None
-    raise InputError(f"the file is past the limit of {limits.FILE_BYTES // 2**20} MiB; split it")
+    if len(data) > limits.FILE_BYTES:
+        raise InputError(f"the file is past the limit of {limits.FILE_BYTES // 2**20} MiB; split it")
+    return data
 
 
 def decode(data: bytes) -> str:
@@ -86,9 +84,9 @@ def json_values(text: str, first_line: int = 1) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def json_object(text: str, first_line: int = 1) -> dict[str, Any] | None:
+def json_object(text: str) -> dict[str, Any] | None:
     """The one object that a JSON text holds, or None if it holds anything else."""
-    values = [value for _, value in json_values(text, first_line)]
+    values = [value for _, value in json_values(text)]
     return values[0] if len(values) == 1 and isinstance(values[0], dict) else None
 
 

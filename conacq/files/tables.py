@@ -60,7 +60,9 @@ class Survey:
         """Whether the first row holds headings, or None if that cannot be told."""
         corner, *rest = self._first
         found = self._are_headings(rest or [corner])
-        return not corner if found is None and (not corner or is_number(corner)) else found
+        if found is None and (not corner or is_number(corner)):
+            return not corner
+        return found
 
     def _has_left(self) -> bool | None:
         """Whether the first column holds headings, or None if that cannot be told."""
@@ -71,7 +73,7 @@ class Survey:
         if len(table.first) < 2 or len(set(map(fold, side))) < len(side):
             return False
         found = self._are_headings(side)
-        return False if found is None and not self._top else found
+        return found if self._top else bool(found)
 
     def _are_headings(self, line: Sequence[str]) -> bool | None:
         """Headings are texts that no value equals. Numbers that count up may be either."""
@@ -121,14 +123,14 @@ class Survey:
         """The blocks that have a header of their own, and so are not the rest of the one above."""
         header = texts_of([self._first[1:]])
         first_name = texts_of(row.cells[:1] for row in self._blocks[0].rows[1:2] if self._left)
-        return self._blocks[:1] + [
-            block
-            for above, block in pairwise(self._blocks)
-            if block.sheet is not above.sheet
-            or (block.titles and self._values.isdisjoint(texts_of([block.first[1:]])))
-            or header & texts_of([block.first])
-            or first_name & texts_of(row.cells[:1] for row in block.rows[1:2])
-        ]
+        tables = self._blocks[:1]
+        for above, block in pairwise(self._blocks):
+            is_titled = block.titles and self._values.isdisjoint(texts_of([block.first[1:]]))
+            repeats_header = header & texts_of([block.first])
+            repeats_name = first_name & texts_of(row.cells[:1] for row in block.rows[1:2])
+            if block.sheet is not above.sheet or is_titled or repeats_header or repeats_name:
+                tables.append(block)
+        return tables
 
     def _bare_layout(self) -> str | None:
         heights = {len(block.rows) for block in self._blocks}

@@ -1,18 +1,17 @@
 """Read files against a model's problem, whatever their size and data."""
 
-import dataclasses
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from conacq.errors import InputError
 from conacq.files import schema
-from conacq.files.batches import Batch, Stack, joined, show_shape
+from conacq.files.batches import Batch, ReadingOptions, Stack, joined, show_shape
 from conacq.files.data_files import in_order, read_data
-from conacq.files.examples import Reader, read_batches, template_data, with_template
+from conacq.files.examples import examples_in, read_batches
+from conacq.files.json_examples import template_data, with_template
 from conacq.files.schema import ProblemRecord, VariableRecord
 from conacq.files.storage import FilePath, Paths, at, path_list
 from conacq.formulas.term import Term, names
@@ -58,7 +57,7 @@ class TargetReader:
         self._seen = seen or [sizes_of(problem)]
         self._record = ProblemRecord() if problem_file is None else schema.read_problem_file(problem_file)
         self._data_files = path_list(data)
-        self._options = Reader(problem, **reading).options
+        self._options = ReadingOptions.of(problem, **reading)
 
     def stated(self) -> Target:
         """The instance that the problem file and the data give by themselves."""
@@ -67,13 +66,13 @@ class TargetReader:
 
     def read(self, paths: Paths) -> list[Target]:
         """A target for each file, or for each run of assignments of one size in it, in order."""
-        readers: dict[str, Reader] = {}
+        options: dict[str, ReadingOptions] = {}
         targets = []
         for batch in (batch for path in path_list(paths) for batch in self._batches(path)):
             key = repr([batch.stated, [(name, k.shape, k.headings) for name, k in batch.stacks.items()]])
-            if key not in readers:
-                readers[key] = Reader(self._problem(batch), **self._reading)
-            examples = readers[key].examples([batch])
+            if key not in options:
+                options[key] = ReadingOptions.of(self._problem(batch), **self._reading)
+            examples = examples_in([batch], options[key])
             assignments = {source: assignment for source, assignment, _ in examples.rows}
             templated = bool(batch.stated and batch.stated.variables)
             targets.append(Target(batch.path, examples.problem, assignments, templated))
@@ -88,7 +87,7 @@ class TargetReader:
         loose = {name: VariableRecord(each.domain) for name, each in self._options.stated.variables.items()}
         usual = "grid" if [len(each.shape) for each in self._source.variables] == [2] else "rows"
         for layout in dict.fromkeys([self._options.layout, self._options.layout or usual]):
-            options = dataclasses.replace(self._options, stated=ProblemRecord(loose), layout=layout)
+            options = replace(self._options, stated=ProblemRecord(loose), layout=layout)
             try:
                 batches = [joined([each], options) for each in read_batches(path, (), options)]
             except InputError as error:
@@ -140,18 +139,15 @@ class TargetReader:
         return target
 
     def _data(self, batch: Batch, shaped: Sequence[Variable]) -> dict[str, Any]:
+        """What the user gives comes first, then what the file does, and then what the model has."""
         own = self._source.data
         given = read_data(self._data_files, shaped, self._record.data)
         if self._data_files and given.keys().isdisjoint(own):
             files, known = listed(self._data_files), ", ".join(own) or "none"
             _warn(f"The model's rules use none of the data in {files}; its own is: {known}.")
         used = {name for each in self._formulas for name in names(each, "ref")}
-        changed = [
-            name for name, value in given.items() if own.get(name, value) != value and name not in used
-        ]
-        if unused := [
-            name for name in changed if any(each.numeric for each in tables({name: [given[name]]}))
-        ]:
+        changed = [name for name in given if name in own and name not in used and own[name] != given[name]]
+        if unused := [name for name in changed if any(k.numeric for k in tables({name: [given[name]]}))]:
             _warn(f"No rule uses {listed(unused)}, so the new values change nothing.")
         given = {name: value for name, value in template_data([batch], shaped).items() if name in own} | given
         lasting = lasting_data(self._source, self._seen, shaped)
@@ -169,8 +165,7 @@ class TargetReader:
         variables = list(shaped)
         for k, each in enumerate(shaped):
             if each.name not in fixed and each.name not in terms:
-                domain = carried_domain(each.name, source, self._seen, sizes)
-                variables[k] = Variable(each.name, domain, each.shape, each.headings, each.format, each.empty)
+                variables[k] = replace(each, domain=carried_domain(each.name, source, self._seen, sizes))
         is_same = sizes == sizes_of(source) and data == source.data
         return variables if is_same else with_ranges(variables, data, terms)
 
@@ -188,8 +183,9 @@ def _shaped(
         )
     found = stack.headings if stack and stack.shape == shape else {}
     headings = [variable.headings[k] if n == variable.shape[k] else found.get(k) for k, n in enumerate(shape)]
-    stated = replace(stated, shape=shape, headings=stated.headings or headings, format=variable.format)
-    stated = replace(stated, empty=variable.empty)
+    stated = VariableRecord(
+        stated.domain, shape, stated.headings or headings, variable.format, variable.empty
+    )
     return schema.read_variable(variable.name, stated, record.domain or variable.domain)
 
 

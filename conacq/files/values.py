@@ -1,17 +1,20 @@
-"""Infer domains from the values found, and turn each value into the member of a domain that it spells."""
+"""Infer variables from the values found, and turn each value into the member of a domain that it spells."""
 
 import math
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from conacq import limits
 from conacq.errors import InputError
-from conacq.files.batches import Stack, objects
+from conacq.files.batches import Batch, ReadingOptions, objects
 from conacq.files.dates import readings
+from conacq.files.schema import VariableRecord, read_variable
 from conacq.files.spelling import UNFILLED, Found, flaw, fold, literal, tidy
+from conacq.files.storage import at
 from conacq.problems.instance import show_domain
 from conacq.problems.moments import CLOCKS, as_moment, moment_number
 from conacq.problems.variables import Value, Variable
@@ -26,21 +29,25 @@ class Occurrences:
     `empty` is what an empty cell stands for. By default that is a value of its own, ``""``.
     """
 
-    def __init__(self, name: str, stack: Stack, sources: Sequence[str], empty: str | None) -> None:
-        self._name = name
-        self._stack = stack
-        self._sources = sources
-        self._flat: list[Found] = stack.cells.ravel().tolist()
-        self.meant: dict[Found, Found] = {found: found for found in dict.fromkeys(self._flat)}
-        for found in self.meant:
+    def __init__(self, name: str, batch: Batch, empty: str | int | None) -> None:
+        self._name, self._sources, self.stack = name, batch.sources, batch.stacks[name]
+        self._flat: list[Found] = self.stack.cells.ravel().tolist()
+        self._meant: dict[Found, Found] = {found: found for found in dict.fromkeys(self._flat)}
+        for found in self._meant:
             if isinstance(found, str) and not found.strip():
-                self.meant[found] = None if empty == UNFILLED else tidy(empty or "")
-        self.has_empty = "" in self.meant.values()
+                self._meant[found] = None if empty == UNFILLED else tidy("" if empty is None else str(empty))
+        self.has_empty = "" in self._meant.values()
+        self.is_optional = self.has_empty and batch.headed_rows
+
+    @property
+    def texts(self) -> set[str]:
+        """The different values, as text."""
+        return {str(meant) for meant in self._meant.values() if meant not in (None, "")}
 
     def counts(self, form: str) -> Counter[Value]:
         """How often each whole number or name occurs. Values that make no domain together are refused."""
         values: dict[Found, Value] = {}
-        for found, meant in self.meant.items():
+        for found, meant in self._meant.items():
             if meant == "":
                 continue
             value = literal(_counted(meant, form))
@@ -72,7 +79,7 @@ class Occurrences:
         alike = Counter(map(fold, names))
         spelled = {fold(name): name for name in names if alike[fold(name)] == 1}
         members: dict[Found, Found] = {}
-        for found, meant in self.meant.items():
+        for found, meant in self._meant.items():
             value = literal(_counted(meant, variable.format))
             if meant is None or (names and isinstance(meant, str) and meant in domain):
                 members[found] = meant
@@ -90,11 +97,11 @@ class Occurrences:
                 raise self._error(found, f"{repr(literal(meant))[:40]}, which is not in its domain {shown}")
             else:
                 members[found] = literal(meant)
-        return list(objects(map(members.__getitem__, self._flat), *self._stack.cells.shape).tolist())
+        return list(objects(map(members.__getitem__, self._flat), *self.stack.cells.shape).tolist())
 
     def _error(self, found: Found, cause: str) -> InputError:
-        example, *indices = map(int, np.unravel_index(self._flat.index(found), self._stack.cells.shape))
-        texts = [str((self._stack.headings.get(axis) or range(k + 1))[k]) for axis, k in enumerate(indices)]
+        example, *indices = map(int, np.unravel_index(self._flat.index(found), self.stack.cells.shape))
+        texts = [str((self.stack.headings.get(axis) or range(k + 1))[k]) for axis, k in enumerate(indices)]
         cell = f"{self._name}[{','.join(texts)}]" if texts else self._name
         return InputError(f"{self._sources[example]}: {cell} is {cause}")
 
@@ -105,30 +112,62 @@ def _counted(found: Found, form: str) -> Found:
     return found if number is None else number
 
 
-def infer_domains(
-    seen: Mapping[str, Counter[Value]], exact: Collection[str], formats: Mapping[str, str]
+def infer_variables(
+    origin: str, options: ReadingOptions, found: Mapping[str, Occurrences], exact: Collection[object]
+) -> list[Variable]:
+    """The stated variables and those found, with whatever is not stated of them inferred.
+
+    An error in a domain names the `origin`. The names in `exact` are not taken for ways to type another.
+    """
+    stated = options.stated
+    if not found and not stated.variables:
+        cause = "there is no example, and no variable is stated"
+        raise InputError(f"{origin}: {cause}" if origin else cause)
+    records = {name: options.variable(name) for name in found or stated.variables}
+    free = [name for name in found if records[name].domain is None and stated.domain is None]
+    formats = _formats({name: found[name].texts for name in free if not records[name].format})
+    formats |= {name: each.format for name, each in records.items() if each.format}
+    seen = {name: found[name].counts(formats.get(name, "")) for name in free}
+    with at(origin):
+        unused = {name: [""] for name in free if found[name].has_empty and not seen[name]}
+        domains = _domains({k: seen[k] for k in free if k not in unused}, exact, formats) | unused
+        variables = []
+        for name, record in records.items():
+            if own := found.get(name):
+                shape, form = own.stack.shape, formats.get(name, "")
+                headings = [own.stack.headings.get(k) for k in range(len(shape))]
+                record = VariableRecord(record.domain, shape, headings, form, record.empty)
+            variable = read_variable(name, record, domains.get(name, stated.domain))
+            variables.append(_with_empty(variable) if own and own.is_optional else variable)
+        return variables
+
+
+def _domains(
+    seen: Mapping[str, Counter[Value]], exact: Collection[object], formats: Mapping[str, str]
 ) -> dict[str, Sequence[Value]]:
     """A domain for each variable. A name that is not `exact` is spelled as one that is, or else as usual.
 
     Numbers span from the least to the greatest. Variables that have a name in common among their values
     share a domain, and so do variables that differ only in their numbering, such as x1 and x2.
     """
+    from scipy.cluster.hierarchy import DisjointSet  # It is slow to import, and only learning needs it.
+
     names: Counter[str] = Counter()
     for counts in seen.values():
         names.update({value: count for value, count in counts.items() if isinstance(value, str)})
     rising = sorted(names, key=lambda k: (k in exact, names[k], k.istitle(), -len(ascii(k)), k))
     usual = {fold(name): name for name in rising}
-    import networkx as nx  # It is slow to import, and only learning needs it.
-
-    graph: nx.Graph[tuple[str, str]] = nx.Graph()
+    linked = DisjointSet(("variable", variable) for variable in seen)
     for variable, counts in seen.items():
         if not counts:
             raise InputError(f"no example has a value for {variable}; state its domain in a problem file")
         links = [("name", k if k in exact else usual[fold(k)]) for k in counts if isinstance(k, str)]
         family = ("named" if links else "numeric", re.sub(r"\d+", "0", variable))
-        graph.add_edges_from((("variable", variable), link) for link in [family, *links])
+        for link in family, *links:
+            linked.add(link)
+            linked.merge(("variable", variable), link)
     domains: dict[str, Sequence[Value]] = {}
-    for component in nx.connected_components(graph):
+    for component in linked.subsets():
         members = [name for kind, name in component if kind == "variable"]
         numbers = sorted({value for name in members for value in seen[name] if isinstance(value, int)})
         texts = sorted((name for kind, name in component if kind == "name"), key=lambda k: (fold(k), k))
@@ -137,14 +176,15 @@ def infer_domains(
     return domains
 
 
-def with_empty(variable: Variable) -> Variable:
+def _with_empty(variable: Variable) -> Variable:
     """The variable with empty as one more value. Among numbers it counts as 0 if it can, which suits sums."""
-    name, domain, shape, headings = variable.name, variable.domain, variable.shape, variable.headings
+    if variable.optional:
+        return variable
     if variable.named:
-        return Variable(name, [*domain, ""], shape, headings)
-    least = int(domain[0])
-    can_be_zero = least > 0 and len(domain) <= _MOST_LISTED and not variable.format
-    return Variable(name, domain, shape, headings, variable.format, 0 if can_be_zero else least - 1)
+        return replace(variable, domain=[*variable.domain, ""])
+    least = int(variable.domain[0])
+    can_be_zero = least > 0 and len(variable.domain) <= _MOST_LISTED and not variable.format
+    return replace(variable, empty=0 if can_be_zero else least - 1)
 
 
 def _span(numbers: Sequence[int], form: str) -> range:
@@ -152,11 +192,8 @@ def _span(numbers: Sequence[int], form: str) -> range:
     return range(min(numbers), max(numbers) + 1, math.gcd(_HOUR, *numbers) if ":" in form else 1)
 
 
-def infer_formats(occurrences: Mapping[str, Occurrences]) -> dict[str, str]:
+def _formats(texts: Mapping[str, set[str]]) -> dict[str, str]:
     """The format of each variable that holds dates, times or durations. Those of a kind get the same one."""
-    texts = {
-        name: {str(k) for k in own.meant.values() if k not in (None, "")} for name, own in occurrences.items()
-    }
     formats = {}
     for fitting in _fitting, _date_formats:
         alike = {name: own for name, own in texts.items() if own and fitting(own)}
