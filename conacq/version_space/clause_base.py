@@ -1,20 +1,20 @@
 """K: what the examples say about the literals of a bias, before any inference."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from copy import copy
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from conacq.completion.clashes import minimal
 from conacq.formulas.term import Bools, Ints
-from conacq.solving.cpsat import check_deadline
-from conacq.version_space.bias import Bias
+from conacq.version_space.bias import Bias, Evaluator
 
 NONE = -1
-_STACKED = 1_000_000  # cells of examples that are held at once
 _STRIDE = 50
-_READ = 150_000  # cells that a block reads at once
+_STILL_LIVE = 0.85  # the share of an evaluator's literals that must be worth judging
+_MOST_PARTS = 200  # of K, that wait to be joined and to lose their refuted literals
 
 
 class Suspects(NamedTuple):
@@ -48,8 +48,8 @@ class ClauseBase:
         one.
     unexplained
         The rejected examples whose clause is empty.
-    suspects, open_suspects, clauses
-        All the clauses, those that no general bound satisfies, and the literals of each of those by example.
+    open_suspects, clauses
+        The clauses that no general bound satisfies, and the literals of each of those by example.
     """
 
     def __init__(self, bias: Bias) -> None:
@@ -57,10 +57,12 @@ class ClauseBase:
         self.examples: list[Ints] = []
         self.labels: list[bool] = []
         self.specific = _tightest(bias)
+        self.possible = self.specific < bias.top
         self.refuted_by = np.full(bias.size, NONE, dtype=np.int32)
-        self.suspects = Suspects(*np.zeros((3, 0), dtype=np.int64))
+        self._parts = [Suspects(*np.zeros((3, 0), dtype=np.int64))]
+        self._evaluator: Evaluator | None = None
         self._read = 0
-        self._derive()
+        self._derive_anew()
 
     def add(self, values: Ints, valid: bool) -> None:
         """Take an example, to be read by the next `update`."""
@@ -81,81 +83,102 @@ class ClauseBase:
 
     def update(self) -> "ClauseBase":
         """Read the examples added since the last call."""
-        if self._read < len(self.examples):
-            self._learn(np.arange(self._read, len(self.examples)), 0)
+        if self._read == len(self.examples):
+            return self
+        numbers = np.arange(self._read, len(self.examples))
+        labels = np.array(self.labels[self._read :], dtype=bool)
+        self._loosen(numbers[labels])
+        new = self._clauses_of(numbers[~labels])
+        vars(self).pop("suspects", None)
+        self._parts, self._read = [*self._parts, *new], len(self.examples)
+        if len(self._parts) > _MOST_PARTS:
+            self._parts = [self.suspects]
+        # A clause that a general bound satisfies stays satisfied, unless that bound is refuted.
+        if labels.any() and (self.specific > self.general).any():
+            self._derive_anew()
+        else:
+            opened = self._unrefuted(self.open_suspects) if labels.any() else self.open_suspects
+            self._derive(_joined([opened, *new]), [*self.clauses, *numbers[~labels].tolist()])
         return self
 
     def refit(self, bias: Bias) -> None:
         """Go on with a bias that differs in its fitted literals alone."""
-        first, twin = self.update().bias.listed, copy(self)
-        twin.bias = bias
+        first, kept = self.update().bias.listed, self.suspects
+        twin = copy(self)
+        twin.bias, twin._evaluator = bias, None
         twin.specific = np.append(self.specific[:first], _tightest(bias)[first:])
+        twin.possible = twin.specific < bias.top
         twin.refuted_by = np.append(self.refuted_by[:first], np.full(bias.size - first, NONE, dtype=np.int32))
-        twin.suspects = self.suspects.where(self.suspects.literals < first)
-        twin._learn(np.arange(len(self.examples)), first)
+        twin._loosen(np.flatnonzero(self.labels), first)
+        new = twin._clauses_of(np.flatnonzero(np.logical_not(self.labels)), first)
+        both = _joined([kept.where(kept.literals < first), *new])
+        twin._parts, twin._evaluator = [both.where(np.argsort(both.examples, kind="stable"))], None
+        del twin.suspects
+        twin._derive_anew()
         self.__dict__ = vars(twin)  # It changes in one step, so that a stop cannot leave it half changed.
 
-    def _learn(self, numbers: Ints, first: int) -> None:
-        """Take in what some examples say about the literals from `first` on."""
-        valid = np.array([self.labels[number] for number in numbers.tolist()], dtype=bool)
-        accepted, rejected = numbers[valid], numbers[~valid]
-        for own, literals, levels in self._judged(accepted, first, filled_only=True):
+    @cached_property
+    def suspects(self) -> Suspects:
+        """All the clauses."""
+        self._parts = [self._unrefuted(_joined(self._parts))]
+        return self._parts[0]
+
+    def _unrefuted(self, suspects: Suspects) -> Suspects:
+        stands = suspects.levels > self.specific[suspects.literals]
+        return suspects if stands.all() else suspects.where(stands)
+
+    def _live(self, first: int = 0) -> Evaluator:
+        """For the possible and the known literals from `first` on. It is renewed once many are neither."""
+        live = (self.possible | self.bias.given)[first:]
+        if not self._evaluator or np.count_nonzero(live) < _STILL_LIVE * len(self._evaluator.literals):
+            self._evaluator = Evaluator(self.bias, first + np.flatnonzero(live))
+        return self._evaluator
+
+    def _loosen(self, accepted: Ints, first: int = 0) -> None:
+        """Raise the specific bounds to the levels of some accepted examples."""
+        while len(accepted):
+            live = self._live(first)
+            own, accepted = accepted[: live.batch], accepted[live.batch :]
+            levels = live.levels(self.stack(own), filled_only=True)
             highest = levels.max(axis=0)
-            if len(loosened := np.flatnonzero(highest > self.specific[literals])):
-                self.refuted_by[literals[loosened]] = own[levels[:, loosened].argmax(axis=0)]
-                self.specific[literals[loosened]] = highest[loosened]
-        parts = [self.suspects]
-        if len(accepted):
-            parts = [self.suspects.where(self.suspects.levels > self.specific[self.suspects.literals])]
-        for own, literals, levels in self._judged(rejected, first, filled_only=False):
-            rows, columns = np.nonzero(levels > self.specific[literals])
-            parts.append(Suspects(own[rows], literals[columns], levels[rows, columns]))
-        self.suspects = Suspects(*map(np.concatenate, zip(*parts, strict=True)))
-        if (np.diff(self.suspects.examples) < 0).any():
-            self.suspects = self.suspects.where(np.argsort(self.suspects.examples, kind="stable"))
-        self._read = len(self.examples)
-        self._derive()
+            moved = np.flatnonzero(highest > self.specific[live.literals])
+            self.refuted_by[live.literals[moved]] = own[levels[:, moved].argmax(axis=0)]
+            self.specific[live.literals[moved]] = highest[moved]
+            self.possible = self.specific < self.bias.top
 
-    def _judged(self, numbers: Ints, first: int, filled_only: bool) -> Iterator[tuple[Ints, Ints, Ints]]:
-        """Piece by piece: some of the examples, some possible literals from `first` on, and the levels.
+    def _clauses_of(self, rejected: Ints, first: int = 0) -> list[Suspects]:
+        if not len(rejected):
+            return []
+        live, clauses = self._live(first), []
+        for batch in live.batches(len(rejected)):
+            levels = live.levels(self.stack(rejected[batch]))
+            rows, columns = np.nonzero(levels > self.specific[live.literals])
+            clauses.append(Suspects(rejected[batch][rows], live.literals[columns], levels[rows, columns]))
+        return clauses
 
-        One block judges many examples at once, which is several times quicker than all blocks judging one.
-        """
-        bias, cells = self.bias, len(self.bias.problem.cells)
-        for start in range(0, len(numbers), _STACKED // cells):
-            own = numbers[start : start + _STACKED // cells]
-            values, live = self.stack(own), first + np.flatnonzero(self.specific[first:] < bias.top[first:])
-            for block, rows in bias.split(live, bias.blocks):
-                batch = slice(0, 0)
-                while batch.stop < len(own) and len(rows):
-                    check_deadline()
-                    count = _READ // (len(rows) * block.scopes.shape[1] + cells) + 1
-                    batch, literals = slice(batch.stop, batch.stop + count), block.start + rows
-                    yield own[batch], literals, block.levels(values[batch], rows, filled_only)
-                    if batch.stop < len(own):
-                        rows = rows[self.specific[literals] < bias.top[literals]]
-
-    def _derive(self) -> None:
-        examples, literals, levels = self.suspects
-        lengths = np.bincount(examples, minlength=self._read)
-        rejected = np.logical_not(self.labels[: self._read])
-        self.unexplained: list[int] = np.flatnonzero(rejected & (lengths == 0)).tolist()
-        self.general = self.bias.stated.copy()
+    def _derive_anew(self) -> None:
+        self.general, self.unexplained = self.bias.stated, list[int]()
         self.confirmed_by = np.full(self.bias.size, NONE, dtype=np.int32)
-        units = np.flatnonzero(lengths[examples] == 1)
-        units = units[levels[units] <= self.general[literals[units]]]
-        # Of several assignments to one place the last counts, so the tightest and earliest go last.
-        units = units[np.lexsort((-examples[units], -levels[units]))]
-        self.general[literals[units]] = levels[units] - 1
-        self.confirmed_by[literals[units]] = examples[units]
-        self.possible = self.specific < self.bias.top
+        self._derive(self.suspects, [number for number in range(self._read) if not self.labels[number]])
+
+    def _derive(self, suspects: Suspects, rejected: list[int]) -> None:
+        """Tighten the general bounds by the clauses of some sorted rejections, and keep the open ones."""
+        examples, literals, levels = suspects
+        numbers = np.array(rejected, dtype=np.int64)
+        starts, stops = examples.searchsorted(numbers), examples.searchsorted(numbers, side="right")
+        self.unexplained = sorted([*self.unexplained, *numbers[starts == stops].tolist()])
+        units = starts[stops == starts + 1]
+        if len(units := units[levels[units] <= self.general[literals[units]]]):
+            # Of several assignments to one place the last counts, so the tightest and earliest go last.
+            units = units[np.lexsort((-examples[units], -levels[units]))]
+            self.general, self.confirmed_by = self.general.copy(), self.confirmed_by.copy()
+            self.general[literals[units]] = levels[units] - 1
+            self.confirmed_by[literals[units]] = examples[units]
         self.confirmed = (self.general <= self.specific) & (self.general < self.bias.top)
-        explained = np.zeros(self._read, dtype=bool)
-        explained[examples[levels > self.general[literals]]] = True
-        self.open_suspects = self.suspects.where(~explained[examples]) if explained.any() else self.suspects
-        ends = lengths.cumsum()
-        numbers = np.flatnonzero((lengths > 0) & ~explained).tolist()
-        self.clauses: dict[int, Ints] = {k: literals[ends[k] - lengths[k] : ends[k]] for k in numbers}
+        is_open = (starts < stops) & ~np.isin(numbers, examples[levels > self.general[literals]])
+        self.open_suspects = suspects if is_open.all() else suspects.where(is_open.repeat(stops - starts))
+        spans = zip(*(each[is_open].tolist() for each in (numbers, starts, stops)), strict=True)
+        self.clauses: dict[int, Ints] = {number: literals[start:stop] for number, start, stop in spans}
 
     @property
     def consistent(self) -> bool:
@@ -166,9 +189,9 @@ class ClauseBase:
         return np.flatnonzero(self.bias.given & (self.specific > self.bias.stated))
 
     def levels(self, values: Ints) -> Ints:
-        """An assignment's level on each literal that is possible or known, and else the specific bound."""
-        live, levels = np.flatnonzero(self.possible | self.bias.given), self.specific.copy()
-        levels[live] = self.bias.levels(values, live)
+        """An assignment's level on each literal that is possible or known. No other is past its bound."""
+        live, levels = self._live(), self.specific.copy()
+        levels[live.literals] = live.levels(values)
         return levels
 
     def breaks(self, values: Ints) -> Bools:
@@ -209,6 +232,10 @@ class ClauseBase:
         if len(broken := self._broken_known()):
             return [int(self.refuted_by[broken[0]])]
         return sorted([self.unexplained[0], *self.witnesses(self.unexplained[0])]) if self.unexplained else []
+
+
+def _joined(parts: Sequence[Suspects]) -> Suspects:
+    return parts[0] if len(parts) == 1 else Suspects(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _tightest(bias: Bias) -> Ints:

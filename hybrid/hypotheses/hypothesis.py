@@ -1,18 +1,16 @@
 """A hypothesis: some proposed rules, together with the known constraints."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from conacq.formulas.term import Bools, Ints
+from conacq.formulas.term import Bools, Floats, Ints
 from conacq.kinds.repeats import repeats
 from conacq.problems.constraint import Constraint
-from conacq.version_space.bias import Bias, Proposal
-from conacq.version_space.clause_base import ClauseBase
+from conacq.version_space.bias import Bias, Evaluator, Proposal
+from conacq.version_space.clause_base import ClauseBase, Suspects
 from conacq.version_space.phrasing import for_solver
-
-_BATCH = 500_000  # assignments times literals, that are judged at once
 
 
 def flagged(bias: Bias, sets: Iterable[Ints] = ()) -> Bools:
@@ -49,7 +47,11 @@ class Hypothesis:
 
     def proved(self, general: Ints, specific: Ints) -> Bools:
         """The literals whose `general` bound is as tight as its own, or as the `specific` one."""
-        return general <= np.where(self.flags, self.bounds, np.minimum(specific, self.bias.top - 1))
+        proved = general < self.bias.top
+        proved[proved] = general[proved] <= np.where(
+            self.flags[proved], self.bounds[proved], specific[proved]
+        )
+        return proved
 
     def includes(self, earlier: "Hypothesis") -> bool:
         """Whether it keeps every bound of an earlier one. Fitted literals may have new numbers by now."""
@@ -61,27 +63,43 @@ class Hypothesis:
         own = rule.literals
         return np.asarray(own[(self.bounds[own] == rule.bound) & (rule.bound < self.bias.stated[own])])
 
-    def broken(self, assignments: Ints, literals: Ints | None = None) -> Bools:
+    def broken(self, assignments: Ints) -> Bools:
         """For each of some assignments, which of its `literals` it breaks."""
-        literals = self.literals if literals is None else literals
-        step = _BATCH // (len(literals) + 1) + 1
-        batches = (assignments[start : start + step] for start in range(0, len(assignments) or 1, step))
-        return np.concatenate([self.bias.levels(each, literals) > self.bounds[literals] for each in batches])
+        return np.concatenate(list(self._broken(self._evaluator, assignments)))
+
+    def violations(self, assignments: Ints, weights: Bools | Floats | None = None) -> Floats:
+        """How many of its literals each assignment breaks or, given each literal's weight, how much."""
+        own = np.ones(len(self.literals)) if weights is None else weights[self.literals].astype(float)
+        return np.concatenate([broken @ own for broken in self._broken(self._evaluator, assignments)])
+
+    def violated(self, suspects: Suspects) -> Suspects:
+        """Where some rejected examples break it."""
+        return suspects.where(suspects.levels > self.bounds[suspects.literals])
 
     def accepts(self, assignments: Ints) -> Bools:
         """For one assignment or for each of some, whether its filled cells keep every bound."""
         groups, rest = self._shortened
-        broken = self.broken(np.atleast_2d(assignments), rest).any(axis=1).reshape(assignments.shape[:-1])
+        batches = [broken.any(axis=1) for broken in self._broken(rest, np.atleast_2d(assignments))]
+        broken = np.concatenate(batches).reshape(assignments.shape[:-1])
         for alike in groups:
             broken |= repeats(assignments.take(alike, axis=-1)).any(axis=-1)
         return np.asarray(~broken)
 
+    def _broken(self, evaluator: Evaluator, assignments: Ints) -> Iterator[Bools]:
+        bounds = self.bounds[evaluator.literals]
+        return (evaluator.levels(assignments[run]) > bounds for run in evaluator.batches(len(assignments)))
+
     @cached_property
-    def _shortened(self) -> tuple[list[Ints], Ints]:
+    def _evaluator(self) -> Evaluator:
+        return Evaluator(self.bias, self.literals)
+
+    @cached_property
+    def _shortened(self) -> tuple[list[Ints], Evaluator]:
         """The groups of its plain AllDifferents, which are quicker to sort, and its other literals."""
         plain = [rule for rule in self.rules if rule.cliques is not None]
         rest = self.flags & ~flagged(self.bias, (rule.literals for rule in plain))
-        return [groups for rule in plain for groups in rule.cliques or ()], np.flatnonzero(rest)
+        groups = [groups for rule in plain for groups in rule.cliques or ()]
+        return groups, Evaluator(self.bias, np.flatnonzero(rest))
 
     @cached_property
     def constraints(self) -> list[Constraint]:

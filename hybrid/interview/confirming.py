@@ -17,7 +17,7 @@ from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.hypotheses.mutations import Mutations, on_cells
 from hybrid.interview.evidence import Evidence, Votes
 from hybrid.options import Options
-from hybrid.selection.chance import batched_levels, complete_solutions, walk
+from hybrid.selection.chance import complete_solutions, walk
 from hybrid.selection.proposals import Proposals
 
 _DRAFTS, _COMPARED, _STEPS = 400, 12, 30
@@ -98,7 +98,7 @@ class Confirmer:
             drafts = np.concatenate([self._near(answer.values), self._wider(answer.values)])
             drafts = drafts[self._model.accepts(drafts)]
             literals = np.unique(np.concatenate([rule.literals for rule, _ in left]))
-            levels = batched_levels(self._bias, drafts, literals)
+            levels = self._bias.levels(drafts, literals, filled_only=True)
             broken = np.array(
                 [
                     (levels[:, literals.searchsorted(rule.literals)] > rule.bound).any(axis=1)
@@ -121,7 +121,7 @@ class Confirmer:
         accepted = np.flatnonzero(base.labels)
         answers = {number: answer for number in accepted.tolist() if (answer := self._answer(number))}
         doubted = np.flatnonzero(np.isin(base.refuted_by, list(answers)))
-        levels = batched_levels(bias, base.stack(accepted), doubted)
+        levels = bias.levels(base.stack(accepted), doubted, filled_only=True)
         is_setter = accepted[:, None] == base.refuted_by[doubted]
         second = base.specific.copy()
         second[doubted] = np.where(is_setter, bias.bottom[doubted], levels).max(axis=0, initial=-(2**62))

@@ -19,10 +19,7 @@ Answered = tuple[Ints, bool | None]
 
 @dataclass
 class Votes:
-    """All that was said about one assignment. `numbers` are its places in the clause base.
-
-    If it is `doubted`, it is asked again until it is settled.
-    """
+    """All that was said about one assignment. `numbers` are its places in the clause base."""
 
     values: Ints
     numbers: list[int] = field(default_factory=list)
@@ -30,7 +27,6 @@ class Votes:
     valid: bool | None = None
     asked: int = 0
     skipped: bool = False
-    doubted: bool = False
 
     @property
     def settled(self) -> bool:
@@ -48,7 +44,7 @@ class Evidence:
         self._bias, self.examples = bias, examples
         self.answers: list[Answered] = []
         self.sources = [example.source for example in examples]
-        self._questions: list[Votes] = []
+        self._doubted: set[int] = set()
         self.queries = 0
         self.base = ClauseBase(bias)
         for example in examples:
@@ -87,12 +83,16 @@ class Evidence:
         if not votes.numbers:
             votes.numbers.append(len(self.sources))
             self.sources.append(f"question {self.queries}")
-            self._questions.append(votes)
             self.base.add(values, answer)
         elif votes.lead and any(self.base.labels[number] != votes.valid for number in votes.numbers):
             old, self.base = self.base, ClauseBase(self._bias)
             for number, (example, label) in enumerate(zip(old.examples, old.labels, strict=True)):
                 self.base.add(example, votes.lead > 0 if number in votes.numbers else label)
+
+    def doubt(self, votes: Votes | None) -> None:
+        """Have an answer asked again until it is settled."""
+        if votes and votes.numbers and votes.numbers[0] >= len(self.examples):
+            self._doubted.add(votes.numbers[0])
 
     def doubted(self, partial: bool, lag: int) -> Query | None:
         """A question of a clashing set, or a doubted one that is at least `lag` old."""
@@ -100,8 +100,8 @@ class Evidence:
         # Under the default language a candidate that is fitted later may explain a clash, so that waits.
         clash = [] if lag and base.bias.problem.broad else base.conflict()
         doubts = [(self._votes[base.examples[k].tobytes()], "it clashes with others") for k in clash[::-1]]
-        ripe = self._questions[: -lag or None]
-        doubts += [(votes, "the oracle may have slipped") for votes in ripe if votes.doubted]
+        ripe = [number for number in sorted(self._doubted) if number < len(base.examples) - lag]
+        doubts += [(self._votes[base.examples[k].tobytes()], "the oracle may have slipped") for k in ripe]
         for votes, reason in doubts:
             if not votes.settled and (partial or EMPTY not in votes.values):
                 return Query(votes.values, f"to confirm an answer or example, since {reason}")

@@ -295,7 +295,7 @@ class Interview:
         assert own
         # A clash shows by itself which of the answers are in doubt.
         for votes in [own, *failed.answers] if self._evidence.base.update().consistent else [own]:
-            votes.doubted = True
+            self._evidence.doubt(votes)
         self._start_learner(self._evidence)
         self._lag = 0
 
@@ -318,8 +318,7 @@ class Interview:
         if self._options.careful:
             # An answer that brings down a whole rule would lead the run far astray if it were wrong.
             for _, number in self._learner.conclusion().refuted:
-                if votes := self._evidence.votes(self._base.examples[number]):
-                    votes.doubted = True
+                self._evidence.doubt(self._evidence.votes(self._base.examples[number]))
         doubted = partial(self._evidence.doubted, self._options.partial)
         query = doubted(self._lag) or self._from_learner() or doubted(0) or self._confirming()
         self._over, self._interrupted = query is None, False

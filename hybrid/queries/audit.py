@@ -150,7 +150,7 @@ def _non_solutions(context: Context) -> Iterator[Query]:
     """Random assignments that break few of the learned rules."""
     drafts = context.mutations.at_random(_MUTANTS)
     drafts = drafts[Hypothesis(context.bias).accepts(drafts)]
-    broken = context.hypothesis.broken(drafts).sum(axis=1)
+    broken = context.hypothesis.violations(drafts)
     merit = np.where(broken, -broken, -np.inf)
     return context.best(drafts, merit, "to audit an assignment that the model rejects")
 
@@ -158,11 +158,11 @@ def _non_solutions(context: Context) -> Iterator[Query]:
 def _breaking_several(context: Context) -> Iterator[Query]:
     """Neighbours of solutions that break a few little tested literals, as false rules can hide each other."""
     hypothesis, drafts = context.hypothesis, context.mutations.mutants(context.solutions, _MUTANTS)
-    broken, support = hypothesis.broken(drafts), np.zeros(context.bias.size)
+    support = np.zeros(context.bias.size)
     for rule in hypothesis.rules:
         support[rule.literals] = np.log(2 + len(rule.literals) * context.tests[rule.literals].sum())
-    merit = context.rng.exponential(size=len(drafts)) - broken @ support[hypothesis.literals]
-    return context.best(drafts, np.where(broken.sum(axis=1) > 1, merit, -np.inf), _NEAR_MISS)
+    merit = context.rng.exponential(size=len(drafts)) - hypothesis.violations(drafts, support)
+    return context.best(drafts, np.where(hypothesis.violations(drafts) > 1, merit, -np.inf), _NEAR_MISS)
 
 
 def _boldest(context: Context, drafts: Ints) -> Iterator[Query]:
@@ -208,10 +208,11 @@ def passed_before(base: ClauseBase, hypothesis: Hypothesis, examples: int) -> Au
     """
     numbers = np.arange(examples, len(base.examples))
     answers, labels = base.stack(numbers), np.array(base.labels[examples:], dtype=bool)
-    broken, last = hypothesis.broken(answers), examples - 1
+    examples_of, literals, _ = hypothesis.violated(base.suspects)
+    last = examples - 1
     for rule in hypothesis.rules:
-        own = np.isin(hypothesis.literals, rule.literals)
-        alone = numbers[~labels & broken[:, own].any(axis=1) & ~broken[:, ~own].any(axis=1)]
+        own = np.isin(literals, rule.literals)
+        alone = np.setdiff1d(examples_of[own & (examples_of >= examples)], examples_of[~own])
         setters = base.refuted_by[rule.literals[base.specific[rule.literals] == rule.bound]]
         last = max(last, *alone[:1], min(setters, default=last))
     later = numbers > max([last, *base.unexplained])

@@ -138,9 +138,9 @@ def _violations(
     steps = context.bias.levels(drafts, np.array([literal]))[:, 0] - np.float64(levels.start - 1)
     within = (steps > 0) & (steps <= len(levels))
     drafts, steps = drafts[within], steps[within]
-    broken, own = hypothesis.broken(drafts), context.both_sides(rule)
-    merit = _novelty(context, drafts, witnesses) - broken.sum(axis=1)
-    usable = ~broken[:, ~own[hypothesis.literals]].any(axis=1)
+    own = context.both_sides(rule)
+    merit = _novelty(context, drafts, witnesses) - hypothesis.violations(drafts)
+    usable = hypothesis.violations(drafts, ~own) == 0
     drafts, steps, merit = drafts[usable], steps[usable], merit[usable]
     if least:
         merit -= 2 * np.log(steps)
@@ -148,7 +148,7 @@ def _violations(
         merit -= _FAR_WEIGHT * np.abs(steps / steps.max(initial=1) - context.rng.uniform(0, 1.1))
     rival = _rival(context, rule, drafts[np.argsort(-merit)]) if rivalled else Hypothesis(context.bias)
     reason = f"to challenge {_name(context, rule)}"
-    yield from context.best(drafts, merit - _RIVAL_WEIGHT * rival.broken(drafts).sum(axis=1), reason)
+    yield from context.best(drafts, merit - _RIVAL_WEIGHT * rival.violations(drafts), reason)
     exemptions = [np.array([literal]), np.flatnonzero(own)]
     for exempt in exemptions[: len(rule.literals)]:
         search = QuerySearch(hypothesis, context.rng, cells if context.settings.partial else None, exempt)

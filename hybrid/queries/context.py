@@ -88,8 +88,7 @@ class Context:
     @cached_property
     def violations(self) -> Suspects:
         """Where the rejected examples break the hypothesis."""
-        suspects = self.base.suspects
-        return suspects.where(suspects.levels > self.hypothesis.bounds[suspects.literals])
+        return self.hypothesis.violated(self.base.suspects)
 
     def evidence(self, rule: Proposal) -> Suspects:
         """A rule's violations in the rejections that break nothing else."""

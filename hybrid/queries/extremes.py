@@ -73,7 +73,6 @@ def _rejected(context: Context, drafts: Ints, rule: Proposal | None) -> Iterator
     hypothesis = context.hypothesis
     drafts = drafts[Hypothesis(context.bias).accepts(drafts) & ~hypothesis.accepts(drafts)]
     if rule is not None:
-        own = context.both_sides(rule)[hypothesis.literals]
-        drafts = drafts[~hypothesis.broken(drafts)[:, ~own].any(axis=1)]
+        drafts = drafts[hypothesis.violations(drafts, ~context.both_sides(rule)) == 0]
     new = (Query(values, _REASON) for values in drafts if values.tobytes() not in context.asked)
     yield from islice(new, 1)

@@ -7,6 +7,7 @@ import numpy as np
 
 from conacq.formulas.term import EMPTY, Bools, Floats, Ints
 from conacq.solving.cpsat import Failure
+from conacq.version_space.bias import Evaluator
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.mutations import Mutations
 from hybrid.hypotheses.query_search import QuerySearch
@@ -74,8 +75,8 @@ class QueryGenerator:
             rows[-1, focus] = weight[focus]
         cells = np.flatnonzero((drafts != EMPTY).any(axis=0))
         literals = self.bias.within(cells, np.flatnonzero(rows.any(axis=0)))
-        batches = self.bias.batches(len(drafts), literals)
-        totals = [rows[:, literals] @ self.bias.broken(drafts[batch], literals).T for batch in batches]
+        evaluator = Evaluator(self.bias, literals)
+        totals = [rows[:, literals] @ evaluator.levels(drafts[k]).T for k in evaluator.batches(len(drafts))]
         known, tested, broken, in_focus = np.hstack(totals)
         yes = np.exp(-broken)
         if focus is not None:

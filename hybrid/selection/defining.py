@@ -13,7 +13,7 @@ from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.definitions import Definitions, summands
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.parameters import Parameters
-from hybrid.selection.chance import Sampler, batched_levels, given_solutions
+from hybrid.selection.chance import Sampler, given_solutions
 from hybrid.selection.proposals import Proposals
 
 _DRAWS, _OTHERS = 40, 5
@@ -76,6 +76,6 @@ def _defining(bias: Bias, literals: Ints, solutions: Ints) -> tuple[Ints, Floats
 
 def _chances(bias: Bias, literals: Ints, specific: Ints, draws: Ints) -> Floats:
     """For each literal, the chance that a draw has just the level of the solutions."""
-    levels = batched_levels(bias, draws, literals)
+    levels = bias.levels(draws, literals)
     spread = np.abs(levels - np.median(levels, axis=0)).mean(axis=0)
     return np.asarray(np.maximum((levels == specific[literals]).mean(axis=0), 1 / (1 + 3 * spread)))

@@ -24,6 +24,7 @@ from conacq.version_space.bias.relations import LiteralBlock, RelationBlock, can
 from redundancy import Horn
 
 B = TypeVar("B", bound=LiteralBlock)
+_MOST_VALUES = 1_000_000  # that are worked out at once
 
 
 class Bias:
@@ -136,13 +137,8 @@ class Bias:
                 yield block, literals[low:high] - block.start
 
     def levels(self, values: Ints, literals: Ints, filled_only: bool = False) -> Ints:
-        """For each assignment, the levels that its filled cells give to some sorted literals.
-
-        A half-filled Sum or Count has the level that every completion reaches, unless `filled_only`.
-        """
-        check_deadline()
-        parts = [block.levels(values, rows, filled_only) for block, rows in self.split(literals, self.blocks)]
-        return np.concatenate(parts, axis=-1) if parts else np.zeros((*values.shape[:-1], 0), dtype=np.int64)
+        """For each assignment, the levels of some sorted literals. See `Evaluator`."""
+        return Evaluator(self, literals).levels(values, filled_only)
 
     def broken(self, values: Ints, literals: Ints, filled_only: bool = False) -> Bools:
         """For each assignment, which of some sorted literals it breaks at their tightest."""
@@ -152,9 +148,7 @@ class Bias:
 
     def batches(self, count: int, literals: Ints) -> Iterator[slice]:
         """Cut `count` assignments into runs that `levels` can judge on some literals in little memory."""
-        gathered = sum(block.groups.size for block, _ in self.split(literals, self.bounds))
-        step = max(1, 500_000 // (len(literals) + gathered + len(self.positions)))
-        return (slice(start, start + step) for start in range(0, count, step))
+        return iter(Evaluator(self, literals).batches(count) if count else ())
 
     def block_of(self, literal: int) -> LiteralBlock:
         """The block that has a literal."""
@@ -232,6 +226,31 @@ class Bias:
     def rules(self) -> Horn:
         """R ∪ L: what follows on one scope, or across a third cell."""
         return Horn(self.subsumption.local, [rules for sort in self._sorts for rules in sort.path_rules()])
+
+
+class Evaluator:
+    """Works out the levels of some sorted `literals`. It pays to keep one that is used again and again."""
+
+    def __init__(self, bias: Bias, literals: Ints) -> None:
+        self.literals, parts = literals, list(bias.split(literals, bias.blocks))
+        self._parts = [block.evaluator(rows) for block, rows in parts]
+        widest = max((len(rows) * block.scopes.shape[1] for block, rows in parts), default=0)
+        self.batch = _MOST_VALUES // (len(literals) + widest + bias.problem.size) + 1
+
+    def batches(self, count: int) -> list[slice]:
+        """Cut `count` assignments into runs whose levels take little memory."""
+        return [slice(start, start + self.batch) for start in range(0, count or 1, self.batch)]
+
+    def levels(self, values: Ints, filled_only: bool = False) -> Ints:
+        """For each assignment, the levels that its filled cells give.
+
+        A half-filled Sum or Count has the level that every completion reaches, unless `filled_only`.
+        """
+        check_deadline()
+        if values.ndim > 1 and len(values) > self.batch:
+            return np.concatenate([self.levels(values[k], filled_only) for k in self.batches(len(values))])
+        parts = [levels(values, filled_only) for levels in self._parts]
+        return np.concatenate(parts, axis=-1) if parts else np.zeros((*values.shape[:-1], 0), dtype=np.int64)
 
 
 def _is_narrow(constraint: Constraint) -> bool:

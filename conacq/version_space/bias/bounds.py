@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from conacq.kinds.kind import Family, Kind
 from conacq.problems.constraint import Constraint
 from conacq.rules.problem import Problem
 from conacq.solving.cpsat import check_deadline
-from conacq.version_space.bias.relations import LiteralBlock
+from conacq.version_space.bias.relations import Levels, LiteralBlock
 
 # It is quicker to judge all of a block's groups than to pick some, if they are few or most are wanted.
 _FEW_GROUPS, _MOST_PICKED = 8, 0.8
@@ -26,21 +27,27 @@ class BoundBlock(LiteralBlock):
 
     def __init__(self, problem: Problem, kind: Kind, tree: Term, count: int, start: int) -> None:
         self._problem, self.kind, self.tree = problem, kind, tree
-        self.groups = arrays.cells_of(tree, count)
+        groups = arrays.cells_of(tree, count)
         least, most = (np.broadcast_to(end, count).astype(np.int64) for end in reach(tree, *problem.ends))
-        scopes: Any = np.concatenate([self.groups, self.groups], dtype=np.int32)
+        scopes: Any = np.concatenate([groups, groups], dtype=np.int32)
         super().__init__(start, scopes, bottom=np.append(least, -most), top=np.append(most, -least))
+        self.groups = self.scopes[:count]
         self.early = any(part.op in GLOBALS for part in walk(tree))
         self._awaited = arrays.cells_of(tree, count, in_globals=False) if self.early else self.groups
         self._group_of = np.tile(np.arange(count), 2)
         self._signs = np.repeat([UPPER, LOWER], count)
         self._made: dict[tuple[int, int | None, int | None], Constraint] = {}
 
-    def levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
+    def evaluator(self, rows: Ints) -> Levels:
+        return partial(self._levels, rows, *self._members(rows), self._signs[rows])
+
+    def _levels(self, rows: Ints, tree: Term, places: Ints, signs: Ints, values: Ints, only: bool) -> Ints:
+        if EMPTY in values:
+            return self._partial_levels(values, rows, only)
+        return np.asarray(evaluate(tree, values).take(places, axis=-1) * signs)
+
+    def _partial_levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
         empty = values == EMPTY
-        if not empty.any():
-            tree, places = self._members(rows)
-            return np.asarray(evaluate(tree, values).take(places, axis=-1) * self._signs[rows])
         # A partial question is often small, so most groups need no look.
         early = self.early and not filled_only
         seen = (~empty.reshape(-1, values.shape[-1]).all(axis=0)).take(self.groups.T)

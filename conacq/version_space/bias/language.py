@@ -18,6 +18,7 @@ from conacq.formulas.parsing import about
 from conacq.formulas.printing import printed
 from conacq.formulas.term import SLOTS, Ints, Term, arity, is_positional, node, rewrite, slot
 from conacq.rules.problem import COMPARISONS, Problem, parse_relation
+from conacq.rules.writing import PLAIN
 from conacq.solving.cpsat import check_deadline
 from conacq.version_space.bias.lattice import Lattice, basis, symmetries
 from conacq.version_space.bias.relations import Order, RelationBlock, can_fail, canonical, is_least
@@ -26,6 +27,7 @@ from redundancy import PathRules
 # The default language leaves a family out, or narrows it, past these sizes.
 MOST_CELLS_FOR_ALL_PAIRS = 700
 MOST_CELLS_IN_A_GROUP, MOST_PAIRS_IN_BLOCKS = 100, 300_000
+MOST_PAIRS_TO_COMPARE = 100_000
 MOST_CELLS_FOR_NEIGHBOURS = 30
 MOST_VALUES_TO_EXCLUDE = 32
 MOST_DIFFERENCES = 10_000
@@ -68,6 +70,8 @@ class CellSort:
         problem, relations = self._problem, self._parse(COMPARISONS)
         if self._is_narrowed and problem.scopes is None:
             self.left_out.append("relations between cells that share no row, column or block")
+            if self._has_long_lines:
+                self.left_out.append("relations other than != between cells that are not neighbours")
         if len(self.cells) <= MOST_CELLS_FOR_NEIGHBOURS and len(self.values) <= 256:
             relations += self._parse(NEIGHBOURS)
         if len(self.values) <= MOST_VALUES_TO_EXCLUDE:
@@ -104,6 +108,9 @@ class CellSort:
         pools = self._within_scopes
         if self._problem.scopes is None and self._is_narrowed and arity(relation) > 1:
             pools = self._near
+            is_plain = differing_term(relation) == PLAIN
+            if arity(relation) == 2 and not is_plain and self._has_long_lines:
+                pools = [pair for line in self._lines for pair in at_lag(line, 1)]
         return self._along_lines(pools) if is_positional(relation) else pools
 
     @cached_property
@@ -111,6 +118,16 @@ class CellSort:
         if self._problem.scopes is None:
             return [self.cells]
         return [np.intersect1d([cell.index for cell in scope], self.cells) for scope in self._problem.scopes]
+
+    @cached_property
+    def _lines(self) -> list[Ints]:
+        slices = (selection for selection in self._problem.selections if selection.shape == "slice")
+        return [np.intersect1d(group, self.cells) for each in slices for group in each.groups]
+
+    @cached_property
+    def _has_long_lines(self) -> bool:
+        short = (line for line in self._lines if len(line) <= MOST_CELLS_IN_A_GROUP)
+        return sum(math.comb(len(line), 2) for line in short) > MOST_PAIRS_TO_COMPARE
 
     @cached_property
     def _near(self) -> list[Ints]:

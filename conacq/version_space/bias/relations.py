@@ -1,8 +1,8 @@
 """A block of literals, and the block of one relation, which is an array of scopes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from functools import cached_property, reduce
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial, reduce
 from itertools import permutations
 from typing import cast
 
@@ -17,6 +17,9 @@ from conacq.problems.constraint import Constraint, violations
 from conacq.problems.variables import Cell
 
 Order = tuple[int, ...]  # for each slot, the place of its cell in a scope
+# For each assignment, the levels that some rows are sure to reach. If the flag is set, a row with an empty
+# cell is at its bottom.
+Levels = Callable[[Ints, bool], Ints]
 _TAUTOLOGY_WORK = 5_000_000
 
 
@@ -34,11 +37,12 @@ class LiteralBlock(ABC):
         self.scopes, self.bottom, self.top = scopes, bottom, top
 
     @abstractmethod
-    def levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
-        """For each assignment, the levels that some rows are sure to reach.
+    def evaluator(self, rows: Ints) -> Levels:
+        """What gives the levels of some rows."""
 
-        With `filled_only`, a row with an empty cell is at its bottom.
-        """
+    def levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
+        """For each assignment, the levels of some rows."""
+        return self.evaluator(rows)(values, filled_only)
 
     @abstractmethod
     def constraints(self, rows: Ints, bounds: Ints) -> Iterator[Constraint]:
@@ -73,8 +77,10 @@ class RelationBlock(LiteralBlock):
         self.term = differing_term(relation)
         self.is_graph = self.arity == 2 and not is_positional(relation)
 
-    def levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
-        scopes = self.scopes if len(rows) == len(self.scopes) else self.scopes.take(rows, axis=0)
+    def evaluator(self, rows: Ints) -> Levels:
+        return partial(self._levels, self.scopes if len(rows) == len(self.scopes) else self.scopes[rows])
+
+    def _levels(self, scopes: Ints, values: Ints, filled_only: bool) -> Ints:
         # A flag counts as 0 or 1, and takes less memory.
         return cast(Ints, violations(self.relation, scopes, self._positions, values))
 
@@ -113,7 +119,8 @@ def is_least(order: Order, symmetries: Sequence[Order]) -> bool:
 def canonical(scopes: Ints, symmetries: Sequence[Order]) -> Ints:
     """The least of each set of scopes that some symmetries make equivalent, sorted."""
     keys = np.sort(_least_keys(scopes, symmetries))
-    return np.array(np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], [limits.CELLS] * scopes.shape[1])).T
+    columns = np.unravel_index(keys[np.diff(keys, prepend=-1) > 0], [limits.CELLS] * scopes.shape[1])
+    return np.array(columns).T
 
 
 def can_fail(cells: Sequence[Cell], relation: Term, scopes: Ints) -> Bools:
