@@ -18,11 +18,16 @@ from conacq.problems.variables import Cell
 _MOST_FLAGS = 64  # A cell with up to so many names gets a Boolean for each, and a number only on need.
 
 
+class _Model(cp_model.CpModel):
+    def _add_pre_pep8_methods(self) -> None:
+        """OR-Tools gives each new model its methods' old names, which takes longer than an easy search."""
+
+
 class Encoder:
     """A CP-SAT model over some cells, of which `domains` narrows some. Equal terms share their variables."""
 
     def __init__(self, cells: Sequence[Cell], domains: Mapping[int, Ints] = {}) -> None:
-        self.model = cp_model.CpModel()
+        self.model = _Model()
         self.numbers: dict[int, Any] = {}  # by cell, its variable
         self.flags: dict[int, dict[int, Any]] = {}  # by cell and code, whether it holds that name
         self._cells = cells

@@ -59,7 +59,8 @@ class Inference:
         first = base.bias.bounds[0].start if base.bias.bounds else base.bias.size
         clauses = {number: clause for number, clause in base.clauses.items() if clause[-1] < first}
         fixed = self._derived | self.backbone(self._derived, clauses)
-        general = np.where(fixed & ~base.confirmed, 0, base.general)
+        general = base.general.copy()
+        general[np.flatnonzero(fixed & ~base.confirmed)] = 0
         general[base.bias.listed :] = base.bias.stated[base.bias.listed :]
         return general
 

@@ -180,9 +180,10 @@ def _key(context: Context, literal: int) -> Hashable:
 
 def _sample(context: Context, count: int) -> Ints:
     """Open literals, drawn by their prior probability without replacement."""
-    literals = np.flatnonzero(context.candidates.priors)
+    literals = np.flatnonzero(context.candidates.priors > 0)
     keys = context.rng.exponential(size=len(literals)) / context.candidates.priors[literals]
-    return literals[np.argsort(keys)[:count]]
+    first = np.argpartition(keys, count)[:count] if count < len(keys) else np.arange(len(keys))
+    return literals[first[np.argsort(keys[first])]]
 
 
 def _likely(context: Context) -> Ints:
@@ -194,11 +195,11 @@ def _likely(context: Context) -> Ints:
 
 def _affordable(context: Context, literals: Ints) -> Ints:
     """A bound over many cells is slow to state in a search, and worth it only if a rule has that measure."""
-    is_cheap = np.ones(context.bias.size, dtype=bool)
-    for block in context.bias.bounds:
-        own = slice(block.start, block.stop)
-        is_cheap[own] = block.groups.shape[1] <= _WIDEST or context.hypothesis.flags[own].any()
-    return literals[is_cheap[literals]]
+    is_cheap = np.ones(len(literals), dtype=bool)
+    for block, _ in context.bias.split(np.sort(literals), context.bias.bounds):
+        if block.groups.shape[1] > _WIDEST and not context.hypothesis.flags[block.start : block.stop].any():
+            is_cheap &= (literals < block.start) | (literals >= block.stop)
+    return literals[is_cheap]
 
 
 def passed_before(base: ClauseBase, hypothesis: Hypothesis, examples: int) -> Audit:

@@ -48,7 +48,8 @@ class Misfit:
         # A stop may come just after a fit has changed the numbers of the literals.
         if self._selector.hypothesis.bias is not base.bias:
             rules = [rule for rule in rules if rule.literals[0] < self._selector.hypothesis.bias.listed]
-        return Hypothesis(base.bias, [rule for rule in rules if stands(rule, base)])
+        rules, held = [rule for rule in rules if stands(rule, base)], self._selector.hypothesis
+        return held if held.bias is base.bias and rules == held.rules else Hypothesis(base.bias, rules)
 
     def is_due(self, answers: int) -> bool:
         """Whether many rejections have no explanation that pays, after more questions than most need."""

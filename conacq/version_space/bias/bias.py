@@ -13,6 +13,7 @@ from conacq.errors import InputError
 from conacq.formulas.term import SLOTS, Bools, Ints, Term, arity
 from conacq.kinds.kind import Family
 from conacq.problems.constraint import Constraint, parts
+from conacq.problems.selections import ESSENTIAL
 from conacq.rules.problem import Problem
 from conacq.rules.rule import never
 from conacq.solving.cpsat import check_deadline
@@ -24,6 +25,7 @@ from conacq.version_space.bias.relations import LiteralBlock, RelationBlock, can
 from redundancy import Horn
 
 B = TypeVar("B", bound=LiteralBlock)
+_MOST_PLACED = 600_000  # literals in the patterns of one relation, but for those of the usual shapes
 _MOST_VALUES = 1_000_000  # that are worked out at once
 
 
@@ -74,7 +76,7 @@ class Bias:
             for side, bound in bounds.items():
                 if bound < self.bottom[sides[side]]:
                     raise InputError(f"the known constraint {constraint} can never hold")
-                np.minimum.at(self.stated, sides[side], bound)
+                np.minimum.at(self.stated, sides[side], min(bound, self.top.max()))
         self.given, self.listed = self.stated < self.top, self.size
 
     def _stop(self) -> int:
@@ -103,8 +105,11 @@ class Bias:
         self._bound_patterns += bound_patterns(families, literals)
         self.blocks: list[LiteralBlock] = [*self.relations, *self.bounds]
         none = np.zeros(0, dtype=np.int64)
-        self.bottom = np.concatenate([none, *(block.bottom for block in self.blocks)])
-        self.top = np.concatenate([none, *(block.top for block in self.blocks)])
+        bottom = np.concatenate([none, *(block.bottom for block in self.blocks)])
+        top = np.concatenate([none, *(block.top for block in self.blocks)])
+        # Each answer takes many passes over arrays of bounds, so those are as narrow as is safe.
+        width = np.int32 if max(top.max(initial=0), -bottom.min(initial=0)) < 2**29 else np.int64
+        self.bottom, self.top = cast(tuple[Ints, Ints], (bottom.astype(width), top.astype(width)))
         self.size = len(self.top)
         self.learned = np.arange(self.size) < sum(len(block.scopes) for block in self.relations)
         for pattern in self._bound_patterns:
@@ -215,7 +220,13 @@ class Bias:
     @cached_property
     def relation_patterns(self) -> list[Pattern]:
         """The rules that can be proposed of relations alone."""
-        return [pattern for block in self.relations for pattern in relation_patterns(self.problem, block)]
+        found = []
+        for block in self.relations:
+            room = _MOST_PLACED
+            for pattern in relation_patterns(self.problem, block):
+                if (room := room - len(pattern.literals)) >= 0 or pattern.selection.shape in ESSENTIAL:
+                    found.append(pattern)
+        return found
 
     @cached_property
     def subsumption(self) -> Horn:
