@@ -1,8 +1,9 @@
 """Learn from examples, from a person's verdicts on rules, and from an oracle's answers."""
 
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -109,17 +110,13 @@ def acquire(
     source = None if oracle is None else Source.of_function(oracle, same_oracle)
     options = replace(options, source=source, earlier=earlier, jobs=jobs if executor else 1)
     instances = [Observed.of(problem, solutions, non_solutions)]
-    return learn(instances, options, journal, None if oracle is None else _Alone(oracle), review, executor)
+    if oracle is None:
+        return learn(instances, options, journal, None, review)
+    return learn(instances, options, journal, functools.partial(_ask, oracle), review, executor)
 
 
-@dataclass(frozen=True)
-class _Alone:
-    """The oracle of one problem, which needs only the assignment."""
-
-    oracle: Callable[[Assignment], bool]
-
-    def __call__(self, problem: Problem, assignment: Assignment) -> bool:
-        return self.oracle(assignment)
+def _ask(oracle: Callable[[Assignment], bool], _: Problem, assignment: Assignment) -> bool:
+    return oracle(assignment)
 
 
 def acquire_across(
@@ -217,11 +214,13 @@ def learn(
     if oracle is None:
         options = replace(options, method=Passive(options.parameters))
     with review.interview(journal) if review else Interview.on(instances[0], options, journal) as interview:
-        if executor and isinstance(oracle, _Alone):
-            for asked, answer in answers_from(interview, oracle.oracle, executor):
-                interview.tell(answer, asked)
-        while (question := interview.ask()) is not None and oracle is not None:
-            interview.tell(oracle(instances[0].problem, question))
+        if oracle is None:
+            interview.ask()
+        else:
+            for question, answer in answers_from(
+                interview, functools.partial(oracle, instances[0].problem), executor
+            ):
+                interview.tell(answer, question)
         return review.after(interview.result()) if review else interview.result()
 
 

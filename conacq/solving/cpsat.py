@@ -101,7 +101,12 @@ def run(model: cp_model.CpModel, **parameters: Any) -> tuple[cp_model.CpSolver, 
                 solver.stop_search()
                 wait([running], timeout=0.05)
     if status == cp_model.MODEL_INVALID:
-        raise RuntimeError(f"CP-SAT refused the model: {model.validate()}")
+        if "overflow" in (reason := model.validate()):
+            raise InputError(
+                "the rules have more large products or sums than the solver can hold in 64 bits; "
+                "state the values in larger units, so that the numbers are smaller"
+            )
+        raise RuntimeError(f"CP-SAT refused the model: {reason}")
     if status == cp_model.UNKNOWN:
         check_deadline()
         return solver, Failure.UNKNOWN

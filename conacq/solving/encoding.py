@@ -27,7 +27,7 @@ class Encoder:
     """A CP-SAT model over some cells, of which `domains` narrows some. Equal terms share their variables."""
 
     def __init__(self, cells: Sequence[Cell], domains: Mapping[int, Ints] = {}) -> None:
-        self.model = _Model()
+        self.model: cp_model.CpModel = _Model()
         self.numbers: dict[int, Any] = {}  # by cell, its variable
         self.flags: dict[int, dict[int, Any]] = {}  # by cell and code, whether it holds that name
         self._cells = cells

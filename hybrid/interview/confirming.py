@@ -123,8 +123,8 @@ class Confirmer:
         doubted = np.flatnonzero(np.isin(base.refuted_by, list(answers)))
         levels = bias.levels(base.stack(accepted), doubted, filled_only=True)
         is_setter = accepted[:, None] == base.refuted_by[doubted]
-        second = base.specific.copy()
-        second[doubted] = np.where(is_setter, bias.bottom[doubted], levels).max(axis=0, initial=-(2**62))
+        second, least = base.specific.copy(), bias.bottom.min(initial=0)
+        second[doubted] = np.where(is_setter, bias.bottom[doubted], levels).max(axis=0, initial=least)
         proposals = Proposals(bias, second)
         bounds, reached = proposals.bounds(second), proposals.greatest(base.specific)
         standing = np.flatnonzero(bounds < proposals.top)

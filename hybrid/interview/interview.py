@@ -44,8 +44,8 @@ _UNSTARTED = Conclusion(
 class Interview:
     """Learning as ask and tell. `acquire` is a loop over this.
 
-    It takes the options of `acquire`, except `review`. `verdicts` has a person's answers on whole rules,
-    in place of those in the journal. The confirmed rules count as known constraints.
+    It takes the options of `acquire`, except `review`, `same_oracle` and `executor`. `verdicts` has a
+    person's answers on whole rules, in place of those in the journal. The confirmed rules count as known.
     """
 
     def __init__(

@@ -8,13 +8,16 @@ from hybrid.interview.interview import Interview
 
 
 def answers_from(
-    interview: Interview, oracle: Callable[[Assignment], bool], executor: Executor
+    interview: Interview, oracle: Callable[[Assignment], bool], executor: Executor | None
 ) -> Iterator[tuple[Assignment, bool]]:
     """Each question with its answer as it comes, which the caller must `tell` before it takes the next.
 
     If a worker fails, the others are heard out before its error is raised.
     """
     while questions := interview.ask_several():
+        if executor is None:
+            yield from ((question, oracle(question)) for question in questions)
+            continue
         asked, errors = {executor.submit(oracle, question): question for question in questions}, []
         try:
             for future in as_completed(asked):

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Annotated
@@ -157,13 +158,16 @@ class RefiningLearner(PassiveActiveLearner):
 
     def _violation(self, group: Constraint, others: list[Constraint], used: list[Ints]) -> Ints | None:
         """Give the best pair one random value and complete the assignment, or else try the next pair."""
-        barred: dict[int, bool] = {}
+        barred: dict[Hashable, bool] = {}
+        domains = [array.codes for array in self._problem.arrays]
         for first, second in self._ranked_pairs(group):
             check_deadline()
             code = int(self._rng.choice(np.intersect1d(first.codes, second.codes)))
-            if code not in barred:
-                barred[code] = self._cannot_repeat(group, others, first, code)
-            if barred[code]:
+            # AllDifferents cannot tell apart two values that lie in the same domains.
+            key = code if self._problem.known else tuple(code in codes for codes in domains)
+            if key not in barred:
+                barred[key] = self._cannot_repeat(group, others, first, code)
+            if barred[key]:
                 continue
             search = Search(self._problem.cells, others)
             for cell in (first, second):

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from conacq import Model, Problem, Variable
+from conacq import InputError, Model, Problem, Variable
 from conacq.rules.rule import Rule
 
 PROBLEM = Problem([Variable("x", range(4), 4)])
@@ -63,3 +63,10 @@ def test_a_design_is_solved_though_its_sums_are_only_implied(formulas):
     problem = Problem([Variable("m", range(2), (9, 12))])
     model = Model(problem, [Rule.read(each, problem) for each in formulas])
     assert all(model.accepts(model.solve(seed, time_limit=5)) for seed in range(3))
+
+
+def test_products_too_large_for_the_solver_are_refused():
+    problem = Problem([Variable("x", [0, 30_000_000], 150)])
+    rule = Rule.read("x[i] * x[j] <= x[0] for i in range(150) for j in range(i)", problem)
+    with pytest.raises(InputError, match="larger units"):
+        Model(problem, [rule]).solve()
