@@ -1,7 +1,7 @@
-"""What a heading says of a day, and whether a line of headings is a run of days."""
+"""What a heading says of a day and a title of a month, and whether a line of headings is a run of days."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
@@ -11,17 +11,21 @@ from typing import NamedTuple
 from conacq.files.languages import initials
 from conacq.files.spelling import WEEKDAYS, weekday, whole
 
+Month = tuple[int, int]  # a year and a month, each of which is 0 if it is not known
+
 _MONTHS = "january february march april may june july august september october november december"
 _TOKEN = re.compile(r"([^\W\d_]+|\d+)")
 _PADDING = re.compile(
     r"^(?:w/?[cbe]|week (?:of|starting|commencing|beginning|ending)):? |[ T]0?0:00(?::00(?:\.0+)?)?Z?$",
     re.IGNORECASE,
 )
+_NUMBERED_MONTH = re.compile(r"\b(20\d\d)[-_.](0[1-9]|1[0-2])\b|(?<![\d./-])(0?[1-9]|1[0-2])[/.](20\d\d)\b")
 _ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b")
 _ORDERS = {  # by whether the month is named, and by how many numbers there are
     False: [[""], ["d"], ["dm", "md"], ["dmy", "mdy", "dmY", "mdY", "Ymd"]],
     True: [[], ["d"], ["dy", "dY", "Yd"], []],
 }
+_RANGES = {"d": (1, 31, (1, 2)), "m": (1, 12, (1, 2)), "y": (0, 99, (2,)), "Y": (1900, 9000, (4,))}
 
 
 class Reading(NamedTuple):
@@ -77,7 +81,22 @@ def readings(text: str) -> tuple[Reading, ...]:
     return tuple(found)
 
 
-_RANGES = {"d": (1, 31, (1, 2)), "m": (1, 12, (1, 2)), "y": (0, 99, (2,)), "Y": (1900, 9000, (4,))}
+def month_in(title: str) -> Month:
+    """The first year and the first month that a title names."""
+    if match := _NUMBERED_MONTH.search(title):
+        return int(match[1] or match[4]), int(match[2] or match[3])
+    words = re.findall(r"[^\W\d_]+|\d+", title)
+    year = next((int(word) for word in words if re.fullmatch(r"(?:19|20)\d\d", word)), 0)
+    month = next(filter(None, map(month_of, words)), 0)
+    if month and not year and (match := re.fullmatch(r"[^\W\d]+[-' ]+(\d\d)", title)):
+        year = 2000 + int(match[1])
+    return year, month
+
+
+def first_of(months: Iterable[Month]) -> Month:
+    """The first year and the first month that any of them has."""
+    found = list(months)
+    return next((year for year, _ in found if year), 0), next((month for _, month in found if month), 0)
 
 
 def spelled_out(line: Sequence[str]) -> Sequence[str]:

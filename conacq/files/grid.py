@@ -7,7 +7,7 @@ from functools import cached_property
 from conacq.files.dates import are_day_numbers, day_places, readings, spelled_out
 from conacq.files.sheets import Row, Sheet
 from conacq.files.spelling import is_number, is_summary, is_total, letters
-from conacq.files.workbooks import Address, cell_name
+from conacq.files.workbooks import Address
 
 Lines = Sequence[Sequence[str]]
 
@@ -58,6 +58,10 @@ class CellGrid:
         above = self.lines[: self.top][::-1]
         return [next((line[k] for line in above if line[k]), "") for k in range(self.left)]
 
+    def column(self, place: int, lines: Iterable[int]) -> list[str]:
+        """The texts at one place of some lines."""
+        return [self.lines[k][place] for k in lines]
+
     def place(self, row: int, column: int) -> Address:
         """Where a value is in the sheet. The labels have negative indices."""
         down, across = self.rows[self.top + row], self.columns[self.left + column]
@@ -65,7 +69,7 @@ class CellGrid:
 
     def where(self, row: int, column: int) -> str:
         """How a message names that place."""
-        return f"{self.sheet.place}, cell {cell_name(self.place(row, column))}"
+        return self.sheet.where(self.place(row, column))
 
     def turned(self) -> "CellGrid":
         """The grid with its rows as columns."""
@@ -91,9 +95,9 @@ class CellGrid:
 
 def labelled(grid: CellGrid) -> CellGrid:
     """Find all the lines of labels on the sides that have one, and leave out totals and footers."""
-    if grid.top and (found := by_days(grid, bool(grid.left))):
+    if grid.top and (found := _by_days(grid, bool(grid.left))):
         grid = found
-    elif grid.left and (found := by_days(grid.turned(), bool(grid.top))):
+    elif grid.left and (found := _by_days(grid.turned(), bool(grid.top))):
         grid = found.turned()
     if grid.left:
         grid = grid.without_total()
@@ -115,7 +119,7 @@ def axes_of(labels: Lines) -> list[Sequence[str]]:
     return [days, parts] if step > 1 else [days]
 
 
-def by_days(grid: CellGrid, left: bool = True) -> CellGrid | None:
+def _by_days(grid: CellGrid, left: bool = True) -> CellGrid | None:
     """Label a grid whose columns are days, or return None if they are not.
 
     Dates, weekdays and day numbers may stand above each other, and the parts of a day under them. Other

@@ -82,10 +82,8 @@ class PeriodReader:
         (target,) = self._targets(path or "", [roster], history)
         period = target.problem
         assert isinstance(period, Period)
-        if unknown := faults(
-            (k for k in period.unknown if type(period.form(k.term)) is Ban),
-            Draft.of(period, period.given).values,
-        ):
+        bans = (rule for rule in period.unknown if type(period.form(rule.term)) is Ban)
+        if unknown := faults(bans, Draft.of(period, period.given).values):
             code = period.values[unknown[0].values[unknown[0].cells[0]]]
             codes = listed([*team.shifts, *team.rest], "or")
             raise InputError(

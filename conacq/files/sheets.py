@@ -52,6 +52,10 @@ class Sheet:
         """How a message names the sheet."""
         return f"{self.file}, sheet {self.name}" if self.name else self.file
 
+    def where(self, address: Address) -> str:
+        """How a message names a cell."""
+        return f"{self.place}, cell {cell_name(address)}"
+
     def refuse_faults(self, cells: Iterable[Address]) -> None:
         """Raise an error if one of these cells has no value."""
         if self.faults and (first := min(self.faults.keys() & cells, default=None)):

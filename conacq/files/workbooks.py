@@ -6,10 +6,11 @@ import posixpath
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+from openpyxl import load_workbook
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from conacq import limits
@@ -25,7 +26,8 @@ _ERROR = "holds an error, such as #N/A, or a date or a time that is out of range
 _UNCOMPUTED = "holds a formula without its value; open the workbook in a spreadsheet program and save it"
 _HIDDEN = re.compile(rb'<(?:\w+:)?(?:row|col) [^>]*\bhidden="(?:1|true)"[^>]*>')
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_LAST_COLUMN = 16_384
+LAST_COLUMN = 16_384
+_DAY_ZERO = datetime.datetime(1899, 12, 31)
 _JAPANESE_DATES = {*range(27, 32), *range(34, 37), *range(50, 59)}  # built-in formats that openpyxl lacks
 
 
@@ -38,14 +40,14 @@ class Page(NamedTuple):
     hidden: Hidden
 
 
+def column_name(column: int) -> str:
+    """The letters that a spreadsheet gives a column, counted from 1."""
+    return column_name((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column else ""
+
+
 def cell_name(address: Address) -> str:
     """The name that a spreadsheet gives a cell, such as B3."""
-    row, column = address
-    name = ""
-    while column:
-        column, letter = divmod(column - 1, 26)
-        name = chr(ord("A") + letter) + name
-    return f"{name}{row}"
+    return f"{column_name(address[1])}{address[0]}"
 
 
 def read_workbook(data: bytes) -> list[Page]:
@@ -66,21 +68,17 @@ def read_workbook(data: bytes) -> list[Page]:
     except InputError:
         raise
     except Exception as error:  # The libraries pass on whatever a damaged part makes their parsers raise.
-        cause = tidy(str(error))
-        raise InputError(
-            f"it is not a readable workbook ({cause}); save it again, with no password"
-        ) from None
+        message = f"it is not a readable workbook ({tidy(str(error))}); save it again, with no password"
+        raise InputError(message) from None
 
 
-def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
-    """By the name of each sheet of an xlsx file, the member that holds its cells."""
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    paths = {
-        each.get("Id"): posixpath.normpath(posixpath.join("/xl", each.get("Target", ""))) for each in links
-    }
+def sheet_parts(read: Callable[[str], bytes]) -> dict[str, str]:
+    """By the name of each sheet of an xlsx file, the member that holds its cells. `read` gives a member."""
+    links = ElementTree.fromstring(read("xl/_rels/workbook.xml.rels"))
+    paths = {k.get("Id"): posixpath.normpath(posixpath.join("/xl", k.get("Target", ""))) for k in links}
     return {
         sheet.get("name", ""): paths[link][1:]
-        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
+        for sheet in ElementTree.fromstring(read("xl/workbook.xml")).iterfind("{*}sheets/{*}sheet")
         for key, link in sheet.items()
         if key.endswith("}id")
     }
@@ -93,7 +91,7 @@ def _hidden(xml: bytes) -> Hidden:
     for tag in _HIDDEN.findall(xml) if b"hidden=" in xml else []:
         numbers = {key: int(value) for key, value in re.findall(rb' (r|min|max)="(\d+)"', tag)}
         rows.add(numbers.get(b"r", 0))
-        columns.update(range(numbers.get(b"min", 1), min(numbers.get(b"max", 0), _LAST_COLUMN) + 1))
+        columns.update(range(numbers.get(b"min", 1), min(numbers.get(b"max", 0), LAST_COLUMN) + 1))
     return frozenset(rows), frozenset(columns)
 
 
@@ -108,6 +106,10 @@ def _ods_shape(table: ElementTree.Element) -> tuple[Merges, Hidden]:
         for element in elements:
             yield range(start, start := start + count(element, f"{what}-repeated")), element
 
+    def hidden(lines: Iterable[tuple[range, Any]], most: int) -> frozenset[int]:
+        runs = (own for own, line in lines if line.get(f"{_TABLE}visibility", "visible") != "visible")
+        return frozenset(k + 1 for own in runs for k in own[:most])
+
     merges, height, width = [], 0, 0
     rows = list(numbered(table.iter(f"{_TABLE}table-row"), "rows"))
     for down, row in rows:
@@ -116,17 +118,8 @@ def _ods_shape(table: ElementTree.Element) -> tuple[Merges, Hidden]:
             last = down[0] + count(cell, "rows-spanned") - 1, across[0] + count(cell, "columns-spanned") - 1
             merges += [((down[0], across[0]), last)] if last != (down[0], across[0]) else []
     _check_size(table.get(f"{_TABLE}name", ""), height, width, height * width > limits.SHEET_CELLS)
-    columns = list(numbered(table.iter(f"{_TABLE}table-column"), "columns"))
-    hidden = [
-        frozenset(
-            k + 1
-            for own, line in lines
-            if line.get(f"{_TABLE}visibility", "visible") != "visible"
-            for k in own[:most]
-        )
-        for lines, most in ((rows, height), (columns, width))
-    ]
-    return merges, (hidden[0], hidden[1])
+    columns = numbered(table.iter(f"{_TABLE}table-column"), "columns")
+    return merges, (hidden(rows, height), hidden(columns, width))
 
 
 def _other_pages(data: bytes, shapes: dict[str, tuple[Merges, Hidden]]) -> Iterator[Page]:
@@ -144,16 +137,13 @@ def _other_pages(data: bytes, shapes: dict[str, tuple[Merges, Hidden]]) -> Itera
 
 def _pages(data: bytes, archive: zipfile.ZipFile) -> Iterator[Page]:
     """A stale workbook asks to be computed when opened, and may hold 0 for each formula until then."""
-    from openpyxl import load_workbook  # Importing it takes longer than reading most text files.
-
     # openpyxl reports this flag as set wherever it is left out.
     settings = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind("{*}calcPr")
-    stale, parts = any(each.get("fullCalcOnLoad") in ("1", "true") for each in settings), sheet_parts(archive)
+    stale = any(each.get("fullCalcOnLoad") in ("1", "true") for each in settings)
     typed = load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
     # Only calamine tells the merged cells without building each of them.
     merging = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    computed = None
-    room = limits.SHEET_CELLS
+    parts, computed, room = sheet_parts(archive.read), None, limits.SHEET_CELLS
     for page in (page for page in typed.worksheets if page.sheet_state == "visible"):
         cells, height, width = _filled(page, room)
         room -= height * width
@@ -211,11 +201,9 @@ def _text(value: object, form: str) -> str:
         # A spreadsheet shows 15 digits, so it is 8 that the user sees in 8.000000000000002.
         return str(int(value)) if isinstance(value, int) else f"{value:.15g}"
     if isinstance(value, datetime.time):
-        value = datetime.datetime.combine(datetime.date(1899, 12, 31), value)
+        value = datetime.datetime.combine(_DAY_ZERO, value)
     if isinstance(value, datetime.datetime) and value < datetime.datetime(1900, 1, 3) and "y" not in form:
-        value -= datetime.datetime(
-            1899, 12, 31
-        )  # A time of 24:00 or later is stored as one on the first day.
+        value -= _DAY_ZERO  # A time of 24:00 or later is stored as one on the first day.
     if isinstance(value, datetime.datetime):
         value += datetime.timedelta(seconds=0.5)
         return value.isoformat(" ", "seconds" if value.second else "minutes").removesuffix(" 00:00")

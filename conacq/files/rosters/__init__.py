@@ -1,7 +1,8 @@
 """Read rosters as planners save them, and write them back in the same layout.
 
-A sheet is read in steps: `axes` finds its runs of days, `dating` completes them, `blocks` gives each run the
-cells that it governs, `tables` tells what each line of them is, and `entries` makes duties of the cells.
+A sheet is read in steps, which `finding` runs: `axes` finds its runs of days, `blocks` gives each run the
+cells that it governs, `dating` completes the days, `tables` heads the lines, `lines` keeps those with duties,
+`slots` gives each cell its day and its person or duty, and `entries` splits its text.
 """
 
 from conacq.files.rosters.duties import Duties, read_duties

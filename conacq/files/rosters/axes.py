@@ -86,33 +86,36 @@ class Axis:
     others: list[Run] = field(default_factory=list)
 
     @property
+    def all_runs(self) -> list[Run]:
+        """Its own lines, and the `others` of its table that hold days, as the last days of a list do."""
+        return self.runs + self.others
+
+    @property
     def main(self) -> Run:
         """The line that tells the days apart."""
-        is_headed = self.runs[0].kind == "weekdays"  # A date above the weekdays may be that of their week.
-        weights = {"dates": 1000 if self.is_down or is_headed else 2, "numbers": 10, "weekdays": 1}
         numbered = [len(run.steps) for run in self.runs if run.kind == "numbers"]
-        runs = [
-            run
-            for run in self.runs
-            if run.kind != "dates" or self.is_down or len(run.steps) >= max(numbered, default=0)
-        ]
-        weights["dates"] *= 10 if numbered else 1
-        return max(
-            runs, key=lambda run: (role(run.corner) != "end", weights[run.kind] * (len(run.steps) + 1))
-        )
+        # A date above the weekdays may be that of their week.
+        weight = 1000 if self.is_down or self.runs[0].kind == "weekdays" else 2
+        weights = {"dates": weight * (10 if numbered else 1), "numbers": 10, "weekdays": 1}
+        least = 0 if self.is_down else max(numbered, default=0)
+        runs = [run for run in self.runs if run.kind != "dates" or len(run.steps) >= least]
+        return max(runs, key=lambda k: (role(k.corner) != "end", weights[k.kind] * (len(k.steps) + 1)))
 
     @property
     def weekdays(self) -> Run | None:
         """The line of weekdays."""
-        return next((run for run in (*self.runs, *self.others) if run.kind == "weekdays"), self.header)
+        return next((run for run in self.all_runs if run.kind == "weekdays"), self.header)
+
+    @property
+    def is_week(self) -> bool:
+        """Whether it is one week of a calendar."""
+        return self.header is not None and self.weekdays is self.header
 
     @property
     def ends(self) -> Run | None:
         """The line of last days, where each heading is a span."""
-        later = (run for run in (*self.runs, *self.others) if run.kind == "dates" and run is not self.main)
-        return next(
-            (run for run in later if role(run.corner) == "end" or letters(run.corner) == "weekend"), None
-        )
+        later = (run for run in self.all_runs if run.kind == "dates" and run is not self.main)
+        return next((k for k in later if role(k.corner) == "end" or letters(k.corner) == "weekend"), None)
 
     @property
     def regularity(self) -> tuple[int, int, int, int]:
@@ -122,7 +125,7 @@ class Axis:
             return (len(main.steps), 0, 0, 0) if self.weekdays else (0, 0, len(main.steps), 0)
         steps = [max(step(x, y) for x in heading(a).first for y in heading(b).first) for a, b in main.steps]
         spans = sum(bool(heading(main.texts[k]).last) for k in main.places)
-        spans *= 5 * spans > 4 * (main.places[-1] - main.places[0])
+        spans = spans if 5 * spans > 4 * (main.places[-1] - main.places[0]) else 0
         if 2 * sum(map(bool, steps)) < len(steps):
             return 0, spans, 0, len(main.places)
         return steps.count(1), max(steps.count(_WEEK), spans), 0, len(main.places)
@@ -131,19 +134,16 @@ class Axis:
 def find_axes(lines: Lines, is_down: bool, is_expected: bool) -> list[Axis]:
     """The axes from top to bottom. A lone date is one only under a heading, or if a roster `is_expected`."""
     axes: list[Axis] = []
-    header = None
+    header: Run | None = None
     for number, line in enumerate(lines):
-        last = axes[-1] if axes else None
         if (run := _run(number, line, header)) is None:
             continue
-        overlaps = last is not None and not set(run.places).isdisjoint(last.main.places)
+        last = axes[-1] if axes and not set(run.places).isdisjoint(axes[-1].main.places) else None
         is_under = header and run.places[0] >= header.places[0] - 1 and run.places[-1] >= header.places[0]
-        is_next_week = (
-            last is not None and not is_down and run.kind == "numbers" == last.runs[-1].kind and header
-        )
-        if last and overlaps and last.runs[-1].line == number - 1 and not is_next_week:
+        is_next_week = header and last and run.kind == last.runs[-1].kind == "numbers"
+        if last and last.runs[-1].line == number - 1 and not is_next_week:
             last.runs.append(run)
-        elif last and overlaps and is_down and _is_field(run, last.main):
+        elif last and is_down and _is_field(run, last.main):
             last.others.append(run)
         else:
             axes.append(Axis([run], is_down, header if is_under and run.kind != "weekdays" else None))
@@ -171,14 +171,11 @@ def _plausible(axes: list[Axis], is_expected: bool) -> list[Axis]:
     def is_plausible(axis: Axis) -> bool:
         main = axis.main
         if main.kind == "weekdays":
-            return len(main.steps) > 0 and bool(day_places([main.texts[k] for k in main.places]))
+            return bool(day_places([main.texts[k] for k in main.places]))
         if main.kind == "numbers":
             return bool(axis.weekdays) or (not is_dated and len(main.steps) >= _WEEK - 1)
-        if (
-            len(main.places) < 4
-            and sum(run.kind == "dates" and run.texts != main.texts for run in axis.runs)
-            and not axis.is_down
-        ):
+        has_more_dates = any(run.kind == "dates" and run.texts != main.texts for run in axis.runs)
+        if len(main.places) < 4 and has_more_dates and not axis.is_down:
             return False  # These are the starts and ends in the rows of a list.
         if regular:
             return axis in regular or fold(main.corner) in corners or axis.header is not None
@@ -202,31 +199,25 @@ def _run(number: int, line: Sequence[str], header: Run | None) -> Run | None:
         return None
     run = Run(number, kind, places, texts, next(filter(None, reversed(texts[: places[0]])), ""))
     is_whole = 2 * len(places) > sum(map(bool, texts[places[0] :]))
-    if kind == "numbers":
-        is_labelled = (
-            run.corner
-            and not month_of(run.corner)
-            and role(run.corner) not in ("date", "person")
-            and not re.search(r"^\d+$|\d{4}", run.corner)
-        )
-        is_short = len(run.steps) < _WEEK - 1 and ((is_labelled and not header) or not is_whole)
-        is_count = header and is_labelled and any(a == b for a, b in pairwise(texts[k] for k in places))
-        return None if is_short or is_count or letters(run.corner) in _COUNTERS else run
-    return run if len(run.steps) > (kind == "dates") or is_whole else None
+    if kind != "numbers":
+        return run if len(run.steps) > (kind == "dates") or is_whole else None
+    # Numbers with a label that says nothing of days may count people.
+    corner = run.corner
+    is_dated = month_of(corner) or role(corner) in ("date", "person") or re.search(r"^\d+$|\d{4}", corner)
+    is_labelled = corner and not is_dated
+    is_short = len(run.steps) < _WEEK - 1 and ((is_labelled and not header) or not is_whole)
+    is_count = header and is_labelled and len(run.steps) < len(places) - 1
+    return None if is_short or is_count or letters(corner) in _COUNTERS else run
 
 
 def _without_serials(line: Sequence[str]) -> Sequence[str]:
     """A spreadsheet's dates come as numbers where they had no format, as staff numbers do too."""
     numbers = [int(text) for text in line if len(text) == 5 and text.isdecimal() and int(text) in _SERIALS]
-    if len(numbers) < 2 or not all(0 <= b - a <= _WEEK for a, b in pairwise(numbers)):
+    are_days = len(set(numbers)) > 1 and all(0 <= b - a <= _WEEK for a, b in pairwise(numbers))
+    if not are_days or letters(next(filter(None, line))).endswith(("id", "no", "number")):
         return line
     dates = {str(number): serial_date(number) for number in numbers}
-    corner = next(filter(None, line))
-    return (
-        line
-        if len(dates) < 2 or letters(corner).endswith(("id", "no", "number"))
-        else [dates.get(text, text) for text in line]
-    )
+    return [dates.get(text, text) for text in line]
 
 
 def _counting(texts: Sequence[str], kinds: Sequence[Kind | None], header: Run | None) -> list[int]:

@@ -10,7 +10,7 @@ from conacq.errors import InputError
 from conacq.files.rosters.charts import Chart, Slot
 from conacq.files.rosters.codes import MARKS
 from conacq.files.rosters.hints import Hints
-from conacq.files.rosters.words import ANY_DUTY, DAY, clock, time_range
+from conacq.files.rosters.words import ANY_DUTY, DAY, Times, clock, time_range
 from conacq.files.spelling import fold
 from conacq.files.workbooks import Address
 from conacq.rosters.roster import Roster
@@ -47,19 +47,15 @@ def _grid(chart: Chart, team: Team, held: Held, typed: Typed, days: set[int]) ->
         for day in slot.days:
             slots[fold(slot.person), day, fold(slot.code)].append(slot)
     cells = {
-        slot.address: {key: name for key, name in typed[slot.address].items() if key in held}
-        for slot in chart.slots
+        slot.address: {k: v for k, v in typed[slot.address].items() if k in held} for slot in chart.slots
     }
-    placed = {key for own in cells.values() for key in own}
-    for key, (name, code) in held.items():
-        person, day, word = key
-        fitting = (
-            slots[key] or slots[person, day, ""] or slots["", day, word] or slots["", day, fold(ANY_DUTY)]
-        )
-        if key not in placed and not fitting:
+    placed = set().union(*cells.values())
+    for key in (key for key in held if key not in placed):
+        (person, day, word), (name, code) = key, held[key]
+        headed = slots[key] or slots[person, day, ""] or slots["", day, word]
+        if not (fitting := headed or slots["", day, fold(ANY_DUTY)]):
             raise InputError(f"{chart.source}: it has no heading for {code}; add one")
-        if key not in placed:
-            cells[min(fitting, key=lambda slot: len(cells[slot.address])).address][key] = name
+        min((cells[slot.address] for slot in fitting), key=len)[key] = name
     marks = {MARKS.get(fold(slot.text)): slot.text for slot in chart.slots if slot.text}
     no = marks.get(False, "" if team.layout.blank and team.layout.cells == "flags" else "0")
     separator = chart.separator or team.layout.separator or ("/" if chart.listed else " / ")
@@ -68,18 +64,15 @@ def _grid(chart: Chart, team: Team, held: Held, typed: Typed, days: set[int]) ->
         if own.keys() == typed[slot.address].keys() and (slot.text or not chart.listed):
             continue
         if len(own) != len({(person, code) for person, _, code in own}) * len(days.intersection(slot.days)):
-            raise InputError(
-                f"{chart.where(slot.address)}: its days would need different duties; give each day a cell"
-            )
+            where = chart.sheet.where(slot.address)
+            raise InputError(f"{where}: its days would need different duties; give each day a cell")
         if chart.cells == "flags":
             text = marks.get(True, "1") if own else no
         elif chart.cells == "codes":
             off = "" if team.layout.blank else team.layout.off
             text = separator.join(dict.fromkeys(held[key][1] for key in own)) or off
         else:
-            names = (
-                name if key[2] == fold(slot.code) else f"{name} ({held[key][1]})" for key, name in own.items()
-            )
+            names = (own[k] if k[2] == fold(slot.code) else f"{own[k]} ({held[k][1]})" for k in own)
             text = f"{slot.prefix} {separator.join(dict.fromkeys(names))}".strip()
         if slot.end:
             times = time_range(text)
@@ -104,21 +97,19 @@ def _list(chart: Chart, team: Team, period: Roster, held: Held, typed: Typed) ->
     for key, (name, code) in held.items():
         if key not in placed:
             number = free[key[1]].pop(0) if free[key[1]] else (end := end + 1)
-            texts = _row(chart, period, {**team.times, **chart.times}, key[1], name, code)
-            yield from (
-                ((number, k), texts[role])
-                for k, role in chart.columns.items()
-                if role != "date" or number not in kept
-            )
+            texts = _row(chart, period, chart.times.get(code) or team.times.get(code), key[1], name, code)
+            for k, role in chart.columns.items():
+                if role != "date" or number not in kept:
+                    yield (number, k), texts[role]
     # A row that is left over keeps its date, which may be what gives the period its length.
     dated = "date" if "date" in chart.columns.values() else "start"
     for row in (row for rows in free.values() for row in rows):
         yield from (((row, k), "") for k, role in chart.columns.items() if role != dated)
 
 
-def _row(
-    chart: Chart, period: Roster, times: Mapping[str, tuple[int, int]], day: int, name: str, code: str
-) -> dict[str, str]:
+def _row(chart: Chart, period: Roster, time: Times | None, day: int, name: str, code: str) -> dict[str, str]:
+    """The texts of a duty's row in a list, by the role of each column."""
+
     def written(minutes: int) -> str:
         return date.fromordinal(day + minutes // DAY).strftime(chart.date_format)
 
@@ -126,11 +117,10 @@ def _row(
     facts = {fold(title): own[period.people.index(name)] for title, own in period.attributes.items()}
     texts = {role: facts.get(fold(role), "") for role in roles}
     texts |= {"date": written(0), "last": written(0), "person": name, "shift": code, "surname": ""}
-    if "shift" not in roles and code not in times and code != ANY_DUTY and len(period.codes) > 2:
-        raise InputError(
-            f"{chart.source}: {code} has no times, and the list has no column of shifts; add one"
-        )
-    if time := times.get(code):
+    if "shift" not in roles and not time and code != ANY_DUTY and len(period.codes) > 2:
+        cause = f"{code} has no times, and the list has no column of shifts; add one"
+        raise InputError(f"{chart.source}: {cause}")
+    if time:
         texts |= {"time": "-".join(map(clock, time)), "last": written(time[1])}
         for role, minutes in zip(("start", "end"), time, strict=True):
             texts[role] = clock(minutes) if "date" in roles else f"{written(minutes)} {clock(minutes)}"

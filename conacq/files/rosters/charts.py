@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import NamedTuple
 
-from conacq.files.rosters.words import ANY_DUTY
+from conacq.files.rosters.words import ANY_DUTY, Times
 from conacq.files.sheets import Sheet
-from conacq.files.workbooks import Address, cell_name
+from conacq.files.workbooks import Address
 from conacq.rosters.roster import Cells
 
 
@@ -74,7 +75,7 @@ class Chart:
     columns: Mapping[int, str] = field(default_factory=dict)
     attributes: dict[str, dict[str, str]] = field(default_factory=dict)
     trailing: set[str] = field(default_factory=set)
-    times: dict[str, tuple[int, int]] = field(default_factory=dict)
+    times: dict[str, Times] = field(default_factory=dict)
     separator: str = ""
     used: set[Address] = field(default_factory=set)
     remarks: list[str] = field(default_factory=list)
@@ -87,20 +88,15 @@ class Chart:
     @property
     def people(self) -> Sequence[str]:
         """The names in the table, perhaps with repeats."""
-        return (
-            list(self.staff)
-            if self.listed
-            else [duty.person for duty in (*self.duties, *self.wishes, *self.bars)]
-        )
+        entries = (*self.duties, *self.wishes, *self.bars)
+        return list(self.staff) if self.listed else [duty.person for duty in entries]
 
     @property
     def codes(self) -> list[str]:
         """The codes in its headings and its duties, with repeats."""
-        return [
-            *(slot.code for slot in self.slots if slot.code not in ("", ANY_DUTY)),
-            *(duty.code for duty in self.duties),
-        ]
+        headed = [slot.code for slot in self.slots if slot.code not in ("", ANY_DUTY)]
+        return headed + [duty.code for duty in self.duties]
 
-    def where(self, address: Address) -> str:
-        """How a message names a cell."""
-        return f"{self.sheet.place}, cell {cell_name(address)}"
+    def day_name(self, day: int, form: str) -> str:
+        """A day in a `strftime` format, or its heading if it has no date."""
+        return date.fromordinal(day).strftime(form) if self.date_format else self.headings[day][1]

@@ -23,13 +23,9 @@ MARKS = {
 }
 
 _OFF = re.compile(r"\b(?:off|rest|free|not working|frei|repos|libre|descanso|riposo|folga|vrij|ledig)\b")
-_ABBREVIATIONS = {
-    **dict.fromkeys(["o", "x", "r", "rd", "do", "d/o", "rdo", "nwd"], "off"),
-    **dict.fromkeys(
-        ["al", "a/l", "sl", "s/l", "ml", "m/l", "pto", "vac", "hol", "loa", "toil", "bh"], "leave"
-    ),
-    **dict.fromkeys(["v", "u", "k", "h", "ph", "cp", "rtt", "mat", "lv"], "leave"),
-}
+_SHORT_OFF = {"o", "x", "r", "rd", "do", "d/o", "rdo", "nwd"}
+_SHORT_LEAVE = {"al", "a/l", "sl", "s/l", "ml", "m/l", "pto", "vac", "hol", "loa", "toil", "bh"}
+_SHORT_LEAVE |= {"v", "u", "k", "h", "ph", "cp", "rtt", "mat", "lv"}
 _EXPLAINED = re.compile(
     r"(?:^|[;,|.:] ?| )([^\s=:;,]{1,5}) ?(?:=|:| [-–] ) ?([^=;,|]+?)(?= \S+ ?[=:]|[;,|]|$)"
 )
@@ -52,9 +48,8 @@ def key_of(sheets: Iterable[Sheet], charts: Sequence[Chart]) -> dict[str, str]:
         for number, cells in sheet.rows:
             texts = [fold(text) for k, text in enumerate(cells, 1) if text and (number, k) not in used]
             pairs = [*(pair for text in texts for pair in _EXPLAINED.findall(text)), *pairwise(texts)]
-            key = {
-                a: b for a, b in pairs if a in codes and b not in codes and len(b) > 2 and not is_number(b)
-            } | key
+            pairs = [(a, b) for a, b in pairs if a in codes and b not in codes]
+            key = {a: b for a, b in pairs if len(b) > 2 and not is_number(b)} | key
     return key
 
 
@@ -66,10 +61,8 @@ def meanings(charts: Sequence[Chart], key: Mapping[str, str], hints: Hints) -> d
     for duty in (duty for chart in charts for duty in chart.duties):
         held[usual[duty.code]].add((fold(duty.person), duty.day))
     days = sorted({day for chart in charts for day in chart.days})
-    slots = [slot for chart in charts for slot in chart.slots]
-    has_off = not charts[0].listed or 10 * sum(fold(slot.text) in hints.off_words for slot in slots) > len(
-        slots
-    )
+    are_off = [fold(slot.text) in hints.off_words for chart in charts for slot in chart.slots]
+    has_off = not charts[0].listed or 10 * sum(are_off) > len(are_off)
     codes = list(dict.fromkeys(usual.values()))
     leave = set(map(fold, hints.leave))
 
@@ -84,16 +77,14 @@ def meanings(charts: Sequence[Chart], key: Mapping[str, str], hints: Hints) -> d
             return Meaning("leave", reason)
         if _OFF.search(text):
             return Meaning("off", reason)
-        kind, is_staffed = _ABBREVIATIONS.get(word), _is_staffed(held[code], days)
         if word in key or len(codes) == 1:
             return Meaning("shift")
-        # Where cover is even, so is the number of people who are off.
-        if kind == "off" and not (is_staffed and has_off):
-            return Meaning("off", "a usual abbreviation")
-        if kind and is_staffed:
-            return Meaning("shift", "it is staffed like a shift")
-        if kind:
-            return Meaning("leave", "a usual abbreviation")
+        is_staffed = _is_staffed(held[code], days)
+        if word in _SHORT_OFF | _SHORT_LEAVE:
+            # Where cover is even, so is the number of people who are off.
+            if is_staffed and (has_off or word in _SHORT_LEAVE):
+                return Meaning("shift", "it is staffed like a shift")
+            return Meaning("leave" if word in _SHORT_LEAVE else "off", "a usual abbreviation")
         if not is_staffed and _comes_in_spells(held[code], days):
             return Meaning("leave", "it comes in long spells, and on most days nobody has it")
         return Meaning("shift")

@@ -54,11 +54,8 @@ class Duties:
         for chart in (chart for chart in self.charts if chart.sheet is sheet):
             found |= dict.fromkeys(chart.used, "heading") | dict.fromkeys(chart.staff.values(), "person")
             found |= {address: "date" for address, _ in chart.headings.values()}
-            found |= {
-                slot.address: "duty" if chart.listed else "person"
-                for slot in chart.slots
-                if slot.address in found
-            }
+            held = "duty" if chart.listed else "person"
+            found |= {slot.address: held for slot in chart.slots if slot.address in found}
         return found
 
     def save(self, path: FilePath) -> None:
@@ -92,7 +89,7 @@ def read_duties(paths: Paths, **options: Any) -> Duties:
     files, hints = path_list(paths), Hints.given(**options, is_roster=True)
     charts, sheets = find_charts(files, hints)
     if not charts:
-        path = next((path for path in files if len(files) == 1 or not find_charts([path], hints).charts), "")
+        path = next((path for path in files if len(files) == 1 or not find_charts([path], hints)[0]), "")
         raise InputError(f"{path}: {NO_ROSTER}" if path else "no roster is given")
     codes = meanings(charts, key_of(sheets, charts), hints)
     spelled = spellings((code for chart in charts for code in chart.codes), codes)
@@ -100,17 +97,12 @@ def read_duties(paths: Paths, **options: Any) -> Duties:
     duties: dict[object, Duty] = {}
     for chart in charts:
         for person, day, code, address in sorted(chart.duties, key=lambda duty: duty.day):
-            on, place = (
-                date.fromordinal(day) if chart.date_format else None,
-                (chart.sheet.file, chart.sheet.name),
-            )
             if codes[spelled[code]].kind != "off":
-                duty = Duty(on, people[person], spelled[code], *place, cell_name(address))
-                duties.setdefault((on or (chart.source, day), *duty[1:3]), duty)
+                on, sheet = date.fromordinal(day) if chart.date_format else None, chart.sheet
+                duty = Duty(on, people[person], spelled[code], sheet.file, sheet.name, cell_name(address))
+                duties.setdefault((on or (chart.source, day), duty.person, duty.duty), duty)
     names = list(dict.fromkeys(people.values()))
-    lines = [
-        line for sheet in sheets for line in _about_sheet(sheet, [c for c in charts if c.sheet is sheet])
-    ]
+    lines = [line for sheet in sheets for line in _about_sheet(sheet, charts)]
     lines += [f"{counted(len(duties), 'duty', 'duties')} of {counted(len(names), 'person', 'people')}."]
     lines += [f"  People: {some(names, 40)}", *(f"  {line}" for line in about_codes(codes))]
     counts = Counter(duty.person for duty in duties.values())
@@ -123,33 +115,22 @@ def read_duties(paths: Paths, **options: Any) -> Duties:
 
 def about_codes(codes: dict[str, Meaning]) -> Iterator[str]:
     """A line for the shifts, the leave and the days off, with the reasons that were worked out."""
+    said = {code: f"{code} ({each.reason})" if each.reason else code for code, each in codes.items()}
     for kind, title in ("shift", "Shifts"), ("leave", "Leave"), ("off", "Days off"):
-        own = [
-            f"{code} ({each.reason})" if each.reason else code
-            for code, each in codes.items()
-            if each.kind == kind
-        ]
-        if own:
+        if own := [said[code] for code, each in codes.items() if each.kind == kind]:
             yield f"{title}: {some(own, 20)}"
 
 
 def _about_sheet(sheet: Sheet, charts: Sequence[Chart]) -> Iterator[str]:
-    if not charts:
-        yield from [f"{sheet.place}: left out, as no roster is read from it."] if sheet.rows else []
-        return
+    charts = [chart for chart in charts if chart.sheet is sheet]
     for chart in charts:
-        first, last = (
-            f"{date.fromordinal(chart.days[k]):%a %d %b %Y}"
-            if chart.date_format
-            else chart.headings[chart.days[k]][1]
-            for k in (0, -1)
-        )
+        first, last = (chart.day_name(chart.days[k], "%a %d %b %Y") for k in (0, -1))
         yield f"{chart.source}: {_HOLDS[chart.cells]} in {_box(slot.address for slot in chart.slots)}"
         people = f"; people in {_box(chart.staff.values())}" if chart.staff else ""
         yield f"  Days from {first} to {last} in {_box(cell for cell, _ in chart.headings.values())}{people}"
-    if left_out := [
-        f"{box} ({text[:30]!r})" for box, text in _left_out(sheet, set().union(*(c.used for c in charts)))
-    ]:
+    if sheet.rows and not charts:
+        yield f"{sheet.place}: left out, as no roster is read from it."
+    elif left_out := _left_out(sheet, set().union(*(chart.used for chart in charts))):
         yield f"  Left out: {some(left_out, 12)}"
 
 
@@ -158,7 +139,7 @@ def _box(cells: Iterable[Address]) -> str:
     return ":".join(dict.fromkeys(map(cell_name, [(min(rows), min(columns)), (max(rows), max(columns))])))
 
 
-def _left_out(sheet: Sheet, used: set[Address]) -> list[tuple[str, str]]:
+def _left_out(sheet: Sheet, used: set[Address]) -> list[str]:
     """The ranges of filled cells that were not read, each with its first text."""
     boxes: list[tuple[list[Address], str]] = []
     latest: dict[int, int] = {}  # by a box's first column
@@ -171,4 +152,4 @@ def _left_out(sheet: Sheet, used: set[Address]) -> list[tuple[str, str]]:
                     latest[own[0]] = len(boxes)
                     boxes.append((corners := [], cells[own[0] - 1]))
                 corners += [(number, own[0]), (number, own[-1])]
-    return [(_box(corners), text) for corners, text in boxes]
+    return [f"{_box(corners)} ({text[:30]!r})" for corners, text in boxes]

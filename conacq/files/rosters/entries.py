@@ -8,7 +8,7 @@ from conacq.errors import InputError
 from conacq.files.rosters.codes import LEAVE, MARKS
 from conacq.files.rosters.hints import Hints
 from conacq.files.rosters.tables import Table
-from conacq.files.rosters.words import SEPARATOR, is_name, is_nobody, likeness_to_shifts, role
+from conacq.files.rosters.words import PEOPLE, SEPARATOR, is_name, is_nobody, likeness_to_shifts, role
 from conacq.files.spelling import fold, is_error
 from conacq.rosters.roster import Cells
 
@@ -30,30 +30,17 @@ _CLOSE = 0.15  # evidence below which neither reading is preferred
 
 
 def cells_of(tables: Sequence[Table], hints: Hints) -> Cells:
-    """Weigh the known words, the headings, and under which reading the cover is more regular."""
-    first = tables[0]
-    lines = [line for table in tables for line in table.lines]
-    texts = Counter(text for line in lines for text in line.filled)
-    marks, has_parts = set(map(fold, texts)), bool(first.fields.keys() & {"part", "shift", "time"})
-    heads = {line.head for line in lines} - {""}
-    has_people = any(role(head) in ("person", "job") for head in heads)
-    if not first.key or (has_people and first.block.grid.flipped):
+    """What the headings or the known words show, or else the reading for which there is more evidence."""
+    first, lines = tables[0], [line for table in tables for line in table.lines]
+    texts, heads = {text for line in lines for text in line.filled}, {line.head for line in lines} - {""}
+    sides = set(map(fold, heads))
+    if not first.key or (first.grid.flipped and any(role(head) in ("person", "job") for head in heads)):
         return "names"
-    if marks <= MARKS.keys() and not marks & hints.codes and hints.cells != "codes":
-        is_answered = len({MARKS[mark] for mark in marks}) == 2 and marks != {"x", "n"}
-        are_parts = has_parts and not any(
-            role(text) for line in first.fields.values() for text in line.filled
-        )
-        if (
-            (are_parts and (marks or not hints.people.isdisjoint(map(fold, heads))))
-            or is_answered
-            or marks == {"1"}
-        ):
-            return "flags"
-    if hints.cells in ("codes", "names"):
+    if _are_flags(first, set(map(fold, texts)), sides, hints):
+        return "flags"
+    if hints.cells:
         return hints.cells
     items = {item for text in texts for item in SEPARATOR.split(text) if fold(item) not in hints.off_words}
-    title, sides = role(first.title(first.key[0])), set(map(fold, heads))
     known = len(sides & hints.codes) - len(sides & hints.people)
     if known := known or sum((fold(item) in hints.people) - (fold(item) in hints.codes) for item in items):
         return "names" if known > 0 else "codes"
@@ -62,26 +49,37 @@ def cells_of(tables: Sequence[Table], hints: Hints) -> Cells:
         for table in tables
         for line in table.lines
         for place, text in line.texts.items()
-        if text and fold(text) not in hints.off_words
+        if fold(text) not in hints.off_words
     ]
     days = {days[0] for table in tables for days in table.block.days.values()}
     by_head, by_text = Counter((a, day) for a, day, _ in held), Counter((b, day) for _, day, b in held)
-    evidence = (
-        2 * ((title == "shift") - (title in ("person", "surname", "job")))
+    title = role(first.title(first.key[0]))
+    evidence = (  # for names in the cells
+        2 * ((title == "shift") - (title in PEOPLE))
         + 2 * (likeness_to_shifts(heads) - likeness_to_shifts(items))
         + 3 * (_irregularity(by_text, days) - _irregularity(by_head, days))
         - 2 * (1 - len(by_text) / max(len(held), 1))
         + 0.6 * (len(items) - len(heads)) / max(len(items), len(heads))
         + any(LEAVE.search(head) or head in hints.off_words for head in sides)
-        - any(LEAVE.search(mark) or mark in ("off", "al", "a/l") for mark in marks)
+        - any(LEAVE.search(text) or text in ("off", "al", "a/l") for text in map(fold, texts))
     )
     if abs(evidence) < _CLOSE and first.block.date_format and len(days) > 3:
+        head, item = min(heads)[:40], min(items, default="")[:40]
         raise InputError(
-            f"{first.block.grid.sheet.place}: is {min(heads)[:40]!r} a person, or is "
-            f"{min(items, default='')[:40]!r}? "
+            f"{first.grid.sheet.place}: is {head!r} a person, or is {item!r}? "
             "Give --cells codes if the headings are people, or --cells names if the cells are"
         )
     return "names" if evidence > 0 else "codes"
+
+
+def _are_flags(table: Table, marks: set[str], heads: set[str], hints: Hints) -> bool:
+    """Whether the cells say yes or no, by their folded texts and the folded headings of their lines."""
+    if not marks <= MARKS.keys() or marks & hints.codes or hints.cells == "codes":
+        return False
+    are_fields = any(role(text) for line in table.fields.values() for text in line.filled)
+    has_parts = table.fields.keys() & {"part", "shift", "time"} and not are_fields
+    is_answered = len({MARKS[mark] for mark in marks}) == 2 and marks != {"x", "n"}
+    return bool(has_parts and (marks or heads & hints.people)) or is_answered or marks == {"1"}
 
 
 def _irregularity(cover: Counter[tuple[str, int]], days: set[int]) -> float:
@@ -91,9 +89,8 @@ def _irregularity(cover: Counter[tuple[str, int]], days: set[int]) -> float:
     for (duty, _), count in cover.items():
         counts[duty][count] += 1
         sizes[duty] += count
-    return sum(sizes[duty] * (1 - max(own.values()) / len(days)) for duty, own in counts.items()) / max(
-        sizes.total(), 1
-    )
+    uneven = sum(sizes[duty] * (1 - max(own.values()) / len(days)) for duty, own in counts.items())
+    return uneven / max(sizes.total(), 1)
 
 
 class Splitter:
@@ -134,10 +131,8 @@ class Splitter:
     def _entry(self, item: str, has_duty: bool) -> Entry:
         if fold(item) not in self._known:
             for match in filter(None, (form.fullmatch(item) for form in _ANNOTATED)):
-                is_remark = (
-                    self._seen[fold(match["name"])] > self._seen[fold(item)]
-                    or fold(match["name"]) in self._known
-                )
+                name = fold(match["name"])
+                is_remark = name in self._known or self._seen[name] > self._seen[fold(item)]
                 if is_remark or (self._are_names and (not has_duty or not item.endswith(")"))):
                     return match["name"], "" if has_duty or not self._are_names else match["note"]
         return item, ""
@@ -148,12 +143,8 @@ class Splitter:
             return True
         if not self._are_names:
             return role(name) != "nobody" and name.strip("?") != ""
-        is_prose = not is_name(name) or (self._seen[word] < 3 and word.startswith(("no ", "closed")))
-        return not (
-            word in self._hints.off_words
-            or is_nobody(name)
-            or (is_prose and self._seen[word] < 3 and "@" not in name)
-        )
+        is_prose = (not is_name(name) or word.startswith(("no ", "closed"))) and "@" not in name
+        return not (word in self._hints.off_words or is_nobody(name) or (is_prose and self._seen[word] < 3))
 
 
 def _halves(text: str) -> list[str]:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from conacq.errors import InputError
 from conacq.files.grid import CellGrid
 from conacq.files.rosters.charts import Chart
-from conacq.files.rosters.words import minutes, role, span, spellings, time_range
+from conacq.files.rosters.words import Times, minutes, role, span, spellings, time_range
 from conacq.files.sheets import Sheet, open_sheets
 from conacq.files.spelling import fold, is_note, is_number, is_total, whole
 
@@ -22,17 +22,14 @@ class Facts:
 
     people: list[str] = field(default_factory=list)
     attributes: Attributes = field(default_factory=dict)
-    times: dict[str, tuple[int, int]] = field(default_factory=dict)
+    times: dict[str, Times] = field(default_factory=dict)
     hours: dict[str, float] = field(default_factory=dict)
 
 
 def attributes_of(charts: Sequence[Chart], known: Attributes, learning: bool) -> list[Attributes]:
     """Those of each chart, filled up from the `known` ones and from the other charts."""
     titles = spellings((title for chart in charts for title in chart.attributes), known)
-    own = [
-        {titles[title]: {fold(k): _plain(v) for k, v in column.items() if v} for title, column in found}
-        for found in (chart.attributes.items() for chart in charts)
-    ]
+    own = [{titles[title]: _by_name(column) for title, column in k.attributes.items()} for k in charts]
     result: list[Attributes] = [{} for _ in charts]
     for title in dict.fromkeys([*titles.values(), *known]):
         columns = [each.get(title, {}) for each in own]
@@ -49,8 +46,9 @@ def attributes_of(charts: Sequence[Chart], known: Attributes, learning: bool) ->
     return result
 
 
-def _plain(text: str) -> str:
-    return text if whole(text) is None else str(whole(text))
+def _by_name(column: Mapping[str, str]) -> dict[str, str]:
+    """The values that are given, by folded name, with ``1.0`` as ``1``."""
+    return {fold(k): text if whole(text) is None else str(whole(text)) for k, text in column.items() if text}
 
 
 def _share(text: str) -> str:
@@ -82,16 +80,10 @@ def read_facts(paths: Iterable[str], people: Iterable[str], codes: Iterable[str]
             if len(keys & shifts.keys()) > len(keys & names):
                 _add_shifts(facts, table, shifts)
             elif keys & names:
-                facts.people += [name for [name] in table.row_labels if name]
-                for k, [title] in enumerate(table.column_labels):
-                    if title and not is_note(title):
-                        rows = (line for line in table.lines[1:] if line[k + 1])
-                        column = {fold(line[0]): _plain(line[k + 1]) for line in rows}
-                        facts.attributes.setdefault(title, {}).update(column)
+                _add_people(facts, table)
             else:
-                raise InputError(
-                    f"{sheet.place}: its first column names no person and no shift of the roster"
-                )
+                cause = "its first column names no person and no shift of the roster"
+                raise InputError(f"{sheet.place}: {cause}")
     return facts
 
 
@@ -101,15 +93,23 @@ def _table(sheet: Sheet) -> CellGrid:
     rows = [row for row in sheet.rows[start:] if not is_total(row.cells[0])]
     if len(rows) < 2:
         raise InputError(f"{sheet.place}: a table of data needs a header, a row, and two columns")
-    plain = CellGrid.of(sheet, rows)
+    plain = replace(CellGrid.of(sheet, rows), top=1)
     first, *others = (k for k, line in enumerate(plain.turned().lines) if any(line))
-    table = CellGrid(sheet, plain.lines, plain.rows, plain.columns, top=1).with_columns([first], others)
+    table = plain.with_columns([first], others)
     seen = set()
     for row, [name] in enumerate(table.row_labels):
         if name and fold(name) in seen:
             raise InputError(f"{table.where(row, -1)}: {name[:40]} is listed twice")
         seen.add(fold(name))
     return table
+
+
+def _add_people(facts: Facts, table: CellGrid) -> None:
+    facts.people += [name for [name] in table.row_labels if name]
+    for k, [title] in enumerate(table.column_labels, 1):
+        if title and not is_note(title):
+            column = _by_name({line[0]: line[k] for line in table.lines[1:]})
+            facts.attributes.setdefault(title, {}).update(column)
 
 
 def _add_shifts(facts: Facts, table: CellGrid, shifts: Mapping[str, str]) -> None:
@@ -145,7 +145,7 @@ def _hours(table: CellGrid, row: int, column: int) -> float:
     return hours
 
 
-def times_of(charts: Sequence[Chart], shifts: Sequence[str]) -> dict[str, tuple[int, int]]:
+def times_of(charts: Sequence[Chart], shifts: Sequence[str]) -> dict[str, Times]:
     """The times that a list gives a shift, or that its own name does."""
     listed = {fold(code): time for chart in charts for code, time in chart.times.items()}
     return {code: time for code in shifts if (time := listed.get(fold(code)) or time_range(code))}

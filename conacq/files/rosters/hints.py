@@ -54,7 +54,7 @@ class Hints:
             raise InputError(f"--cells must be codes or names, not {cells!r}")
         if dates not in (None, "day-first", "month-first"):
             raise InputError(f"--dates must be day-first or month-first, not {dates!r}")
-        if cell_range and not RANGE.fullmatch(cell_range.upper()):
+        if (corners := cell_range.upper()) and not RANGE.fullmatch(corners):
             raise InputError(f"--range takes two corners such as B3:AG20, not {cell_range!r}")
         if year and not 1900 < year < 9000:
             raise InputError(f"--year takes four digits, not {year}")
@@ -62,14 +62,10 @@ class Hints:
             first = date.fromisoformat(start) if isinstance(start, str) else start
         except ValueError:
             raise InputError(f"--start takes a date such as 2025-01-31, not {start!r}") from None
-        leave, shift = (
-            _texts(code for text in _texts(each) for code in text.split(",")) for each in (leave, shift)
-        )
+        leave, shift = _codes(leave), _codes(shift)
         if any(fold(code) in ("", OFF) for code in (*leave, *shift)):
             raise InputError("--leave and --shift name a code such as AL, not a day off")
-        pointers = Pointers(
-            _texts(sheet), cell_range.upper(), _texts(leave_out), _texts(keep), _texts(people)
-        )
+        pointers = Pointers(_texts(sheet), corners, _texts(leave_out), _texts(keep), _texts(people))
         held: Cells | None = "names" if cells == "names" else "codes" if cells else None
         order = None if dates is None else dates == "month-first"
         return cls(held, _texts(empty or ()), leave, shift, pointers, order, year, first, is_roster)
@@ -78,9 +74,8 @@ class Hints:
     def of(cls, team: Team) -> "Hints":
         """What a team's history says about how to read its later files."""
         layout = team.layout
-        return cls(
-            None, (layout.off, *layout.also_off), layout.leave, team.shifts, layout.pointers, team=team
-        )
+        off = layout.off, *layout.also_off
+        return cls(off=off, leave=layout.leave, shifts=team.shifts, pointers=layout.pointers, team=team)
 
     @cached_property
     def codes(self) -> frozenset[str]:
@@ -100,3 +95,7 @@ class Hints:
 
 def _texts(given: Texts) -> tuple[str, ...]:
     return tuple(map(tidy, [given] if isinstance(given, str) else given))
+
+
+def _codes(given: Texts) -> tuple[str, ...]:
+    return _texts(code for text in _texts(given) for code in text.split(","))

@@ -20,9 +20,9 @@ def period_of(
     chart: Chart, people: Sequence[str], codes: Sequence[str], open_codes: Sequence[str] | None = None
 ) -> Roster:
     """In a draft, the `open_codes` may fill the empty cells. A code that is not in `codes` is a day off."""
-    person_at, code_at = _places(chart.people, people), _places([*chart.codes, ANY_DUTY], codes)
-    sure = np.zeros((len(people), len(chart.days), len(codes)), dtype=bool)
+    person_at, code_at = _Places(people), _Places(codes)
     day_at = {day: k for k, day in enumerate(chart.days)}
+    sure = np.zeros((len(people), len(chart.days), len(codes)), dtype=bool)
     for name, day, code, _ in chart.duties:
         if day in day_at:
             sure[person_at[name], day_at[day], code_at[code]] = True
@@ -33,48 +33,40 @@ def period_of(
         maybe |= _empty(chart, sure, person_at, day_at, code_at) & work & ~resting
     sure[:, :, 0], maybe[:, :, 0] = ~maybe[:, :, 1:].any(axis=2), ~sure[:, :, 1:].any(axis=2)
     wishes: dict[tuple[int, int], tuple[str, ...]] = {}
-    requests = [*chart.bars, *chart.wishes] if open_codes is not None else []
-    rows, columns = _places([k.person for k in requests], people), _places([k.code for k in requests], codes)
-    for k, (name, day, code, _) in enumerate(requests):
-        cell = rows[name], day_at[day]
-        if k < len(chart.bars):
-            maybe[*cell, columns[code]] = sure[*cell, columns[code]]
-        else:
-            wishes[cell] = (*wishes.get(cell, ()), codes[columns[code]])
-    labels = tuple(
-        date.fromordinal(day).strftime(chart.date_format) if chart.date_format else chart.headings[day][1]
-        for day in chart.days
-    )
-    return Roster(
-        *(chart.source, tuple(people), tuple(chart.days), labels, bool(chart.date_format)),
-        *(tuple(codes), sure, maybe),
-        wishes=wishes,
-        listed=chart.listed,
-    )
+    if open_codes is not None:
+        for name, day, code, _ in chart.bars:
+            barred = person_at[name], day_at[day], code_at[code]
+            maybe[barred] = sure[barred]
+        for name, day, code, _ in chart.wishes:
+            cell = person_at[name], day_at[day]
+            wishes[cell] = (*wishes.get(cell, ()), codes[code_at[code]])
+    labels = tuple(chart.day_name(day, chart.date_format) for day in chart.days)
+    axes = tuple(people), tuple(chart.days), labels, bool(chart.date_format), tuple(codes)
+    return Roster(chart.source, *axes, sure, maybe, wishes=wishes, listed=chart.listed)
 
 
-def _places(texts: Sequence[str], known: Sequence[str]) -> dict[str, int]:
-    places = {fold(text): k for k, text in enumerate(known)}
-    return {text: places.get(fold(text), 0) for text in set(texts)}
+class _Places:
+    """The place of a text among some known ones, however it is typed, or else 0."""
+
+    def __init__(self, known: Sequence[str]) -> None:
+        self._places = {fold(text): k for k, text in enumerate(known)}
+
+    def __getitem__(self, text: str) -> int:
+        return self._places.get(fold(text), 0)
 
 
 def _empty(
-    chart: Chart,
-    sure: Bools,
-    person_at: Mapping[str, int],
-    day_at: Mapping[int, int],
-    code_at: Mapping[str, int],
+    chart: Chart, sure: Bools, person_at: _Places, day_at: Mapping[int, int], code_at: _Places
 ) -> Bools:
     """By person, day and code, whether a draft leaves it to be decided. ``TBC`` is as an empty cell."""
     if chart.cells in ("codes", "list"):
         return np.broadcast_to(~sure.any(axis=2, keepdims=True), sure.shape)
-    empty = np.zeros_like(sure)
-    for slot in (
-        slot for slot in chart.slots if not slot.text or fold(slot.text) in ("tbc", "tbd", "tba", "?")
-    ):
-        days = [day_at[day] for day in slot.days if day in day_at]
-        codes = slice(None) if slot.code == ANY_DUTY else code_at[slot.code]
-        empty[person_at.get(slot.person, slice(None)), days, codes] = True
+    empty, every = np.zeros_like(sure), slice(None)
+    for slot in chart.slots:
+        if fold(slot.text) in ("", "tbc", "tbd", "tba", "?"):
+            days = [day_at[day] for day in slot.days if day in day_at]
+            codes = every if slot.code in ("", ANY_DUTY) else code_at[slot.code]
+            empty[person_at[slot.person] if slot.person else every, days, codes] = True
     return empty
 
 

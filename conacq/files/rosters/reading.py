@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -21,11 +21,8 @@ from conacq.files.rosters.finding import by_heading, find_charts
 from conacq.files.rosters.hints import Hints
 from conacq.files.rosters.periods import cut, guests, period_of, with_present_staff
 from conacq.files.rosters.words import spellings
-from conacq.files.spelling import (
-    UNFILLED,
-    fold,
-)
-from conacq.files.storage import FilePath, path_list
+from conacq.files.spelling import UNFILLED, fold
+from conacq.files.storage import FilePath, Paths, path_list
 from conacq.rosters.roster import OFF, Layout, Roster
 from conacq.rosters.team import Team
 
@@ -34,10 +31,10 @@ _LENGTHS = ("week", "month", "quarter")
 
 
 def read_history(
-    paths: FilePath | Iterable[FilePath],
+    paths: Paths,
     *,
     period: str | int | None = None,
-    data: FilePath | Iterable[FilePath] = (),
+    data: Paths = (),
     holidays: str = "",
     **options: Any,
 ) -> tuple[Team, list[Roster]] | None:
@@ -64,12 +61,10 @@ def read_history(
     if not charts:
         return None
     codes = meanings(charts, key_of(sheets, charts), hints)
-    shifts, leave = _codes(charts, codes, hints)
+    shifts, leave = _codes(charts[-1], codes, hints)
     worked_out = {code: each for code, each in codes.items() if each.reason not in ("", "as given")}
-    for remark in [
-        *(f"{line}." for line in about_codes(worked_out)),
-        *(r for c in charts for r in c.remarks),
-    ]:
+    remarks = [f"{line}." for line in about_codes(worked_out)]
+    for remark in remarks + [remark for chart in charts for remark in chart.remarks]:
         warnings.warn(remark, stacklevel=2)
     if not shifts:
         return None
@@ -82,9 +77,8 @@ def read_history(
     periods = _periods(charts, people, attributes, (OFF, *shifts, *leave), length, _LONGEST_WHOLE, None)
     visitors = set[str]()
     if not any(chart.listed for chart in charts):
-        visitors = set(
-            compress(people, guests(np.concatenate([k.sure[:, :, 1:].any(axis=2) for k in periods], axis=1)))
-        )
+        busy = np.concatenate([each.sure[:, :, 1:].any(axis=2) for each in periods], axis=1)
+        visitors = set(compress(people, guests(busy)))
         periods = with_present_staff(periods)
     last = periods[-1]
     staff = {
@@ -94,9 +88,8 @@ def read_history(
     }
     hours = {code: (end - start) / 60 for code, (start, end) in times.items()} | facts.hours
     layout = _layout(charts, hints, codes, leave, length, attributes[-1])
-    return Team(
-        layout, tuple(shifts), staff, last.days, last.labels, times, hours, holidays=holidays
-    ), periods
+    team = Team(layout, tuple(shifts), staff, last.days, last.labels, times, hours, holidays=holidays)
+    return team, periods
 
 
 def read_periods(
@@ -108,20 +101,17 @@ def read_periods(
     A table is cut into periods as the team's history was, unless it is a draft or wanted `uncut`.
     """
     hints = Hints.of(team)
-    charts = find_charts([os.fspath(path)], hints).charts
+    charts, _ = find_charts([os.fspath(path)], hints)
     if not charts:
         return None
-    shifts, leave = _codes(charts, meanings(charts, {}, hints), hints)
+    shifts, leave = _codes(charts[-1], meanings(charts, {}, hints), hints)
     codes = tuple(dict.fromkeys([OFF, *team.shifts, *leave, *shifts]))
     length, longest = "" if draft or uncut else team.layout.period, max(_LONGEST_WHOLE, len(team.days) + 3)
-    people, attributes = (
-        _people(charts, list(team.staff)),
-        attributes_of(charts, _known(team), learning=False),
-    )
+    people, attributes = _people(charts, team.staff), attributes_of(charts, _known(team), learning=False)
     return _periods(charts, people, attributes, codes, length, longest, team.shifts if draft else None)
 
 
-def with_data(team: Team, data: FilePath | Iterable[FilePath]) -> Team:
+def with_data(team: Team, data: Paths) -> Team:
     """The team whose staff are those in some tables of data. What the tables leave out of them stays."""
     paths = path_list(data)
     facts, known = read_facts(paths, team.staff, team.shifts), _known(team)
@@ -146,20 +136,16 @@ def _known(team: Team) -> Attributes:
     return known
 
 
-def _codes(
-    charts: Sequence[Chart], codes: Mapping[str, Meaning], hints: Hints
-) -> tuple[list[str], list[str]]:
+def _codes(last: Chart, codes: Mapping[str, Meaning], hints: Hints) -> tuple[list[str], list[str]]:
     """The shifts, in the order of their headings or else by name, and the kinds of leave."""
     found = {fold(code): code for code, meaning in codes.items() if meaning.kind == "leave"}
-    leave = [
-        *(found.pop(key, code) for key, code in {fold(k): k for k in hints.leave}.items()),
-        *sorted(found.values()),
-    ]
+    given = [found.pop(key, code) for key, code in {fold(k): k for k in hints.leave}.items()]
+    leave = given + sorted(found.values())
     shifts = [code for code, meaning in codes.items() if meaning.kind == "shift"]
-    return shifts if charts[-1].cells in ("names", "flags") else sorted(shifts, key=fold), leave
+    return shifts if last.cells in ("names", "flags") else sorted(shifts, key=fold), leave
 
 
-def _people(charts: Sequence[Chart], known: Sequence[str]) -> list[str]:
+def _people(charts: Sequence[Chart], known: Collection[str]) -> list[str]:
     usual = spellings((name for chart in charts for name in chart.people), known)
     return list(dict.fromkeys([*known, *sorted(usual.values(), key=fold)]))
 
@@ -212,17 +198,16 @@ def _layout(
     offs = [text for text, _ in texts.most_common() if fold(text) in off_words]
     typed = next(filter(None, offs), OFF) if last.cells == "codes" else OFF
     own = set(map(fold, last.attributes)) if last.listed else set()
-    titles = (*last.titles, *(title for title in attributes if fold(title) in own))
     return Layout(
-        *(
-            last.cells,
-            last.days_across or last.cells == "list",
-            titles,
-            next(iter(hints.off), typed),
-            not offs or not offs[0],
-        ),
-        *(tuple(leave), length, last.date_format),
+        cells=last.cells,
+        days_across=last.days_across or last.cells == "list",
+        titles=(*last.titles, *(title for title in attributes if fold(title) in own)),
+        off=hints.off[0] if hints.off else typed,
+        blank=not offs or not offs[0],
+        leave=tuple(leave),
+        period=length,
+        date_format=last.date_format,
         separator=next((chart.separator for chart in reversed(charts) if chart.separator), ""),
         also_off=tuple(others),
-        pointers=by_heading(hints.pointers, charts[-1].sheet),
+        pointers=by_heading(hints.pointers, last.sheet),
     )

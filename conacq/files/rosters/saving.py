@@ -3,7 +3,6 @@
 import io
 import re
 import warnings
-import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
@@ -13,24 +12,23 @@ from openpyxl import Workbook, load_workbook
 from openpyxl.cell.cell import Cell
 from openpyxl.comments import Comment
 from openpyxl.styles import Alignment, Font, PatternFill
-from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
 from conacq.errors import InputError
 from conacq.files.dates import readings
-from conacq.files.editing import legal, packed, with_cells
+from conacq.files.editing import Value, legal, packed, unpacked, with_cells
 from conacq.files.rosters.charts import Chart
 from conacq.files.sheets import Sheet, delimited_text
 from conacq.files.spelling import tidy
 from conacq.files.storage import FilePath, at, read_bytes, replace_bytes, replace_text
-from conacq.files.workbooks import Address
+from conacq.files.workbooks import LAST_COLUMN, Address, cell_name, column_name
 
 _NUMBER = re.compile(r"(?:0|[1-9]\d{0,8})(?:\.\d{0,5}[1-9])?")
 _WEEKEND = PatternFill("solid", start_color="E7ECF2")
 _FAULT = PatternFill("solid", start_color="FF8F8F")
 _WIDEST = 40
-_LAST_COLUMN = 16_384
+_PROPERTIES = "docProps/core.xml"
 
 
 def changed_lines(sheet: Sheet, changes: Mapping[Address, str]) -> list[list[str]]:
@@ -52,11 +50,7 @@ def save_roster(charts: Sequence[Chart], changes: Mapping[Address, str], output:
         save_rows(changed_lines(sheet, changes), output, "," if sheet.delimiter == "\t" else sheet.delimiter)
     elif data := _xlsx(sheet):
         shown = {(number, k): text for number, cells in sheet.rows for k, text in enumerate(cells, 1) if text}
-        values = {
-            address: float(text) if _NUMBER.fullmatch(text) else text
-            for address, text in changes.items()
-            if text != shown.get(address, "")
-        }
+        values = {place: _value(text) for place, text in changes.items() if text != shown.get(place, "")}
         with at(sheet.place):
             replace_bytes(output, with_cells(data, sheet.name, values, shown))
     else:
@@ -83,24 +77,18 @@ def save_marked(
     """`comments` are by the name of a sheet and a place in it. The copy has values in place of formulas."""
     if Path(output).suffix.lower() != ".xlsx":
         raise InputError(f"{output}: marks need a workbook; name it .xlsx")
-    if data := _xlsx(charts[0].sheet):
+    if data := _xlsx(sheet := charts[0].sheet):
         try:
             with warnings.catch_warnings(action="ignore"):
                 book = load_workbook(io.BytesIO(data), rich_text=True, data_only=True)
         except Exception as error:  # openpyxl passes on whatever a damaged part makes its parsers raise.
-            raise InputError(
-                f"{charts[0].sheet.file}: it cannot be copied ({error}); save it again"
-            ) from None
+            raise InputError(f"{sheet.file}: it cannot be copied ({error}); save it again") from None
     else:
         book = _new_workbook(charts, {})
     for (name, place), text in comments.items():
-        page = next(
-            page for page in book.worksheets if tidy(page.title) == _title(name) or page.title == name
-        )
-        merged = next(
-            (each for each in page.merged_cells.ranges if page.cell(*place).coordinate in each), None
-        )
-        cell = page.cell(merged.min_row, merged.min_col) if merged else page.cell(*place)
+        page = next(k for k in book.worksheets if tidy(k.title) == _title(name) or k.title == name)
+        merged = [(k.min_row, k.min_col) for k in page.merged_cells.ranges if cell_name(place) in k]
+        cell = _cell(page, merged[0] if merged else place)
         text = f"{cell.comment.text}\n{text}" if cell.comment else text
         cell.fill = _FAULT
         cell.comment = Comment(legal(text), "conacq", height=60 + 40 * text.count("\n"), width=360)
@@ -111,6 +99,10 @@ def _xlsx(sheet: Sheet) -> bytes | None:
     """The file of a sheet, if it is an xlsx workbook."""
     data = read_bytes(sheet.file) if sheet.name else b""
     return data if data.startswith(b"PK") and b"xl/workbook.xml" in data else None
+
+
+def _value(text: str) -> Value:
+    return float(text) if _NUMBER.fullmatch(text) else text
 
 
 def _title(name: str) -> str:
@@ -143,17 +135,17 @@ def _new_workbook(charts: Sequence[Chart], changes: Mapping[Address, str]) -> Wo
     for name in dict.fromkeys(chart.sheet.name for chart in charts):
         own = [chart for chart in charts if chart.sheet.name == name]
         lines = changed_lines(own[0].sheet, changes if own[0] is charts[0] else {})
-        if max(map(len, lines)) > _LAST_COLUMN:
+        if max(map(len, lines)) > LAST_COLUMN:
             raise InputError(f"{own[0].source}: it is too wide for a workbook; write it as CSV")
         page = book.create_sheet(_title(name))
         _fill(page, (["\n".join(map(tidy, text.splitlines())) for text in line] for line in lines))
         for chart in own:
             _style(page, chart)
         row, column = own[0].slots[0].address
-        page.freeze_panes = f"{get_column_letter(1 if own[0].cells == 'list' else column)}{row}"
+        page.freeze_panes = cell_name((row, 1 if own[0].cells == "list" else column))
         for column, cells in enumerate(page.iter_cols(min_row=min(own[0].used)[0]), 1):
             width = max(_width(cell.value, cell.number_format) for cell in cells)
-            page.column_dimensions[get_column_letter(column)].width = min(max(width, 3) + 2, _WIDEST)
+            page.column_dimensions[column_name(column)].width = min(max(width, 3) + 2, _WIDEST)
         page.page_setup.orientation = "landscape" if own[0].days_across else "portrait"
         page.page_setup.fitToHeight = 0
         page.sheet_properties.pageSetUpPr = PageSetupProperties(fitToPage=True)
@@ -183,11 +175,8 @@ def _style(page: Worksheet, chart: Chart) -> None:
         if is_daily and (day - 1) % 7 > 4:
             _cell(page, place).fill = _WEEKEND
     for day, (place, text) in chart.headings.items():
-        if (
-            chart.date_format
-            and any(reading.month for reading in readings(text))
-            and not re.search("[-–] | -", text)
-        ):
+        is_date = any(reading.month for reading in readings(text)) and not re.search("[-–] | -", text)
+        if chart.date_format and is_date:
             cell = _cell(page, place)
             cell.value = date.fromordinal(day)
             cell.number_format = "ddd d mmm" if chart.days_across else "ddd dd mmm yyyy"
@@ -201,9 +190,6 @@ def _save(book: Workbook, output: FilePath) -> None:
     """The time of saving is left out, so that the same roster gives the same file."""
     data = io.BytesIO()
     book.save(data)
-    with zipfile.ZipFile(data) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    members["docProps/core.xml"] = re.sub(
-        rb"<dcterms:(\w+)\b.*?</dcterms:\1>", b"", members["docProps/core.xml"]
-    )
+    members = unpacked(data.getvalue())
+    members[_PROPERTIES] = re.sub(rb"<dcterms:(\w+)\b.*?</dcterms:\1>", b"", members[_PROPERTIES])
     replace_bytes(output, packed(members))

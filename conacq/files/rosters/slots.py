@@ -13,7 +13,17 @@ from conacq.files.rosters.charts import Chart, Duty, Slot
 from conacq.files.rosters.entries import Splitter
 from conacq.files.rosters.hints import Hints
 from conacq.files.rosters.tables import Line, Table
-from conacq.files.rosters.words import ANY_DUTY, DAY, minutes, range_name, role, span, time_range
+from conacq.files.rosters.words import (
+    ANY_DUTY,
+    DAY,
+    FIELDS,
+    Times,
+    minutes,
+    range_name,
+    role,
+    span,
+    time_range,
+)
 from conacq.files.spelling import fold, is_error, is_note, is_summary
 from conacq.rosters.roster import Cells
 
@@ -24,24 +34,17 @@ _LONGEST_GAP = 300  # days; a longer one comes from a mistyped year
 
 def is_list(table: Table) -> bool:
     """Whether each row is one duty."""
-    is_plain = (
-        len(table.lines) == 1 and table.block.grid.flipped and bool(table.key and table.block.date_format)
-    )
-    has_duty = (
-        table.fields.keys() & {"shift", "start"}
-        or table.block.axis.ends
-        or _times(table, min(table.block.days))
-    )
-    return (
-        is_plain
-        and bool(has_duty or role(table.lines[0].head) == "person")
-        and not any(heading(table.block.axis.main.texts[k]).last for k in table.block.days)
-    )
+    block = table.block
+    if not (len(table.lines) == 1 and table.grid.flipped and table.key and block.date_format):
+        return False
+    has_duty = table.fields.keys() & {"shift", "start"} or block.axis.ends or _times(table, min(block.days))
+    has_spans = any(heading(block.axis.main.texts[k]).last for k in block.days)
+    return bool(has_duty or role(table.lines[0].head) == "person") and not has_spans
 
 
 def chart_of(tables: Sequence[Table], source: str, cells: Cells, hints: Hints) -> Chart:
     """The slots and the headings of one period, which may have several blocks."""
-    first, grid = tables[0], tables[0].block.grid
+    first, grid = tables[0], tables[0].grid
     chart = Chart(source, grid.sheet, cells, not grid.flipped, first.block.date_format)
     chart.titles = [first.title(first.key[0]) if first.key else ""]
     for table in tables:
@@ -49,20 +52,13 @@ def chart_of(tables: Sequence[Table], source: str, cells: Cells, hints: Hints) -
         for place, days in block.days.items():
             text = grid.lines[main.line][block.named[place]]
             chart.headings.setdefault(days[0], (grid.place(main.line, place), text))
-        lines = [run.line for run in (*block.axis.runs, *block.axis.others)] + [
-            line.number for line in table.fields.values()
-        ]
-        chart.used |= {grid.place(k, place) for k in lines for place in (*block.days, *block.labels)}
-        chart.used |= {grid.place(line.number, place) for line in table.lines for place in table.key}
+        above = [run.line for run in block.axis.all_runs] + [line.number for line in table.fields.values()]
+        heads = {grid.place(line.number, place) for line in table.lines for place in table.key}
+        chart.used |= heads | {grid.place(k, place) for k in above for place in (*block.days, *block.labels)}
         chart.remarks += block.remarks
         slots = list(_slots(table, chart, hints))
         chart.slots += _paired(slots) if cells == "codes" else [slot for slot, _ in slots]
-        grid.sheet.refuse_faults(
-            [
-                *(slot.address for slot, _ in slots),
-                *(grid.place(line.number, k) for line in table.lines for k in table.key),
-            ]
-        )
+        grid.sheet.refuse_faults(heads.union(slot.address for slot, _ in slots))
         if chart.listed:
             _add_staff(chart, table)
         if cells != "list":
@@ -70,6 +66,8 @@ def chart_of(tables: Sequence[Table], source: str, cells: Cells, hints: Hints) -
     chart.days = _days(chart, hints)
     if cells == "list":
         _add_columns(chart, tables)
+    if hints.team:
+        _take_requests(chart, hints)
     return chart
 
 
@@ -82,7 +80,7 @@ def request_in(text: str, hints: Hints) -> tuple[bool, list[str]] | None:
     return (bool(match["bar"]), codes) if set(map(fold, codes)) <= hints.codes | hints.off_words else None
 
 
-def take_requests(chart: Chart, hints: Hints) -> None:
+def _take_requests(chart: Chart, hints: Hints) -> None:
     """A cell with a wish or a bar is still to be filled."""
     for k, slot in enumerate(chart.slots):
         typed = slot.text if chart.cells == "codes" else slot.code if chart.cells == "list" else ""
@@ -95,76 +93,61 @@ def take_requests(chart: Chart, hints: Hints) -> None:
 
 def add_duties(chart: Chart, splitter: Splitter) -> None:
     """Read the entries of each slot."""
-    chart.separator = splitter.separator
+    chart.separator, where = splitter.separator, chart.sheet.where
     for slot in chart.slots:
         if is_error(slot.text):
-            raise InputError(f"{chart.where(slot.address)}: {slot.text} is a spreadsheet's error; correct it")
+            raise InputError(f"{where(slot.address)}: {slot.text} is a spreadsheet's error; correct it")
         entries = splitter.entries(slot.text, slot.code != ANY_DUTY) if slot.text else []
         if entries or chart.cells == "flags" or not slot.text.strip("-–—"):
             chart.used |= {slot.address, slot.end or slot.address}
         for entry, note in entries:
             person, code = slot.person or entry, note or slot.code or entry
             if not slot.code and not slot.person:
-                raise InputError(f"{chart.where(slot.address)}: {entry[:40]} has no duty; fill it in")
+                raise InputError(f"{where(slot.address)}: {entry[:40]} has no duty; fill it in")
             chart.duties += [Duty(person, day, code, slot.address) for day in slot.days]
 
 
 def _slots(table: Table, chart: Chart, hints: Hints) -> Iterator[tuple[Slot, str]]:
     """Each slot, with the role of its part of the day."""
-    block, grid = table.block, table.block.grid
-    heads = _duty_heads(table.lines, hints)
-    times = {_times(table, place) for place in block.days} - {None}
-    if "shift" in table.fields and len(set(table.fields["shift"].filled)) == 1 < len(times):
-        table.fields["about shift"] = table.fields.pop("shift")  # It is the times that tell the duties apart.
-    duties = {place: _duty_at(table, place, chart) for place in block.days}
-    roles = {role(text) for text, _ in duties.values()} | {role(line.part) for line in table.lines}
-    is_varied = len({text for text, _ in duties.values()}) > 1
+    grid, fields, heads = table.grid, table.fields, _duty_heads(table.lines, hints)
+    times = {_times(table, place) for place in table.block.days} - {None}
+    if "shift" in fields and len(set(fields["shift"].filled)) == 1 < len(times):
+        fields["about shift"] = fields.pop("shift")  # It is the times that tell the duties apart.
+    duties = {place: _duty_at(table, place, chart) for place in table.block.days}
+    roles = {place: role(text) for place, (text, _) in duties.items()}
+    wanted = "shift" if chart.listed else "person"
+    has_wanted = wanted in {*roles.values(), *(role(line.part) for line in table.lines)}
+    parts_tell = "shift" in fields or len({text for text, _ in duties.values()}) > 1
+    heads_tell, inline = len(set(heads)) > 1, table.block.axis.main.line
     for line, head in zip(table.lines, heads, strict=True):
         if chart.listed and not line.head:
-            raise InputError(f"{grid.where(line.number, table.key[0])}: the name is missing")
+            raise table.error(line, "the name is missing")
         for place, text in line.texts.items():
             (duty, days), address = duties[place], grid.place(line.number, place)
-            kind = role(line.part) or (role(duty) if "part" in table.fields else "")
-            main = "shift" if chart.listed else "person"
-            if kind in ("hours", "remark") or (main in roles and kind not in ("", main)):
+            kind = role(line.part) or (roles[place] if "part" in fields else "")
+            if kind in ("hours", "remark") or (has_wanted and kind not in ("", wanted)):
                 continue
             parts = [each for each in (line.part, duty) if each and not (kind and role(each) == kind)]
-            if kind == "person" and "part" in table.fields:
-                beside = takewhile(
-                    lambda k: k in duties and role(duties[k][0]) in ("shift", "time", "start", "end"),
-                    count(place + 1),
-                )
+            if kind == "person" and "part" in fields:
+                beside = takewhile(lambda k: roles.get(k) in FIELDS, count(place + 1))
                 parts += filter(None, ["-".join(line.texts[k] for k in beside if line.texts[k])])
-            is_inline = line.number == block.axis.main.line
-            prefix = "".join(DAY_NUMBER.findall(grid.lines[line.number][place])[:is_inline])
             if chart.cells == "codes":
-                text = (
-                    " ".join([*parts, text])
-                    if text and fold(text) not in hints.off_words and not kind
-                    else text
-                )
-                yield Slot(address, days, text, line.head), kind
+                is_whole = kind or fold(text) in hints.off_words
+                yield Slot(address, days, text if is_whole else " ".join([*parts, text]), line.head), kind
             elif chart.cells == "flags":
                 yield Slot(address, days, text, line.head, " ".join(parts) or ANY_DUTY), kind
             else:
-                is_telling = len(set(heads)) > 1 or not (parts or role(head) == "person")
-                names = (
-                    [head, *parts]
-                    if is_varied or line.part or not is_telling or "shift" in table.fields
-                    else [head]
-                )
-                code = " ".join(filter(None, names[not is_telling :]))
-                code = code or ("" if "shift" in table.fields else ANY_DUTY)
-                if (surnames := table.fields.get("surname")) and text:
-                    text = f"{text} {surnames.texts[place]}".strip()
-                yield (
-                    Slot(address, days, text, "", code, prefix=prefix),
-                    kind,
-                )
+                if heads_tell or not (parts or role(head) == "person"):
+                    parts = [head, *parts] if parts_tell or line.part else [head]
+                code = " ".join(filter(None, parts)) or ("" if "shift" in fields else ANY_DUTY)
+                if text and "surname" in fields:
+                    text = f"{text} {fields['surname'].texts[place]}".strip()
+                number = DAY_NUMBER.search(grid.lines[inline][place]) if line.number == inline else None
+                yield Slot(address, days, text, code=code, prefix=number[1] if number else ""), kind
 
 
 def _duty_heads(lines: Sequence[Line], hints: Hints) -> list[str]:
-    """ "Early 1" and "Early 2" are one shift, but "Shift 1" and "Shift 2" are two."""
+    """``Early 1`` and ``Early 2`` are one shift, but ``Shift 1`` and ``Shift 2`` are two."""
     heads = [line.head.rstrip(":") for line in lines]
     stems = [match[1] if (match := _NUMBERED.fullmatch(head)) else head for head in heads]
     counts = Counter(map(fold, stems))
@@ -179,7 +162,7 @@ def _duty_heads(lines: Sequence[Line], hints: Hints) -> list[str]:
     ]
 
 
-def _times(table: Table, place: int) -> tuple[int, int] | None:
+def _times(table: Table, place: int) -> Times | None:
     """The start and the end of a list's row, from lines of their own or from beside its dates."""
     axis = table.block.axis
     found = []
@@ -211,43 +194,45 @@ def _paired(slots: Sequence[tuple[Slot, str]]) -> list[Slot]:
     paired = []
     for own in groups.values():
         while own:
-            (slot, kind), (other, later) = own.pop(0), own[0] if own else (None, "")
-            times = [minutes(each.text) for each in (slot, other) if each and each.text]
-            are_times = len(times) == 2 and None not in times and (kind == "start" or ":" in slot.text)
-            if other and (are_times or (kind, later) == ("start", "end")):
-                own.pop(0)
-                text = f"{slot.text}-{other.text}" if are_times else slot.text or other.text
-                slot = slot._replace(text=text, end=other.address)
+            slot, kind = own.pop(0)
+            if own:
+                other, later = own[0]
+                is_start = kind == "start" or ":" in slot.text
+                are_times = is_start and None not in (minutes(slot.text), minutes(other.text))
+                if are_times or (kind, later) == ("start", "end"):
+                    text = f"{slot.text}-{other.text}" if are_times else slot.text or other.text
+                    slot = slot._replace(text=text, end=other.address)
+                    del own[0]
             paired.append(slot)
     return paired
 
 
 def _add_staff(chart: Chart, table: Table) -> None:
-    block, grid = table.block, table.block.grid
+    """Note the people of a table, and their attributes from its other labels."""
+    grid, seen = table.grid, set()
     counts = Counter((fold(line.head), line.part) for line in table.lines)
-    seen = set()
     for line in table.lines:
         # A table may have two lines for everyone, but else a second line is another person or a mistake.
         if (fold(line.head), line.part) in seen and min(counts.values()) == 1:
-            where = grid.where(line.number, table.key[0])
-            if not grid.lines[line.number][table.key[0]]:
-                raise InputError(f"{where}: the name is missing")
-            raise InputError(
-                f"{where}: {line.head[:40]} is listed twice. Are they two people? Tell the two apart in the "
-                "sheet, or give --people with a column that does"
+            twice = (
+                f"{line.head[:40]} is listed twice. Are they two people? Tell the two apart in the sheet, "
+                "or give --people with a column that does"
             )
+            raise table.error(line, twice if grid.lines[line.number][table.key[0]] else "the name is missing")
         seen.add((fold(line.head), line.part))
         chart.staff.setdefault(line.head, grid.place(line.number, table.key[0]))
-    for place in (
-        k for k in block.labels if k not in table.key and (title := table.title(k)) and not is_note(title)
-    ):
-        title, is_trailing = table.title(place), place > min(block.days)
-        if not (is_trailing and is_summary(title)) and not any(line.part for line in table.lines):
-            chart.attributes.setdefault(title, {}).update(
-                {line.head: grid.lines[line.number][place] for line in table.lines}
-            )
-            chart.trailing |= {title} if is_trailing else set()
-            chart.used |= {grid.place(line.number, place) for line in table.lines if not is_trailing}
+    if any(line.part for line in table.lines):
+        return
+    for place in table.block.labels:
+        title, is_trailing = table.title(place), place > min(table.block.days)
+        if place in table.key or not title or is_note(title) or (is_trailing and is_summary(title)):
+            continue
+        column = {line.head: grid.lines[line.number][place] for line in table.lines}
+        chart.attributes.setdefault(title, {}).update(column)
+        if is_trailing:
+            chart.trailing.add(title)
+        else:
+            chart.used |= {grid.place(line.number, place) for line in table.lines}
 
 
 def _add_columns(chart: Chart, tables: Sequence[Table]) -> None:
@@ -258,11 +243,8 @@ def _add_columns(chart: Chart, tables: Sequence[Table]) -> None:
     if axis.ends:
         roles[axis.ends.line] = "last" if "end" in roles.values() else "end"
     chart.columns = {k + 1: roles[k] for k in sorted(roles)}
-    chart.titles = [
-        first.block.grid.lines[k][first.key[0]]
-        for k in sorted(roles)
-        if roles[k] not in (line.head for line in first.fields.values()) or roles[k] in first.fields
-    ]
+    facts = {line.head for line in first.fields.values()} - first.fields.keys()
+    chart.titles = [first.grid.lines[k][first.key[0]] for k in sorted(roles) if roles[k] not in facts]
     for table in tables:
         for name, line in table.fields.items():
             if name.startswith("about "):
@@ -272,17 +254,15 @@ def _add_columns(chart: Chart, tables: Sequence[Table]) -> None:
 
 
 def _check_order(table: Table, may_repeat: bool) -> None:
-    grid, main = table.block.grid, table.block.axis.main
-    places = list(table.block.days)
-    steps = [table.block.days[b][0] - table.block.days[a][0] for a, b in pairwise(places)]
+    """Refuse days that do not run one way, forwards or backwards."""
+    grid, line, places = table.grid, table.block.axis.main.line, table.block.days
+    steps = [b[0] - a[0] for a, b in pairwise(places.values())]
     sign = 1 if sum(each > 0 for each in steps) >= sum(each < 0 for each in steps) else -1
     may_repeat = may_repeat or 3 * steps.count(0) > len(steps) > 3
     for (a, b), days in zip(pairwise(places), steps, strict=True):
         if not 0 < sign * days + may_repeat < _LONGEST_GAP:
-            earlier, later = (grid.lines[main.line][k] or "an empty heading" for k in (a, b))
-            raise InputError(
-                f"{grid.where(main.line, b)}: {later} does not follow {earlier}; correct the date"
-            )
+            earlier, later = (grid.lines[line][k] or "an empty heading" for k in (a, b))
+            raise InputError(f"{grid.where(line, b)}: {later} does not follow {earlier}; correct the date")
 
 
 def _days(chart: Chart, hints: Hints) -> Sequence[int]:

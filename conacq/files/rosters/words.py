@@ -6,29 +6,17 @@ from collections.abc import Iterable, Mapping
 
 from conacq.files.spelling import fold, letters
 
+Times = tuple[int, int]  # a start and an end, in minutes from the first midnight
+
 DAY = 24 * 60
 ANY_DUTY = "Duty"  # the code where a sheet names none
 OFF_WORDS = frozenset(
-    {
-        "",
-        "off",
-        "0",
-        "-",
-        "--",
-        "–",
-        "—",
-        "/",
-        ".",
-        "rest",
-        "day off",
-        "none",
-        "rest day",
-        "free",
-        "closed",
-        "frei",
-    }
-    | {"repos", "libre", "descanso", "riposo", "folga", "vrij", "ledig", "fri", "休", "bank holiday"}
+    {"", "0", "-", "--", "–", "—", "/", "."}
+    | {"off", "day off", "rest", "rest day", "none", "free", "closed", "bank holiday"}
+    | {"frei", "repos", "libre", "descanso", "riposo", "folga", "vrij", "ledig", "fri", "休"}
 )
+PEOPLE = ("person", "surname", "job")  # the roles of headings that name people
+FIELDS = ("shift", "time", "start", "end")  # the roles of those that tell a duty
 SEPARATOR = re.compile(r" ?[/,;+&\n] ?| (?:and|und|et|en|och|og|y|e) ")
 
 _HEADINGS = {
@@ -48,9 +36,8 @@ _HEADINGS = {
     "end": "end to until finish ends endtime enddate shiftend out timeout bis ende fin salida weekending "
     "finishtime dateto",
     "hours": "hours hrs length duration paidhours break std stunden heures horas",
-    "remark": "id rowid note notes remark remarks comment comments event events occasion theme "
-    "topic title info "
-    "location venue address email mail phone tel telephone mobile contact weekno weeknumber wk kw month "
+    "remark": "id rowid note notes remark remarks comment comments event events occasion theme topic title "
+    "info location venue address email mail phone tel telephone mobile contact weekno weeknumber wk kw month "
     "year weekday dayofweek bemerkung bemerkungen notizen remarques observaciones notas",
     "nobody": "vacant vacancy vacancies tbc tbd tba unfilled unassigned uncovered openshift openshifts "
     "nobody na noone gap cancelled canceled nn offen",
@@ -98,12 +85,12 @@ def minutes(text: str) -> int | None:
     return 60 * hour + minute if minute < 60 and 60 * hour + minute <= DAY else None
 
 
-def span(start: int, end: int) -> tuple[int, int]:
+def span(start: int, end: int) -> Times:
     """A shift that ends no later than it starts ends on the next day."""
     return start, end if end > start else end + DAY
 
 
-def time_range(code: str) -> tuple[int, int] | None:
+def time_range(code: str) -> Times | None:
     """The minutes in a code such as ``22:00-06:00``, or ``06:00-06:00+6`` for one that ends six days on."""
     if not (match := re.fullmatch(r"(\d.*?) ?(?:[-–—~]|to|bis) ?(\d.*?)(?:\+(\d{1,3}))?", code)):
         return None

@@ -68,7 +68,7 @@ def fault_cells(charts: Sequence[Chart], faults: Iterable[Fault]) -> dict[tuple[
 
 
 def _charts(path: FilePath, team: Team) -> list[Chart]:
-    charts = find_charts([os.fspath(path)], Hints.of(team)).charts
+    charts, _ = find_charts([os.fspath(path)], Hints.of(team))
     if not charts:
         raise InputError(f"{path}: it is no roster, as it has no days along one side")
     return charts

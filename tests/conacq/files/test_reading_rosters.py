@@ -232,6 +232,10 @@ def test_minizincs_output_is_a_roster(read, write):
         ("Name,Mon,Tue\nAda,off,AL\nBen,N,\n", {"Ada": ["off", "AL"], "Ben": ["N", "off+E+N"]}),
         ("Day,E,N,AL\nMon,Ada,,\nTue,,-,Ben\n", {"Ada": ["E+N", "off+E"], "Ben": ["off+N", "AL"]}),
         (
+            "Date,Shift,Name 1,Name 2\n2025-01-06,E,Ada,Ben\n2025-01-07,,,\n",
+            {"Ada": ["E", "off+E+N"], "Ben": ["E", "off+E+N"]},
+        ),
+        (
             "date,person,shift\n2025-01-06,Ada,E\n2025-01-06,Ben,off\n2025-01-07,,\n",
             {"Ada": ["E", "off+E+N"], "Ben": ["off", "off+E+N"]},
         ),

@@ -82,6 +82,14 @@ def test_a_workbook_keeps_its_formatting_and_its_totals(workbook, team):
     assert np.array_equal(read_periods("next.xlsx", team)[0].sure, period.sure)
 
 
+def test_a_merged_cell_that_changes_is_split(workbook, team):
+    rows = [["Name", "Mon", "Tue"], ["Ada", "E"], ["Ben", "N"]]
+    path = workbook({"May": rows}, lambda book: [book["May"].merge_cells(k) for k in ("B2:C2", "B3:C3")])
+    write_filled(path, team, filled(path, team, "N E", "N N"), "next.xlsx")
+    page = openpyxl.load_workbook("next.xlsx")["May"]
+    assert [cell.value for cell in page[2]] == ["Ada", "N", "E"] and str(page.merged_cells) == "B3:C3"
+
+
 def test_a_new_workbook_has_real_dates_and_frozen_headings(write, team):
     path = write("draft.csv", "Name,10.1.2025,11.1.2025\nAda,,\n")
     write_filled(path, team, filled(path, team, "E N"), "next.xlsx")
