@@ -256,9 +256,8 @@ def _choice(text: str, choices: list[str]) -> str:
     typed, names = text.casefold(), {each: each.casefold() for each in choices}
     stems = {typed, re.sub(r"(?<=[a-z]{3})(s|[ -]?timers?| staff)$", "", typed), _WEEKDAYS.get(typed, typed)}
     found = [each for each, name in names.items() if name == typed]
-    found = found or [
-        k for k, name in names.items() if stems & {*re.split(": | ", name), name.split(": ")[-1]}
-    ]
+    words = {each: {*re.split(": | ", name), name.split(": ")[-1]} for each, name in names.items()}
+    found = found or [each for each in choices if stems & words[each]]
     if len(found) != 1:
         raise InputError(f"{text} is {'more than one' if found else 'none'} of the choices")
     return found[0]

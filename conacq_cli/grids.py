@@ -98,9 +98,8 @@ def named_cells(problem: Problem, text: str) -> list[int]:
         return [cell.index for cell in problem.cells_in(text)]
     people, numbers, cells = problem.roster.people, day_numbers(problem), []
     for part in re.split(r"(?<=\d) *[,;] *(?=[^\d\s])", text):
-        name = max(
-            (each for each in people if part.casefold().startswith(each.casefold())), key=len, default=""
-        )
+        fitting = [each for each in people if part.casefold().startswith(each.casefold())]
+        name = max(fitting, key=len, default="")
         if not re.fullmatch(r"[\d\s,:-]*\d[\s.]*", days := part[len(name) :]):
             raise InputError(f'"{part}" is not a name from the roster with the numbers of some days')
         for first, last in re.findall(r"(\d{1,9})(?: *- *(\d{1,9}))?", days):

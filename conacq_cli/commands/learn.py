@@ -113,9 +113,8 @@ def learn(
     if method != "hybrid" or settings:
         options["method"] = choices.build_method(method, settings or [])
     reading = shared.reading(context, problem_file=problem, non_solutions=non_solutions, data=data)
-    if (options or language or ask or oracle is not None) and reading.keys().isdisjoint(
-        shared.ROSTER_READING
-    ):
+    is_about_examples = options or language or ask or oracle is not None
+    if is_about_examples and reading.keys().isdisjoint(shared.ROSTER_READING):
         # These options are for a plain grid, unless another one says that the table is a roster.
         reading["rosters"] = False
     with terminal.warnings_as_remarks():

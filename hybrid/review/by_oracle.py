@@ -44,42 +44,16 @@ def tested(
         if opened and opened.unused_answers:
             warnings.warn(opened.unused_answers, stacklevel=2)
         test = _Test(oracle, options, earlier.questions if earlier else 0, opened)
-        return _tested(instances, test, options, earlier)
-
-
-def _tested(instances: Sequence[Observed], test: "_Test", options: Options, earlier: Review | None) -> Result:
-    enriched = [each.without(earlier.wrong if earlier else ()) for each in instances]
-    if not isinstance(instances[0].problem, Period):
-        enriched[:_INTERVIEWED] = map(test.interviewed, enriched[:_INTERVIEWED])
-    review = Review(enriched, replace(options, max_queries=None))
-    review.said = (
-        [said for said in earlier.said if said and said.answer is not Answer.UNKNOWN] if earlier else []
-    )
-    review.thorough = True
-    solved = [each for each in enriched if len(each.solutions)]
-    small = solved[:1] + [each for each in solved[1:] if each.problem.size <= _MOST_CELLS]
-    sample = [small[k] for k in np.unique(np.linspace(0, len(small) - 1, _TESTED).round().astype(int))]
-    audit, notes = None, ["A limit was reached before the oracle had tested the model."]
-    is_stopped = True
-    with suppress(OutOfTime), deadline(options.deadline):
-        while (rule := review.ask()) is not None:
-            review.said.append(Said(rule, test.verdict(rule, review, sample), standing=Standing.TRUSTED))
-        audit, notes = test.audit(review.result().model.rules, sample)
-        is_stopped = False
-    result = review.result()
+        enriched = [each.without(earlier.wrong if earlier else ()) for each in instances]
+        if not isinstance(instances[0].problem, Period):
+            enriched[:_INTERVIEWED] = map(test.interviewed, enriched[:_INTERVIEWED])
+        review = Review(enriched, replace(options, max_queries=None))
+        if earlier:
+            review.said = [said for said in earlier.said if said and said.answer is not Answer.UNKNOWN]
+        result = test.settled(review)
     # The answers stand behind the rules, and are not among the examples that the user gave.
     solutions, non_solutions = (sum(len(each.labelled(k)) for each in instances) for k in (True, False))
-    if any(not breaking(list(map(each.rule, result.model.rules)), each.rejected).all() for each in enriched):
-        notes.append("Some rejections break none of the rules.")
-    return result.with_account(
-        status=Status.INCOMPLETE if notes else Status.CONFIDENT,
-        solutions=solutions,
-        non_solutions=non_solutions,
-        queries=test.queries,
-        audit=audit,
-        stopped=is_stopped,
-        notes=(*notes, *result.notes),
-    )
+    return result.with_account(solutions=solutions, non_solutions=non_solutions)
 
 
 class _Test:
@@ -87,7 +61,7 @@ class _Test:
         self._oracle, self._options, self._rng = oracle, options, np.random.default_rng(options.seed)
         self._budget = math.inf if options.max_queries is None else options.max_queries - spent
         self._journal = journal
-        self.queries = self._near_misses = 0
+        self._queries = self._near_misses = 0
 
     def _accepts(self, instance: Observed, values: Ints) -> bool:
         check_deadline()
@@ -100,7 +74,7 @@ class _Test:
             self._budget -= 1
             if journal:
                 journal.append_about(problem, values, answer)
-        self.queries += 1
+        self._queries += 1
         return answer
 
     def interviewed(self, instance: Observed) -> Observed:
@@ -116,35 +90,55 @@ class _Test:
             while (question := interview.ask()) is not None:
                 values = instance.problem.encode(question)
                 interview.tell(valid := self._accepts(instance, values))
-                answers.append(Given(values, valid, f"question {self.queries}"))
+                answers.append(Given(values, valid, f"question {self._queries}"))
         return Observed(instance.problem, [*instance.given, *answers])
 
-    def verdict(self, rule: Rule, review: Review, instances: Sequence[Observed]) -> Answer:
+    def settled(self, review: Review) -> Result:
+        """The result of a review in which the oracle gives every verdict, and then audits the model."""
+        solved = [each for each in review.instances if len(each.solutions)]
+        small = solved[:1] + [each for each in solved[1:] if each.problem.size <= _MOST_CELLS]
+        sample = [small[k] for k in np.unique(np.linspace(0, len(small) - 1, _TESTED).round().astype(int))]
+        audit, notes = None, ["A limit was reached before the oracle had tested the model."]
+        review.thorough = is_stopped = True
+        with suppress(OutOfTime), deadline(self._options.deadline):
+            while (rule := review.ask()) is not None:
+                answer = self._verdict(rule, review, sample)
+                review.said.append(Said(rule, answer, standing=Standing.TRUSTED))
+            audit, notes = self._audit(review.result().model.rules, sample)
+            is_stopped = False
+        result = review.result()
+        rules = result.model.rules
+        if not all(breaking(list(map(each.rule, rules)), each.rejected).all() for each in review.instances):
+            notes.append("Some rejections break none of the rules.")
+        return result.with_account(
+            status=Status.INCOMPLETE if notes else Status.CONFIDENT,
+            queries=self._queries,
+            audit=audit,
+            stopped=is_stopped,
+            notes=(*notes, *result.notes),
+        )
+
+    def _verdict(self, rule: Rule, review: Review, instances: Sequence[Observed]) -> Answer:
         """A near miss keeps the model and, where it can, each other candidate, which may be true too."""
         answer = Answer.UNKNOWN
         if review.subject.exceptions(rule):
             return Answer.NO
         held = [*review.answered(Answer.RULE), *review.likely]
         refused = review.answered(Answer.NO)
-        others = [
-            each for each in dict.fromkeys([*held, *review.doubtful, *review.unlikely]) if each not in refused
-        ]
+        candidates = dict.fromkeys([*held, *review.doubtful, *review.unlikely])
+        others = [each for each in candidates if not (each in refused or review.subject.includes(each, rule))]
         for instance in [*instances] * math.ceil(self._options.parameters.challenges / len(instances)):
-            kept = {
-                instance.rule(each): each in held
-                for each in others
-                if not review.subject.includes(each, rule)
-            }
-            values = near_miss(
-                instance.problem, self._rng.choice(instance.solutions), instance.rule(rule), kept, self._rng
-            )
-            if values is not None and self._accepts(instance, values):
+            kept = {instance.rule(each): each in held for each in others}
+            solution = self._rng.choice(instance.solutions)
+            values = near_miss(instance.problem, solution, instance.rule(rule), kept, self._rng)
+            if values is None:
+                continue
+            if self._accepts(instance, values):
                 return Answer.NO
-            if values is not None:
-                answer, self._near_misses = Answer.RULE, self._near_misses + 1
+            answer, self._near_misses = Answer.RULE, self._near_misses + 1
         return answer
 
-    def audit(self, rules: Sequence[Rule], instances: Sequence[Observed]) -> tuple[Audit | None, list[str]]:
+    def _audit(self, rules: Sequence[Rule], instances: Sequence[Observed]) -> tuple[Audit | None, list[str]]:
         """Ask about the solutions on a random walk from the given ones."""
         answers = []
         for instance in instances:

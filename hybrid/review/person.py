@@ -54,9 +54,8 @@ class Conversation:
     def tell(self, subject: Assignment | Rule, answer: bool | None) -> None:
         """Say whether the question is valid, or a rule is true. None stands for "don't know"."""
         if isinstance(subject, Rule):
-            self._interview.tell_rule(
-                subject, {True: Answer.RULE, False: Answer.NO, None: Answer.UNKNOWN}[answer]
-            )
+            verdict = {True: Answer.RULE, False: Answer.NO, None: Answer.UNKNOWN}[answer]
+            self._interview.tell_rule(subject, verdict)
         elif answer is None:
             self._interview.skip()
         else:

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from conacq.errors import InputError
 from conacq.files.journal import Journal
@@ -62,9 +63,8 @@ class Review:
         if is_single(instances) and _FAULTY * len(instances[0].accepted) >= 1:
             nearly = from_examples(instances, replace(options, tolerance=_FAULTY)).model.rules
             doubtful = list(filter(self.subject.exceptions, nearly))
-        self.doubtful, self.unlikely = (
-            [self.subject.read(k.term) for k in own] for own in (doubtful, unlikely)
-        )
+        self.doubtful = [self.subject.read(rule.term) for rule in doubtful]
+        self.unlikely = [self.subject.read(rule.term) for rule in unlikely]
         self.said = [self._read(verdict) for verdict in (journal.verdicts if journal else ())]
         self._journalled, self._earlier, self._notes = len(self.said), list[Said](), list[str]()
         if options.earlier and personal(options.earlier):
@@ -74,10 +74,8 @@ class Review:
             warnings.warn(journal.unused_verdicts, stacklevel=2)
         self._budget = self.questions + (math.inf if options.max_queries is None else options.max_queries)
         # Working this out now keeps the waits between questions short.
-        implied = (
-            rule for rule in [*self.doubtful, *self.unlikely] if self.subject.entails(self.likely, rule)
-        )
-        self._premises = {rule: set(self.likely) for rule in implied}
+        implied = filter(partial(self.subject.entails, self.likely), [*self.doubtful, *self.unlikely])
+        self._premises = dict.fromkeys(implied, frozenset(self.likely))
 
     def _read(self, verdict: Verdict) -> Said | None:
         with suppress(InputError):
@@ -118,13 +116,13 @@ class Review:
 
     def ask(self) -> Rule | None:
         """The next rule, or None at the end. A confirmed rule comes again if new examples break it."""
-        disputed = (
-            rule
-            for rule in self.answered(Answer.RULE)
-            if rule not in self.likely
-            and not set(self.subject.exceptions(rule)) <= set(self.verdicts[rule].despite)
-        )
-        return None if self.limit else next(disputed, None) or next(self.unanswered(self.thorough), None)
+        if self.limit:
+            return None
+        for rule, said in self.verdicts.items():
+            is_added = said.answer is Answer.RULE and rule not in self.likely
+            if is_added and self.subject.exceptions(rule).keys() - said.despite:
+                return rule
+        return next(self.unanswered(self.thorough), None)
 
     def unanswered(self, thorough: bool) -> Iterator[Rule]:
         """The rules that are still open, in the order in which they are asked about."""
@@ -162,13 +160,8 @@ class Review:
 
     def explaining(self, solution: Assignment, cells: Sequence[int]) -> Iterator[Rule]:
         """The new rules that a person may mean by some wrong cells of a solution, the likeliest first."""
-        candidates = [
-            *self.answered(Answer.HABIT, Answer.UNKNOWN),
-            *self.doubtful,
-            *self.unlikely,
-            *self.likely,
-        ]
-        rules = self.subject.explaining(self.subject.problem.encode(solution), cells, candidates)
+        others = [*self.answered(Answer.HABIT, Answer.UNKNOWN), *self.doubtful, *self.unlikely, *self.likely]
+        rules = self.subject.explaining(self.subject.problem.encode(solution), cells, others)
         refused = self.answered(Answer.NO)
         return (rule for rule in dict.fromkeys(rules) if rule not in refused and not self.is_entailed(rule))
 
@@ -178,7 +171,7 @@ class Review:
         if rule in self._premises and self._premises[rule] <= set(confirmed):
             return True
         if entailed := self.subject.entails(confirmed, rule):
-            self._premises[rule] = set(confirmed)
+            self._premises[rule] = frozenset(confirmed)
         return entailed
 
     def _is_ruled_out(self, rule: Rule) -> bool:
@@ -207,11 +200,8 @@ class Review:
     @property
     def wrong(self) -> set[str]:
         """The names of the solutions that break a confirmed rule."""
-        return {
-            each.source
-            for rule in self.answered(Answer.RULE)
-            for each in self.subject.exceptions(rule).values()
-        }
+        exceptions = map(self.subject.exceptions, self.answered(Answer.RULE))
+        return {given.source for own in exceptions for given in own.values()}
 
     def result(self) -> Result:
         """The result from the examples, with the verdicts applied."""
@@ -225,16 +215,10 @@ class Review:
         rules += (rule for rule in unsettled if not self.is_entailed(rule))
         unsettled = (rule for rule in learned.model.soft if not self._is_ruled_out(rule))
         rules += (rule for rule in unsettled if not any(subject.includes(each, rule) for each in confirmed))
-        is_kept = settled == confirmed and not self.wrong
-        account = replace(
-            learned.account, status=learned.status if is_kept else Status.INCOMPLETE, undecided=()
-        )
-        known = dict.fromkeys(
-            subject.problem.known, Support(Standing.GIVEN, len(self.instances[-1].accepted))
-        )
-        return self.after(
-            replace(learned, model=Model(subject.problem, [*subject.problem.stated, *rules], account, known))
-        )
+        status = learned.status if settled == confirmed and not self.wrong else Status.INCOMPLETE
+        problem, account = subject.problem, replace(learned.account, status=status, undecided=())
+        known = dict.fromkeys(problem.known, Support(Standing.GIVEN, len(self.instances[-1].accepted)))
+        return self.after(replace(learned, model=Model(problem, [*problem.stated, *rules], account, known)))
 
     def interview(self, journal: FilePath | None) -> Interview:
         """The questions about one instance that go on from here, within what is left of the limits."""
@@ -261,9 +245,8 @@ class Review:
         account = replace(
             result.account, verdicts=self.questions, set_aside=set_aside, refused=tuple(refused), notes=notes
         )
-        return replace(
-            result, model=result.model.with_account(account, habits), outliers=(*result.outliers, *wrong)
-        )
+        model = result.model.with_account(account, habits)
+        return replace(result, model=model, outliers=(*result.outliers, *wrong))
 
     def _about_earlier(self) -> Iterator[str]:
         earlier = {said.rule for said in self._earlier if said.answer is not Answer.NO}

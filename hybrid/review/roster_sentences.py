@@ -23,7 +23,7 @@ from conacq.rosters.roster import DAY_TYPES
 from conacq.rosters.team import Codes, Team
 
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_SHIFT_NAMES = r"\b(earl(?:y|ies)|lates?|nights?|mornings?|afternoons?|evenings?)\b"
+_SHIFT_NAMES = ("early", "earlies", "late", "night", "morning", "afternoon", "evening")
 # Each replacement keeps the meaning, and is made in what was typed and in our own sentences alike.
 _SAME = {
     r"\b(no 1|no-1|noone)\b": "nobody",
@@ -63,34 +63,32 @@ def stated(text: str, history: History) -> Form:
     """The rule whose sentence says the same. If there is none, `InputError` names the nearest."""
     team = history.team
     # A shift whose code is one letter is often called by the word that the letter stands for.
-    text = re.sub(
-        _SHIFT_NAMES,
-        lambda name: initial if (initial := name[0][0].upper()) in team.shifts else name[0],
-        text,
-        flags=re.IGNORECASE,
-    )
+    for name in _SHIFT_NAMES:
+        if name[0].upper() in team.shifts:
+            text = _mention(name).sub(name[0].upper(), text)
     text = re.sub(r"\b(everyone|nobody) but\b", r"\1 except", text, flags=re.IGNORECASE)
     for number, word in enumerate(_NUMBERS, 1):
         text = re.sub(rf"\b{word}\b", str(number), text, flags=re.IGNORECASE)
     wordings: dict[str, Form] = {}
     for rule, sentence in _candidates(text, history):
         wordings.setdefault(_plain(sentence, team), rule)
-    if rule_typed := wordings.get(_plain(text, team)):
-        return rule_typed
-    nearest = dict.fromkeys(
-        wordings[key].sentence(team) for key in get_close_matches(_plain(text, team), wordings, _NEAREST, 0)
-    )
-    forms = listed([f'"{sentence}"' for sentence in nearest], "or")
+    if (plain := _plain(text, team)) in wordings:
+        return wordings[plain]
+    nearest = [wordings[key].sentence(team) for key in get_close_matches(plain, wordings, _NEAREST, 0)]
+    forms = listed([f'"{sentence}"' for sentence in dict.fromkeys(nearest)], "or")
     raise InputError(f"That is not understood. The nearest forms are {forms}")
 
 
+def _mention(name: str) -> re.Pattern[str]:
+    """A name as a whole word, perhaps in the plural. One letter keeps its case, so A is not "a"."""
+    return re.compile(rf"(?<!\w){re.escape(name)}s?(?!\w)", re.IGNORECASE if len(name) > 1 else 0)
+
+
 def _plain(text: str, team: Team) -> str:
-    """A sentence without what does not change its meaning. A code keeps its case, so A is not "a"."""
+    """A sentence without what does not change its meaning."""
     codes = {code: f"code{k}x" for k, code in enumerate(team.shifts)}
     for code in sorted(codes, key=len, reverse=True):
-        text = re.sub(
-            rf"(?<!\w){re.escape(code)}s?(?!\w)", codes[code], text, flags=re.IGNORECASE * (len(code) > 1)
-        )
+        text = _mention(code).sub(codes[code], text)
     text = re.sub(r"\W+", " ", text.lower()).replace("two", "2").replace(" one ", " 1 ")
     for pattern, same in _SAME.items():
         text = re.sub(pattern, same, text)
@@ -102,34 +100,24 @@ def _candidates(text: str, history: History) -> Iterator[tuple[Form, str]]:
     team = history.team
 
     def place(name: str) -> int:
-        found = re.search(rf"(?<!\w){re.escape(name)}s?(?!\w)", text, re.IGNORECASE if len(name) > 1 else 0)
-        return found.start() if found else -1
+        return found.start() if (found := _mention(name).search(text)) else -1
 
-    places = {
-        label: max(place(label), place(words.people(label, team))) for label in [*history.groups, *team.staff]
-    }
+    places = {k: max(place(k), place(words.people(k, team))) for k in [*history.groups, *team.staff]}
     labels = sorted((label for label in places if places[label] >= 0), key=places.__getitem__)
-    split = place("except") % (len(text) + 1)
-    who, but = (
-        tuple(label for label in labels if (places[label] > split) == is_after) for is_after in (False, True)
-    )
+    but = tuple(label for label in labels if 0 <= place("except") < places[label])
+    who = tuple(label for label in labels if label not in but)
     shifts = tuple(sorted((shift for shift in team.shifts if place(shift) >= 0), key=place))
     numbers = [int(digits) for digits in re.findall(r"(?<![\w:])\d{1,4}(?![\w:])", text)][:4]
     for form in _forms(team, shifts, _weekdays(text), numbers):
         rule = form.changed(who=who, but=but)
-        if (
-            not rule.fault(team)
-            and rule != Ban(codes=team.shifts)
-            and not (isinstance(rule, Cover) and len(who) == 1 and who[0] in team.staff)
-        ):
+        is_cover_by_one = isinstance(rule, Cover) and len(who) == 1 and who[0] in team.staff
+        if not (rule.fault(team) or is_cover_by_one or rule == Ban(codes=team.shifts)):
             yield rule, (sentence := rule.sentence(team))
-            yield rule, sentence.removesuffix(f" every {team.unit}") if not rule.personal else sentence
-    if who and (others := tuple(shift for shift in team.shifts if shift not in shifts)) and shifts:
+            yield rule, sentence if rule.personal else sentence.removesuffix(f" every {team.unit}")
+    if who and shifts and (others := tuple(shift for shift in team.shifts if shift not in shifts)):
+        named = words.subject(who, (), team, "work").rpartition(" ")[0]
         for phrase in "only works", "works only":
-            yield (
-                Ban(codes=others, who=who),
-                f"{words.subject(who, (), team, 'work').rpartition(' ')[0]} {phrase} {listed(shifts, 'or')}",
-            )
+            yield Ban(codes=others, who=who), f"{named} {phrase} {listed(shifts, 'or')}"
     for shift in shifts:
         yield Run(codes=(shift,), at_most=1), f"Nobody works {shift} the {team.unit} after {shift}"
     if who and shifts:
@@ -140,33 +128,27 @@ def _weekdays(text: str) -> tuple[str, ...]:
     named = [k for k in range(7) if re.search(rf"\b{calendar.day_name[k]}s?\b", text, re.IGNORECASE)]
     if len(named) == 2 and re.search(r"day to \w+day", text, re.IGNORECASE):
         named = list(range(named[0], named[1] + 1))
-    named += [5, 6] * bool(re.search("at (the )?weekend", text.lower())) + [7] * (
-        "public holiday" in text.lower()
-    )
+    if re.search("at (the )?weekend", text.lower()):
+        named += [5, 6]
+    if "public holiday" in text.lower():
+        named.append(7)
     return tuple(DAY_TYPES[k] for k in sorted(set(named)))
 
 
 def _forms(team: Team, shifts: Codes, weekdays: tuple[str, ...], numbers: Sequence[int]) -> Iterator[Form]:
     codes = shifts or team.shifts
-    yield from (
-        Ban(codes=codes, weekdays=weekdays),
-        OneShift(),
-        WholeWeekend(codes=codes),
-        Apart(codes=codes),
-        Escort(codes=codes),
-    )
+    yield from (Ban(codes=codes, weekdays=weekdays), OneShift())
+    yield from (form(codes=codes) for form in (WholeWeekend, Apart, Escort))
     yield from (Succession(steps=steps) for steps in _steps(team, shifts))
     yield Succession.single(codes, team)
     known = list(dict.fromkeys([*numbers, *(number - 1 for number in numbers if number), 0]))
-    for form, own in product(FORMS, (codes, team.rest, (*codes, *team.layout.leave))):
-        for guess in form.guesses([own], known) if not issubclass(form, Ban | Apart | WholeWeekend) else ():
-            takes_weekdays = guess.counts_weekdays or not guess.personal
-            is_work = own == codes or (guess.personal and not isinstance(guess, Window))
-            if (
-                is_work
-                and not (guess.personal and 0 in guess.bounds)
-                and (None in guess.bounds or (guess.at_least or 0) <= (guess.at_most or 0))
-            ):
+    bounded = [form for form in FORMS if not issubclass(form, Ban | Apart | WholeWeekend)]
+    for form, own in product(bounded, (codes, team.rest, (*codes, *team.layout.leave))):
+        for guess in form.guesses([own], known):
+            takes_codes = own == codes or (guess.personal and not isinstance(guess, Window))
+            is_ordered = None in guess.bounds or (guess.at_least or 0) <= (guess.at_most or 0)
+            if takes_codes and is_ordered and not (guess.personal and 0 in guess.bounds):
+                takes_weekdays = guess.counts_weekdays or not guess.personal
                 yield guess.changed(weekdays=weekdays if takes_weekdays else ())
 
 

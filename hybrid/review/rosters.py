@@ -69,9 +69,8 @@ class RosterSubject(Subject):
 
     def support(self, rule: Rule, standing: Standing) -> Support:
         summary = self._history.summary(form) if (form := self._form(rule)) else ""
-        return replace(
-            super().support(rule, standing), summary=summary, exceptions=tuple(self.exceptions(rule))[:5]
-        )
+        first_few = tuple(self.exceptions(rule))[:5]
+        return replace(super().support(rule, standing), summary=summary, exceptions=first_few)
 
     def evidence(self, rule: Rule) -> str:
         return self.support(rule, rule.standing).summary or super().evidence(rule)

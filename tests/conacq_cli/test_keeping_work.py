@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from conacq import Model
+from tests.conacq_cli.test_untidy_rosters import drawn, save
 
 CHECKER = """import json, sys
 for line in sys.stdin:
@@ -103,23 +104,22 @@ def test_a_written_rule_carries_over_and_its_exceptions_are_named(conacq):
 
 
 def test_a_loosened_rule_is_not_tightened_again(conacq):
-    learn = "learn examples/ward.xlsx --leave AL --leave SL -o m.json"
-    conacq(learn)
+    limit, rest = "Everyone works at most {} Night shifts a week", "Nobody works Early the day after Night"
+    conacq(WEEKS)
 
     def change(data):
         rules = {rule["comment"]: rule for rule in data["rules"]}
-        run = rules["Nobody works more than 5 days in a row"]
-        run["formula"] = run["formula"].replace("<= 5", "<= 6")
-        data["rules"].remove(rules["Femi never works N"])
-        data["habits"] = [rules["Femi never works N"]]
+        nights = rules[limit.format(2)]
+        nights["formula"] = nights["formula"].replace("<= 2", "<= 3")
+        data["rules"].remove(rules[rest])
+        data["habits"] = [rules[rest]]
 
     edited(change)
     for _ in range(2):
-        conacq(learn)
-        assert standings()["Nobody works more than 6 days in a row"] == "given"
-        assert "Nobody works more than 5 days in a row" not in standings()
+        conacq(WEEKS)
+        assert standings()[limit.format(3)] == "given" and limit.format(2) not in standings()
         model = Model.load("m.json")
-        assert "Femi never works N" in {*map(str, model.habits)} - {*map(str, model.rules)}
+        assert rest in {*map(str, model.habits)} - {*map(str, model.rules)}
 
 
 def test_a_written_rule_is_known_to_an_oracle_run_and_a_dropped_known_one_goes(conacq):
@@ -169,7 +169,7 @@ def test_a_damaged_model_is_not_replaced(conacq):
 
 def test_another_team_gets_neither_the_journal_nor_the_model_of_a_review(conacq, with_input):
     with_input(f"{WEEKS} --review", ["y", "y", "q"])
-    run = with_input("learn examples/ward.xlsx --leave AL --leave SL -o m.json --review", ["q"])
+    run = with_input(f"learn {save('other.csv', drawn(0, length=14))} -o m.json --review", ["q"])
     assert "The verdicts in m-review.journal are not used" in run.err
     assert "confirmed" not in run.out
     assert "holds 2 already" in with_input(f"{WEEKS} --review", ["q"]).err
