@@ -11,7 +11,7 @@ from conacq.formulas.algebra import folded
 from conacq.formulas.arrays import cells_of, unrolled
 from conacq.formulas.definitions import by_windows, expanded, rewrite_divisions
 from conacq.formulas.printing import printed
-from conacq.formulas.term import CONSTANTS, Term, constant, joined, node, rewrite, split
+from conacq.formulas.term import CONSTANTS, Term, constant, is_condition, joined, node, rewrite, split
 from conacq.problems.constraint import Constraint
 from conacq.problems.places import one_line
 from conacq.problems.sizes import Expressions, Sizes
@@ -73,8 +73,7 @@ class Listing(Translator):
                 "state it only cell by cell. Export each instance without them"
             )
         ground = rewrite(rewrite(unrolled(criterion.tree, 1, problem.values)[0], self._known), _in_operators)
-        portable = rewrite(rewrite_divisions(ground, problem.ends), self._known)
-        return self.text(lowering.plain(Constraint.of(portable, problem.cells).statement))
+        return self.text(lowering.plain(self._portable(ground).statement))
 
     def _general(self, rule: Rule, general: Lifted, seen: Sequence[Sizes]) -> tuple[list[str], list[str]]:
         """A sentence has the numbers of one instance, so the formula is the comment."""
@@ -107,8 +106,7 @@ class Listing(Translator):
             return [] if condition.value else self.required(never(self.problem).statement)
         if condition.op == "and":
             return [line for part in condition.args for line in self._ground(part, is_last)]
-        portable = rewrite(rewrite_divisions(condition, self.problem.ends), self._known)
-        constraint = Constraint.of(portable, self.problem.cells)
+        constraint = self._portable(condition)
         try:
             is_sure = constraint.is_relation or "for" not in self.forms  # A definition may skip a cell.
             return self.required(constraint.statement, [cell.index for cell in constraint.cells if is_sure])
@@ -117,9 +115,14 @@ class Listing(Translator):
                 raise
         return self._ground(rewrite(condition, _in_operators), is_last=True)
 
+    def _portable(self, ground: Term) -> Constraint:
+        """A ground term on its cells, with divisions that every target reads as Python does."""
+        term = rewrite(rewrite_divisions(ground, self.problem.ends), self._known)
+        return Constraint.of(term, self.problem.cells)
+
     def _known(self, part: Term) -> Term:
         """A cell of the past is a constant, and a solver may expect no constant among conditions."""
-        if part.op == "cell" and part.value >= self.problem.size - len(self.problem.facts):
+        if part.op == "cell" and part.value >= self.problem.own_size:
             return self.problem.constant(self.problem.values[self.problem.ends.item(0, part.value)])
         if part.op in ("and", "or") and constant(part.op == "or") in part.args:
             return constant(part.op == "or")
@@ -129,7 +132,9 @@ class Listing(Translator):
 def _in_operators(part: Term) -> Term:
     match part:
         case Term("element", (items, key)):
-            return joined("+", [node("*", node("==", key, k), item) for k, item in enumerate(items.args)])
+            # CPMpy fails on a product with the test whether a condition equals 2.
+            options = items.args[:2] if is_condition(key) else items.args
+            return joined("+", [node("*", node("==", key, k), item) for k, item in enumerate(options)])
         case Term("in" | "not in" as op, (item, among)):
             tests = [node("==" if op == "in" else "!=", item, each) for each in among.args]
             return joined("or" if op == "in" else "and", tests)

@@ -33,8 +33,9 @@ class Instance:
     ----------
     codes, values
         The number that stands for each name, and the reverse.
-    size, facts
-        The length of a flat assignment, and the codes at its end, which are those of the past.
+    size, own_size, facts
+        The length of a flat assignment, the number of the variables' own cells in it, and the codes after
+        those, which are the past.
     """
 
     def __init__(
@@ -44,7 +45,7 @@ class Instance:
         past: Mapping[str, Any] = {},
     ) -> None:
         self.variables = _checked(listed("variables", variables))
-        self.size = sum(variable.size for variable in self.variables)
+        self.size = self.own_size = sum(variable.size for variable in self.variables)
         if self.size > limits.CELLS and not past:
             advice = "learn from a smaller instance"
             raise InputError(f"{self.size:,} cells are past the limit of {limits.CELLS:,}; {advice}")
@@ -88,7 +89,7 @@ class Instance:
     def ends(self) -> Ints:
         """A row with the least code of each cell, and one with the greatest."""
         ends = np.array([array.codes[[0, -1]] for array in self.arrays])[self.owners].T.copy()
-        ends[:, self.size - len(self.facts) :] = self.facts
+        ends[:, self.own_size :] = self.facts
         return ends
 
     @cached_property
@@ -191,13 +192,9 @@ class Instance:
         domain, form, empty = cell.variable.domain, cell.variable.format, cell.variable.empty
         if empty is not None and isinstance(value, str) and not value:
             return empty
-        if (
-            form
-            and isinstance(value, str)
-            and (count := moment_number(value, form)) in domain
-            and count != empty
-        ):
-            return int(count or 0)
+        count = moment_number(value, form) if form and isinstance(value, str) else None
+        if count is not None and count != empty and count in domain:
+            return count
         is_foreign = isinstance(value, str) and not cell.named  # A range would compare it with every number.
         if is_foreign or not isinstance(value, int | str) or value not in domain or value == empty:
             shown = show_domain(domain, form, empty)

@@ -118,7 +118,7 @@ class Rule:
         tree = symbolic(grounder.condition(statement, turns) if turns.count else True, space.codes)
         if space.past and turns.count:
             firsts = arrays.cells_of(tree, turns.count).min(axis=1)
-            rows = np.flatnonzero(firsts < space.size - len(space.facts))
+            rows = np.flatnonzero(firsts < space.own_size)
             turns, tree = turns.at(rows), arrays.take(tree, rows)
         return Grounding(turns, statement, tree)
 
