@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 from html import escape
@@ -122,24 +123,15 @@ class Model:
             return self
         if isinstance(self.problem, Period):
             period = self.problem.like(problem)
-            return Model(
-                period, [*period.unknown, *map(period.carried, (*self.rules, *self.soft))], self.account
-            )
-        rules, notes = carry([*self.rules, *self.soft], self.problem, self.sizes, problem)
+            return Model(period, [*period.unknown, *map(period.carried, self._all_rules)], self.account)
+        rules, notes = carry(self._all_rules, self.problem, self.sizes, problem)
         for note in notes:
             warnings.warn(note, stacklevel=2)
         own = self.account or Account(CARRIED, 0, 0, 0)
-        account = Account(
-            CARRIED,
-            own.solutions,
-            own.non_solutions,
-            own.queries,
-            notes=tuple(notes),
-            sizes=tuple(self.sizes),
-        )
-        return Model(
-            problem, [*problem.stated, *rules], account, dict.fromkeys(problem.known, Support(Standing.GIVEN))
-        )
+        counts = own.solutions, own.non_solutions, own.queries
+        account = Account(CARRIED, *counts, notes=tuple(notes), sizes=tuple(self.sizes))
+        given = dict.fromkeys(problem.known, Support(Standing.GIVEN))
+        return Model(problem, [*problem.stated, *rules], account, given)
 
     def accepts(self, assignment: Mapping[str, Any]) -> bool:
         """Whether the filled cells break no constraint."""
@@ -149,11 +141,8 @@ class Model:
     def broken(self, assignment: Mapping[str, Any]) -> list[Constraint]:
         """The constraints that the filled cells of an assignment break."""
         values = self.problem.encode(assignment)
-        return [
-            each
-            for each in grounded(rule for rule in self.rules if rule.broken_by(values))
-            if each.broken_by(values)
-        ]
+        suspects = grounded(rule for rule in self.rules if rule.broken_by(values))
+        return [each for each in suspects if each.broken_by(values)]
 
     def faults(self, assignment: Mapping[str, Any], rules: Iterable[Rule] | None = None) -> list[Fault]:
         """Where the filled cells break the rules, or some other `rules` such as the habits."""
@@ -185,9 +174,7 @@ class Model:
                     f"The time limit was reached, so {best.value} may not be optimal.", stacklevel=2
                 )
             return best.solution if best else None
-        at_least(0, seed=seed)
-        at_least(1, workers=workers)
-        with time_limited(time_limit):
+        with _searching(seed, workers, time_limit):
             found = fill(Draft.of(self.problem, given), self._wanted, seed, workers)
         return None if found is None else self.problem.decode(found)
 
@@ -205,11 +192,9 @@ class Model:
 
         At the time limit it is the best so far. The soft rules only break ties. All else is as for `solve`.
         """
-        at_least(0, seed=seed)
-        at_least(1, workers=workers)
         if not (criterion := Criterion.read(self.problem, minimize, maximize)):
             raise InputError("give a term to minimize or one to maximize")
-        with time_limited(time_limit):
+        with _searching(seed, workers, time_limit):
             return optimise(Draft.of(self.problem, given), self._wanted, criterion, seed, workers)
 
     def repair(
@@ -219,9 +204,7 @@ class Model:
 
         A roster's leave stays as it is. The other arguments are those of `solve`.
         """
-        at_least(0, seed=seed)
-        at_least(1, workers=workers)
-        with time_limited(time_limit):
+        with _searching(seed, workers, time_limit):
             found = repair(self.problem, self.problem.encode(assignment), self._wanted, seed, workers)
         return None if found is None else self.problem.decode(found)
 
@@ -237,14 +220,17 @@ class Model:
         held = {k: draft.narrowed.get(k, draft.values[k, None]).tolist() for k in cells}
         return [*map(str, rules), *self.problem.holding(held)]
 
+    @property
+    def _all_rules(self) -> list[Rule]:
+        return [*self.rules, *self.soft]
+
     @cached_property
     def _wanted(self) -> list[Rule]:
-        rules = [*self.rules, *self.soft]
-        return [*rules, *self.problem.goals(rules)]
+        return [*self._all_rules, *self.problem.goals(self._all_rules)]
 
     def save(self, path: FilePath) -> None:
         """Write the model as JSON. If that fails, a file that was there is left as it was."""
-        model_file.save(path, self.problem, [*self.rules, *self.soft], self.account)
+        model_file.save(path, self.problem, self._all_rules, self.account)
 
     @classmethod
     def load(cls, path: FilePath) -> "Model":
@@ -279,10 +265,9 @@ class Model:
         return export.to_cpsat(self.problem, self._exported)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Model) and (self.problem, set(self.constraints)) == (
-            other.problem,
-            set(other.constraints),
-        )
+        if not isinstance(other, Model):
+            return False
+        return self.problem == other.problem and set(self.constraints) == set(other.constraints)
 
     def __hash__(self) -> int:
         return hash(self.problem)
@@ -299,6 +284,13 @@ class Model:
             for rule in self.rules
         ]
         return f"<ul>{''.join(items)}</ul>" if items else f"<p>{NO_RULES}</p>"
+
+
+def _searching(seed: int, workers: int, time_limit: float | None) -> AbstractContextManager[object]:
+    """Check the settings of a search, and give the context that holds it to its time."""
+    at_least(0, seed=seed)
+    at_least(1, workers=workers)
+    return time_limited(time_limit)
 
 
 def standing(supports: Iterable[Support]) -> str:

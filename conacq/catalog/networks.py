@@ -1,5 +1,6 @@
 """Networks of binary constraints: random ones, and those of the LIRMM acquisition platform."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations, pairwise
@@ -55,10 +56,8 @@ def random_network(
         raise InputError(f"a path of {path} variables along {along} does not fit the network")
     links = list(pairwise(range(path)))
     others = [pair for pair in combinations(range(variables), 2) if pair not in links]
-    if not len(links) <= constraints <= len(links) + len(others):
-        raise InputError(
-            f"constraints must be from {len(links)} to {len(links) + len(others)}, not {constraints}"
-        )
+    if not len(links) <= constraints <= (most := math.comb(variables, 2)):
+        raise InputError(f"constraints must be from {len(links)} to {most}, not {constraints}")
     rng = np.random.default_rng(seed)
     hidden = np.append(_chain(rng, values, path, along), rng.integers(values, size=variables - path))
     target = [f"v[{i}] {along} v[{j}]" for i, j in links]

@@ -8,9 +8,9 @@ import numpy as np
 from conacq.export.lists import axes, fresh, is_fixed, length, mapped, sequence
 from conacq.export.lowering import Lowering, opposite
 from conacq.export.spelling import Source, need
-from conacq.formulas.algebra import bounds_on, negated, plus
-from conacq.formulas.definitions import is_global
-from conacq.formulas.globals import GLOBALS, UPPER, Global, Native, Sort
+from conacq.formulas.algebra import negated, plus
+from conacq.formulas.definitions import arguments, bounded_call, is_global
+from conacq.formulas.globals import GLOBALS, UPPER, Global, Native
 from conacq.formulas.grounding import Turns
 from conacq.formulas.parsing import clauses, formula
 from conacq.formulas.term import COMPARE, WHOLE, Term, constant, is_condition, node, over, split, var, walk
@@ -40,12 +40,11 @@ class GlobalLowering(Lowering):
 
     def _bounded(self, term: Term, is_stated: bool = False) -> list[Term]:
         """The conditions for a comparison of a measure, if that keeps a bound by a condition."""
-        if term.op not in COMPARE or not (bounds := bounds_on(term, is_global)) or is_condition(bounds[0]):
+        if term.op not in COMPARE or not (found := bounded_call(term)):
             return []
-        (call, low, high), called = bounds, GLOBALS[bounds.measure.op]
+        (call, own, other), called = found, GLOBALS[found[0].op]
         if not (called.within or (is_stated and self._native_of(called).statement)):
             return []
-        own, other = (high, low) if called.sides[0] == UPPER else (low, high)
         parts = [self._call(call, own, is_stated)] if own else []
         return [*parts, opposite(self._call(call, plus(other, -called.sides[0])))] if other else parts
 
@@ -72,13 +71,7 @@ class GlobalLowering(Lowering):
 
     def _within(self, call: Term, bound: Term | None) -> Self:
         """The place in a definition, where the names of the parts and the parameters are the arguments."""
-        called = GLOBALS[call.op]
-        given = len(call.args) - len(called.parameters)
-        cells = call.args[:given] if called.parts[1:] else [node("list", *call.args[:given])]
-        terms = {name: node("flat", part) for name, part in zip(called.parts, cells, strict=True)}
-        for (name, sort), arg in zip(called.parameters.items(), call.args[given:], strict=True):
-            terms[name] = node("index", node("flat", arg), 0) if sort is Sort.NUMBER else node("flat", arg)
-        terms |= {"bound": bound} if bound else {}
+        terms = arguments(call) | ({"bound": bound} if bound else {})
         plain = {name: self.plain(term) for name, term in terms.items()}
         plain |= {name: own._replace(text=name) for name, own in plain.items() if own.op == "list"}
         values = {name: self.value(term) for name, term in terms.items() if self.turns.count}
@@ -139,8 +132,8 @@ class GlobalLowering(Lowering):
             source = Source(key, np.zeros(1), key in called.parts, sizes=(), is_argument=True, first=first)
             parameters[key] = source.whole
         function = (*parameters.values(), replace(self, bound=parameters).plain(definition))
-        arguments = tuple(map(sequence, self.bound.values()))
-        return Term("predicate" if is_condition(definition) else "function", arguments, function, name)
+        given = tuple(map(sequence, self.bound.values()))
+        return Term("predicate" if is_condition(definition) else "function", given, function, name)
 
 
 def _is_whole_axis(items: Term) -> bool:

@@ -16,7 +16,6 @@ from conacq.formulas.algebra import plus
 from conacq.formulas.term import CONSTANTS, WHOLE, Term, constant, joined, node, over, replace, split, walk
 
 _SERIALS = count(1)
-_DUALS = {"and": "or", "or": "and", "all": "any", "any": "all"}
 
 
 def fresh(name: str = "i", op: str = "var") -> Term:

@@ -17,6 +17,7 @@ COMMON = {
     **{"index": "{}[{}]", "first": "0", "flat": "{}", "sequence": "{}", "domain": "{}", "prefixes": "IV BV"},
 }
 _RANKS = {"or": 1, "and": 1, **dict.fromkeys(NEGATED, 2), "+": 3, "-": 3, "neg": 3, "*": 4, "//": 4, "%": 4}
+_TIGHTEST = 5
 _DEEPEST = 20  # Python refuses so many nested loops.
 _LONGEST_SUM = 8  # A longer one is written as a list, since Python's compiler limits the depth of a term.
 
@@ -87,16 +88,22 @@ class Translator:
     def _operation(self, term: Term, least: int) -> str:
         op, args, rank = term.op, term.args, _RANKS.get(term.op, 0)
         fixed = list(map(is_fixed, args[:1] if op == "if" else args))
-        is_known = any(fixed) if op in ("*", "and", "or") else all(fixed) or op == "len"
+        is_known = op == "len" or (any(fixed) if op in ("*", "and", "or") else all(fixed))
         name = f"fixed {op}" if is_known and f"fixed {op}" in self.forms else op
         if name in ("fixed and", "fixed or") and not all(fixed):
             # An operand without cells may guard an index in another, so Python tests it first.
             args = (*filter(is_fixed, args), joined(op, [arg for arg in args if not is_fixed(arg)]))
-        if "{" in (form := self.forms.get(name, "{")):
-            text = self._filled(name, args, 5 if op in ("neg", "not in") or " * " in form else 0)
+        need(form := self.forms.get(name, ""))
+        if "{" in form:
+            is_bare = op in ("neg", "not in") or " * " in form  # The template leaves an operand unenclosed.
+            text = self._filled(name, args, _TIGHTEST if is_bare else 0)
             return f"({text})" if form[0] == "-" and least > rank else text
-        is_chained = [arg.op == op if rank == 1 else rank > 2 and not k for k, arg in enumerate(args)]
-        text = f" {form} ".join(map(self.text, args, [rank if own else rank + 1 for own in is_chained]))
+        texts = []
+        for place, arg in enumerate(args):
+            # Arithmetic groups from the left, and `and` or `or` needs no brackets inside itself.
+            is_chained = arg.op == op if op in ("and", "or") else op not in NEGATED and place == 0
+            texts.append(self.text(arg, rank if is_chained else rank + 1))
+        text = f" {form} ".join(texts)
         return f"({text})" if rank < least else text
 
     def _filled(self, name: str, args: Sequence[Term], least: int = 0) -> str:

@@ -144,16 +144,13 @@ def unrolled(term: Term, count: int, texts: Mapping[int, Any], ends: Reach | Non
         if op == "pick":
             found = [part] * len(rows)
             for places, source, own in _sources(part, value.take(rows)):
-                for place, each in zip(
-                    places.tolist(), terms(source.args[0], own, source.value), strict=True
-                ):
+                made = terms(source.args[0], own, source.value)
+                for place, each in zip(places.tolist(), made, strict=True):
                     found[place] = each
             return found
         if op == "each":
             items = terms(args[0], (rows[:, None] + size * np.arange(value)).ravel(), size * value)
-            return [
-                Term("list", tuple(items[start : start + value])) for start in range(0, len(items), value)
-            ]
+            return [Term("list", tuple(items[k : k + value])) for k in range(0, len(items), value)]
         if isinstance(value, np.ndarray):
             return _leaves(op, value.take(rows), texts)
         if not args:

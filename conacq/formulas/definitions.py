@@ -68,14 +68,13 @@ def _definition(call: Term, bound: int | None) -> Term:
 def _over_slots(name: str, length: int, parameters: tuple[Term, ...], bound: int | None) -> Term:
     called = GLOBALS[name]
     values: dict[str, Any] = {"bound": bound}
+    texts: dict[int, int | str] = {}
     for place, part in enumerate(called.parts):
         values[part] = Lists(0, length, Term("cell", (), place * length + np.arange(length)), length)
     for (parameter, sort), given in zip(called.parameters.items(), parameters, strict=True):
         items = [item.text if item.op == "text" else int(item.value) for item in given.args]
         values[parameter] = take(loaded([items[0] if sort is Sort.NUMBER else items], {}), 0)
-    texts = {
-        item.value: item.text if item.op == "text" else item.value for own in parameters for item in own.args
-    }
+        texts.update(zip((item.value for item in given.args), items, strict=True))
     grounder = Grounder({text: code for code, text in texts.items()}, values.get)
     tree = grounder.term(formula(called.definition if bound is None else called.within), Turns(1, values))
     return unrolled(tree, 1, texts)[0]
@@ -87,7 +86,7 @@ def inlined(statement: Term) -> Term:
     def written(part: Term) -> Term:
         if not is_global(part) or is_condition(part) or not GLOBALS[part.op].definition:
             return part
-        return node("index", over(formula(GLOBALS[part.op].definition), [_arguments(part)]), 0)
+        return node("index", over(formula(GLOBALS[part.op].definition), [_naming(part)]), 0)
 
     return rewrite(statement, written)
 
@@ -100,18 +99,21 @@ def by_windows(rule: Term) -> Term:
         return rule
     within = formula(GLOBALS[call.op].within)
     window, loops = split((within.args[-1] if within.op == "and" else within).args[0])
-    return over(window, [*clauses, _arguments(call), loop("bound", [own]), *loops])
+    return over(window, [*clauses, _naming(call), loop("bound", [own]), *loops])
 
 
-def _arguments(call: Term) -> Term:
-    """A loop of one turn, which gives the arguments of a call the names that its definition uses."""
+def arguments(call: Term) -> dict[str, Term]:
+    """What each name in the definition of a global stands for in a call: a flat list, or one number."""
     called = GLOBALS[call.op]
-    given = len(call.args) - len(called.parameters)
-    cells = [node("list", *call.args[:given])] if len(called.parts) < given else call.args[:given]
-    values = [node("flat", part) for part in cells]
-    for sort, arg in zip(called.parameters.values(), call.args[given:], strict=True):
-        values.append(arg if sort is Sort.NUMBER else node("flat", arg))
-    return node("loop", [*map(var, [*called.parts, *called.parameters])], [values])
+    lists = {name: node("flat", given) for name, given in called.named(call.args).items()}
+    numbers = (name for name, sort in called.parameters.items() if sort is Sort.NUMBER)
+    return lists | {name: node("index", lists[name], 0) for name in numbers}
+
+
+def _naming(call: Term) -> Term:
+    """A loop of one turn, which gives the `arguments` of a call their names."""
+    named = arguments(call)
+    return node("loop", [*map(var, named)], [[*named.values()]])
 
 
 def rewrite_divisions(term: Term, ends: Ints) -> Term:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, combinations
 from typing import Any
 
@@ -35,13 +36,17 @@ def in_range(numbers: Any) -> Any:
     return values.plain(numbers)
 
 
+@dataclass(eq=False)
 class Functions:
-    """Each method works on `count` rows. `domain` gives a cell's values, and `steps` counts the work."""
+    """Each method works on `count` rows, and `steps` counts the work.
 
-    def __init__(self, codes: values.Codes, domain: Callable[[int], Sequence[Any]]) -> None:
-        self.codes = codes
-        self.steps = 0
-        self._domain = domain
+    `lookup` gives the value of a variable or a datum, or None, and `domain` gives the values of a cell.
+    """
+
+    codes: values.Codes
+    lookup: Callable[[str], Value]
+    domain: Callable[[int], Sequence[Any]] = range
+    steps: int = 0
 
     def spend(self, steps: int) -> None:
         """Count work against the limit, before it is done."""
@@ -124,7 +129,7 @@ class Functions:
             case "distinct", [items] if not isinstance((lists := self.flat(items, count)).items, Term):
                 return self._listed(lists, count, lambda own: list(dict.fromkeys(full(own, 1).tolist())))
             case "domain", [items] if isinstance((lists := self.flat(items, count)).items, Term):
-                return self._listed(lists, count, lambda own: self._domain(arrays.cells_of(own, 1).item(0)))
+                return self._listed(lists, count, lambda own: self.domain(arrays.cells_of(own, 1).item(0)))
         raise InputError(f"{name} is not allowed with these arguments")
 
     def _operation(self, op: str, operands: Sequence[Value], count: int) -> Value:
@@ -154,9 +159,8 @@ class Functions:
         parts: list[tuple[Ints, Value]] = []
         for rows, indices in self._by_length(lists, count):
             left, right = (dict(enumerate(own)) for own in map(_columns, lists, indices))
-            parts.append(
-                (rows, self._same(op, left, right, len(rows)) if len(left) == len(right) else op == "!=")
-            )
+            outcome = self._same(op, left, right, len(rows)) if len(left) == len(right) else op == "!="
+            parts.append((rows, outcome))
         return merged(parts, self.codes)
 
     def _member(self, op: str, item: Value, lists: Lists, count: int) -> Value:
@@ -242,11 +246,8 @@ class Functions:
 
     def _global(self, called: Global, arguments: Sequence[Value], count: int) -> Value:
         name, parts = called.name, len(called.parts)
-        given = len(arguments) - len(called.parameters)
-        if given < parts or given > parts > 1:
-            raise InputError(f"{name} takes {', '.join([*called.parts, *called.parameters])}")
-        cells = [dict(enumerate(arguments[:given]))] if given > parts else arguments[:given]
-        lists = [self.flat(each, count) for each in (*cells, *arguments[given:])]
+        named = called.named(arguments, lambda cells: dict(enumerate(cells)))
+        lists = [self.flat(each, count) for each in named.values()]
         if any(isinstance(each.items, Term) for each in lists[parts:]):
             raise InputError(f"after its cells, {name} takes numbers, data, or names in quotes")
         found: list[tuple[Ints, Value]] = []
@@ -260,11 +261,9 @@ class Functions:
                 found.append((rows, called.empty))
                 continue
             wanted = {Sort.NUMBER: 1, Sort.NUMBERS: size, Sort.PLACES: size}
-            for (parameter, sort), length in zip(
-                called.parameters.items(), lengths[parts - 1 :], strict=True
-            ):
+            for (key, sort), length in zip(called.parameters.items(), lengths[parts - 1 :], strict=True):
                 if length != wanted.get(sort, length or 1):
-                    raise InputError(f"in {name}, `{parameter}` must be {sort.value}")
+                    raise InputError(f"in {name}, `{key}` must be {sort.value}")
             found.append((rows, Term(name, tuple(map(self._dense, lists, indices)))))
         return merged(found, self.codes)
 

@@ -1,13 +1,14 @@
 """The global constraints: functions of lists of cells that a formula calls by name, such as ``Count``."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from conacq.formulas.term import CONDITIONS, Bools, Ints, Term
+from conacq.errors import InputError
+from conacq.formulas.term import CONDITIONS, Bools, Ints, Term, constant
 
 UPPER, LOWER = 1, -1
 Reach = tuple[Any, Any]  # the least and the greatest values; they are one object if the value is known
@@ -90,6 +91,15 @@ class Global(ABC):
         if "name" in vars(cls):
             GLOBALS[cls.name] = cls()
             CONDITIONS.update([cls.name] if issubclass(cls, Predicate) else [])
+
+    def named(self, arguments: Sequence[Any], as_list: Callable[[Any], Any] = constant) -> dict[str, Any]:
+        """The argument for each part and parameter. A call may give the cells of its only part one by one."""
+        names, given = [*self.parts, *self.parameters], len(arguments) - len(self.parameters)
+        if len(self.parts) == 1 and given > 1:
+            arguments = [as_list(arguments[:given]), *arguments[given:]]
+        if len(arguments) != len(names):
+            raise InputError(f"{self.name} takes {', '.join(names)}")
+        return dict(zip(names, arguments, strict=True))
 
     @abstractmethod
     def reach(self, low: Ints, high: Ints, parameters: Sequence[Ints]) -> Reach:

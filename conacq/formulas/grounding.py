@@ -29,16 +29,7 @@ class Turns:
 
 
 class Grounder(Functions):
-    """It serves one formula. `lookup` gives the value of a variable or a datum, or None."""
-
-    def __init__(
-        self,
-        codes: values.Codes,
-        lookup: Callable[[str], Value],
-        domain: Callable[[int], Sequence[Any]] = range,
-    ) -> None:
-        super().__init__(codes, domain)
-        self._lookup = lookup
+    """It serves one formula, whose work it holds to the limit."""
 
     def turns(self, clauses: Sequence[Term], outer: Turns | None = None) -> tuple[Turns, Ints]:
         """The turns of some clauses, and for each the `outer` turn that it belongs to."""
@@ -57,9 +48,9 @@ class Grounder(Functions):
             parents = parents[rows]
         return turns, parents
 
-    def term(self, term: Term, turns: Turns) -> Term:
+    def term(self, term: Term, turns: Turns | None = None) -> Term:
         """A single value on each turn, as a tree of arrays."""
-        return symbolic(self.value(term, turns), self.codes)
+        return symbolic(self.value(term, turns or Turns()), self.codes)
 
     def condition(self, term: Term, turns: Turns) -> Value:
         """A term read for its truth, as an ``if`` would."""
@@ -84,7 +75,7 @@ class Grounder(Functions):
             case "var":
                 return turns.variables[term.text]
             case "ref":
-                if (value := self._lookup(term.text)) is None:
+                if (value := self.lookup(term.text)) is None:
                     raise InputError(f"{term.text[:40]} is not a variable of the problem, or its data")
                 return take(value, full(0, count)) if isinstance(value, Term) else value
             case "index":
@@ -140,11 +131,11 @@ class Grounder(Functions):
         test = self.condition(term.args[0], turns)
         if isinstance(test, Term):
             return node("if", test, *(self.term(arg, turns) for arg in term.args[1:]))
-        sides = (np.flatnonzero(full(test, turns.count) == side) for side in (True, False))
-        parts = zip(sides, term.args[1:], strict=True)
-        return merged(
-            [(rows, self.value(arg, turns.at(rows))) for rows, arg in parts if len(rows)], self.codes
-        )
+        parts = []
+        for outcome, branch in zip((True, False), term.args[1:], strict=True):
+            if len(rows := np.flatnonzero(full(test, turns.count) == outcome)):
+                parts.append((rows, self.value(branch, turns.at(rows))))
+        return merged(parts, self.codes)
 
     def _indexed(self, array: Term, keys: Sequence[Term], turns: Turns) -> Value:
         value = level = self.value(array, turns)

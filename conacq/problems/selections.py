@@ -87,7 +87,7 @@ class Selection:
     @cached_property
     def first(self) -> Ints:
         """The cells of the first group."""
-        return np.asarray(next(table[0] for rows, table in self.by_size if rows[0] == 0))
+        return np.asarray(self.by_size[0][1][0])
 
     @cached_property
     def arrays(self) -> list[Array]:

@@ -17,7 +17,7 @@ from conacq.problems.instance import Instance
 from conacq.problems.selections import LETTERS, Selection, listed_tuples
 from conacq.problems.variables import Array
 
-LONGEST_LAG = 5
+_LONGEST_LAG = 5
 LONGEST_PAIRED_LINE = 100
 _MOST_PAIRED_CELLS = 700  # Their pairs are past the size limit of any kind, which leaves a note.
 _MOST_IN_SLICES = 400_000  # cells, in all the pairs of slices along one axis
@@ -82,7 +82,7 @@ def _at_lags(instance: Instance, first: Array, second: Array) -> Iterator[Select
         for steps in product(*(range(-far, far + 1) if k in axes else [0] for k, far in enumerate(reach))):
             moved = sorted(abs(step) for step in steps if step)
             forwards = steps > (0,) * len(steps) or (not moved and in_order)
-            if forwards and (not moved or moved[0] <= (LONGEST_LAG if len(lengths) == 1 else 2)):
+            if forwards and (not moved or moved[0] <= (_LONGEST_LAG if len(lengths) == 1 else 2)):
                 offsets = [[max(-step, 0) for step in steps], [max(step, 0) for step in steps]]
                 sliding = [k for k, length in enumerate(lengths) if length > abs(steps[k]) + 1]
                 yield stencil(instance, [first, second], offsets, sliding)

@@ -63,7 +63,7 @@ class Variable:
                 if self.named or not is_integer(empty):
                     raise InputError('`empty` takes a whole number; among names, list "" in the domain')
                 self.__dict__.update(domain=_domain([*self.domain, empty]))
-            if format != "" and (self.named or not _can_write(self)):
+            if format != "" and (self.named or not _can_write(self.domain, format)):
                 advice = "use one such as %Y-%m-%d or h:mm"
                 raise InputError(f"the format {format!r} cannot write its domain; {advice}")
         except InputError as error:
@@ -209,13 +209,10 @@ def _domain(domain: Iterable[Value]) -> Sequence[Value]:
     return range(numbers[0], numbers[-1] + 1) if numbers[-1] - numbers[0] < len(numbers) else tuple(numbers)
 
 
-def _can_write(variable: Variable) -> bool:
-    """Whether the ends of its domain read back from its format."""
-    ends = variable.domain[0], variable.domain[-1]
+def _can_write(domain: Sequence[Value], form: str) -> bool:
+    """Whether the ends of a domain read back from a format."""
     try:
-        return all(
-            moment_number(as_moment(int(end), variable.format), variable.format) == end for end in ends
-        )
+        return all(moment_number(as_moment(int(end), form), form) == end for end in (domain[0], domain[-1]))
     except (OverflowError, TypeError, ValueError):
         return False
 

@@ -48,32 +48,26 @@ class Refutation:
 
 @dataclass(frozen=True)
 class Audit:
-    """The answers in a row that the model predicted: on its own `solutions`, and on `near_misses` of
-    its rules.
-    """
+    """The answers in a row that the model predicted: on its `solutions`, and on its rules' `near_misses`."""
 
     solutions: int
     near_misses: int
 
     def after(self, valid: bool) -> "Audit":
         """The counts with one more answer."""
-        return (
-            Audit(self.solutions + 1, self.near_misses)
-            if valid
-            else Audit(self.solutions, self.near_misses + 1)
-        )
+        return Audit(self.solutions + int(valid), self.near_misses + int(not valid))
 
 
 @dataclass(frozen=True)
 class Account:
     """The record of a run.
 
-    `open_candidates` holds the number of
-    undecided candidates before the first question and after each answer: the version space has at most two
-    to that power members. `undecided` describes those left at the end. `sizes` has those of each instance
-    that the rules were learned on, unless that was just the model's own. `verdicts` counts a person's
-    answers about whole rules, `refused` has the formulas that they said no to, and `set_aside` names the
-    examples that were taken to be faulty. A run is `stopped` if it ended before the learner was done.
+    `open_candidates` holds the number of undecided candidates before the first question and after each
+    answer: the version space has at most two to that power members. `undecided` describes those left at the
+    end. `sizes` has those of each instance that the rules were learned on, unless that was just the model's
+    own. `verdicts` counts a person's answers about whole rules, `refused` has the formulas that they said no
+    to, and `set_aside` names the examples that were taken to be faulty. A run is `stopped` if it ended before
+    the learner was done.
     """
 
     status: str

@@ -9,7 +9,6 @@ import numpy as np
 
 from conacq.errors import InputError
 from conacq.formulas.evaluation import reach
-from conacq.formulas.grounding import Turns
 from conacq.formulas.printing import printed
 from conacq.formulas.term import Term
 from conacq.problems.instance import Instance, show_domain
@@ -95,13 +94,12 @@ def doubts(rule: Rule, lifted: Lifted, seen: Sequence[Sizes], target: Sizes | No
         others = next(filter(None, (_differing(chosen, rivals, sizes) for sizes in trials)), None)
         if others and (number := chosen.value(seen[-1])) not in said:
             said.add(number)
-            settling = (
-                k for sizes, k in larger if k and len(_differing(chosen, rivals, sizes)) >= len(others)
-            )
+            telling = (words for own, words in larger if len(_differing(chosen, rivals, own)) >= len(others))
+            settling = next(filter(None, telling), "sizes on which these differ")
             yield (
                 f'In "{rule}", the sizes seen do not settle {number}. It is taken as '
                 f"{printed(chosen.term)}, and could be {' or '.join(others[:_MOST_NAMED])}. "
-                f"Solutions with {next(settling, 'sizes on which these differ')} would settle it."
+                f"Solutions with {settling} would settle it."
             )
 
 
@@ -151,12 +149,13 @@ def carried_domain(name: str, source: Instance, seen: Sequence[Sizes], target: S
     if not symmetric:
         fits += [(fit, domain[0] - 1) for fit in terms.fits(lengths, side=1, within=DOUBT)]
     fits.sort()
-    exact = [fits[0][0].value(sizes) for sizes in terms.seen] in (highs, lengths)
-    likely = ((fit.value(target), shift) for fit, shift in fits if fit.cost <= fits[0][0].cost + DOUBT)
-    ends = (value + shift for value, shift in likely if value is not None)
-    ranges = [range(-high if symmetric else domain[0], high + 1) for high in dict.fromkeys(ends)]
-    chosen, *rivals = [each for each in ranges if each] or [domain]
-    return _in_doubt(name, chosen) if rivals or not exact or chosen not in ranges else chosen
+    best, ranges = fits[0][0], []
+    for fit, shift in fits:
+        if fit.cost <= best.cost + DOUBT and (value := fit.value(target)) is not None:
+            ranges.append(range(-(value + shift) if symmetric else domain[0], value + shift + 1))
+    chosen = next(filter(None, ranges), domain)
+    is_exact = [best.value(sizes) for sizes in terms.seen] in (highs, lengths)
+    return chosen if is_exact and set(filter(None, ranges)) == {chosen} else _in_doubt(name, chosen)
 
 
 def _in_doubt(name: str, domain: range) -> range:
@@ -183,7 +182,7 @@ def with_ranges(
     for name, term in terms.items():
         instance = Instance(variables, data)
         with suppress(InputError):  # The rule does not fit, which carrying it will report.
-            reached = reach(instance.grounder().term(term, Turns()), *instance.ends)
+            reached = reach(instance.grounder().term(term), *instance.ends)
             ends = np.append(reached, instance.array(name).codes)
             widened[name] = Variable(name, range(ends.min(), ends.max() + 1), empty=widened[name].empty)
     return list(widened.values())

@@ -10,7 +10,6 @@ from conacq.formulas.arrays import NO_CELL, cells_of
 from conacq.formulas.checking import check, sorts
 from conacq.formulas.definitions import inlined
 from conacq.formulas.evaluation import evaluate, reach
-from conacq.formulas.grounding import Turns
 from conacq.formulas.parsing import about, parse
 from conacq.formulas.term import Ints, Term
 from conacq.problems.space import Space
@@ -33,7 +32,7 @@ class Criterion(NamedTuple):
             return None
         with about(f"the term to {sense}", text):
             meaning = space.meaning(term := space.resolved(parse(text)))
-            tree = space.grounder().term(meaning, Turns())
+            tree = space.grounder().term(meaning)
             listed = [code for code in space.codes if isinstance(code, int)]
             check(tree, space.ends, space.named, listed)
             if True in sorts(tree, space.named, listed):
@@ -42,7 +41,7 @@ class Criterion(NamedTuple):
                 raise InputError("it depends on no variable")
             if (guard := where_defined(tree)) and not np.all(reach(guard, *space.ends)[0]):
                 raise InputError("it may divide by zero; divide by a term such as max(x, 1)")
-            return cls(sense, term, space.grounder().term(inlined(meaning), Turns()))
+            return cls(sense, term, space.grounder().term(inlined(meaning)))
 
     @property
     def sign(self) -> int:

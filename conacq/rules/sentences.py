@@ -86,13 +86,14 @@ def _of_global(rule: Term, space: Space) -> str | None:
     call, called = bounds.measure, GLOBALS[bounds.measure.op]
     if not isinstance(called, Measure):
         return None
-    given = len(call.args) - len(called.parameters)
-    cells = call.args[:given] if given == len(called.parts) else (constant(call.args[:given]),)
+    named = called.named(call.args)
+    cells = tuple(named[part] for part in called.parts)
     groups = Selection(space, cells, clauses)
     words = dict(zip(called.parts, map(plainly, cells), strict=True))
     unsaid = list(clauses)
     varying = names(constant([end for end in bounds[1:] if end]))
-    for (name, sort), argument in zip(called.parameters.items(), call.args[given:], strict=True):
+    for name, sort in called.parameters.items():
+        argument = named[name]
         own = [each for each in clauses if each.op == "loop" and each.args[0] == argument]
         if own and not names(own[0].args[1]) and list(walk(rule)).count(argument) == 2:
             words[name] = _each_value(own[0], groups)
