@@ -131,10 +131,11 @@ class Listing(Translator):
 
 def _in_operators(part: Term) -> Term:
     match part:
-        case Term("element", (items, key)):
+        case Term("element", (Term("list", (first, second, *_)), key)) if is_condition(key):
             # CPMpy fails on a product with the test whether a condition equals 2.
-            options = items.args[:2] if is_condition(key) else items.args
-            return joined("+", [node("*", node("==", key, k), item) for k, item in enumerate(options)])
+            return node("if", key, second, first)
+        case Term("element", (items, key)):
+            return joined("+", [node("*", node("==", key, k), item) for k, item in enumerate(items.args)])
         case Term("in" | "not in" as op, (item, among)):
             tests = [node("==" if op == "in" else "!=", item, each) for each in among.args]
             return joined("or" if op == "in" else "and", tests)
