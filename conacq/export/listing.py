@@ -11,7 +11,7 @@ from conacq.formulas.algebra import folded
 from conacq.formulas.arrays import cells_of, unrolled
 from conacq.formulas.definitions import by_windows, expanded, rewrite_divisions
 from conacq.formulas.printing import printed
-from conacq.formulas.term import CONSTANTS, Term, constant, is_condition, joined, node, rewrite, split
+from conacq.formulas.term import CONSTANTS, Term, constant, is_condition, joined, node, rewrite, split, walk
 from conacq.problems.constraint import Constraint
 from conacq.problems.places import one_line
 from conacq.problems.sizes import Expressions, Sizes
@@ -95,7 +95,9 @@ class Listing(Translator):
             # A loop cannot leave out the turns that lie wholly in the past, so those must hold.
             both = node("all", [formula, by_windows(formula)])
             need(not self.problem.past or not GlobalLowering(self.spelling).always("not both", both=both))
-            return self.required(formula, cells_of(rule.expansion, count).ravel().tolist())
+            # A constant condition may decide a statement, whose cells are then left out of it.
+            is_sure = all(part.op != "bool" for part in walk(rule.expansion))
+            return self.required(formula, cells_of(rule.expansion, count).ravel().tolist() if is_sure else [])
         conditions = unrolled(rule.total, count, self.problem.values)
         return list(dict.fromkeys(line for each in conditions for line in self._ground(each)))
 

@@ -33,6 +33,7 @@ class XmlListing(Listing):
         """A bound on a total has an element of its own. Few of the global constraints take terms."""
         match term:
             case Term("native", lists, _, template):
+                need(not all(map(is_fixed, lists)))
                 terms = [item for own in lists if own.op == "list" and not is_fixed(own) for item in own.args]
                 need(all(k.op == "path" or ("allDifferent" in template and not is_fixed(k)) for k in terms))
             case Term(op, (total, Term("int" | "path") as bound)) if op in COMPARE and total.op in _TOTALS:

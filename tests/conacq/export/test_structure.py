@@ -134,6 +134,8 @@ TERMS = [
     "s[0] < s[1] if AllDifferentExcept(s, [0, 1]) else s[1] == 1",
     "s[s[i]] != i for i in range(3)",
     "s[s[0] < 1] > s[2]",
+    "s[i] > 0 or len(wish) == 4 for i in range(3)",
+    "AllDifferent(duration[0]) and s[0] > 0",
     "duration[1, s[0]] + duration[s[1] % 2, s[2]] == [3, 1, 2][s[1]] + [s[0], 0][s[2] > 0]",
     "s[i] in [0, 2] or s[i] + 1 not in s for i in range(3)",
     "(s[0], s[1]) in [(0, 1), (2, 2)] or (s[0], s[1], s[2]) in duration",
