@@ -2,27 +2,25 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
 
 from conacq.completion.drafts import Draft
-from conacq.formulas import arrays
-from conacq.formulas.evaluation import evaluate
-from conacq.formulas.term import EMPTY, Bools, Ints, Term, node
+from conacq.completion.penalties import Part, penalty
+from conacq.completion.swapping import Swaps
+from conacq.formulas.term import EMPTY, Bools, Ints
 from conacq.rules.problem import Problem
 from conacq.rules.rule import UNDECIDED_WEIGHT, Rule
-from conacq.solving.cpsat import UNPREPARED, Failure, OutOfTime
-from conacq.solving.search import Search
+from conacq.solving.cpsat import UNPREPARED, Failure, OutOfTime, check_deadline
 
 _FIRM = UNDECIDED_WEIGHT // 2  # A rule of this weight or more is kept from the start, if a short search can.
 _STEP_EFFORT, _STEP_CELLS = 0.015, 80
 _WIDTHS = (5, 7, 14, 31)
 _PATIENCE = 12  # steps in a row that gain nothing
-_MOST_STEPS = 300
-_MOST_EXCESS = 10**6
+_FEWEST_STEPS, _MOST_STEPS, _CELL_STEPS = 30, 300, 200_000  # A step takes longer the more cells are open.
+_LARGE, _LOCAL_EFFORT = 1200, 0.15  # For each so many open cells, local search gets a turn and that effort.
 _NEAREST_EFFORT, _MOST_WEIGHT = 5, 1000
 
 
@@ -33,12 +31,10 @@ def fill(
 
     `values` is a solution to fall back on.
     """
-    rng, soft = np.random.default_rng(seed), [rule for rule in rules if rule.weight]
-    required = [(rule, draft.required(rule)) for rule in rules if not rule.weight]
     try:
-        if (values := _first(draft, required, soft, seed, workers, values)) is None:
+        if (values := _first(draft, rules, seed, workers, values)) is None:
             return None
-        for better in _improvements(draft, values, required, soft, rng):
+        for better in _improvements(draft, values, rules, seed):
             values = better
     except OutOfTime:
         if values is None:
@@ -60,98 +56,78 @@ def fill_nearly(draft: Draft, rules: Sequence[Rule], seed: int) -> Ints | None:
     if isinstance(found, Failure):
         return None
     values = draft.completed(found)
-    required = [(rule, np.flatnonzero(~rule.violations(values))) for rule in hard]
-    broken = [rule.with_support(weight=_MOST_WEIGHT) for rule in hard if rule.broken_by(values)]
-    soft = [*broken, *(rule for rule in rules if rule.weight)]
-    return [values, *_improvements(draft, values, required, soft, np.random.default_rng(seed))][-1]
+    soft = [rule.with_support(weight=rule.weight or _MOST_WEIGHT) for rule in rules]
+    return [values, *_improvements(draft, values, soft, seed)][-1]
 
 
-def _first(
-    draft: Draft,
-    required: list[tuple[Rule, Ints]],
-    soft: Sequence[Rule],
-    seed: int,
-    workers: int,
-    known: Ints | None,
-) -> Ints | None:
+def _first(draft: Draft, rules: Sequence[Rule], seed: int, workers: int, known: Ints | None) -> Ints | None:
     """A solution that also keeps the firm rules, less what the filled cells break. The lightest go first."""
-    for least in [*sorted({rule.weight for rule in soft if rule.weight >= _FIRM}), math.inf]:
-        firm = [(rule, np.flatnonzero(~draft.broken(rule))) for rule in soft if rule.weight >= least]
+    required = [(rule, draft.required(rule)) for rule in rules if not rule.weight]
+    for least in [*sorted({rule.weight for rule in rules if rule.weight >= _FIRM}), math.inf]:
+        firm = [(rule, np.flatnonzero(~draft.broken(rule))) for rule in rules if rule.weight >= least]
         if not firm and known is not None:
             return known
-        found = draft.satisfy(draft.keeping([*required, *firm]), seed, not firm, workers)
+        search = draft.keeping([*required, *firm])
+        # Feasibility jump fills a large roster in a tenth of the time that clause learning takes.
+        if firm and (effort := _LOCAL_EFFORT * (draft.open.sum() // _LARGE)):
+            found = search.run(seed % 2**31, effort, None, use_ls_only=True, **UNPREPARED)
+            if not isinstance(found, Failure):
+                return draft.completed(found)
+        found = draft.satisfy(search, seed, not firm, workers)
         if not isinstance(found, Failure):
             return found
     return None
 
 
-def penalties(rule: Rule, turns: Ints, values: Ints) -> Ints:
-    """What a full assignment pays for some turns of a soft rule. Each step past the first counts double."""
-
-    def excess(tree: Term) -> Any:
-        if tree.op == "and" and tree.args[0].op != "each":
-            return sum(map(excess, tree.args))
-        if tree.op not in ("<=", ">="):
-            return np.logical_not(evaluate(tree, values))
-        steps = evaluate(node("-", *(tree.args if tree.op == "<=" else tree.args[::-1])), values)
-        return np.maximum(2 * steps - 1, 0)
-
-    return np.broadcast_to(
-        rule.weight * excess(arrays.take(rule.total, turns)) if len(turns) else 0, len(turns)
-    )
+def _parts(draft: Draft, rules: Sequence[Rule], values: Ints) -> Iterator[Part]:
+    """The turns that have an open cell. What a solution keeps of a hard or a firm rule must stay so."""
+    for rule in rules:
+        turns = draft.touching(rule)
+        stays = ~rule.violations(values)[turns] & (not 0 < rule.weight < _FIRM)
+        if stays.any():
+            yield Part(rule, turns[stays], 0)
+        if rule.weight and not stays.all():
+            yield Part(rule, turns[~stays], rule.weight)
 
 
-def penalty(search: Search, conditions: Iterable[Term], weight: int) -> list[Any]:
-    """The same for some ground conditions, as the terms of an objective."""
-    return [weight * search.excess(condition, _MOST_EXCESS) for condition in conditions]
+def _improvements(draft: Draft, values: Ints, rules: Sequence[Rule], seed: int) -> Iterator[Ints]:
+    """Ever better solutions. Each step swaps cells between rows, and then solves anew for a block of them."""
+    if not any(rule.weight for rule in rules):
+        return
+    rng, parts = np.random.default_rng(seed), list(_parts(draft, rules, values))
+    soft, size = [part for part in parts if part.weight], max(int(draft.open.sum()), 1)
+    tables = [Swaps(draft, array.grid, parts) for array in draft.problem.arrays if array.grid.ndim == 2]
 
+    def paid(values: Ints) -> Ints:
+        return np.array([part.weight * part.excess(values).sum() for part in soft])
 
-class _Soft:
-    """A soft rule's turns that have an open cell, and what the present solution pays for each."""
-
-    def __init__(self, rule: Rule, draft: Draft, values: Ints) -> None:
-        self.rule, self.turns = rule, draft.touching(rule)
-        self.paid = penalties(rule, self.turns, values).copy()
-
-    def state(self, step: Draft, search: Search) -> tuple[Ints, list[Any]]:
-        """The places of the turns that a step can change, and their terms in its objective."""
-        rule = self.rule
-        places = np.flatnonzero(step.open[rule.cells[self.turns]].any(axis=1))
-        # A firm rule that is kept stays so, which makes the search smaller.
-        is_kept = (self.paid[places] == 0) & (rule.weight >= _FIRM)
-        for condition in step.conditions(rule, self.turns[places[is_kept]]):
-            search.add_total(condition)
-        return places, penalty(search, step.conditions(rule, self.turns[places[~is_kept]]), rule.weight)
-
-
-def _improvements(
-    draft: Draft, values: Ints, required: list[tuple[Rule, Ints]], rules: Sequence[Rule], rng: Generator
-) -> Iterator[Ints]:
-    """Large neighbourhood search: free the cells around a turn that is missed, and solve for them."""
-    soft, idle = [_Soft(rule, draft, values) for rule in rules], 0
-    for _ in range(_MOST_STEPS):
-        totals = np.sqrt([each.paid.sum() for each in soft])
-        if not totals.any() or idle > _PATIENCE:
+    least, idle = paid(values).sum(), 0
+    for _ in range(np.clip(_CELL_STEPS // size, _FEWEST_STEPS, _MOST_STEPS)):
+        for swaps in tables * (size // _LARGE):
+            check_deadline()
+            yield (values := swaps.improved(values, rng))
+        if not (totals := paid(values)).any() or idle > _PATIENCE:
             return
-        missed = soft[rng.choice(len(soft), p=totals / totals.sum())]
-        cells = missed.rule.cells[missed.turns[rng.choice(np.flatnonzero(missed.paid))]]
-        free = around(draft.problem, rng.choice(cells[draft.open[cells]]), rng) & draft.open[:-1]
-        step = Draft(draft.problem, np.where(free, EMPTY, values), draft.narrowed)
-        search = step.keeping((rule, own[step.open[rule.cells[own]].any(axis=1)]) for rule, own in required)
-        touched = {each: each.state(step, search) for each in soft}
-        search.model.minimize(sum(term for _, terms in touched.values() for term in terms))
-        seed = int(rng.integers(2**31))
-        found = search.run(seed, _STEP_EFFORT, values, optimize_with_core=True, **UNPREPARED)
-        trial = values if isinstance(found, Failure) else step.completed(found)
-        after = [
-            (each, own, penalties(each.rule, each.turns[own], trial)) for each, (own, _) in touched.items()
-        ]
-        gain = sum(each.paid[places].sum() - paid.sum() for each, places, paid in after)
-        idle = 0 if gain > 0 else idle + 1
-        if gain >= 0:
-            for each, places, paid in after:
-                each.paid[places] = paid
+        missed = soft[rng.choice(len(soft), p=np.sqrt(totals) / np.sqrt(totals).sum())]
+        cells = rng.choice(missed.cells[missed.excess(values) > 0])
+        block = around(draft.problem, rng.choice(cells[draft.open[cells]]), rng)
+        trial = _solved_anew(draft, values, block, parts, int(rng.integers(2**31)))
+        if (total := paid(trial).sum()) <= totals.sum():
             yield (values := trial)
+        total = min(total, totals.sum())
+        least, idle = total, 0 if total < least else idle + 1
+
+
+def _solved_anew(draft: Draft, values: Ints, block: Bools, parts: Sequence[Part], seed: int) -> Ints:
+    """Large neighbourhood search: the best that a short search finds if only a block of cells may change."""
+    step = Draft(draft.problem, np.where(block & draft.open[:-1], EMPTY, values), draft.narrowed)
+    search = step.keeping((part.rule, part.touching(step.open)) for part in parts if not part.weight)
+    terms = []
+    for part in (part for part in parts if part.weight):
+        terms += penalty(search, step.conditions(part.rule, part.touching(step.open)), part.weight)
+    search.model.minimize(sum(terms))
+    found = search.run(seed, _STEP_EFFORT, values, optimize_with_core=True, **UNPREPARED)
+    return values if isinstance(found, Failure) else step.completed(found)
 
 
 def around(problem: Problem, cell: int, rng: Generator) -> Bools:

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from conacq.completion.drafts import Draft
-from conacq.completion.filling import around, penalty
+from conacq.completion.filling import around
+from conacq.completion.penalties import penalty
 from conacq.completion.repair import changeable
 from conacq.formulas.term import Bools, Ints, node, slot
 from conacq.rules.problem import Problem

@@ -8,7 +8,7 @@ import numpy as np
 
 from conacq.completion.drafts import Draft
 from conacq.completion.faults import faults
-from conacq.completion.filling import penalty
+from conacq.completion.penalties import penalty
 from conacq.formulas.term import EMPTY, Ints, node, slot
 from conacq.rules.problem import Problem
 from conacq.rules.rule import UNDECIDED_WEIGHT, Rule

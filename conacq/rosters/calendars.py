@@ -47,7 +47,7 @@ def thin_days(rosters: Sequence[Roster], shifts: Collection[str]) -> tuple[int, 
     """The few days with far fewer at work than on others of their weekday. One alone is a slip."""
     counts: dict[int, dict[int, int]] = defaultdict(dict)
     for roster in (each for each in rosters if each.dated):
-        working = roster.sure[..., np.isin(roster.codes, list(shifts))].any(axis=2).sum(axis=0)
+        working = roster.holding(shifts).sum(axis=0)
         for day, count in zip(roster.days, working.tolist(), strict=True):
             counts[day % 7][day] = count
     thin = []

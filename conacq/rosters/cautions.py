@@ -92,6 +92,5 @@ def about_staff(team: Team, draft: Roster) -> Iterator[str]:
 
 def about_start(team: Team, period: Roster) -> Iterator[str]:
     """A period that comes right after the history should be filled in with that history at hand."""
-    is_next = period.dated and team.layout.date_format and 0 < period.days[0] - team.days[-1] <= 7
-    if is_next and team.joined:
+    if team.joined and team.layout.date_format and team.comes_before(period):
         yield f"To carry on from the days before {period.day_name(0)}, name their file with --after."

@@ -296,7 +296,7 @@ def _calendar(roster: Roster, team: Team) -> dict[str, Any]:
     return {
         "days": range(len(weekdays)),
         "weekday": [WEEKDAYS[day] for day in weekdays],
-        "day_type": [DAY_TYPES[team.day_type(day) if roster.dated else (day - 1) % 7] for day in roster.days],
+        "day_type": [DAY_TYPES[day] for day in team.types_of(roster)],
         "weeks": weeks,
         "weekends": weekends,
         "sundays": [place for place, day in enumerate(weekdays) if day == 6],

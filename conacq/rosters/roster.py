@@ -1,11 +1,12 @@
 """The table of one period of a roster, whichever layout it was saved in."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import msgspec
+import numpy as np
 
 from conacq.formulas.term import Bools
 
@@ -116,6 +117,10 @@ class Roster:
         return replace(
             self, days=self.days[days], labels=self.labels[days], sure=sure, maybe=maybe, wishes={}
         )
+
+    def holding(self, codes: Collection[str]) -> Bools:
+        """By person and day, whether one of some codes is sure to be held."""
+        return np.asarray(self.sure[..., np.isin(self.codes, list(codes))].any(axis=-1))
 
     def day_name(self, place: int) -> str:
         """Such as "Mon 6 Jan 2025", or the heading of a day that has no date."""

@@ -129,6 +129,14 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
         is_holiday = day in (public_holidays(self.holidays, year) if self.holidays else self.thin_days)
         return 7 if is_holiday else (day - 1) % 7
 
+    def types_of(self, roster: Roster) -> list[int]:
+        """The `day_type` of each day of a roster. One without dates has no holiday."""
+        return [self.day_type(day) if roster.dated else (day - 1) % 7 for day in roster.days]
+
+    def comes_before(self, roster: Roster) -> bool:
+        """Whether a roster starts within a week after the team's last period."""
+        return roster.dated and 0 < roster.days[0] - self.days[-1] <= 7
+
     @property
     def period_name(self) -> str:
         """What a period is called, such as "month"."""

@@ -1,6 +1,6 @@
 """The goals of a new roster: staffing as in the past, and for each person their share of the work."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -12,11 +12,12 @@ from conacq.rosters.forms.totals import Total, WeeklyTotal
 from conacq.rosters.forms.weekends import Weekends
 from conacq.rosters.roster import Roster
 from conacq.rosters.team import Codes, Team
-from conacq.rules.rule import HABIT_WEIGHT
+from conacq.rules.rule import HABIT_WEIGHT, UNDECIDED_WEIGHT
 
 EVERYONE = ""  # in place of a contract
 NOBODY = ": none"  # a label that no person has
 _COVER_WEIGHT, _WORK_WEIGHT = 3, 2  # against 1 for an even share of one shift, or of the weekends
+_EQUALS_WEIGHT = UNDECIDED_WEIGHT // 2  # for being within one shift of what is usual on a contract
 _FITTING_ROUNDS = 20
 _MOST_OWED = 0.05  # of someone's work, or else one shift, is made up in one period
 Members = Callable[[str], Bools]  # which people have a label
@@ -53,51 +54,62 @@ def barred(codes: Codes, members: Members, forms: Sequence[Form]) -> Bools:
 
 def goals(team: Team, roster: Roster, members: Members, forms: Sequence[Form]) -> Iterator[tuple[Term, int]]:
     """Soft rules with their weights, given the `forms` of a model's rules."""
-    workload, weekdays = (
-        team.workload,
-        [team.day_type(day) if roster.dated else (day - 1) % 7 for day in roster.days],
-    )
     for form in forms:
         if type(form) is WeeklyTotal and form.at_least:
-            # A week that the period cuts short must leave the rest of it able to make up the number.
-            measure, clauses = split(form.measured(team))
-            least = in_period(
-                "(n - (w.stop - len(days))) * (joins[p] <= w.start and w.stop > len(days))", n=form.at_least
-            )
-            yield form.scoped(over(node(">=", measure, least), clauses), team), HABIT_WEIGHT
-    if not workload.staffing:
+            yield _in_last_week(form, team), HABIT_WEIGHT
+    if not team.workload.staffing:
         return
-    share, weekends = np.zeros((2, len(roster.people)))
-    for label, own in contracts(team, members).items():
-        share[own], weekends[own] = workload.shares.get(label, 1), workload.weekends.get(label, 0)
-    share = np.array(
-        [workload.own_shares.get(name, own) for name, own in zip(roster.people, share, strict=True)]
-    )
-    usual = [workload.staffing.get(shift, (0,) * 7) for shift in team.shifts]
-    # Where the history has no holiday, one is staffed as a Sunday is.
-    levels = np.array(
-        [(*own, workload.holidays.get(k, own[6])) for k, own in zip(team.shifts, usual, strict=True)]
-    )[:, weekdays]
+    levels, groups = _levels(team, roster), contracts(team, members)
     for shift, own in zip(team.shifts, levels, strict=True):
-        yield _near(Cover(codes=(shift,)), team, own), _COVER_WEIGHT
-    available = roster.maybe.any(axis=-1) & ~roster.sure[..., np.isin(roster.codes, team.layout.leave)].any(
-        axis=-1
-    )
+        yield _near(Cover(codes=(shift,)), team, own, own), _COVER_WEIGHT
     able = np.column_stack([~barred((shift,), members, forms) for shift in team.shifts])
-    claims = share * available.sum(axis=1)
-    if roster.dated and 0 < roster.days[0] - team.days[-1] <= 7:
-        most = np.maximum(_MOST_OWED * claims, 1)
-        claims = (claims + np.clip([workload.owed.get(name, 0) for name in roster.people], -most, most)).clip(
-            min=0
-        )
-    targets = _apportioned(able, claims, levels.sum(axis=1))
+    targets = _apportioned(able, _claims(team, roster, groups), levels.sum(axis=1))
     for form in shared_out(team).values():
         if isinstance(form, Weekends):
             count = len({(day - 1) // 7 for day in roster.days if (day - 1) % 7 >= 5})
-            yield _near(form, team, weekends * count), 1
+            own = count * np.sum(
+                [people * team.workload.weekends.get(k, 0) for k, people in groups.items()], axis=0
+            )
+            yield _near(form, team, own, own), 1
         else:
             own = targets[:, np.isin(team.shifts, form.codes)].sum(axis=1)
-            yield _near(form, team, own), _WORK_WEIGHT if form.codes == team.shifts else 1
+            yield _near(form, team, own, own), _WORK_WEIGHT if form.codes == team.shifts else 1
+    # Habits outweigh those goals, so among many people some would end far from their equals.
+    for shift, own, is_able in zip(team.shifts, targets.T, able.T, strict=True):
+        usual = own.copy()
+        for equals in filter(np.any, (people & is_able for people in groups.values())):
+            usual[equals] = np.median(own[equals]).round()
+        ends = np.minimum(own, usual - 1), np.maximum(own, usual + 1)
+        yield _near(Total(codes=(shift,)), team, *ends), _EQUALS_WEIGHT
+
+
+def _in_last_week(form: WeeklyTotal, team: Team) -> Term:
+    """A week that the period cuts short must leave the rest of it able to make up the least number."""
+    measure, clauses = split(form.measured(team))
+    least = "(n - (w.stop - len(days))) * (joins[p] <= w.start and w.stop > len(days))"
+    return form.scoped(over(node(">=", measure, in_period(least, n=form.at_least or 0)), clauses), team)
+
+
+def _levels(team: Team, roster: Roster) -> Floats:
+    """The usual number of people by shift and day. Where the history has no holiday, one is as a Sunday."""
+    levels = []
+    for shift in team.shifts:
+        usual = team.workload.staffing.get(shift, (0,) * 7)
+        levels.append((*usual, team.workload.holidays.get(shift, usual[6])))
+    return np.array(levels)[:, team.types_of(roster)]
+
+
+def _claims(team: Team, roster: Roster, groups: Mapping[str, Bools]) -> Floats:
+    """The shifts that each person would have by their share, their leave and what they are owed."""
+    workload = team.workload
+    usual = np.sum([people * workload.shares.get(label, 1) for label, people in groups.items()], axis=0)
+    shares = [workload.own_shares.get(name, own) for name, own in zip(roster.people, usual, strict=True)]
+    available = roster.maybe.any(axis=-1) & ~roster.holding(team.layout.leave)
+    claims: Floats = shares * available.sum(axis=1).astype(float)
+    if team.comes_before(roster):
+        most = np.maximum(_MOST_OWED * claims, 1)
+        claims += np.clip([workload.owed.get(name, 0) for name in roster.people], -most, most)
+    return claims.clip(min=0)
 
 
 def _apportioned(able: Bools, claims: Floats, needs: Floats) -> Floats:
@@ -109,9 +121,9 @@ def _apportioned(able: Bools, claims: Floats, needs: Floats) -> Floats:
     return parts
 
 
-def _near(form: Form, team: Team, targets: Floats) -> Term:
-    """The rule that a measure is one of the whole numbers next to its target on each turn."""
+def _near(form: Form, team: Team, least: Floats, most: Floats) -> Term:
+    """The rule that a measure lies between two targets on each turn, or at a whole number next to one."""
     measure, (turns,) = split(form.measured(team))
-    ends = np.floor(targets + 0.1), np.ceil(targets - 0.1)
+    ends = np.floor(least + 0.1), np.ceil(most - 0.1)
     low, high = (node("index", end.astype(int).tolist(), turns.args[0]) for end in ends)
     return over(node("and", node("<=", low, measure), node("<=", measure, high)), [turns])

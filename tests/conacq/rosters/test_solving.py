@@ -3,10 +3,14 @@
 import random
 from itertools import product
 
+from conacq.completion import filling
 from conacq.completion.clashes import clashing
 from conacq.completion.drafts import Draft
+from conacq.model import Model
 from conacq.rosters.forms import Ban, Cover, Rest, Run, Succession, WeeklyTotal
+from conacq.rosters.period import Period
 from conacq.rosters.roster import OFF
+from conacq.rosters.team import Workload
 from tests.conacq.rosters import tiny
 
 TEAM = tiny.team_of(2, 3)
@@ -101,3 +105,19 @@ def test_an_exported_roster_hands_out_no_leave():
     model, variables = tiny.model_of(TEAM, [], [[None] * 3] * 2).to_cpmpy()
     model += variables["grid"][0, 0] == tiny.model_of(TEAM, [], [[None] * 3] * 2).problem.codes["AL"]
     assert not model.solve()
+
+
+def test_a_large_team_gets_even_nights_in_blocks(monkeypatch):
+    monkeypatch.setattr(filling, "_MOST_STEPS", 6)
+    staff = {f"Nurse {k}": {} for k in range(90)}
+    workload = Workload({"E": (20,) * 7, "N": (20,) * 7}, {"": 0.45})
+    team = tiny.team_of(2, 14).changed(staff=staff, workload=workload)
+    period = Period.last(team)
+    rules = [Cover(codes=("N",), at_least=20), Cover(codes=("E",), at_least=20), NO_EARLY_AFTER_NIGHT]
+    habit = period.rule(Succession.single(("N",), team)).with_support(weight=5)
+    model = Model(period, [*map(period.rule, rules), habit])
+    roster = model.solve(given={"grid": [[OFF, {"E", OFF}, *[None] * 12], *[[None] * 14] * 89]})
+    nights = [row.count("N") for row in roster["grid"]]
+    assert model.accepts(roster) and roster["grid"][0][0] == OFF and roster["grid"][0][1] != "N"
+    assert max(nights) - min(nights) <= 2
+    assert habit.violations(period.encode(roster)).sum() < 75  # Without swaps, it is about 90.
