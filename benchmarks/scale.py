@@ -42,11 +42,12 @@ hybrid.Interview(problem, journal=sys.argv[1]).ask()
 READ = "import sys, conacq; conacq.read_examples(sys.argv[1])"
 
 
-def python(*arguments, interrupt_after=None):
-    """The figures of one process, from its start to its end."""
+def python(*arguments, interrupt_after=None, other=None):
+    """The figures of one process of this checkout, or of the conacq that an `other` Python has."""
     with open("output", "w+") as output:
-        start, paths = time.perf_counter(), os.environ | {"PYTHONPATH": str(ROOT)}
-        process = subprocess.Popen([sys.executable, *arguments], stdout=output, stderr=output, env=paths)
+        start, paths = time.perf_counter(), os.environ | {"PYTHONPATH": "" if other else str(ROOT)}
+        line = [other or sys.executable, *arguments]
+        process = subprocess.Popen(line, stdout=output, stderr=output, env=paths)
         if interrupt_after:
             time.sleep(interrupt_after)
             os.kill(process.pid, signal.SIGINT)
@@ -92,14 +93,14 @@ def workbook(name, tables):
     return name
 
 
-def ward(copies):
-    """The example ward, with each person so many times."""
+def ward(copies, name="ward.xlsx"):
+    """A workbook of the example ward, with each person so many times."""
     tables = []
-    for sheet in openpyxl.load_workbook(ROOT / "examples" / "ward.xlsx"):
+    for sheet in openpyxl.load_workbook(ROOT / "examples" / name):
         headings, *rows = sheet.values
-        staff = [[f"{name} {number}", *rest] for name, *rest in rows for number in range(copies)]
+        staff = [[f"{who} {number}", *rest] for who, *rest in rows for number in range(copies)]
         tables.append((sheet.title, [headings, *staff]))
-    return workbook("ward.xlsx", tables)
+    return workbook(name, tables)
 
 
 def journal(count):

@@ -86,7 +86,9 @@ class RuleLearner:
     def _queries(self, context: Context) -> Iterator[Query]:
         """Challenge the hypothesis, prove it where that is cheap, and audit it. Only the first is asked."""
         parameters, settings, auditor = self._parameters, self._settings, self._auditor
-        audit = parameters.audit if settings.audit is None else settings.audit
+        # Of the many hypotheses of a long run, a wrong one would pass a short audit sooner or later.
+        learning = context.answers - auditor.passed.solutions - auditor.passed.near_misses
+        audit = max(parameters.audit, learning // 3) if settings.audit is None else settings.audit
         if not len(context.solutions) and not settings.partial:
             yield from auditor.guesses(context)
         yield from self._challenger.queries(context, thorough=False)

@@ -2,6 +2,7 @@
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 from benchmarks.engineers.score import MODES, line, totals
@@ -20,17 +21,20 @@ def main():
     )
     parser.add_argument("--rules", action="store_true", help="print the true rules and the learned model")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="runs at a time")
+    parser.add_argument("--delay", type=float, default=0, metavar="S", help="seconds that each answer takes")
+    parser.add_argument("--workers", type=int, default=1, metavar="N", help="questions at a time")
     options = parser.parse_intermixed_args()
-    if min(options.seeds, options.jobs) < 1:
-        parser.error("--seeds and --jobs must be at least 1")
+    if min(options.seeds, options.jobs, options.workers) < 1:
+        parser.error("--seeds, --jobs and --workers must be at least 1")
     for name in options.names:
         if name not in SETS[options.set] and not (options.set == "mixtures" and name.isdecimal()):
             parser.error(f"no problem {name}; choose from {', '.join(SETS[options.set])}")
     runs = [(name, seed) for name in options.names or SETS[options.set] for seed in range(options.seeds)]
     rows, reuse = [], 1 if options.set == "large" else None  # a new process inherits no peak of memory
     with ProcessPoolExecutor(options.jobs, get_context("spawn"), max_tasks_per_child=reuse) as pool:
+        one = partial(run, options.set, options.mode, delay=options.delay, workers=options.workers)
         names, seeds = zip(*runs, strict=True)
-        outcomes = pool.map(run, [options.set] * len(runs), [options.mode] * len(runs), names, seeds)
+        outcomes = pool.map(one, names, seeds)
         for (name, seed), (figures, rules) in zip(runs, outcomes, strict=True):
             rows.append(figures)
             print(f"{name} seed={seed}" if options.seeds > 1 else name, line(figures), flush=True)

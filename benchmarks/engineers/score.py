@@ -8,7 +8,9 @@ under 0.95.
 
 import random
 import time
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
+from functools import partial
 from statistics import mean, median
 
 import hybrid
@@ -16,15 +18,25 @@ import hybrid
 MODES = ("complete", "partial", "examples")
 
 
-def score(truth, mode, seed=0, time_limit=60, tries=20, solve_limit=None):
-    """The figures of one run, and its model. One that is not solved in time is a miss, but no false claim."""
+def slowly(oracle, delay, assignment):
+    time.sleep(delay)
+    return oracle(assignment)
+
+
+def score(truth, mode, seed=0, time_limit=60, tries=20, solve_limit=None, delay=0, workers=1):
+    """The figures of one run, and its model. One that is not solved in time is a miss, but no false claim.
+
+    The seconds are the processor's or, if each answer has a `delay`, the clock's.
+    """
     oracle = {"examples": None, "complete": truth.check, "partial": truth.check_partial}[mode]
     problem, given, unseen = truth.problem, truth.solutions[: 5 if oracle else 30], truth.solutions[30:]
-    start = time.process_time()
-    result = hybrid.acquire(
-        problem, oracle, solutions=given, partial=mode == "partial", seed=seed, time_limit=time_limit
-    )
-    seconds, model = time.process_time() - start, result.model
+    options = {"solutions": given, "partial": mode == "partial", "seed": seed, "time_limit": time_limit}
+    clock = time.perf_counter if delay else time.process_time
+    start = clock()
+    with ThreadPoolExecutor(workers) if workers > 1 else nullcontext() as pool:
+        asked = partial(slowly, oracle, delay) if delay else oracle
+        result = hybrid.acquire(problem, asked, executor=pool, jobs=workers, **options)
+    seconds, model = clock() - start, result.model
     near = map(truth.decode, truth.neighbours(truth.samples[30:] * 12, random.Random(0)))
     own = []
     with suppress(TimeoutError):

@@ -22,10 +22,11 @@ SETS = {  # each maps a name to a function that builds the problem
 }
 
 
-def run(group, mode, name, seed):
+def run(group, mode, name, seed, delay=0, workers=1):
     """The figures, and a text of the true and the learned rules."""
     truth = mixture(int(name)) if group == "mixtures" else SETS[group][name]()
-    figures, model = score(truth, mode, seed, time_limit=120 if group == "large" else 60)
+    time_limit = (120 if group == "large" else 60) + 1_000 * delay
+    figures, model = score(truth, mode, seed, time_limit, delay=delay, workers=workers)
     if group == "large":
         figures["megabytes"] = round(peak_megabytes())
     return figures, indent(f"True: {truth.description}\n{model}", "    ")

@@ -16,7 +16,7 @@ from hybrid.method import Query
 from hybrid.queries.context import Context
 
 _REASON = "to audit an assignment far from the solutions"
-_DRAFTS, _MOST_ARRAYS = 24, 3
+_DRAFTS, _CORNERS, _MOST_ARRAYS = 24, 200, 3
 
 
 class Extremes:
@@ -26,7 +26,7 @@ class Extremes:
         self._tried: set[Hashable] = set()
 
     def queries(self, context: Context) -> Iterator[Query]:
-        """First all cells alike, then the cells of each rule at an end or at zero, and last any new value."""
+        """First all cells alike, then each rule's cells at their ends or at zero, and last any new value."""
         problem, rules = context.bias.problem, context.hypothesis.rules
         if not len(context.solutions):
             return
@@ -42,6 +42,9 @@ class Extremes:
                     if self._is_new((context.key(rule), width, 0 if (target == targets[0]).all() else place)):
                         cells = _cells(context, rule)[:width]
                         yield from _rejected(context, _with(context, cells, target[cells]), rule)
+        for rule in rules:
+            if self._is_new((context.key(rule), "corner")):
+                yield from _rejected(context, _corners(context, rule), rule)
         for rule in (rules[k] for k in context.rng.permutation(len(rules))):
             cells = _cells(context, rule)[:1]
             drafts = _with(context, cells, context.mutations.values(np.tile(cells, (_DRAFTS, 1))))
@@ -59,9 +62,21 @@ def _cells(context: Context, rule: Proposal) -> Ints:
     return context.rng.permutation(context.bias.cells(int(context.rng.choice(rule.literals))))
 
 
-def _with(context: Context, cells: Ints, values: Ints) -> Ints:
+def _corners(context: Context, rule: Proposal) -> Ints:
+    """Solutions with each cell of one member at either end, the nearest to the rule's bound first.
+
+    A bound on a sum and one on a product agree among typical values, and differ the most there.
+    """
+    literal = context.rng.choice(rule.literals, 1)
+    cells = context.bias.cells(int(literal[0]))
+    is_high = context.rng.random((_CORNERS, len(cells))) < context.rng.random((_CORNERS, 1))
+    drafts = _with(context, cells, np.where(is_high, *context.bias.problem.ends[::-1, cells]), _CORNERS)
+    return np.asarray(drafts[np.argsort(context.bias.levels(drafts, literal)[:, 0], kind="stable")])
+
+
+def _with(context: Context, cells: Ints, values: Ints, count: int = _DRAFTS) -> Ints:
     """Some solutions with other values in some cells, and with the defined cells worked out again."""
-    drafts = context.rng.choice(context.solutions, _DRAFTS)
+    drafts = context.rng.choice(context.solutions, count)
     drafts[:, cells] = values
     drafts = context.mutations.completed(drafts)
     drafts[:, cells] = values
