@@ -14,7 +14,7 @@ from conacq.files.origins import Source
 from conacq.problems.places import counted
 from conacq.solving.cpsat import OutOfTime
 from conacq_cli.dialogue import Dialogue, ask_person
-from conacq_cli.oracle import Program, copies
+from conacq_cli.oracle import Program, copies, with_data
 from conacq_cli.outputs import save_result
 from conacq_cli.signals import Interrupted, undisturbed
 from conacq_cli.summary import summary
@@ -22,7 +22,7 @@ from conacq_cli.terminal import Prompt, Stop, progress, remark, say
 from hybrid import Interview, Result, Status
 from hybrid.acquisition import learn, observed_in
 from hybrid.from_examples import is_single, journal_of
-from hybrid.interview.workers import answers_from
+from hybrid.interview.workers import answers
 from hybrid.options import Options
 from hybrid.review.by_oracle import tested
 from hybrid.review.review import Review
@@ -94,8 +94,8 @@ class Learning:
     def _learn(self, ask: bool, program: Program | None, stack: ExitStack) -> None:
         instances, options, review = self._instances, self._options, self._review
         if program and not is_single(instances):
-            with program, progress("Learning"):
-                self._result = tested(instances, program.with_data, options, review, self._journal)
+            with copies(program, options.jobs) as (oracle, threads), progress("Learning"):
+                self._result = tested(instances, with_data(oracle), options, review, self._journal, threads)
         elif program or ask:
             gc.freeze()  # Otherwise a full collection walks every imported module between two questions.
             journal = self._journal
@@ -115,11 +115,12 @@ class Learning:
 
         stuck = None
         with copies(program, self._options.jobs) as workers, progress("Learning") as show:
-            for question, answer in answers_from(interview, *workers):
-                with undisturbed():
-                    interview.tell(answer, question)
+            while questions := interview.ask_several():
+                for question, answer in answers(questions, *workers):
+                    with undisturbed():
+                        interview.tell(answer, question)
                 show(state)
-                if not stuck and interview.queries % 20 == 0 and (stuck := interview.stuck):
+                if not stuck and interview.queries % 20 < len(questions) and (stuck := interview.stuck):
                     remark(f"No rule so far explains many of the rejections, so this may take long. {stuck}")
 
     @undisturbed()
@@ -150,9 +151,9 @@ class Learning:
         path = self._journal
         if path and self._is_temporary:
             with self._opened() as journal:
-                answers = journal.answers if journal else 0
-            if answers and not self._is_settled:
-                remark(f"To resume after {counted(answers, 'answer')}, add --journal {path}")
+                kept = journal.answers if journal else 0
+            if kept and not self._is_settled:
+                remark(f"To resume after {counted(kept, 'answer')}, add --journal {path}")
             else:
                 path.unlink()
         elif path and self._has_stopped and (self._review or self._interview):

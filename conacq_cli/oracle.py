@@ -51,10 +51,6 @@ class Program:
             self._kill()  # Its late answer would be taken for one too many.
             raise
 
-    def with_data(self, problem: Problem, question: Assignment) -> bool:
-        """The answer about one of several instances, whose data goes with the question."""
-        return self({"data": dict(problem.data), **question} if problem.data else question)
-
     def __enter__(self) -> Self:
         return self
 
@@ -129,6 +125,11 @@ def copies(program: Program, count: int) -> Iterator[tuple[Callable[[Assignment]
         threads = stack.enter_context(ThreadPoolExecutor(count))
         stack.callback(stop.set)
         yield oracle, threads
+
+
+def with_data(oracle: Callable[[Assignment], bool]) -> Callable[[Problem, Assignment], bool]:
+    """The oracle for several instances, whose data goes with each question."""
+    return lambda problem, asked: oracle({"data": dict(problem.data), **asked} if problem.data else asked)
 
 
 class _Child(subprocess.Popen[bytes]):

@@ -22,7 +22,7 @@ from conacq.rules.verdict import Answer
 from hybrid.default import Hybrid
 from hybrid.from_examples import from_examples, is_single, journal_of
 from hybrid.interview.interview import Interview
-from hybrid.interview.workers import answers_from
+from hybrid.interview.workers import answers
 from hybrid.method import Method
 from hybrid.observed import Assignments, Observed
 from hybrid.options import Options
@@ -131,6 +131,8 @@ def acquire_across(
     journal: FilePath | None = None,
     earlier: Model | None = None,
     same_oracle: bool = False,
+    executor: Executor | None = None,
+    jobs: int = 8,
 ) -> Result:
     """Learn one model from the examples of several sizes, of different data, or of a roster's periods.
 
@@ -148,11 +150,11 @@ def acquire_across(
     _check_functions(oracle=oracle, review=review)
     options = Options(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance, seed=seed)
     source = None if oracle is None else Source.of_function(oracle, same_oracle)
-    options = replace(options, source=source, earlier=earlier)
+    options = replace(options, source=source, earlier=earlier, jobs=jobs if executor else 1)
     observed = observed_in(instances)
     if oracle is None and not any(len(each.accepted) for each in observed):
         raise InputError("no instance has a complete solution to learn from")
-    return learn(observed, options, journal, oracle, review)
+    return learn(observed, options, journal, oracle, review, executor)
 
 
 def observed_in(instances: Iterable[Examples | tuple[Any, ...]]) -> list[Observed]:
@@ -209,17 +211,14 @@ def learn(
         return (
             from_examples(instances, options)
             if oracle is None
-            else tested(instances, oracle, options, review, journal)
+            else tested(instances, oracle, options, review, journal, executor)
         )
     if oracle is None:
         options = replace(options, method=Passive(options.parameters))
     with review.interview(journal) if review else Interview.on(instances[0], options, journal) as interview:
-        if oracle is None:
-            interview.ask()
-        else:
-            for question, answer in answers_from(
-                interview, functools.partial(oracle, instances[0].problem), executor
-            ):
+        while (questions := interview.ask_several()) and oracle is not None:
+            asked = functools.partial(oracle, instances[0].problem)
+            for question, answer in answers(questions, asked, executor):
                 interview.tell(answer, question)
         return review.after(interview.result()) if review else interview.result()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from conacq.formulas import evaluation
 from conacq.formulas.globals import Global, Reach
-from conacq.formulas.grounding import Grounder, Turns
+from conacq.formulas.grounding import Grounder
 from conacq.formulas.parsing import parse
 from conacq.formulas.term import Bools, Ints, Term
 from conacq.formulas.values import Lists
@@ -57,7 +57,7 @@ def _defined(called: Global, *lengths: int) -> Term:
     for name, length in zip([*called.parts, *called.parameters], lengths, strict=True):
         lists[name] = Lists(0, length, Term("cell", (), start + np.arange(length)), length)
         start += length
-    return Grounder({}, lists.get).term(parse(called.definition), Turns())
+    return Grounder({}, lists.get).term(parse(called.definition))
 
 
 def holding(low: Ints, high: Ints, values: Ints) -> tuple[Bools, Bools]:

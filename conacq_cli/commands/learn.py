@@ -108,7 +108,7 @@ def learn(
     from hybrid.review.person import for_a_person
 
     options = shared.given(
-        partial=partial, exhaustive=exhaustive, careful=careful, audit=audit, max_cells=max_cells, jobs=jobs
+        partial=partial, exhaustive=exhaustive, careful=careful, audit=audit, max_cells=max_cells
     )
     if method != "hybrid" or settings:
         options["method"] = choices.build_method(method, settings or [])
@@ -134,6 +134,7 @@ def learn(
     options |= shared.given(earlier=outputs.earlier_model(output))
     if ask or oracle is not None:
         options["source"] = Source.of_command(oracle or "a person", same_oracle)
+        options["jobs"] = jobs or 1
     options |= shared.given(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance, seed=seed)
     terminal.REASONS.setLevel("INFO" if verbose else "NOTSET")
     with terminal.warnings_at_once():

@@ -70,7 +70,8 @@ def _corners(context: Context, rule: Proposal) -> Ints:
     literal = context.rng.choice(rule.literals, 1)
     cells = context.bias.cells(int(literal[0]))
     is_high = context.rng.random((_CORNERS, len(cells))) < context.rng.random((_CORNERS, 1))
-    drafts = _with(context, cells, np.where(is_high, *context.bias.problem.ends[::-1, cells]), _CORNERS)
+    low, high = context.bias.problem.ends[:, cells]
+    drafts = _with(context, cells, np.where(is_high, high, low), _CORNERS)
     return np.asarray(drafts[np.argsort(context.bias.levels(drafts, literal)[:, 0], kind="stable")])
 
 

@@ -2,16 +2,17 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from conacq.completion.neighbours import near_miss, neighbour
 from conacq.files.journal import Journal
 from conacq.files.storage import FilePath
-from conacq.formulas.term import Ints
 from conacq.problems.instance import Assignment
 from conacq.rosters.period import Period
 from conacq.rules.account import Audit, Standing
@@ -21,6 +22,7 @@ from conacq.rules.verdict import Answer
 from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from hybrid.from_examples import journal_of
 from hybrid.interview.interview import Interview, checked
+from hybrid.interview.workers import answers
 from hybrid.observed import Given, Observed, breaking
 from hybrid.options import Options
 from hybrid.result import Result, Status
@@ -38,12 +40,13 @@ def tested(
     options: Options,
     earlier: Review | None,
     journal: FilePath | None,
+    executor: Executor | None = None,
 ) -> Result:
     """The model of some instances, once an oracle has tested what an `earlier` review left open."""
     with journal_of(instances, journal, options.source) as opened:
         if opened and opened.unused_answers:
             warnings.warn(opened.unused_answers, stacklevel=2)
-        test = _Test(oracle, options, earlier.questions if earlier else 0, opened)
+        test = _Test(oracle, options, earlier.questions if earlier else 0, opened, executor)
         enriched = [each.without(earlier.wrong if earlier else ()) for each in instances]
         if not isinstance(instances[0].problem, Period):
             enriched[:_INTERVIEWED] = map(test.interviewed, enriched[:_INTERVIEWED])
@@ -57,41 +60,49 @@ def tested(
 
 
 class _Test:
-    def __init__(self, oracle: Oracle, options: Options, spent: int, journal: Journal | None) -> None:
+    def __init__(
+        self, oracle: Oracle, options: Options, spent: int, journal: Journal | None, executor: Executor | None
+    ) -> None:
         self._oracle, self._options, self._rng = oracle, options, np.random.default_rng(options.seed)
         self._budget = math.inf if options.max_queries is None else options.max_queries - spent
-        self._journal = journal
+        self._journal, self._executor = journal, executor
         self._queries = self._near_misses = 0
 
-    def _accepts(self, instance: Observed, values: Ints) -> bool:
+    def _answers(self, problem: Problem, questions: list[Assignment]) -> Iterator[tuple[Assignment, bool]]:
+        """Those that the journal has, and then the oracle's as they come."""
         check_deadline()
-        problem, journal = instance.problem, self._journal
-        answer = journal.recalled(problem, values) if journal else None
-        if answer is None:
-            if self._budget <= 0:
-                raise OutOfTime
-            answer = checked(self._oracle(problem, problem.decode(values)))
-            self._budget -= 1
+        journal, new = self._journal, []
+        for question in questions:
+            if (answer := journal.recalled(problem, problem.encode(question)) if journal else None) is None:
+                new.append(question)
+            else:
+                self._queries += 1
+                yield question, answer
+        allowed = new[: int(min(max(self._budget, 0), len(new)))]
+        for question, answer in answers(allowed, partial(self._oracle, problem), self._executor):
+            answer = checked(answer)
+            self._budget, self._queries = self._budget - 1, self._queries + 1
             if journal:
-                journal.append_about(problem, values, answer)
-        self._queries += 1
-        return answer
+                journal.append_about(problem, problem.encode(question), answer)
+            yield question, answer
+        if len(allowed) < len(new):
+            raise OutOfTime
 
     def interviewed(self, instance: Observed) -> Observed:
         """The instance with the answers of an interview about it among its examples.
 
         The interviews get half of a time limit, since the rules are learned only after them.
         """
-        answers, limit = [], self._options.time_limit
+        problem, given, limit = instance.problem, [*instance.given], self._options.time_limit
         with (
             Interview.on(instance, replace(self._options, time_limit=limit and limit / 2)) as interview,
             suppress(OutOfTime),
         ):
-            while (question := interview.ask()) is not None:
-                values = instance.problem.encode(question)
-                interview.tell(valid := self._accepts(instance, values))
-                answers.append(Given(values, valid, f"question {self._queries}"))
-        return Observed(instance.problem, [*instance.given, *answers])
+            while questions := interview.ask_several():
+                for question, valid in self._answers(problem, questions):
+                    interview.tell(valid, question)
+                    given.append(Given(problem.encode(question), valid, f"question {self._queries}"))
+        return Observed(problem, given)
 
     def settled(self, review: Review) -> Result:
         """The result of a review in which the oracle gives every verdict, and then audits the model."""
@@ -133,20 +144,23 @@ class _Test:
             values = near_miss(instance.problem, solution, instance.rule(rule), kept, self._rng)
             if values is None:
                 continue
-            if self._accepts(instance, values):
+            [(_, valid)] = self._answers(instance.problem, [instance.problem.decode(values)])
+            if valid:
                 return Answer.NO
             answer, self._near_misses = Answer.RULE, self._near_misses + 1
         return answer
 
     def _audit(self, rules: Sequence[Rule], instances: Sequence[Observed]) -> tuple[Audit | None, list[str]]:
         """Ask about the solutions on a random walk from the given ones."""
-        answers = []
+        valid: list[bool] = []
         for instance in instances:
-            own, values = list(map(instance.rule, rules)), instance.solutions[0]
+            problem, own, walk = instance.problem, list(map(instance.rule, rules)), [instance.solutions[0]]
             for _ in range(math.ceil(self._options.parameters.audit / len(instances))):
-                values = neighbour(instance.problem, values, own, self._rng)
-                answers.append(self._accepts(instance, values))
-        if all(answers):
-            return Audit(len(answers), self._near_misses), []
-        share = f"{answers.count(False)} of {len(answers)}"
+                walk.append(neighbour(problem, walk[-1], own, self._rng))
+            for start in range(1, len(walk), self._options.jobs):
+                questions = list(map(problem.decode, walk[start : start + self._options.jobs]))
+                valid += (answer for _, answer in self._answers(problem, questions))
+        if all(valid):
+            return Audit(len(valid), self._near_misses), []
+        share = f"{valid.count(False)} of {len(valid)}"
         return None, [f"A rule is missing: the oracle rejects {share} solutions of the model."]

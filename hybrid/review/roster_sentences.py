@@ -74,6 +74,8 @@ def stated(text: str, history: History) -> Form:
         wordings.setdefault(_plain(sentence, team), rule)
     if (plain := _plain(text, team)) in wordings:
         return wordings[plain]
+    if "hour between" in plain and not team.times:
+        raise InputError("That is about hours of rest, but the rosters do not give the times of the shifts")
     nearest = [wordings[key].sentence(team) for key in get_close_matches(plain, wordings, _NEAREST, 0)]
     forms = listed([f'"{sentence}"' for sentence in dict.fromkeys(nearest)], "or")
     raise InputError(f"That is not understood. The nearest forms are {forms}")

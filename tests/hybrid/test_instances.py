@@ -1,6 +1,7 @@
 """Several sizes take a review, a tolerance and an oracle."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, permutations, product
 
 import pytest
@@ -31,7 +32,8 @@ def has_the_queens(model, n=6):
 
 def test_an_oracle_completes_what_two_solutions_of_each_size_do_not_show():
     instances = [(line(n), solutions(n)[:2]) for n in (5, 7)]
-    result = hybrid.acquire_across(instances, oracle=is_valid)
+    with ThreadPoolExecutor(4) as pool:
+        result = hybrid.acquire_across(instances, oracle=is_valid, executor=pool, jobs=4)
     assert has_the_queens(result.model) and result.status == "confident"
     assert result.queries > result.audit.solutions > 0 and result.account.solutions == 4
 

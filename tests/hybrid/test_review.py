@@ -8,6 +8,7 @@ import pytest
 import hybrid
 from benchmarks.review import WORKBOOK, WORKBOOK_RULES, puzzle, roster
 from conacq import COMPARISONS, OracleError, Problem, Variable, read_instances
+from conacq.errors import InputError
 from conacq.rosters.forms import Ban, Cover, Run, Total, WeeklyTotal
 from conacq.rules.verdict import Answer
 from hybrid.acquisition import observed_in
@@ -203,3 +204,8 @@ def test_a_marked_day_is_explained_by_the_staffing_of_the_past(ward):
 )
 def test_a_typed_sentence_is_understood(ward, typed, meant):
     assert str(ward.subject.typed(typed)) == meant
+
+
+def test_a_rule_about_rest_needs_the_times_of_the_shifts(ward):
+    with pytest.raises(InputError, match="times of the shifts"):
+        ward.subject.typed("Everyone rests at least 16 hours between shifts")

@@ -90,7 +90,7 @@ class DayGrid:
         """A calendar's last week is as high as the others. In a list, columns stand before the dates too."""
         grid, main, start = self.grid, axis.main, axis.runs[-1].line + 1
         weeks = [block for block in earlier if axis.header and block.table[0] == axis.header.line]
-        if weeks and not any(weeks[0].labels):
+        if weeks and not weeks[0].labels:
             end = min(end, start + max(len(each.body) for each in weeks) + 1)
         lines = list(range(start, end))
         if grid.flipped and not earlier:
