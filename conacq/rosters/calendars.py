@@ -9,7 +9,7 @@ import numpy as np
 from babel import Locale
 
 from conacq.errors import InputError
-from conacq.rosters.roster import Roster
+from conacq.rosters.roster import Roster, weekday
 
 _THIN = 0.6  # of the usual number at work on a weekday
 _MOST_THIN = 0.1  # of all the days
@@ -65,7 +65,7 @@ def fitting_calendars(thin: Collection[int], days: Collection[int]) -> list[str]
     import holidays
 
     years = {datetime.date.fromordinal(day).year for day in days}
-    working = {day for day in days if (day - 1) % 7 < 5} | set(thin)
+    working = {day for day in days if weekday(day) < 5} | set(thin)
 
     def fit(calendar: str) -> float:
         own = working & {day for year in years for day in public_holidays(calendar, year)}

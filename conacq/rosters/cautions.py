@@ -12,6 +12,7 @@ from conacq.rosters.history import History
 from conacq.rosters.period import Period
 from conacq.rosters.roster import OFF, Roster
 from conacq.rosters.team import Team, group_label
+from conacq.rosters.workload import workload_of
 from conacq.rules.account import Standing
 from conacq.rules.rule import Rule
 
@@ -32,7 +33,7 @@ def about_history(history: History) -> Iterator[str]:
     }
     yield from (f"  {title}: {some(names, _MOST_NAMES)}" for title, names in parts.items() if names)
     shifts = Counter({code: int(history.holding((code,)).sum()) for code in team.shifts})
-    counts = dict(zip(history.people, history.holding(team.shifts).sum(axis=1), strict=True)) | shifts
+    counts = dict(zip(history.people, history.work.sum(axis=1), strict=True)) | shifts
     if rare := [name for name, count in counts.items() if count == 1 < _RARE * shifts.total()]:
         yield f"Only once in the rosters, so perhaps mistyped: {some(rare, _MOST_NAMES)}."
     if unused := [code for code in team.layout.leave if not history.holding((code,)).any()]:
@@ -49,7 +50,7 @@ def about_history(history: History) -> Iterator[str]:
         if later.dated and earlier.days == later.days and earlier.people == later.people:
             yield f"{later.source}: it repeats the dates of {earlier.source}. If it is a copy, leave it out."
             break
-    for period in filter(history.workload.is_unfilled, rosters):
+    for period in filter(workload_of(history).is_unfilled, rosters):
         yield f"{period.source}: it has few shifts. If it is a draft, leave it out, or hide its sheet."
 
 
@@ -59,7 +60,7 @@ def about_rules(rules: Mapping[Rule, Form], period: Period) -> Iterator[str]:
     known = {*staff, *(group_label(*pair) for own in staff.values() for pair in own.items())}
     for rule in (each for each in rules if each.standing is Standing.GIVEN):
         for label in (*rules[rule].who, *rules[rule].but):
-            if label not in known and not period.members(label).any():
+            if label not in known and not period.roster.members([label]).any():
                 yield f'The rule "{rule}" names {label}, which is no person or group here.'
 
 
@@ -67,7 +68,7 @@ def about_groups(team: Team, forms: Iterable[Form], period: Roster) -> Iterator[
     """Someone whose grade is missing or mistyped is under none of the rules for a grade."""
     staff, labels = team.staff, [label for form in forms for label in (*form.who, *form.but)]
     place = "in a column" if period.listed else "with --data, in a column"
-    for column in dict.fromkeys(column for own in staff.values() for column in own):
+    for column in team.columns:
         if not any(label.startswith(group_label(column, "")) for label in labels):
             continue
         values = dict(zip(period.people, period.attributes.get(column, ()), strict=False))

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from conacq.rosters.roster import Roster
+from conacq.rosters.roster import Roster, weekday
 from conacq.rosters.team import Team
 
 Staff = Mapping[str, Mapping[str, str]]
@@ -25,7 +25,7 @@ def empty_roster(team: Team, staff: Staff, days: Sequence[int]) -> Roster:
 def planned_days(team: Team, start: int, count: int) -> list[int]:
     """So many of the days that the team plans, from `start` on."""
     weekdays = team.weekdays
-    return [day for day in range(start, start + 7 * count) if (day - 1) % 7 in weekdays][:count]
+    return [day for day in range(start, start + 7 * count) if weekday(day) in weekdays][:count]
 
 
 def next_roster(team: Team, last: Roster | None = None, same_staff: bool = True) -> Roster:
@@ -33,12 +33,11 @@ def next_roster(team: Team, last: Roster | None = None, same_staff: bool = True)
     staff: Staff = team.staff
     if last and same_staff:
         # Where the sheet does not list its staff, someone unknown with one duty is a guest.
-        known = (
-            k
+        is_guest = [
+            not last.listed and name not in staff and last.sure[k, :, 1:].sum() <= 1
             for k, name in enumerate(last.people)
-            if last.listed or name in staff or last.sure[k, :, 1:].sum() > 1
-        )
-        present = [k for k in known if last.maybe[k, -1].any()]
+        ]
+        present = np.flatnonzero(last.maybe[:, -1].any(axis=1) & ~np.array(is_guest, dtype=bool))
         staff = {last.people[k]: {column: own[k] for column, own in last.attributes.items()} for k in present}
     if not team.layout.date_format:
         return replace(empty_roster(team, staff, team.days), labels=team.labels, dated=False)

@@ -3,34 +3,30 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
-from itertools import compress, product
-from typing import Any, NamedTuple
+from itertools import compress, product, repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from conacq.formulas import arrays
 from conacq.formulas.evaluation import evaluate, reach
-from conacq.formulas.term import Bools, Floats, Ints, split
+from conacq.formulas.term import Bools, Ints, split
 from conacq.problems.places import counted
 from conacq.rosters import words
 from conacq.rosters.calendars import thin_days
 from conacq.rosters.forms.bans import OneShift
-from conacq.rosters.forms.cover import Cover
 from conacq.rosters.forms.form import Form, in_period
 from conacq.rosters.forms.rest import Rest, rest_between
 from conacq.rosters.forms.runs import LONGEST, Run
 from conacq.rosters.forms.successions import Succession
 from conacq.rosters.forms.totals import ALIKE, Total
-from conacq.rosters.forms.weekends import Weekends
+from conacq.rosters.goals import able, contracts, shared_out
 from conacq.rosters.period import Period, periods_of
-from conacq.rosters.roster import ABSENT, DAY_TYPES, Roster
-from conacq.rosters.team import Codes, Team, Workload, group_label
-from conacq.rosters.workload import EVERYONE, NOBODY, barred, contracts, shared_out
+from conacq.rosters.roster import ABSENT, DAY_TYPES, Roster, weekday
+from conacq.rosters.team import Codes, Team, group_label
 from conacq.rules.rule import Rule
 
 GAP = -1  # the period of the empty day that stands between two periods which do not join up
-_UNLIKELY = 2  # nats by which a share must pass what the number of people would give
-_TELLING = 0.3  # the least share of the variance in people's work that a contract accounts for
 
 
 class Cases(NamedTuple):
@@ -58,8 +54,8 @@ class History:
     ----------
     period, weekday, day_type
         For each day, the number of its period, its weekday, and its place in `DAY_TYPES`.
-    present
-        Whether someone is on the staff.
+    present, work, leave
+        Whether someone is on the staff, has a shift, and is on leave.
     """
 
     def __init__(self, periods: Sequence[Period], solutions: Sequence[Ints]) -> None:
@@ -72,17 +68,14 @@ class History:
             joins_up = each.before and self.team.follows(periods[number - 1].roster, each.roster)
             days += [(GAP, 0, 0)] if number and not joins_up else []
             self._starts.append(len(days))
-            days += [
-                (number, (day - 1) % 7, DAY_TYPES.index(own))
-                for day, own in zip(each.roster.days, each.data["day_type"], strict=True)
-            ]
+            days += zip(repeat(number), map(weekday, each.roster.days), each.team.types_of(each.roster))
         self.period, self.weekday, self.day_type = np.array(days).T
         self._rows = [np.array([rows[name] for name in each.roster.people]) for each in periods]
         self.holding, self.members = cache(self._holding), cache(self._members)
         self._cases = cache(self._measured)
-        self.present = self.holding(
-            tuple({k for each in periods for own in each.parts.values() for k in own} - {ABSENT})
-        )
+        codes = {code for each in periods for own in each.parts.values() for code in own}
+        self.present = self.holding(tuple(codes - {ABSENT}))
+        self.work, self.leave = self.holding(self.team.shifts), self.holding(self.team.layout.leave)
 
     def shuffled(self) -> "History":
         """The history if each day's duties were dealt out anew."""
@@ -119,13 +112,7 @@ class History:
 
     def _members(self, who: tuple[str, ...] = (), but: tuple[str, ...] = ()) -> Bools:
         """Who is present on each day, and has one of the labels in `who` if any, and none in `but`."""
-        inside, outside = (
-            self._spread(
-                np.any([each.members(k) for k in (NOBODY, *labels)], axis=0)[:, None] for each in self.periods
-            )
-            for labels in (who, but)
-        )
-        return np.asarray(self.present & (inside if who else True) & ~outside)
+        return self.present & self._spread(each.roster.members(who, but)[:, None] for each in self.periods)
 
     @cached_property
     def groups(self) -> list[str]:
@@ -146,32 +133,25 @@ class History:
         """The cases that a rule applies to. A value is in the units of its bounds."""
         if isinstance(form, Run):
             return self._runs(form)
-        if not form.personal:
-            cases = self._cases(form.changed(at_least=None, at_most=None, weekdays=()))
-        else:
-            cases = self._cases(
-                form.changed(
-                    at_least=None, at_most=None, weekdays=form.weekdays * form.counts_weekdays, who=(), but=()
-                )
-            )
+        # The cases of everyone on every day are measured once, and serve each narrower rule.
+        widest = form.changed(at_least=None, at_most=None, weekdays=form.weekdays * form.counts_weekdays)
+        cases = self._cases(widest.changed(who=(), but=()) if form.personal else widest)
+        if form.personal:
             cases = cases.where(self.members(form.who, form.but)[cases.people, cases.days])
         if form.weekdays and not form.counts_weekdays:
             days = self.weekday if form.personal else self.day_type
             cases = cases.where(np.isin(days[cases.days], list(map(DAY_TYPES.index, form.weekdays))))
         if form.at_least is None:
-            return cases._replace(
-                values=-(-cases.values // form.scale), greatest=cases.greatest // form.scale
-            )
+            rounded_up = -(-cases.values // form.scale)
+            return cases._replace(values=rounded_up, greatest=cases.greatest // form.scale)
         return cases.where(cases.complete)._replace(values=cases.values[cases.complete] // form.scale)
 
     def _measured(self, form: Form) -> Cases:
         """A week that two periods share counts once, in the later one, which has all its days."""
         measure, clauses = split(form.scoped(form.measured(self.team), self.team))
         columns, greatest = [np.zeros((6, 0), dtype=np.int64)], 0
-        for period, values, rows, start in zip(
-            self.periods, self.solutions, self._rows, self._starts, strict=True
-        ):
-            grounder = period.grounder()
+        for number, period in enumerate(self.periods):
+            grounder, values, start = period.grounder(), self.solutions[number], self._starts[number]
             turns, _ = grounder.turns(clauses)
             if not turns.count:
                 continue
@@ -185,18 +165,11 @@ class History:
                 last = turns.variables.get("d", days.max(axis=1))
             leave = [period.codes[value] for value in period.containing(self.team.layout.leave)]
             with_leave = np.isin(values[cells], leave).any(axis=1)
+            is_short = len(period.roster.days) * ALIKE < min(self.team.lengths, default=0)
             complete = grounder.test(in_period(form.complete or "True"), turns)
-            complete &= not form.per_period or len(period.roster.days) * ALIKE >= min(
-                self.team.lengths, default=0
-            )
-            own = (
-                evaluate(tree, values),
-                rows[people[:, 0]],
-                start + last,
-                with_leave,
-                complete,
-                start + first,
-            )
+            complete &= not (form.per_period and is_short)
+            rows = self._rows[number][people[:, 0]]
+            own = evaluate(tree, values), rows, start + last, with_leave, complete, start + first
             columns.append(np.array(np.broadcast_arrays(*own))[:, last >= 0])
             greatest = max(greatest, int(np.max(reach(tree, *period.ends)[1])))
         table = np.hstack(columns)
@@ -211,30 +184,27 @@ class History:
         people, starts = np.nonzero(edges > 0)
         ends = np.nonzero(edges < 0)[1]
         known = np.pad(self.present, ((0, 0), (1, 1)))
-        leave = np.pad(self.holding(self.team.layout.leave).cumsum(axis=1), ((0, 0), (1, 0)))
+        leave = np.pad(self.leave.cumsum(axis=1), ((0, 0), (1, 0)))
         with_leave = leave[people, ends] > leave[people, starts]
         cases = Cases(ends - starts, people, ends - 1, with_leave, known[people, ends + 1], LONGEST)
         return cases if form.at_least is None else cases.where(known[people, starts] & cases.complete)
 
     def observed(self, form: Form) -> Ints:
         """The number that a rule bounds, in each case that it applies to. Without a bound it must be 0."""
+        members = self.members(form.who, form.but)
         if isinstance(form, Rest):
-            held = {
-                code: self.holding((code,)) & self.members(form.who, form.but) for code in self.team.times
-            }
+            held = {code: self.holding((code,)) & members for code in self.team.times}
             pairs = list(product(held, repeat=2))
             counts = [(held[first][:, :-1] & held[second][:, 1:]).sum() for first, second in pairs]
             return np.repeat([rest_between(self.team, *pair) for pair in pairs], counts)
         if isinstance(form, OneShift):
             shifts = np.sum([self.holding((code,)) for code in self.team.shifts], axis=0)
-            return np.asarray(shifts[self.members(form.who, form.but)] > 1, dtype=np.int64)
-        if not isinstance(form, Succession):
-            return self.cases(form).values
-        span = len(self.period) - len(form.steps) + 1
-        *earlier, last = (self.holding(codes)[:, k : k + span] for k, codes in enumerate(form.steps))
-        return np.asarray(
-            last[np.all(earlier, axis=0) & self.members(form.who, form.but)[:, -span:]], dtype=np.int64
-        )
+            return np.asarray(shifts[members] > 1, dtype=np.int64)
+        if isinstance(form, Succession):  # A case is a day that all the steps but the last lead up to.
+            span = len(self.period) - len(form.steps) + 1
+            *earlier, last = (self.holding(codes)[:, k : k + span] for k, codes in enumerate(form.steps))
+            return np.asarray(last[np.all(earlier, axis=0) & members[:, -span:]], dtype=np.int64)
+        return self.cases(form).values
 
     def kept(self, form: Form) -> Bools:
         """For each case that a rule applies to, whether it keeps the rule."""
@@ -249,106 +219,35 @@ class History:
         reached = int(np.isin(values, [end for end in (low, high) if end]).sum())
         return f"{text}, and reached {counted(reached, 'time')}" if reached and low != high else text
 
-    @cached_property
-    def workload(self) -> Workload:
-        """The usual staffing, and the share of the work that each contract has."""
-        team, shares, weekends = self.team, {}, {}
-        for label in self._contracts():
-            who = (label,) if label else ()
-            shares[label] = _mean(
-                self.holding(team.shifts)[self.members(who) & ~self.holding(team.layout.leave)]
-            )
-            cases = self.cases(Weekends(codes=team.shifts, who=who))
-            counts = np.array([len(each.data["weekends"]) for each in self.periods])[self.period[cases.days]]
-            weekends[label] = round(float(cases.values.sum() / max(counts.sum(), 1)), 3)
-        counted = {shift: self.cases(Cover(codes=(shift,))) for shift in team.shifts}
-        staffing: Any = {
-            k: tuple(_mean(own.values[self.day_type[own.days] == day]) for day in range(7))
-            for k, own in counted.items()
-        }
-        is_seen = bool(team.holidays) and 7 in self.day_type
-        holidays = {
-            k: _mean(own.values[self.day_type[own.days] == 7]) for k, own in counted.items() if is_seen
-        }
-        return Workload(staffing, shares, weekends, holidays, *self._personal(list(shares)))
-
-    def _personal(self, labels: Sequence[str]) -> tuple[dict[str, float], dict[str, float]]:
-        """The shares that chance does not explain, the plainest first, and what the others are owed."""
-        team, own_shares, owed = self.team, dict[str, float](), dict[str, float]()
-        free, worked = self.present & ~self.holding(team.layout.leave), self.holding(team.shifts)
-        for label in labels[1:] or labels:
-            days = free & self.members((label,) if label else ())
-            trials, counts = days.sum(axis=1), (worked & days).sum(axis=1)
-            equals = trials > 0
-            while equals.any():
-                rate = counts[equals].sum() / trials[equals].sum()
-                gaps = (rate * trials - counts) * equals
-                nats = gaps**2 / (2 * trials * rate * (1 - rate)).clip(min=1)
-                if nats.max() < _UNLIKELY + np.log(len(self.people)):
-                    owed |= {
-                        name: round(float(gaps[k]), 1)
-                        for k, name in enumerate(self.people)
-                        if abs(gaps[k]) > 0.5
-                    }
-                    break
-                equals[k := int(nats.argmax())] = False
-                own_shares[self.people[k]] = round(float(counts[k] / trials[k]), 3)
-        return own_shares, owed
-
-    def _contracts(self) -> list[str]:
-        """`EVERYONE`, and the labels of the attribute that best tells how much people work, if one does."""
-        days, worked = self.present & ~self.holding(self.team.layout.leave), self.holding(self.team.shifts)
-        mean, columns = worked.sum() / max(days.sum(), 1), defaultdict(list)
-        for label in self.groups:
-            columns[label.partition(": ")[0]].append(label)
-
-        def variance(labels: list[str]) -> float:
-            members = (self.members((label,)) & days for label in labels)
-            return sum(own.sum() * (worked[own].mean() - mean) ** 2 for own in members if own.any())
-
-        best = max(
-            (labels for labels in columns.values() if 2 * len(labels) <= len(self.people)),
-            key=variance,
-            default=[],
-        )
-        return [EVERYONE, *best] if variance(best) > _TELLING * variance(self.people) else [EVERYONE]
-
-
-def _mean(values: Floats | Ints | Bools) -> float:
-    return round(float(values.sum() / max(len(values), 1)), 3)
-
 
 def team_periods(team: Team, rosters: Sequence[Roster]) -> list[Period]:
     """The periods of a history. Their team knows how long a period is, and which shifts go together."""
     lengths = [len(each.days) for each in rosters if each.whole]
-    held = (
-        tuple(compress(each.codes, flags))
-        for each in rosters
-        for flags in np.unique(each.sure.reshape(-1, len(each.codes)), axis=0)
-    )
-    doubles = tuple(
-        dict.fromkeys(codes for codes in held if len(codes) > 1 and set(codes) <= set(team.shifts))
-    )
+    doubles: dict[Codes, None] = {}
+    for roster in rosters:
+        for flags in np.unique(roster.sure.reshape(-1, len(roster.codes)), axis=0):
+            codes = tuple(compress(roster.codes, flags))
+            if len(codes) > 1 and set(codes) <= set(team.shifts):
+                doubles[codes] = None
     thin = () if team.holidays else thin_days(rosters, team.shifts)
     ends = (min(lengths), max(lengths)) if lengths else ()
-    return periods_of(team.changed(lengths=ends, doubles=doubles, thin_days=thin), rosters)
+    return periods_of(team.changed(lengths=ends, doubles=tuple(doubles), thin_days=thin), rosters)
 
 
 def spread(period: Period, solution: Ints, rules: Sequence[Rule]) -> list[list[str]]:
     """A table of the least and the most that one person of each contract has of what is shared out."""
     team, history, measures = period.team, History([period], [solution]), shared_out(period.team)
-    if history.holding(team.layout.leave).any():
+    if history.leave.any():
         measures["Leave"] = Total(codes=team.layout.leave)
     forms = [form for rule in rules if (form := period.form(rule.term))]
-    groups = contracts(team, period.members)
+    groups = contracts(team, period.roster)
     table = [["", "People", *measures]]
     for label, members in groups.items():
         name = words.people(label, team) or ("everyone" if len(groups) == 1 else "others")
         table.append([words.capitalised(name), str((members & history.present.any(axis=1)).sum())])
         for form in measures.values():
             cases = history.cases(form)
-            counts = cases.values[(members & ~barred(form.codes, period.members, forms))[cases.people]]
-            table[-1].append(
-                " to ".join(map(str, sorted({counts.min(), counts.max()}))) if len(counts) else "none"
-            )
+            counts = cases.values[(members & able(form.codes, period.roster, forms))[cases.people]]
+            ends = sorted({counts.min(), counts.max()}) if len(counts) else ["none"]
+            table[-1].append(" to ".join(map(str, ends)))
     return table

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import compress, groupby, repeat
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
 
 from conacq.errors import InputError
 from conacq.formulas.globals import GLOBALS, Sort
-from conacq.formulas.term import Bools, Ints, Term, constant, names, node, rewrite
+from conacq.formulas.term import Ints, Operand, Term, constant, names, node, rewrite
 from conacq.problems.instance import Assignment
 from conacq.problems.places import counted, listed
 from conacq.problems.sizes import sizes_of
@@ -22,10 +22,10 @@ from conacq.rosters.forms.bans import Ban, OneShift
 from conacq.rosters.forms.form import Form, column_name, in_period
 from conacq.rosters.forms.runs import LONGEST
 from conacq.rosters.forms.totals import ALIKE
-from conacq.rosters.roster import ABSENT, DAY_TYPES, OFF, WEEKDAYS, Roster
+from conacq.rosters.goals import goals
+from conacq.rosters.roster import ABSENT, DAY_TYPES, OFF, WEEKDAYS, Roster, weekday
 from conacq.rosters.team import Team
 from conacq.rosters.trials import Trial, bears_on, trials_of
-from conacq.rosters.workload import goals
 from conacq.rules.lifting import with_lengths
 from conacq.rules.problem import Problem
 from conacq.rules.rule import WISH_WEIGHT, Rule
@@ -69,7 +69,7 @@ class Period(Problem):
         team, roster, places = self.team, self.roster, np.arange(line.shape[1]) - start
         last = np.where(line != ABSENT, places, -start).max(axis=1)
         is_away = (line == ABSENT) & (places <= last[:, None])
-        blank = {column: [""] * len(roster.people) for own in team.staff.values() for column in own}
+        blank = {column: [""] * len(roster.people) for column in team.columns}
         work = {value: set(self.parts[value]) & set(team.shifts) for value in self.containing(team.shifts)}
         return {
             "staff": roster.people,
@@ -96,7 +96,7 @@ class Period(Problem):
         """The rules against codes that the team does not know, and against two where cells hold one."""
         held = compress(self.roster.codes, np.ravel(self.roster.sure.any(axis=(0, 1))))
         team, layout = self.team, self.team.layout
-        forms = [Ban(codes=(code,)) for code in held if code not in (*team.shifts, *team.rest)]
+        forms = [Ban(codes=(code,)) for code in held if code not in team.codes]
         if layout.cells == "codes" and not (layout.separator or team.doubles) and self.data["doubles"]:
             forms.append(OneShift())
         return list(map(self.rule, forms))
@@ -126,14 +126,6 @@ class Period(Problem):
         """The values that have one of some codes."""
         return [value for value, own in self.parts.items() if not set(own).isdisjoint(codes)]
 
-    def members(self, label: str) -> Bools:
-        """Which people have a name, or an attribute such as "Grade: senior"."""
-        column, _, value = label.partition(": ")
-        people, values = self.roster.people, self.roster.attributes.get(column, repeat(None))
-        return np.array(
-            [label == name or value == own for name, own in zip(people, values, strict=False)], dtype=bool
-        )
-
     @cached_property
     def given(self) -> Assignment:
         """The roster as an assignment. An open cell is None, or the set of the values left to it."""
@@ -141,10 +133,8 @@ class Period(Problem):
         free = [value for value in self.variables[0].domain if self.codes[value] not in self.reserved]
         needs = np.array([[code in self.parts[str(value)] for code in roster.codes] for value in free])
         for at in map(tuple, np.argwhere((roster.maybe & ~roster.sure).any(axis=-1))):
-            fitting = ((needs >= roster.sure[at]) & (needs <= roster.maybe[at])).all(axis=1) & needs.any(
-                axis=1
-            )
-            own = {*compress(free, fitting), *filter(None, [cells[at]])}
+            fits = ((roster.sure[at] <= needs) & (needs <= roster.maybe[at])).all(axis=1)
+            own = {*compress(free, fits & needs.any(axis=1)), *filter(None, [cells[at]])}
             cells[at] = None if own == set(free) else own.pop() if len(own) == 1 else own
         return {"grid": cells.tolist()}
 
@@ -183,39 +173,31 @@ class Period(Problem):
             low = low and min(low, low * days // min(lengths))
             high = high and max(high, -(-high * days // max(lengths)))
             formula = form.changed(at_least=low, at_most=high).term(self.team)
-        return (
-            rewrite(formula, self._with_doubles) if any(own[1:] for own in self.parts.values()) else formula
-        )
+        has_doubles = any(len(own) > 1 for own in self.parts.values())
+        return rewrite(formula, self._with_doubles) if has_doubles else formula
 
     def _with_doubles(self, part: Term) -> Term:
-        def widened(values: Term) -> Term:
-            if values.op == "list":
-                items = (
-                    item for arg in values.args for item in (widened(arg).args if arg.op == "text" else [arg])
-                )
-                return constant(list(dict.fromkeys(items)))
-            return constant(self.containing([values.text]) or [values]) if values.op == "text" else values
-
-        if (
-            part.op in ("==", "!=", "in", "not in")
-            and "grid" in names(part.args[0], "ref")
-            and part.args[1].op in ("text", "list")
-        ):
-            return node("in" if part.op in ("==", "in") else "not in", part.args[0], widened(part.args[1]))
-        if (
-            part.op in GLOBALS
-            and part.op != "Cost"
-            and [*GLOBALS[part.op].parameters.values()][-1:] == [Sort.VALUES]
-        ):
-            return node(part.op, *part.args[:-1], widened(part.args[-1]))
+        """A test or a count of some codes, made to take in each value that has one of them."""
+        op, args = part.op, part.args
+        if op in ("==", "!=", "in", "not in"):
+            if "grid" in names(args[0], "ref") and args[1].op in ("text", "list"):
+                return node("in" if op in ("==", "in") else "not in", args[0], self._widened(args[1]))
+        elif op in GLOBALS and op != "Cost" and [*GLOBALS[op].parameters.values()][-1:] == [Sort.VALUES]:
+            return node(op, *args[:-1], self._widened(args[-1]))
         return part
+
+    def _widened(self, codes: Term) -> Term:
+        if codes.op not in ("text", "list"):
+            return codes
+        values: list[Operand] = []
+        for code in codes.args if codes.op == "list" else [codes]:
+            values += (code.op == "text" and self.containing([code.text])) or [code]
+        return constant(list(dict.fromkeys(map(constant, values))))
 
     def goals(self, rules: Sequence[Rule]) -> list[Rule]:
         forms = [form for rule in rules if (form := self.form(rule.term))]
-        return [
-            Rule(term, self, weight=weight)
-            for term, weight in goals(self.team, self.roster, self.members, forms)
-        ] + list(self.wishes.values())
+        own = [Rule(term, self, weight=weight) for term, weight in goals(self.team, self.roster, forms)]
+        return [*own, *self.wishes.values()]
 
     @cached_property
     def wishes(self) -> dict[tuple[int, int], Rule]:
@@ -244,9 +226,8 @@ class Period(Problem):
 
     @cached_property
     def _places(self) -> Ints:
-        own, past = (
-            np.indices(grid.shape).reshape(2, -1) for grid in (self.arrays[0].grid, self.past["grid"])
-        )
+        own = np.indices(self.arrays[0].grid.shape).reshape(2, -1)
+        past = np.indices(self.past["grid"].shape).reshape(2, -1)
         return np.hstack([own, past + np.array([[0], [self.data["first"]]])])
 
     def day_name(self, day: int) -> str:
@@ -283,7 +264,7 @@ class Period(Problem):
 
 def _calendar(roster: Roster, team: Team) -> dict[str, Any]:
     """A week is a range of days, which may reach outside the period. A weekend is cut off at its ends."""
-    weekdays = [(day - 1) % 7 for day in roster.days]
+    weekdays = [weekday(day) for day in roster.days]
     weeks, weekends = [], []
     for _, group in groupby(range(len(weekdays)), lambda place: (roster.days[place] - 1) // 7):
         own = list(group)
@@ -307,9 +288,8 @@ def held_in(roster: Roster) -> Any:
     """By person and day, the value of what is sure to be held, or "" if nothing is yet."""
     sets, places = np.unique(roster.sure.reshape(-1, len(roster.codes)), axis=0, return_inverse=True)
     values = np.array([_BOTH.join(compress(roster.codes, flags)) for flags in sets], dtype=object)
-    return np.where(roster.maybe.any(axis=-1), values[places.reshape(roster.sure.shape[:2])], ABSENT).astype(
-        str
-    )
+    is_listed = roster.maybe.any(axis=-1)
+    return np.where(is_listed, values[places.reshape(is_listed.shape)], ABSENT).astype(str)
 
 
 def periods_of(team: Team, rosters: Sequence[Roster], before: Sequence[Roster] = ()) -> list[Period]:
@@ -321,11 +301,9 @@ def periods_of(team: Team, rosters: Sequence[Roster], before: Sequence[Roster] =
         if place >= len(before):
             periods.append(Period(team, roster, lines))
         rows = dict(zip(roster.people, held_in(roster).tolist(), strict=True))
-        absent = [ABSENT] * len(roster.days)
-        earlier = {name: lines.get(name, [ABSENT] * length) for name in {*rows, *lines}}
-        lines = {
-            name: [*own, *(value or ABSENT for value in rows.get(name, absent))][-LONGEST:]
-            for name, own in earlier.items()
-        }
-        length = min(length + len(roster.days), LONGEST)
+        longer = {}
+        for name in {*rows, *lines}:
+            own = [value or ABSENT for value in rows.get(name, [ABSENT] * len(roster.days))]
+            longer[name] = [*lines.get(name, [ABSENT] * length), *own][-LONGEST:]
+        lines, length = longer, min(length + len(roster.days), LONGEST)
     return periods

@@ -16,6 +16,12 @@ Cells = Literal["codes", "names", "flags", "list"]
 Weekday = Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 WEEKDAYS: tuple[Weekday, ...] = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 DAY_TYPES = (*WEEKDAYS, "Hol")  # For cover, a public holiday is an eighth kind of day.
+HOLIDAY = DAY_TYPES.index("Hol")
+
+
+def weekday(day: int) -> int:
+    """The day of the week of an ordinal, with 0 for Monday."""
+    return (day - 1) % 7
 
 
 class Pointers(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -121,6 +127,20 @@ class Roster:
     def holding(self, codes: Collection[str]) -> Bools:
         """By person and day, whether one of some codes is sure to be held."""
         return np.asarray(self.sure[..., np.isin(self.codes, list(codes))].any(axis=-1))
+
+    def members(self, who: Collection[str] = (), but: Collection[str] = ()) -> Bools:
+        """Which people have one of the labels in `who`, if it has any, and none in `but`.
+
+        A label is a name, or an attribute such as "Grade: senior".
+        """
+        return (self._labelled(who) if who else True) & ~self._labelled(but)
+
+    def _labelled(self, labels: Collection[str]) -> Bools:
+        found = np.array([name in labels for name in self.people], dtype=bool)
+        for column, _, value in (label.partition(": ") for label in labels):
+            if column in self.attributes:
+                found |= [own == value for own in self.attributes[column]]
+        return found
 
     def day_name(self, place: int) -> str:
         """Such as "Mon 6 Jan 2025", or the heading of a day that has no date."""

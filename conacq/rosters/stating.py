@@ -16,19 +16,11 @@ def restated(rules: Sequence[Form], team: Team, exactly: bool = False) -> list[F
     """Rules with the same meaning for the present staff and, with `exactly`, for a new hire too."""
     found = merged([_on_remaining_days(rule, rules, team) for rule in rules])
     found = found if exactly else by_the_able(found, team)
-    codes = [*team.shifts, *team.rest]
 
     def place(rule: Form) -> tuple[object, ...]:
-        named = [codes.index(code) for code in rule.named_codes]
-        days = [DAY_TYPES.index(day) for day in rule.weekdays]
-        return (
-            [*FORMS, type(rule)].index(type(rule)),
-            rule.who,
-            len(named) != len(team.shifts),
-            len(named),
-            named,
-            days,
-        )
+        kind = [*FORMS, type(rule)].index(type(rule))
+        codes, days = list(map(team.codes.index, rule.named_codes)), list(map(DAY_TYPES.index, rule.weekdays))
+        return kind, rule.who, len(codes) != len(team.shifts), len(codes), codes, days
 
     return sorted(found, key=place)
 
@@ -42,15 +34,12 @@ def merged(rules: Sequence[Form], bounds: bool = True) -> list[Form]:
 def _joined(rules: list[Form], join: Callable[[Form, Form], Form | None]) -> list[Form]:
     found: list[Form] = []
     for rule in rules:
-        place, both = next(
-            (
-                (k, both)
-                for k, each in enumerate(found)
-                if type(each) is type(rule) and (both := join(each, rule))
-            ),
-            (len(found), rule),
-        )
-        found[place : place + 1] = [both]
+        for place, earlier in enumerate(found):
+            if type(earlier) is type(rule) and (both := join(earlier, rule)):
+                found[place] = both
+                break
+        else:
+            found.append(rule)
     return found
 
 
@@ -59,48 +48,30 @@ def _on_remaining_days(rule: Form, rules: Sequence[Form], team: Team) -> Form:
     if not isinstance(rule, Cover) or rule.weekdays:
         return rule
     side = "at_most" if rule.at_least is None else "at_least"
-    alike = (
-        each
-        for each in rules
-        if isinstance(each, Cover) and each.changed(weekdays=(), **{side: getattr(rule, side)}) == rule
-    )
-    tighter = {
-        day
-        for each in alike
-        if getattr(each, side) is not None
-        and (getattr(each, side) > getattr(rule, side)) == (side == "at_least")
-        for day in each.weekdays
-    }
+    bound, tighter = getattr(rule, side), set[str]()
+    for other in rules:
+        own = getattr(other, side)
+        is_alike = own is not None and other.changed(weekdays=(), **{side: bound}) == rule
+        if is_alike and (own > bound) == (side == "at_least"):
+            tighter.update(other.weekdays)
     others = tuple(DAY_TYPES[day] for day in team.day_types if DAY_TYPES[day] not in tighter)
     return rule.changed(weekdays=others) if tighter and others else rule
 
 
 def _with_both_bounds(first: Form, second: Form) -> Form | None:
     """A run's two bounds stay apart, since they apply to different runs."""
-    if (None, None) in (first.bounds, second.bounds) or isinstance(first, Run | Rest):
-        return None
     low, high = (first, second) if first.at_most is None else (second, first)
-    is_pair = (
-        low.at_most is None
-        and high.at_least is None
-        and low.changed(at_least=None, at_most=high.at_most) == high
-    )
+    if isinstance(first, Run | Rest) or low.at_least is None or high.at_most is None:
+        return None
+    is_pair = low.at_most is None and low.changed(at_least=None, at_most=high.at_most) == high
     return low.changed(at_most=high.at_most) if is_pair else None
 
 
 def _on_both_days(first: Form, second: Form) -> Form | None:
-    if (
-        not isinstance(first, Ban | Cover)
-        or not isinstance(second, Ban | Cover)
-        or first.changed(weekdays=second.weekdays) != second
-    ):
+    if not isinstance(first, Ban | Cover) or first.changed(weekdays=second.weekdays) != second:
         return None
-    days = (
-        first.weekdays
-        and second.weekdays
-        and tuple(day for day in DAY_TYPES if day in first.weekdays + second.weekdays)
-    )
-    return first.changed(weekdays=days)
+    days = tuple(day for day in DAY_TYPES if day in first.weekdays + second.weekdays)
+    return first.changed(weekdays=days if first.weekdays and second.weekdays else ())
 
 
 def _for_both(first: Form, second: Form) -> Form | None:

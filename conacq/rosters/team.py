@@ -1,16 +1,17 @@
 """What a roster model knows of its team besides the rules."""
 
 import datetime
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from conacq.rosters.calendars import public_holidays
-from conacq.rosters.roster import OFF, Layout, Roster
+from conacq.rosters.roster import HOLIDAY, OFF, Layout, Roster, weekday
 
 Codes = tuple[str, ...]
+EVERYONE = ""  # in place of a contract
 _LAST_DAY = datetime.date(9000, 1, 1).toordinal()  # It leaves room for a period after it.
 
 
@@ -41,7 +42,7 @@ class Workload(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
 
     def is_unfilled(self, roster: Roster) -> bool:
         """Whether a roster has under half of the usual shifts, as a draft does."""
-        usual = sum(levels[(day - 1) % 7] for levels in self.staffing.values() for day in roster.days)
+        usual = sum(levels[weekday(day)] for levels in self.staffing.values() for day in roster.days)
         return bool(2 * roster.sure[..., np.isin(roster.codes, list(self.staffing))].sum() < usual)
 
 
@@ -83,7 +84,7 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     thin_days: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
-        codes, days = (*self.shifts, *self.rest), list(self.days)
+        codes, days = self.codes, list(self.days)
         if not (self.shifts and self.staff and days):
             raise ValueError("a team needs `shifts`, `staff` and `days`")
         if len(set(codes)) < len(codes):
@@ -92,15 +93,28 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
             raise ValueError(
                 "`days` must be the ascending numbers of some days, each with one of the `labels`"
             )
-        if min(self.lengths, default=1) < 1 or not {code for own in self.doubles for code in own} <= set(
-            codes
-        ):
+        if min(self.lengths, default=1) < 1 or not set(codes).issuperset(chain(*self.doubles)):
             raise ValueError("`lengths` are numbers of days from 1, and `doubles` are sets of its shifts")
 
     @property
     def rest(self) -> Codes:
         """The codes of a day without work."""
         return (OFF, *self.layout.leave)
+
+    @property
+    def codes(self) -> Codes:
+        """The shifts, and then the codes of rest."""
+        return (*self.shifts, *self.rest)
+
+    @property
+    def shift_sets(self) -> list[Codes]:
+        """All the shifts together, and then each alone if there are several."""
+        return list(dict.fromkeys([self.shifts, *((shift,) for shift in self.shifts)]))
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the staff's attributes."""
+        return list(dict.fromkeys(chain(*self.staff.values())))
 
     @property
     def weekly(self) -> bool:
@@ -115,23 +129,28 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     @property
     def weekdays(self) -> list[int]:
         """The days of the week that are planned, with 0 for Monday."""
-        short = not self.days or self.days[-1] - self.days[0] < 4
-        return list(range(7)) if short else sorted({(day - 1) % 7 for day in self.days})
+        short = self.days[-1] - self.days[0] < 4
+        return list(range(7)) if short else sorted({weekday(day) for day in self.days})
+
+    @property
+    def has_weekends(self) -> bool:
+        """Whether both Saturday and Sunday are planned."""
+        return {5, 6} <= set(self.weekdays)
 
     @property
     def day_types(self) -> list[int]:
         """The places in `DAY_TYPES` of the kinds of day that are planned."""
-        return self.weekdays + [7] * bool(self.holidays or self.thin_days)
+        return self.weekdays + [HOLIDAY] * bool(self.holidays or self.thin_days)
 
     def day_type(self, day: int) -> int:
-        """The weekday of an ordinal, with 0 for Monday, or 7 for a public holiday."""
+        """The weekday of an ordinal, with 0 for Monday, or `HOLIDAY` for a public holiday."""
         year = datetime.date.fromordinal(day).year
         is_holiday = day in (public_holidays(self.holidays, year) if self.holidays else self.thin_days)
-        return 7 if is_holiday else (day - 1) % 7
+        return HOLIDAY if is_holiday else weekday(day)
 
     def types_of(self, roster: Roster) -> list[int]:
         """The `day_type` of each day of a roster. One without dates has no holiday."""
-        return [self.day_type(day) if roster.dated else (day - 1) % 7 for day in roster.days]
+        return [self.day_type(day) if roster.dated else weekday(day) for day in roster.days]
 
     def comes_before(self, roster: Roster) -> bool:
         """Whether a roster starts within a week after the team's last period."""
@@ -153,7 +172,7 @@ class Team(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     def follows(self, earlier: Roster, later: Roster) -> bool:
         """Whether one dated roster starts on the first planned day after another."""
         between = range(earlier.days[-1] + 1, later.days[0])
-        skipped = any((day - 1) % 7 in self.weekdays for day in between[:7])
+        skipped = any(weekday(day) in self.weekdays for day in between[:7])
         return earlier.dated and later.dated and later.days[0] > earlier.days[-1] and not skipped
 
 

@@ -1,6 +1,6 @@
 """The small rosters on which it is tried whether some forms of rule entail another.
 
-Cover is tried on a week of all the staff, and any other form on a few weeks of one person.
+Cover is tried on each kind of day with all the staff, and any other form on a few weeks of one person.
 """
 
 import datetime
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from conacq.rosters.drafts import empty_roster, planned_days
 from conacq.rosters.forms.bans import Ban, OneShift
 from conacq.rosters.forms.form import Form
-from conacq.rosters.roster import Roster
+from conacq.rosters.roster import DAY_TYPES, HOLIDAY, Roster, weekday
 from conacq.rosters.team import Team
 
 _MONDAY = datetime.date(2024, 1, 1).toordinal()
@@ -24,7 +24,8 @@ class Trial(NamedTuple):
 
     label: str
     days: tuple[int, ...]
-    with_doubles: bool
+    with_doubles: bool = False
+    is_holiday: bool = False
 
     def setting(self, team: Team) -> tuple[Team, Roster]:
         """The team and the empty roster of the trial."""
@@ -36,24 +37,25 @@ class Trial(NamedTuple):
             staff = {self.label: team.staff.get(self.label, {})}
         if self.with_doubles and not team.doubles:
             team = team.changed(doubles=(team.shifts[:2],))
-        if 7 in team.day_types:  # The day after the week is a holiday, and none in it is.
-            team = team.changed(holidays="", thin_days=self.days[-1:])
+        if HOLIDAY in team.day_types:
+            team = team.changed(holidays="", thin_days=self.days if self.is_holiday else (_MONDAY - 1,))
         return team, empty_roster(team, staff, self.days)
 
 
 def trials_of(form: Form, team: Team) -> Iterator[Trial]:
     """A rule follows if it does in each. Where a period starts matters only to a rule that ends with it."""
-    labels = (form.who or [_ANYONE]) if form.personal else [""]
-    starts, lengths = [0], [len(team.weekdays)]
+    if not form.personal:
+        for day in team.day_types:
+            if not form.weekdays or DAY_TYPES[day] in form.weekdays:
+                yield Trial("", (_MONDAY + day,), is_holiday=day == HOLIDAY)
+        return
+    starts, lengths = [0], [max(_SPAN, 2 + form.reach)]
     if _ends_with_the_period(form, team):
         is_in_weeks = all(length % len(team.weekdays) == 0 for length in team.lengths)
-        starts = [(team.days[0] - 1) % 7] if is_in_weeks else team.weekdays
+        starts = [weekday(team.days[0])] if is_in_weeks else team.weekdays
         lengths = sorted(set(team.lengths), reverse=True)
-    elif form.personal:
-        lengths = [max(_SPAN, 2 + form.reach)]
-    for label, length, start in product(labels, lengths, starts):
-        days = planned_days(team, _MONDAY + start, length + (7 in team.day_types and not form.personal))
-        yield Trial(label, tuple(days), isinstance(form, OneShift))
+    for label, length, start in product(form.who or [_ANYONE], lengths, starts):
+        yield Trial(label, tuple(planned_days(team, _MONDAY + start, length)), isinstance(form, OneShift))
 
 
 def _ends_with_the_period(form: Form, team: Team) -> bool:

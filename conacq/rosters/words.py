@@ -5,8 +5,10 @@ import re
 from collections.abc import Sequence
 
 from conacq.problems.places import listed
-from conacq.rosters.roster import DAY_TYPES, OFF, WEEKDAYS
+from conacq.rosters.roster import DAY_TYPES, HOLIDAY, OFF, WEEKDAYS
 from conacq.rosters.team import Codes, Team
+
+_ANSWERS = ("yes", "no", "true", "false")
 
 
 def people(label: str, team: Team) -> str:
@@ -16,25 +18,28 @@ def people(label: str, team: Team) -> str:
         return label
     if found := re.fullmatch(r"(part|full)([ -]?time)?", value, re.IGNORECASE):
         return f"{found[1].lower()}-timers"
-    is_telling = (
-        len(value) > 1 and value[0].isalpha() and value.casefold() not in ("yes", "no", "true", "false")
-    )
+    is_telling = len(value) > 1 and value[0].isalpha() and value.casefold() not in _ANSWERS
     return f"{value} staff" if is_telling else f"staff with {column} {value}"
+
+
+def named(labels: Sequence[str], team: Team, conjunction: str = "and") -> str:
+    """Some people or groups, such as "Ada and part-timers"."""
+    return listed([people(label, team) for label in labels], conjunction)
 
 
 def subject(who: Sequence[str], but: Sequence[str], team: Team, verb: str, never: bool = False) -> str:
     """Such as "Nobody works", "Part-timers never work" or "Everyone except Ada is"."""
-    named = listed([people(label, team) for label in who]) or ("nobody" if never else "everyone")
+    text = named(who, team) or ("nobody" if never else "everyone")
     plural = len(who) > 1 or any(people(label, team) != label for label in who)
     if not who or people(who[0], team) != who[0]:
-        named = capitalised(named)
+        text = capitalised(text)
     if but:
-        named += f" except {listed([people(label, team) for label in but])}"
+        text += f" except {named(but, team)}"
     adverb = "never " if never and who else ""
     if verb == "be":
-        return f"{named} {'are' if plural else 'is'} {adverb}".strip()
+        return f"{text} {'are' if plural else 'is'} {adverb}".strip()
     singular = "has" if verb == "have" else f"{verb}s"
-    return f"{named} {adverb}{verb if plural else singular}"
+    return f"{text} {adverb}{verb if plural else singular}"
 
 
 def capitalised(text: str) -> str:
@@ -44,11 +49,13 @@ def capitalised(text: str) -> str:
 
 def shifts(codes: Codes, team: Team) -> str:
     """Such as "E or L", or nothing if the codes are all the shifts."""
-    return (
-        ""
-        if set(team.shifts) <= set(codes)
-        else listed([code for code in codes if code in team.shifts], "or")
-    )
+    work = [code for code in codes if code in team.shifts]
+    return "" if set(work) == set(team.shifts) else listed(work, "or")
+
+
+def shifts_on(codes: Codes, team: Team) -> str:
+    """The same before some weekends, such as "N on"."""
+    return f"{text} on" if (text := shifts(codes, team)) else ""
 
 
 def step(codes: Codes, team: Team) -> str:
@@ -60,7 +67,7 @@ def step(codes: Codes, team: Team) -> str:
 
 def on_weekdays(weekdays: Sequence[str]) -> str:
     """Such as "at weekends" or "on Mondays and Thursdays"."""
-    if DAY_TYPES[7] in weekdays:
+    if DAY_TYPES[HOLIDAY] in weekdays:
         others = [day for day in weekdays if day in WEEKDAYS]
         return f"{on_weekdays(others)} and on public holidays" if others else "on public holidays"
     places = sorted(map(WEEKDAYS.index, weekdays))

@@ -1,129 +1,81 @@
-"""The goals of a new roster: staffing as in the past, and for each person their share of the work."""
+"""Measure the workload of a history: its usual staffing, and each contract's and person's share."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
-from conacq.formulas.term import Bools, Floats, Term, node, over, split
-from conacq.rosters.forms.bans import Ban
+from conacq.formulas.term import Bools, Ints
 from conacq.rosters.forms.cover import Cover
-from conacq.rosters.forms.form import Form, in_period
-from conacq.rosters.forms.totals import Total, WeeklyTotal
 from conacq.rosters.forms.weekends import Weekends
-from conacq.rosters.roster import Roster
-from conacq.rosters.team import Codes, Team
-from conacq.rules.rule import HABIT_WEIGHT, UNDECIDED_WEIGHT
+from conacq.rosters.history import History
+from conacq.rosters.roster import HOLIDAY
+from conacq.rosters.team import EVERYONE, Workload
 
-EVERYONE = ""  # in place of a contract
-NOBODY = ": none"  # a label that no person has
-_COVER_WEIGHT, _WORK_WEIGHT = 3, 2  # against 1 for an even share of one shift, or of the weekends
-_EQUALS_WEIGHT = UNDECIDED_WEIGHT // 2  # for being within one shift of what is usual on a contract
-_FITTING_ROUNDS = 20
-_MOST_OWED = 0.05  # of someone's work, or else one shift, is made up in one period
-Members = Callable[[str], Bools]  # which people have a label
+_UNLIKELY = 2  # nats by which a share must pass what the number of people would give
+_TELLING = 0.3  # the least share of the variance in people's work that a contract accounts for
 
 
-def shared_out(team: Team) -> dict[str, Form]:
-    """What is spread evenly, by its heading: all shifts, each shift, and weekends."""
-    found: dict[str, Form] = {"Shifts": Total(codes=team.shifts)}
-    found |= {shift: Total(codes=(shift,)) for shift in team.shifts if len(team.shifts) > 1}
-    if Weekends.counted(team):
-        found["Weekends"] = Weekends(codes=team.shifts)
-    return found
-
-
-def contracts(team: Team, members: Members) -> dict[str, Bools]:
-    """The people of each contract. Those with none that is known are under `EVERYONE`."""
-    found = {label: members(label) for label in team.workload.shares if label}
-    found[EVERYONE] = ~np.any([members(NOBODY), *found.values()], axis=0)
-    return {label: people for label, people in found.items() if people.any()}
-
-
-def barred(codes: Codes, members: Members, forms: Sequence[Form]) -> Bools:
-    """Who never works any of some codes."""
-    found = members(NOBODY)
-    for ban in (
-        each for each in forms if type(each) is Ban and not each.weekdays and set(codes) <= set(each.codes)
-    ):
-        inside, outside = (
-            np.any([members(NOBODY), *map(members, own)], axis=0) for own in (ban.who, ban.but)
-        )
-        found |= (inside if ban.who else True) & ~outside
-    return found
-
-
-def goals(team: Team, roster: Roster, members: Members, forms: Sequence[Form]) -> Iterator[tuple[Term, int]]:
-    """Soft rules with their weights, given the `forms` of a model's rules."""
-    for form in forms:
-        if type(form) is WeeklyTotal and form.at_least:
-            yield _in_last_week(form, team), HABIT_WEIGHT
-    if not team.workload.staffing:
-        return
-    levels, groups = _levels(team, roster), contracts(team, members)
-    for shift, own in zip(team.shifts, levels, strict=True):
-        yield _near(Cover(codes=(shift,)), team, own, own), _COVER_WEIGHT
-    able = np.column_stack([~barred((shift,), members, forms) for shift in team.shifts])
-    targets = _apportioned(able, _claims(team, roster, groups), levels.sum(axis=1))
-    for form in shared_out(team).values():
-        if isinstance(form, Weekends):
-            count = len({(day - 1) // 7 for day in roster.days if (day - 1) % 7 >= 5})
-            own = count * np.sum(
-                [people * team.workload.weekends.get(k, 0) for k, people in groups.items()], axis=0
-            )
-            yield _near(form, team, own, own), 1
-        else:
-            own = targets[:, np.isin(team.shifts, form.codes)].sum(axis=1)
-            yield _near(form, team, own, own), _WORK_WEIGHT if form.codes == team.shifts else 1
-    # Habits outweigh those goals, so among many people some would end far from their equals.
-    for shift, own, is_able in zip(team.shifts, targets.T, able.T, strict=True):
-        usual = own.copy()
-        for equals in filter(np.any, (people & is_able for people in groups.values())):
-            usual[equals] = np.median(own[equals]).round()
-        ends = np.minimum(own, usual - 1), np.maximum(own, usual + 1)
-        yield _near(Total(codes=(shift,)), team, *ends), _EQUALS_WEIGHT
-
-
-def _in_last_week(form: WeeklyTotal, team: Team) -> Term:
-    """A week that the period cuts short must leave the rest of it able to make up the least number."""
-    measure, clauses = split(form.measured(team))
-    least = "(n - (w.stop - len(days))) * (joins[p] <= w.start and w.stop > len(days))"
-    return form.scoped(over(node(">=", measure, in_period(least, n=form.at_least or 0)), clauses), team)
-
-
-def _levels(team: Team, roster: Roster) -> Floats:
-    """The usual number of people by shift and day. Where the history has no holiday, one is as a Sunday."""
-    levels = []
+def workload_of(history: History) -> Workload:
+    """The averages that a new roster should come near."""
+    team, contracts = history.team, _contracts(history)
+    staffing, holidays = {}, {}
     for shift in team.shifts:
-        usual = team.workload.staffing.get(shift, (0,) * 7)
-        levels.append((*usual, team.workload.holidays.get(shift, usual[6])))
-    return np.array(levels)[:, team.types_of(roster)]
+        cases = history.cases(Cover(codes=(shift,)))
+        means = [_mean(cases.values[history.day_type[cases.days] == day]) for day in range(HOLIDAY + 1)]
+        staffing[shift] = tuple(means[:HOLIDAY])
+        if team.holidays and HOLIDAY in history.day_type:
+            holidays[shift] = means[HOLIDAY]
+    shares, weekends = {}, {}
+    counts = np.array([len(each.data["weekends"]) for each in history.periods])
+    for label in EVERYONE, *contracts:
+        shares[label] = _mean(history.work[_available(history, label)])
+        cases = history.cases(Weekends(codes=team.shifts, who=(label,) if label else ()))
+        weekends[label] = round(
+            float(cases.values.sum() / max(counts[history.period[cases.days]].sum(), 1)), 3
+        )
+    return Workload(staffing, shares, weekends, holidays, *_personal(history, contracts or [EVERYONE]))  # type: ignore[arg-type]
 
 
-def _claims(team: Team, roster: Roster, groups: Mapping[str, Bools]) -> Floats:
-    """The shifts that each person would have by their share, their leave and what they are owed."""
-    workload = team.workload
-    usual = np.sum([people * workload.shares.get(label, 1) for label, people in groups.items()], axis=0)
-    shares = [workload.own_shares.get(name, own) for name, own in zip(roster.people, usual, strict=True)]
-    available = roster.maybe.any(axis=-1) & ~roster.holding(team.layout.leave)
-    claims: Floats = shares * available.sum(axis=1).astype(float)
-    if team.comes_before(roster):
-        most = np.maximum(_MOST_OWED * claims, 1)
-        claims += np.clip([workload.owed.get(name, 0) for name in roster.people], -most, most)
-    return claims.clip(min=0)
+def _available(history: History, label: str) -> Bools:
+    """The days without leave of the people with a label."""
+    return history.members((label,) if label else ()) & ~history.leave
 
 
-def _apportioned(able: Bools, claims: Floats, needs: Floats) -> Floats:
-    """Each person's part of each shift's `needs`, by iterative proportional fitting to their `claims`."""
-    parts = able.astype(float)
-    for _ in range(_FITTING_ROUNDS):
-        parts *= (claims / parts.sum(axis=1).clip(min=1e-9))[:, None]
-        parts *= needs / parts.sum(axis=0).clip(min=1e-9)
-    return parts
+def _contracts(history: History) -> list[str]:
+    """The labels of the attribute that best tells how much people work, if one does."""
+    mean = history.work.sum() / max(_available(history, EVERYONE).sum(), 1)
+
+    def variance(labels: list[str]) -> float:
+        groups = (history.work[_available(history, label)] for label in labels)
+        return sum(len(days) * (days.mean() - mean) ** 2 for days in groups if len(days))
+
+    columns = defaultdict(list)
+    for label in history.groups:
+        columns[label.partition(": ")[0]].append(label)
+    coarse = [labels for labels in columns.values() if 2 * len(labels) <= len(history.people)]
+    best = max(coarse, key=variance, default=[])
+    return best if variance(best) > _TELLING * variance(history.people) else []
 
 
-def _near(form: Form, team: Team, least: Floats, most: Floats) -> Term:
-    """The rule that a measure lies between two targets on each turn, or at a whole number next to one."""
-    measure, (turns,) = split(form.measured(team))
-    ends = np.floor(least + 0.1), np.ceil(most - 0.1)
-    low, high = (node("index", end.astype(int).tolist(), turns.args[0]) for end in ends)
-    return over(node("and", node("<=", low, measure), node("<=", measure, high)), [turns])
+def _personal(history: History, contracts: Sequence[str]) -> tuple[dict[str, float], dict[str, float]]:
+    """The shares that chance does not explain, the plainest first, and what the others are owed."""
+    names, own_shares, owed = history.people, {}, dict[str, float]()
+    for label in contracts:
+        days = _available(history, label)
+        trials, counts = days.sum(axis=1), (history.work & days).sum(axis=1)
+        equals = trials > 0
+        while equals.any():
+            rate = counts[equals].sum() / trials[equals].sum()
+            gaps = (rate * trials - counts) * equals
+            nats = gaps**2 / (2 * trials * rate * (1 - rate)).clip(min=1)
+            if nats.max() < _UNLIKELY + np.log(len(names)):
+                owed |= {names[k]: round(float(gaps[k]), 1) for k in np.flatnonzero(abs(gaps) > 0.5)}
+                break
+            equals[k := int(nats.argmax())] = False
+            own_shares[names[k]] = round(float(counts[k] / trials[k]), 3)
+    return own_shares, owed
+
+
+def _mean(values: Ints | Bools) -> float:
+    return round(float(values.sum() / max(len(values), 1)), 3)

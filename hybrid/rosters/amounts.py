@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from conacq.formulas.globals import LOWER, UPPER
 from conacq.formulas.term import Bools, Ints
-from conacq.rosters.forms import FORMS
 from conacq.rosters.forms.form import Form
 from conacq.rosters.forms.rest import Rest, rest_between
 from conacq.rosters.forms.runs import LONGEST, Run
-from conacq.rosters.forms.totals import Hours, Total, WeeklyTotal
+from conacq.rosters.forms.totals import Hours, Total, WeekdayTotal, WeeklyHours, WeeklyTotal
+from conacq.rosters.forms.weekends import Weekends
 from conacq.rosters.history import History
-from conacq.rosters.roster import OFF
+from conacq.rosters.roster import OFF, WEEKDAYS
+from conacq.rosters.team import Codes, Team
 from hybrid.rosters import significance
 from hybrid.rosters.finding import PARAMETERS, Finding, Surprise, ends
+
+_MOST_SHIFTS = 6  # that are each counted by weekday
 
 
 class Measurement(NamedTuple):
@@ -47,6 +51,7 @@ class Amounts:
         """The bounds that the values of a measurement suggest."""
         template, values, surprise, variants, telling = measurement
         side = LOWER if template.at_most is None else UPPER
+        cost += PARAMETERS.variant_cost * variants
         everyones = self._everyones.setdefault(template.changed(who=()), values)
         for bound, nats, exceptions in ends(values, side, surprise):
             others = int((side * everyones > side * bound).sum()) - exceptions
@@ -56,14 +61,12 @@ class Amounts:
                 nats = surprise(values[telling & (side * values <= side * bound)], bound)
             if others > 0:
                 nats = min(nats, significance.never(len(values), others / len(everyones)))
-            yield Finding(
-                template.with_number(bound), nats, cost + PARAMETERS.variant_cost * variants, exceptions
-            )
+            yield Finding(template.with_number(bound), nats, cost, exceptions)
 
 
 def _runs(history: History, who: tuple[str, ...]) -> Iterator[Measurement]:
     team, members = history.team, history.members(who)
-    for codes in dict.fromkeys([team.shifts, *((shift,) for shift in team.shifts), (OFF,), team.rest]):
+    for codes in dict.fromkeys([*team.shift_sets, (OFF,), team.rest]):
         rate = history.holding(codes)[members].mean()
 
         def longest(lengths: Ints, bound: int, rate: float = rate) -> float:
@@ -85,18 +88,31 @@ def _runs(history: History, who: tuple[str, ...]) -> Iterator[Measurement]:
 
 def _totals(history: History, who: tuple[str, ...]) -> Iterator[Measurement]:
     """Leave counts towards a least number and not a greatest, unless the cases with leave show more."""
-    team, has_leave = history.team, history.holding(history.team.layout.leave).any()
-    for template, variants in (each for form in FORMS for each in form.variants(team)):
-        counts_leave = not set(template.codes).isdisjoint(team.layout.leave)
-        if (counts_leave and not has_leave) or (who and (template.weekdays or not template.personal)):
-            continue
-        measurement = piled(history, template.changed(who=who), variants)
-        is_plain = template.codes == team.shifts and type(template) in (Total, WeeklyTotal)
-        if has_leave and (is_plain if template.at_most is None else counts_leave):
-            measurement = measurement._replace(
-                variants=2, telling=history.cases(measurement.template).with_leave
-            )
-        yield measurement
+    team, has_leave = history.team, bool(history.leave.any())
+    for kind, codes in _counted(team, has_leave):
+        is_plain = codes == team.shifts and kind in (Total, WeeklyTotal)
+        most, least = kind(codes=codes, who=who, at_most=0), kind(codes=codes, who=who, at_least=0)
+        for rule, is_unusual in (most, most.counts_leave(team)), (least, is_plain and has_leave):
+            measurement = piled(history, rule, (len(codes) < len(team.shifts)) + (rule is least))
+            if is_unusual:
+                measurement = measurement._replace(variants=2, telling=history.cases(rule).with_leave)
+            yield measurement
+    if not who and not team.weekly and min(team.lengths, default=0) > 2 * len(team.weekdays):
+        for codes, day in product(team.shift_sets[: 1 + _MOST_SHIFTS], team.weekdays):
+            rule = WeekdayTotal(codes=codes, weekdays=(WEEKDAYS[day],), at_most=0)
+            yield piled(history, rule, 1 + (day < 5) + (codes != team.shifts))
+
+
+def _counted(team: Team, has_leave: bool) -> Iterator[tuple[type[Total], Codes]]:
+    """The forms of total that suit a team, each with the sets of codes that are worth counting."""
+    by_week, by_period = not team.weekly, bool(team.lengths) and team.period_name != "week"
+    sets = team.shift_sets + [team.shifts + team.layout.leave] * has_leave
+    hours = [team.shifts] if len(set(team.hours.values())) > 1 else []
+    weekends = [team.shifts] if by_week and max(team.weekdays) >= 5 else []
+    counted = {WeeklyTotal: sets, Total: sets, WeeklyHours: hours, Hours: hours, Weekends: weekends}
+    for kind, own in counted.items():
+        if by_period if kind.per_period else by_week:
+            yield from ((kind, codes) for codes in own)
 
 
 def piled(history: History, template: Form, variants: float) -> Measurement:

@@ -20,9 +20,7 @@ def one_shift(history: History) -> Iterator[Finding]:
     layout, rule = history.team.layout, OneShift()
     if len(history.team.shifts) > 1 and (layout.cells != "codes" or layout.separator):
         extra = history.observed(rule)
-        others = history.holding(history.team.shifts)[history.present].mean() * (
-            1 - 1 / len(history.team.shifts)
-        )
+        others = history.work[history.present].mean() * (1 - 1 / len(history.team.shifts))
         if (exceptions := int(np.count_nonzero(extra))) <= PARAMETERS.exception_share * len(extra):
             # A second shift is so unusual that a short history is evidence enough.
             yield Finding(rule, never(len(extra), others / 2), -PARAMETERS.margin, exceptions)
@@ -30,24 +28,22 @@ def one_shift(history: History) -> Iterator[Finding]:
 
 def bans(history: History) -> Iterator[Finding]:
     """A spell of one shift counts as one trial, since people tend to keep their shift for some days."""
-    team, work = history.team, history.holding(history.team.shifts)
+    team, work = history.team, history.work
     starts = {shift: _starts(history.holding((shift,))) for shift in team.shifts}
     spells = np.sum(list(starts.values()), axis=0)
-    if len(team.shifts) > 1:
-        for shift in team.shifts:
-            yield from _barred(
-                history, Ban(codes=(shift,)), starts[shift], spells, math.log(len(team.shifts))
-            )
+    if len(starts) > 1:
+        for shift, own in starts.items():
+            yield from _barred(history, Ban(codes=(shift,)), own, spells, math.log(len(starts)))
     if team.weekly:
         return
     days = [(day,) for day in team.weekdays] + [(5, 6)] * (6 in team.weekdays)
-    for own in days:
-        on_day = np.isin(history.weekday, own)
-        rule = Ban(codes=team.shifts, weekdays=tuple(WEEKDAYS[day] for day in own))
-        # Someone who works half as much as the others is that much less likely to work on the day.
-        effort = work.sum(axis=1, keepdims=True) / history.present.sum(axis=1, keepdims=True).clip(min=1)
-        trials = (history.present & (history.weekday == own[-1])) * effort / effort.max()
-        yield from _barred(history, rule, _starts(work & on_day), trials, math.log(len(days)))
+    # Someone who works half as much as the others is that much less likely to work on the day.
+    effort = work.sum(axis=1, keepdims=True) / history.present.sum(axis=1, keepdims=True).clip(min=1)
+    for chosen in days:
+        rule = Ban(codes=team.shifts, weekdays=tuple(WEEKDAYS[day] for day in chosen))
+        hits = _starts(work & np.isin(history.weekday, chosen))
+        trials = (history.present & (history.weekday == chosen[-1])) * effort / effort.max()
+        yield from _barred(history, rule, hits, trials, math.log(len(days)))
 
 
 def _starts(held: Bools) -> Bools:

@@ -36,6 +36,11 @@ class Finding(NamedTuple):
         return self.nats - self.cost - each * self.exceptions
 
     @property
+    def gain_with_slips(self) -> float:
+        """The same if slips explained its exceptions."""
+        return self._replace(slipped=True).gain
+
+    @property
     def is_least_cover(self) -> bool:
         """Whether it is of the one form that nearly every team has a rule of."""
         return isinstance(self.rule, Cover) and self.rule.is_least
@@ -59,12 +64,17 @@ class Extreme(NamedTuple):
     exceptions: int
 
 
+def extreme(values: Ints, side: int, bound: int, surprise: Surprise) -> Extreme:
+    """How some values keep a bound on one side."""
+    inside = values[side * values <= side * bound]
+    return Extreme(bound, surprise(inside, bound), len(values) - len(inside))
+
+
 def ends(
     values: Ints, side: int, surprise: Surprise, share: float = PARAMETERS.slip_share
 ) -> Iterator[Extreme]:
     """The tightest bound that all the values keep, and then each that all but a few keep."""
     for bound in (side * np.unique(side * values)[::-1]).tolist():
-        inside = side * values <= side * bound
-        if (~inside).sum() > share * len(values) + 1:
+        if (side * values > side * bound).sum() > share * len(values) + 1:
             break
-        yield Extreme(bound, surprise(values[inside], bound), int((~inside).sum()))
+        yield extreme(values, side, bound, surprise)

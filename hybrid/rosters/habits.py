@@ -32,7 +32,7 @@ def habits(history: History) -> dict[Form, int]:
 
 
 def _candidates(team: Team) -> Iterator[Form]:
-    if {5, 6} <= set(team.weekdays):
+    if team.has_weekends:
         yield WholeWeekend(codes=team.shifts)
     for codes in dict.fromkeys([team.shifts, team.rest, *((shift,) for shift in team.shifts)]):
         yield Succession.single(codes, team)

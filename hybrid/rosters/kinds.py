@@ -32,7 +32,7 @@ class KindForm(Form):
 
     kind: Kind
     formula: Term
-    personal = False
+    turn, personal = "case", False
 
     def measured(self, team: Team) -> Term:
         return self.formula
@@ -41,9 +41,6 @@ class KindForm(Form):
         return self.kind.statement(
             Bounds(measure, *(end if end is None else constant(end) for end in self.bounds))
         )
-
-    def case(self, team: Team) -> str:
-        return "case"
 
 
 def general_kinds(history: History) -> Iterator[Finding]:

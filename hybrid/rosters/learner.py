@@ -17,6 +17,7 @@ from conacq.rosters.history import History
 from conacq.rosters.period import Period, periods_of
 from conacq.rosters.stating import by_the_able, merged, restated
 from conacq.rosters.team import group_label
+from conacq.rosters.workload import workload_of
 from conacq.rules.account import Standing, Support
 from conacq.rules.rule import UNDECIDED_WEIGHT, Rule
 from conacq.solving.cpsat import check_deadline
@@ -48,16 +49,12 @@ def with_own_past(instances: Sequence[Observed]) -> list[Observed]:
             raise InputError("a period of a roster needs one solution, with every cell filled")
     joined = history_of(instances)
     periods = periods_of(joined.team.changed(joined=False), [each.roster for each in joined.periods])
-    apart = [
-        Observed(
-            period,
-            [given._replace(values=period.encode(each.problem.decode(given.values))) for given in each.given],
-        )
-        for period, each in zip(periods, instances, strict=True)
-    ]
-    return (
-        apart if not periods[0].roster.dated or _planned_apart(joined, history_of(apart)) else list(instances)
-    )
+    apart = []
+    for period, each in zip(periods, instances, strict=True):
+        given = [own._replace(values=period.encode(each.problem.decode(own.values))) for own in each.given]
+        apart.append(Observed(period, given))
+    is_apart = not periods[0].roster.dated or _planned_apart(joined, history_of(apart))
+    return apart if is_apart else list(instances)
 
 
 def history_of(instances: Sequence[Observed]) -> History:
@@ -99,7 +96,7 @@ class Periods(Generaliser[Form]):
     def __init__(self, instances: Sequence[Observed], tolerance: int | None) -> None:
         super().__init__()
         self._instances, self._history, self._tolerance = instances, history_of(instances), tolerance
-        self._problem = Period.last(self._history.team.changed(workload=self._history.workload))
+        self._problem = Period.last(self._history.team.changed(workload=workload_of(self._history)))
         self._undecided: dict[Form, Finding] = {}
         self._set_aside: set[str] = set()
         self._seen: dict[Form, Finding] = {}
@@ -156,13 +153,12 @@ class Periods(Generaliser[Form]):
         for rule in sorted(self.kept, key=lambda each: self._chosen[each].gain):
             is_long = isinstance(rule, Succession) and len(rule.steps) > 2
             if is_long or isinstance(rule, Window | DaysOffTogether) or (isinstance(rule, Run) and rule.who):
-                finding = self._chosen[rule]
-                share = overlap.own_share(
-                    rule, [each for each in self.kept if each != rule and each.personal]
-                )
-                if not finding._replace(
+                finding, others = self._chosen[rule], [k for k in self.kept if k != rule and k.personal]
+                share = overlap.own_share(rule, others)
+                own = finding._replace(
                     nats=share * finding.nats, exceptions=round(share * finding.exceptions)
-                ).is_significant:
+                )
+                if not own.is_significant:
                     del self.kept[rule]
                     self._undecided[rule] = finding
 
@@ -197,9 +193,8 @@ class Periods(Generaliser[Form]):
             rule = self._supported(finding.rule, Standing.UNDECIDED)
             # One that the history breaks is the first to go where a new roster cannot follow them all.
             weight = UNDECIDED_WEIGHT // 2 if finding.exceptions else UNDECIDED_WEIGHT
-            rules.append(
-                rule.with_support(replace(rule.support[0], strength=round(finding.nats, 1)), weight=weight)
-            )
+            support = replace(rule.support[0], strength=round(finding.nats, 1))
+            rules.append(rule.with_support(support, weight=weight))
         for habit, weight in habits(self._history).items():
             if habit not in self._undecided and not self._follows(kept, habit):
                 support = Support(Standing.LIKELY, len(self._instances), (), self._history.summary(habit))
@@ -222,10 +217,10 @@ class Periods(Generaliser[Form]):
         doubtful, unlikely = [*self.dropped], list[Form]()
         for each in sorted(self._undecided.values(), key=lambda each: (not each.exceptions, -each.promise)):
             alike = (rule for rule in self.kept if type(rule) is type(each.rule))
-            has_promise = (
-                each.exceptions or each.promise > 0 or any(self._follows([each.rule], k) for k in alike)
-            )
-            (doubtful if has_promise else unlikely).append(each.rule)
+            if each.exceptions or each.promise > 0 or any(self._follows([each.rule], k) for k in alike):
+                doubtful.append(each.rule)
+            else:
+                unlikely.append(each.rule)
         team, rule = self._history.team, self._problem.rule
         first, second = (by_the_able(merged(each, bounds=False), team) for each in (doubtful, unlikely))
         return list(map(rule, [*first, *self.kept])), list(map(rule, second))

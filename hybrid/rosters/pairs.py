@@ -19,27 +19,27 @@ def pairs(history: History) -> Iterator[Finding]:
     team, names = history.team, history.people
     cost = math.log(max(len(names), 2) ** 2 / 2) + PARAMETERS.variant_cost
     together, expected, spells = _meetings(history, [(shift,) for shift in team.shifts])
-    for a, b in _rare(np.triu(expected + expected.T, 1) / 2, together, spells):
-        nats = (expected[a, b] + expected[b, a]) / (spells[a] + spells[b])
-        yield Finding(Apart(codes=team.shifts, who=(names[a], names[b])), nats, cost, int(together[a, b]))
+    for who, nats, count in _apart(names, together, expected, spells):
+        yield Finding(Apart(codes=team.shifts, who=who), nats, cost, count)
     duties = together.diagonal()[:, None]
-    for a, b in _rare(duties - expected, duties - together, spells):
+    alone = duties - together
+    for a, b in _rare(duties - expected, alone, spells):
         # Of two people who always work together, each works only with the other.
         nats = -duties[a, 0] / spells[a] * math.log(max(expected[a, b] / duties[a, 0], 0.05))
-        yield Finding(
-            Escort(codes=team.shifts, who=(names[a], names[b])),
-            nats,
-            cost,
-            int(duties[a, 0] - together[a, b]),
-        )
+        yield Finding(Escort(codes=team.shifts, who=(names[a], names[b])), nats, cost, int(alone[a, b]))
     if len(team.shifts) > 1:
-        together, expected, spells = _meetings(history, [team.shifts])
-        for a, b in _rare(np.triu(expected + expected.T, 1) / 2, together, spells):
-            rule = Cover(codes=team.shifts, who=(names[a], names[b]), at_most=1)
-            yield Finding(
-                rule, (expected[a, b] + expected[b, a]) / (spells[a] + spells[b]), cost, int(together[a, b])
-            )
+        for who, nats, count in _apart(names, *_meetings(history, [team.shifts])):
+            yield Finding(Cover(codes=team.shifts, who=who, at_most=1), nats, cost, count)
     yield from _with_a_grade(history)
+
+
+def _apart(
+    names: list[str], together: Floats, expected: Floats, spells: Floats
+) -> Iterator[tuple[tuple[str, str], float, int]]:
+    """The pairs who hardly ever meet, the surprise of that, and how often they do."""
+    both = expected + expected.T
+    for a, b in _rare(np.triu(both, 1) / 2, together, spells):
+        yield (names[a], names[b]), both[a, b] / (spells[a] + spells[b]), int(together[a, b])
 
 
 def _meetings(history: History, sets: list[tuple[str, ...]]) -> tuple[Floats, Floats, Floats]:
@@ -51,9 +51,8 @@ def _meetings(history: History, sets: list[tuple[str, ...]]) -> tuple[Floats, Fl
         rates = np.zeros_like(held)
         for day in range(7):
             own = history.weekday == day
-            rates[:, own] = (held[:, own].sum(axis=1) / history.present[:, own].sum(axis=1).clip(min=1))[
-                :, None
-            ]
+            rate = held[:, own].sum(axis=1) / history.present[:, own].sum(axis=1).clip(min=1)
+            rates[:, own] = rate[:, None]
         rates *= history.present
         places = (held.sum(axis=0) - 1).clip(min=0) / (rates.sum(axis=0) - rates).clip(min=1e-9)
         together += held @ held.T
@@ -63,10 +62,9 @@ def _meetings(history: History, sets: list[tuple[str, ...]]) -> tuple[Floats, Fl
 
 
 def _rare(expected: Floats, counts: Floats, spells: Floats) -> list[list[int]]:
-    is_rare = (counts <= PARAMETERS.slip_share * expected) & (
-        expected > 3 * PARAMETERS.own_evidence * spells[:, None]
-    )
-    found = np.argwhere(is_rare & ~np.eye(len(counts), dtype=bool))
+    is_expected = expected > 3 * PARAMETERS.own_evidence * spells[:, None]
+    is_rare = counts <= PARAMETERS.slip_share * expected
+    found = np.argwhere(is_expected & is_rare & ~np.eye(len(counts), dtype=bool))
     return list(found.tolist()) if len(found) <= _MOST_PAIRS else []
 
 

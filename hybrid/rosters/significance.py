@@ -20,9 +20,8 @@ def pile_up(distances: Ints, room: int) -> float:
     spread = int(distances.max())
     steps = np.arange(-min(room, _BEYOND), min(spread + 1, _WINDOW))
     if not spread:
-        return len(distances) * float(
-            np.logaddexp.reduce(-(np.arange(-2, 3) ** 2) / (2 * _WIDTHS[0, 0] ** 2))
-        )
+        narrowest = -(np.arange(-2, 3) ** 2) / (2 * _WIDTHS[0, 0] ** 2)
+        return len(distances) * float(np.logaddexp.reduce(narrowest))
     counts = np.bincount(distances[distances < _WINDOW], minlength=steps[-1] + 1)
     modes = np.arange(-3, min(spread, 4 * _WINDOW) + 0.6, 0.25)[:, None]
     heights = -((steps - modes) ** 2) / (2 * _WIDTHS**2)

@@ -15,10 +15,8 @@ _TRIAL_RATE = 0.02  # trades for each cell, in the copy of the history on which 
 _MOST_RATE = 0.015
 _STRONG = 10  # nats that a rule must gain to tell how many trades there were
 _HABITS = 0.2  # the share of such rules that are taken to be habits
-_FEW, _CLIFF = (
-    2,
-    10,
-)  # Any history may have so many exceptions, each for so many nats and more if the rule is unusual.
+_FEW = 2  # exceptions that any history may have
+_CLIFF = 10  # nats that each of those needs, and more if the rule is unusual
 
 
 class Slips:
@@ -31,7 +29,7 @@ class Slips:
         cells = int(history.present.sum())
         self._history, self._trials = history, max(int(_TRIAL_RATE * cells), 10)
         self._traded, self._counts = history.traded(self._trials), cache(self._broken)
-        strong = [each for each in findings if each._replace(slipped=True).gain > _STRONG]
+        strong = [each for each in findings if each.gain_with_slips > _STRONG]
         counts = np.array([each.exceptions for each in strong])
         rates, nats = np.array(list(map(self._rate, strong))), np.array([each.nats for each in strong])
 
@@ -47,11 +45,8 @@ class Slips:
     def _rate(self, finding: Finding) -> float:
         """The exceptions that one trade makes. One exception may break several cases, as windows overlap."""
         before, after = self._counts(finding.rule)
-        return (
-            max(after - before, 0.5)
-            / self._trials
-            * (finding.exceptions / before if before and finding.exceptions else 1)
-        )
+        per_case = finding.exceptions / before if before and finding.exceptions else 1
+        return max(after - before, 0.5) / self._trials * per_case
 
     def judged(self, finding: Finding) -> Finding:
         """The finding, marked if slips explain its exceptions."""

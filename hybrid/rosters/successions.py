@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, compress, product
 
 import numpy as np
 
@@ -40,26 +40,16 @@ def successions(
     for allowed in (counts == 0, PARAMETERS.exception_cost * 2 * counts <= expected):
         while box := _best_box(allowed, expected):
             cells = np.ix_(*box)
-            named = tuple(
-                tuple(code for codes, flag in zip(states, own, strict=True) if flag for code in codes)
-                for own in box
-            )
+            rule = Succession(steps=tuple(tuple(chain(*compress(states, own))) for own in box), who=who)
             length = sum(map(_step_cost, box))
-            yield Finding(
-                Succession(steps=named, who=who),
-                float(expected[cells].sum()),
-                cost + length,
-                int(counts[cells].sum()),
-            )
+            yield Finding(rule, float(expected[cells].sum()), cost + length, int(counts[cells].sum()))
             expected[cells] = 0
 
 
 def _counts(held: Bools, days: int) -> Floats:
     """How often each succession of states occurs."""
-    length, size = held.shape[1] - days + 1, held.shape[-1]
-    *earlier, last = (
-        held[:, k : k + max(length, 0)].reshape(-1, size).astype(np.float32) for k in range(days)
-    )
+    length, size = max(held.shape[1] - days + 1, 0), held.shape[-1]
+    *earlier, last = (held[:, k : k + length].reshape(-1, size).astype(np.float32) for k in range(days))
     if days == 2:
         return np.asarray(earlier[0].T @ last, dtype=float)
     return np.array([earlier[1][first > 0].T @ last[first > 0] for first in earlier[0].T], dtype=float)
@@ -74,13 +64,10 @@ def _expected(counts: Floats) -> Floats:
     changes = counts.sum(axis=1) - counts.diagonal()
     expected = changes[:, None] * others / others.sum(axis=1, keepdims=True).clip(min=1)
     # Planners like to keep people on one shift, so a change is expected only as often as others occur.
-    seen = (counts * expected > 0)[:-1, :-1]
-    rate = (
-        counts[:-1, :-1][seen].sum() / expected[:-1, :-1][seen].sum()
-        if seen.any()
-        else PARAMETERS.switch_rate
-    )
-    expected[:-1, :-1] *= rate
+    shifts = np.s_[:-1, :-1]
+    seen = (counts * expected > 0)[shifts]
+    rate = counts[shifts][seen].sum() / expected[shifts][seen].sum() if seen.any() else PARAMETERS.switch_rate
+    expected[shifts] *= rate
     return np.asarray(expected)
 
 

@@ -23,28 +23,17 @@ _WEEKENDS = (2, 3, 4)
 def windows(history: History, who: tuple[str, ...], cost: float) -> Iterator[Finding]:
     """Spans that are nearly alike say nearly the same, so of the unusual ones only the best is proposed."""
     team, members = history.team, history.members(who)
-    for codes in dict.fromkeys([team.shifts, *((shift,) for shift in team.shifts)]):
-        held, own = history.holding(codes), cost + PARAMETERS.variant_cost * (1 + (codes != team.shifts))
-        found = [
-            each
-            for span in _SPANS
-            for each in _limits(
-                held,
-                members,
-                Window(codes=codes, who=who, span=span),
-                own + PARAMETERS.variant_cost * (span not in _USUAL_SPANS[:2]),
+    for codes in team.shift_sets:
+        found: list[Finding] = []
+        for span in _SPANS:
+            own = cost + PARAMETERS.variant_cost * (
+                1 + (codes != team.shifts) + (span not in _USUAL_SPANS[:2])
             )
-        ]
-        best = [
-            max(
-                (k for k in found if bool(k.exceptions) == flag),
-                key=lambda k: k._replace(slipped=True).gain,
-                default=None,
-            )
-            for flag in (False, True)
-        ]
+            found += _limits(history.holding(codes), members, Window(codes=codes, who=who, span=span), own)
+        exact, nearly = [k for k in found if not k.exceptions], [k for k in found if k.exceptions]
+        best = [max(some, key=lambda each: each.gain_with_slips) for some in (exact, nearly) if some]
         yield from (each for each in found if each in best or each.rule.reach in _USUAL_SPANS)
-    if {5, 6} <= set(team.weekdays):
+    if team.has_weekends:
         yield from _weekends(history, who, cost + PARAMETERS.variant_cost)
     if len(team.weekdays) == 7:
         yield from _days_off(history, who, cost + PARAMETERS.variant_cost)
@@ -68,8 +57,7 @@ def _days_off(history: History, who: tuple[str, ...], cost: float) -> Iterator[F
 
 
 def _weekends(history: History, who: tuple[str, ...], cost: float) -> Iterator[Finding]:
-    shifts, members = history.team.shifts, history.members(who)
-    work = history.holding(shifts)
+    shifts, work, members = history.team.shifts, history.work, history.members(who)
     known = members[:, 1:] & members[:, :-1]
     some, split = (work[:, 1:] | work[:, :-1]) & known, (work[:, 1:] != work[:, :-1]) & known
     is_weekend = history.weekday[1:] == 6
@@ -77,12 +65,11 @@ def _weekends(history: History, who: tuple[str, ...], cost: float) -> Iterator[F
     if count <= PARAMETERS.slip_share * trials + 1:
         chance = split[:, ~is_weekend].sum() / max(some[:, ~is_weekend].sum(), 1)
         yield Finding(WholeWeekend(codes=shifts, who=who), trials * chance, cost, count)
-    for codes, span in product(dict.fromkeys([shifts, *((shift,) for shift in shifts)]), _WEEKENDS):
+    for codes, span in product(history.team.shift_sets, _WEEKENDS):
         held, template = history.holding(codes), WeekendWindow(codes=codes, who=who, span=span)
         worked = ((held[:, 1:] | held[:, :-1]) & known)[:, is_weekend]
-        yield from _limits(
-            worked, known[:, is_weekend], template, cost + span - 2 + math.log(len(shifts) / len(codes))
-        )
+        own = cost + span - 2 + math.log(len(shifts) / len(codes))
+        yield from _limits(worked, known[:, is_weekend], template, own)
 
 
 def _limits(held: Bools, present: Bools, template: Window, cost: float) -> Iterator[Finding]:
@@ -97,10 +84,8 @@ def _limits(held: Bools, present: Bools, template: Window, cost: float) -> Itera
     totals, known = (np.pad(each.cumsum(axis=1), ((0, 0), (1, 0))) for each in (held, present))
     whole = known[:, span:] - known[:, :-span] == span
     states = (2 * (totals[:, span - 1 : -1] - totals[:, :-span]) + held[:, span - 2 : -1])[whole]
-    trials, hits = (
-        np.bincount(own, minlength=2 * span).reshape(-1, 2)
-        for own in (states, states[held[:, span - 1 :][whole]])
-    )
+    trials = np.bincount(states, minlength=2 * span).reshape(-1, 2)
+    hits = np.bincount(states[held[:, span - 1 :][whole]], minlength=2 * span).reshape(-1, 2)
     rates = hits / trials.clip(min=1)
     for bound in range(1, span):
         exceptions = int(hits[bound].sum())
@@ -110,8 +95,6 @@ def _limits(held: Bools, present: Bools, template: Window, cost: float) -> Itera
         chances = rates[bound - 1] * np.minimum(1, rates[bound - 1] / np.where(earlier > 0, earlier, 1e-9))
         if bound == 1:
             chances[1] = chances[0]
-        nats = sum(
-            never(count, min(chance, 0.5)) for count, chance in zip(trials[bound], chances, strict=True)
-        )
+        nats = sum(map(never, trials[bound], chances.clip(max=0.5)))
         if nats > exceptions and (exceptions or not hits[bound:].any()):
             yield Finding(template.changed(at_most=bound), nats, cost, exceptions)

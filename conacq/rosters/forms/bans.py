@@ -1,22 +1,14 @@
 """Who may do what: shifts and weekdays that some people never work, and two shifts in one day."""
 
-from collections.abc import Iterator, Sequence
-from typing import Self
-
-from conacq.formulas.algebra import negated
 from conacq.formulas.term import Term
 from conacq.problems.places import listed
 from conacq.rosters import words
-from conacq.rosters.forms.form import Form, held, in_period
-from conacq.rosters.team import Codes, Team
+from conacq.rosters.forms.form import Prohibition, held, in_period
+from conacq.rosters.team import Team
 
 
-class Ban(Form):
+class Ban(Prohibition):
     """Some people never hold some codes."""
-
-    @classmethod
-    def guesses(cls, sets: Sequence[Codes], numbers: Sequence[int]) -> Iterator[Self]:
-        return (cls(codes=codes) for codes in sets or [()])
 
     def fault(self, team: Team) -> str:
         return ""
@@ -24,12 +16,9 @@ class Ban(Form):
     def measured(self, team: Team) -> Term:
         return in_period(f"broken {self.loops}", broken=held("d", self.codes, team))
 
-    def statement(self, measure: Term, team: Team) -> Term:
-        return negated(measure)
-
     def sentence(self, team: Team) -> str:
-        if not set(self.codes) <= set(known := (*team.shifts, *team.rest)):
-            return f"Nobody has {listed(self.codes, 'or')}, which is not {listed(known, 'or')}"
+        if not set(self.codes) <= set(team.codes):
+            return f"Nobody has {listed(self.codes, 'or')}, which is not {listed(team.codes, 'or')}"
         if self.codes and set(self.codes) <= set(team.layout.leave):
             return f"{self.subject(team, 'be', never=True)} given {listed(self.codes, 'or')}"
         shifts = words.shifts(self.codes, team)
@@ -37,9 +26,7 @@ class Ban(Form):
         if when and not shifts:
             return f"{self.subject(team, 'be')} off {when}"
         if self.but and not self.who:
-            return words.sentence(
-                f"Only {listed(words.people(label, team) for label in self.but)} may work", shifts, when
-            )
+            return words.sentence("Only", words.named(self.but, team), "may work", shifts, when)
         return words.sentence(self.subject(team, never=True), shifts, when)
 
     def counterexample(self, team: Team, name: str) -> str:

@@ -1,6 +1,7 @@
 """A form of roster rule: a formula with fields for its codes, bounds, people and weekdays."""
 
 import dataclasses
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -10,7 +11,6 @@ from conacq.errors import InputError
 from conacq.formulas.algebra import Bounds, negated
 from conacq.formulas.parsing import formula
 from conacq.formulas.term import (
-    NEGATED,
     Operand,
     Term,
     constant,
@@ -22,14 +22,13 @@ from conacq.formulas.term import (
     rewrite,
     split,
     var,
-    walk,
 )
 from conacq.problems.places import amount
 from conacq.rosters import words
-from conacq.rosters.roster import ABSENT
-from conacq.rosters.team import Codes, Team, group_label
+from conacq.rosters.roster import HOLIDAY
+from conacq.rosters.team import Codes, Team
 
-_SCOPES = {"p": loop("p", ref("people")), "d": loop("d", ref("days"))}
+_EACH_PERSON, _EACH_DAY = loop("p", ref("people")), loop("d", ref("days"))
 OWN_NAMES = (
     *("grid", "staff", "people", "days", "weekday", "weeks", "weekends", "before", "first", "joins"),
     *("leaves", "shifts", "rest", "booked", "doubles", "duties", "minutes", "times", "sundays", "day_type"),
@@ -51,11 +50,9 @@ def code_sets(team: Team) -> dict[str, Codes]:
 def codes_term(codes: Codes, team: Team) -> Term:
     """Some codes in a formula."""
     named = {frozenset(own): name for name, own in code_sets(team).items()}
-    return (
-        ref(named[frozenset(codes)])
-        if frozenset(codes) in named
-        else constant(codes[0] if len(codes) == 1 else codes)
-    )
+    if name := named.get(frozenset(codes)):
+        return ref(name)
+    return constant(codes[0] if len(codes) == 1 else codes)
 
 
 def held(day: str, codes: Codes, team: Team) -> Term:
@@ -79,6 +76,8 @@ class Form:
     ----------
     measure, loops
         Formulas over a period's data, in which ``p`` is a person, ``d`` a day, and ``codes`` the codes.
+    turn
+        What one case is called, with ``{unit}`` for "day" or "week" and ``{period}`` for such as "month".
     complete, scale
         The condition under which a least number applies, and what one unit of a bound is in the measure's.
     personal, per_period, counts_weekdays
@@ -95,16 +94,12 @@ class Form:
 
     measure: ClassVar[str]
     loops: ClassVar[str] = "for p in people for d in days"
+    turn: ClassVar[str] = "person-{unit}"
     complete: ClassVar[str] = ""
     scale: ClassVar[int] = 1
     personal: ClassVar[bool] = True
     per_period: ClassVar[bool] = False
     counts_weekdays: ClassVar[bool] = False
-
-    @classmethod
-    def variants(cls, team: Team) -> Iterator[tuple[Self, float]]:
-        """The rules to look for, with 0 for the open bound, and how many unusual choices each makes."""
-        return iter(())
 
     @classmethod
     def guesses(cls, sets: Sequence[Codes], numbers: Sequence[int]) -> Iterator[Self]:
@@ -116,7 +111,7 @@ class Form:
     def check(self, team: Team) -> None:
         """Raise `InputError` if its fields make no rule for a team."""
         for code in self.named_codes:
-            if code not in (*team.shifts, *team.rest):
+            if code not in team.codes:
                 raise InputError(f"{code!r} is none of the team's shifts, its leave, or 'off'")
         if fault := self.fault(team):
             raise InputError(fault)
@@ -136,7 +131,7 @@ class Form:
 
     def case(self, team: Team) -> str:
         """What one turn of its loops is called."""
-        return f"person-{team.unit}"
+        return self.turn.format(unit=team.unit, period=team.period_name)
 
     def measured(self, team: Team) -> Term:
         """The measure with its loops, for everyone and every day."""
@@ -146,9 +141,9 @@ class Form:
         """The bounds on the measure."""
         factors = [] if self.scale == 1 else [constant(self.scale)]
         low, high = (None if end is None else joined("*", [constant(end), *factors]) for end in self.bounds)
-        return Bounds(
-            measure, node("*", low, in_period(self.complete)) if low and self.complete else low, high
-        ).statement
+        if low and self.complete:
+            low = node("*", low, in_period(self.complete))
+        return Bounds(measure, low, high).statement
 
     def term(self, team: Team) -> Term:
         """The formula of the rule."""
@@ -157,24 +152,23 @@ class Form:
 
     def scoped(self, term: Term, team: Team) -> Term:
         """A formula with guards for the people and the weekdays of this rule."""
-        day = "day_type" if 7 in team.day_types and not self.personal else "weekday"
-        tests = {
-            "p": [
-                *([labelled(self.who, team)] if self.who else []),
-                *([negated(labelled(self.but, team))] if self.but else []),
-            ],
-            "d": [in_period(f"{day}[d] in own", own=self.weekdays)] if self.weekdays else [],
-        }
-        guards = {_SCOPES[name]: [node("guard", test) for test in own] for name, own in tests.items()}
+        day = "day_type" if HOLIDAY in team.day_types and not self.personal else "weekday"
+        people = [labelled(self.who, team)] if self.who else []
+        people += [negated(labelled(self.but, team))] if self.but else []
+        days = [in_period(f"{day}[d] in own", own=self.weekdays)] if self.weekdays else []
+        guards = {_EACH_PERSON: people, _EACH_DAY: days}
 
         def guarded(part: Term) -> Term:
-            if part == in_period("grid[:, d]") and tests["p"]:
+            if people and part == in_period("grid[:, d]"):
                 part = in_period("[grid[p, d] for p in people]")
             if part.op != "for":
                 return part
-            return node("for", *(each for arg in part.args for each in (arg, *guards.get(arg, ()))))
+            args = []
+            for arg in part.args:
+                args += [arg, *(node("guard", test) for test in guards.get(arg, ()))]
+            return node("for", *args)
 
-        return rewrite(term, guarded) if any(tests.values()) else term
+        return rewrite(term, guarded) if people or days else term
 
     @property
     def bounds(self) -> tuple[int | None, int | None]:
@@ -201,6 +195,10 @@ class Form:
         """Its bounds in words."""
         return amount(*self.bounds)
 
+    def counts_leave(self, team: Team) -> bool:
+        """Whether some leave is among its codes."""
+        return not set(self.codes).isdisjoint(team.layout.leave)
+
     def subject(self, team: Team, verb: str = "work", never: bool = False) -> str:
         """Its people with a verb, such as "Part-timers never work"."""
         return words.subject(self.who, self.but, team, verb, never)
@@ -215,57 +213,28 @@ class Form:
         return dataclasses.replace(self, **fields)
 
 
+class Prohibition(Form):
+    """A form whose measure is a condition that must never be true."""
+
+    @classmethod
+    def guesses(cls, sets: Sequence[Codes], numbers: Sequence[int]) -> Iterator[Self]:
+        return (cls(codes=codes) for codes in sets or [()])
+
+    def statement(self, measure: Term, team: Team) -> Term:
+        return negated(measure)
+
+
 def labelled(labels: Sequence[str], team: Team) -> Term:
     """The condition that person ``p`` has one of some labels."""
-    values: dict[str, list[str]] = {}
+    values = defaultdict(list)
     for label in labels:
         column, _, value = label.partition(": ")
-        is_group = (
-            bool(value) and label not in team.staff and any(column in own for own in team.staff.values())
-        )
-        values.setdefault(column_name(column) if is_group else "staff", []).append(
-            value if is_group else label
-        )
-    cells = {node("index", ref(name), var("p")): own for name, own in values.items()}
-    return joined(
-        "or", [node("in", cell, own) if own[1:] else node("==", cell, own[0]) for cell, own in cells.items()]
-    )
-
-
-def scope_in(term: Term, team: Team) -> dict[str, tuple[str, ...]]:
-    """The people and the weekdays that the guards of a formula seem to name."""
-    columns = {column_name(column): column for own in team.staff.values() for column in own}
-    found: dict[str, tuple[str, ...]] = {}
-    for (test,) in (part.args for part in walk(term) if part.op == "guard"):
-        for each in (
-            part
-            for part in walk(test)
-            if part.op in NEGATED
-            and part.args[0].op == "index"
-            and part.args[0].args[0].text not in ("joins", "leaves")
-        ):
-            name = each.args[0].args[0].text
-            texts = [part.text for part in walk(each.args[1]) if part.op == "text"]
-            field = (
-                "weekdays"
-                if name in ("weekday", "day_type")
-                else "but"
-                if test.op in ("not", "!=", "not in")
-                else "who"
-            )
-            labels = (group_label(columns[name], text) if name in columns else text for text in texts)
-            found[field] = tuple(dict.fromkeys([*found.get(field, ()), *labels]))
-    return found
-
-
-def sets_in(statement: Term, team: Team) -> Iterator[Codes]:
-    """The sets of codes in a statement, in their order."""
-    if statement.op == "ref" and statement.text in code_sets(team):
-        yield code_sets(team)[statement.text]
-    elif statement.op == "text":
-        yield (statement.text,)
-    elif statement.op == "list" and statement.args and all(arg.op == "text" for arg in statement.args):
-        yield tuple(arg.text for arg in statement.args if arg.text != ABSENT)
-    else:
-        for arg in statement.args[: 1 if statement.op == "for" else None]:
-            yield from sets_in(arg, team)
+        if value and label not in team.staff and column in team.columns:
+            values[column_name(column)].append(value)
+        else:
+            values["staff"].append(label)
+    tests = []
+    for name, own in values.items():
+        cell = node("index", ref(name), var("p"))
+        tests.append(node("in", cell, own) if own[1:] else node("==", cell, own[0]))
+    return joined("or", tests)

@@ -3,27 +3,24 @@
 from collections.abc import Iterator, Sequence
 from typing import Self
 
-from conacq.formulas.algebra import negated
 from conacq.formulas.term import Term, constant, joined, node
-from conacq.problems.places import listed
 from conacq.rosters import words
-from conacq.rosters.forms.form import Form, in_period, labelled
+from conacq.rosters.forms.form import Prohibition, in_period, labelled
 from conacq.rosters.team import Codes, Team
 
 
-class Apart(Form):
+class Apart(Prohibition):
     """No two of the people in `who` hold the same one of the codes on a day."""
 
-    personal = False
+    turn, personal = "{unit}", False
 
     @classmethod
     def guesses(cls, sets: Sequence[Codes], numbers: Sequence[int]) -> Iterator[Self]:
         return iter([cls(codes=tuple(dict.fromkeys(code for own in sets for code in own)))] if sets else [])
 
     def fault(self, team: Team) -> str:
-        return (
-            "" if self.codes and len(self.who) > 1 and not self.but else "it needs some shifts and two people"
-        )
+        fits = self.codes and len(self.who) > 1 and not self.but
+        return "" if fits else "it needs some shifts and two people"
 
     def _count(self, labels: Sequence[str], code: str, team: Team) -> Term:
         count = "Count([grid[p, d] for p in people if test], code)"
@@ -33,29 +30,20 @@ class Apart(Form):
         return node(">", self._count(self.who, code, team), constant(1))
 
     def measured(self, team: Team) -> Term:
-        return in_period(
-            "broken for d in days", broken=joined("or", [self._broken(code, team) for code in self.codes])
-        )
+        broken = joined("or", [self._broken(code, team) for code in self.codes])
+        return in_period("broken for d in days", broken=broken)
 
     def scoped(self, term: Term, team: Team) -> Term:
         return term
 
-    def statement(self, measure: Term, team: Team) -> Term:
-        return negated(measure)
-
-    def case(self, team: Team) -> str:
-        return team.unit
-
     def sentence(self, team: Team) -> str:
         shifts = words.shifts(self.codes, team)
-        when = (
-            f"on the same {team.unit}" if len(self.codes) == 1 else "together" if shifts else "the same shift"
-        )
+        several = "together" if shifts else "the same shift"
+        when = f"on the same {team.unit}" if len(self.codes) == 1 else several
         return words.sentence(self.subject(team, never=True), shifts, when)
 
     def counterexample(self, team: Team, name: str) -> str:
-        both = listed(words.people(label, team) for label in self.who[:2])
-        return f"{both} work {self.codes[0]} on the same {team.unit}"
+        return f"{words.named(self.who[:2], team)} work {self.codes[0]} on the same {team.unit}"
 
 
 class Escort(Apart):
@@ -66,10 +54,10 @@ class Escort(Apart):
         return node("and", node(">", own, constant(0)), node("==", others, constant(0)))
 
     def sentence(self, team: Team) -> str:
-        others = listed([words.people(label, team) for label in self.who[1:]], "or")
+        others = words.named(self.who[1:], team, "or")
         subject = words.subject(self.who[:1], (), team, "work")
         return words.sentence(subject, words.shifts(self.codes, team), f"only together with {others}")
 
     def counterexample(self, team: Team, name: str) -> str:
-        first, *others = (words.people(label, team) for label in self.who)
-        return f"{first} on {self.codes[0]} without {listed(others, 'or')}"
+        others = words.named(self.who[1:], team, "or")
+        return f"{words.people(self.who[0], team)} on {self.codes[0]} without {others}"

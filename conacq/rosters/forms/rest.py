@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Self
 
-from conacq.formulas.algebra import negated
 from conacq.formulas.term import Term
 from conacq.problems.places import counted
-from conacq.rosters.forms.form import Form, in_period
+from conacq.rosters.forms.form import Prohibition, in_period
 from conacq.rosters.forms.successions import Succession
 from conacq.rosters.team import Codes, Team
 
@@ -16,8 +15,10 @@ def rest_between(team: Team, first: str, second: str) -> int:
     return (24 * 60 + team.times[second][0] - team.times[first][1]) // 60
 
 
-class Rest(Form):
+class Rest(Prohibition):
     """It applies to the shifts whose times are known."""
+
+    turn = "overnight rest"
 
     @classmethod
     def guesses(cls, sets: Sequence[Codes], numbers: Sequence[int]) -> Iterator[Self]:
@@ -26,28 +27,20 @@ class Rest(Form):
     def fault(self, team: Team) -> str:
         if not team.times:
             return "it is about hours of rest, but the team has no `times` for its shifts"
-        return (
-            "" if self.at_most is None and 0 < (self.at_least or 0) <= 24 else "a rest is from 1 to 24 hours"
-        )
+        fits = self.at_most is None and 0 < (self.at_least or 0) <= 24
+        return "" if fits else "a rest is from 1 to 24 hours"
 
     def measured(self, team: Team) -> Term:
         close = "for a in times for b in times if 24 * 60 + b.start - a.end < hours * 60"
         both = "grid[p, d - 1] in a.codes and grid[p, d] in b.codes"
         return in_period(f"{both} {close} {self.loops}", hours=self.at_least or 0)
 
-    def statement(self, measure: Term, team: Team) -> Term:
-        return negated(measure)
-
     def successions(self, team: Team) -> Iterator[Succession]:
         """The successions that it forbids."""
         for first in team.times:
-            if early := tuple(
-                code for code in team.times if rest_between(team, first, code) < (self.at_least or 0)
-            ):
+            early = tuple(k for k in team.times if rest_between(team, first, k) < (self.at_least or 0))
+            if early:
                 yield Succession(steps=((first,), early), who=self.who, but=self.but)
-
-    def case(self, team: Team) -> str:
-        return "overnight rest"
 
     def sentence(self, team: Team) -> str:
         return f"{self.subject(team, 'rest')} at least {counted(self.at_least or 0, 'hour')} between shifts"

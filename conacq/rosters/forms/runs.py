@@ -16,6 +16,8 @@ LONGEST = 62  # days
 class Run(Form):
     """A least length applies only to a run with a known day on both sides, since another may go on."""
 
+    turn = "run"
+
     def fault(self, team: Team) -> str:
         fits = all(1 <= end <= LONGEST for end in self.bounds if end is not None)
         return super().fault(team) if fits else f"a run is from 1 to {LONGEST} days long"
@@ -40,15 +42,11 @@ class Run(Form):
 
     def successions(self, team: Team) -> Iterator[Succession]:
         """The successions that it forbids."""
-        others = tuple(code for code in (*team.shifts, *team.rest) if code not in self.codes)
-        patterns = [
-            (others, *[self.codes] * length, others) for length in range(1, self.at_least or 0) if others
-        ]
+        others = tuple(code for code in team.codes if code not in self.codes)
+        too_short = range(1, self.at_least or 0) if others else ()
+        patterns = [(others, *[self.codes] * length, others) for length in too_short]
         patterns += [] if self.at_most is None else [(self.codes,) * (self.at_most + 1)]
         return (Succession(steps=steps, who=self.who, but=self.but) for steps in patterns)
-
-    def case(self, team: Team) -> str:
-        return "run"
 
     def sentence(self, team: Team) -> str:
         rest, never = OFF in self.codes, self.at_least is None
@@ -56,9 +54,7 @@ class Run(Form):
         length = f"{length} {team.unit}s in a row" if never else f"{self.amount} {team.unit}s at a time"
         doing = "off" if rest else words.shifts(self.codes, team)
         text = words.sentence(self.subject(team, "be" if rest else "work", never), doing, length)
-        return (
-            f"{text}, counting leave" if self.at_most and set(self.codes) & set(team.layout.leave) else text
-        )
+        return f"{text}, counting leave" if self.at_most and self.counts_leave(team) else text
 
     def counterexample(self, team: Team, name: str) -> str:
         rest, length = OFF in self.codes, counted(self.just_outside, team.unit)

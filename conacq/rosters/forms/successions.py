@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from conacq.formulas.algebra import negated
 from conacq.formulas.term import Term, joined
 from conacq.problems.places import listed
 from conacq.rosters import words
-from conacq.rosters.forms.form import Form, held, in_period
+from conacq.rosters.forms.form import Form, Prohibition, held, in_period
 from conacq.rosters.roster import OFF
 from conacq.rosters.team import Codes, Team
 
 
 @dataclass(frozen=True, kw_only=True)
-class Succession(Form):
+class Succession(Prohibition):
     """Each of the `steps` is a set of codes."""
 
     steps: tuple[Codes, ...]
+    turn = "such {unit}"
 
     @classmethod
     def guesses(cls, sets: Sequence[Codes], numbers: Sequence[int]) -> Iterator[Self]:
@@ -27,7 +27,7 @@ class Succession(Form):
     @classmethod
     def single(cls, codes: Codes, team: Team) -> Self:
         """Some codes are not held for one day alone."""
-        others = tuple(code for code in (*team.shifts, *team.rest) if code not in codes)
+        others = tuple(code for code in team.codes if code not in codes)
         return cls(steps=(others, codes, others))
 
     @property
@@ -35,30 +35,22 @@ class Succession(Form):
         return tuple(code for step in self.steps for code in step)
 
     def fault(self, team: Team) -> str:
-        return (
-            "" if len(self.steps) > 1 and all(self.steps) else "it needs two steps or more, each with a code"
-        )
+        fits = len(self.steps) > 1 and all(self.steps)
+        return "" if fits else "it needs two steps or more, each with a code"
 
     def measured(self, team: Team) -> Term:
         days = [f"d - {back}" if back else "d" for back in reversed(range(len(self.steps)))]
         steps = [held(day, codes, team) for day, codes in zip(days, self.steps, strict=True)]
         return in_period(f"broken {self.loops}", broken=joined("and", steps))
 
-    def statement(self, measure: Term, team: Team) -> Term:
-        return negated(measure)
-
     def split(self, team: Team) -> list[Form]:
         """One succession for each shift, and for rest, of its first day that has several."""
         for day, step in enumerate(self.steps):
             rest = tuple(code for code in step if code in team.rest)
-            if len(states := [*((code,) for code in step if code not in rest), *filter(None, [rest])]) > 1:
-                return [
-                    self.changed(steps=(*self.steps[:day], each, *self.steps[day + 1 :])) for each in states
-                ]
+            states = [*((code,) for code in step if code not in rest), *filter(None, [rest])]
+            if len(states) > 1:
+                return [self.changed(steps=(*self.steps[:day], k, *self.steps[day + 1 :])) for k in states]
         return []
-
-    def case(self, team: Team) -> str:
-        return f"such {team.unit}"
 
     def sentence(self, team: Team) -> str:
         steps, last = [words.step(codes, team) for codes in self.steps], self.steps[-1]
@@ -77,10 +69,8 @@ class Succession(Form):
         return f"{self.subject(team, 'have' if OFF in last else 'work', never=True)} {steps[1]} {after}"
 
     def counterexample(self, team: Team, name: str) -> str:
-        days = team.weekdays if len(team.weekdays) >= len(self.steps) and not team.weekly else None
-        steps = [
-            f"{words.step(codes[:1], team)} "
-            + (f"on {calendar.day_name[days[k]]}" if days else f"in {team.unit} {k + 1}")
-            for k, codes in enumerate(self.steps)
-        ]
+        days = [f"on {calendar.day_name[day]}" for day in team.weekdays]
+        if team.weekly or len(days) < len(self.steps):
+            days = [f"in {team.unit} {k + 1}" for k in range(len(self.steps))]
+        steps = [f"{words.step(codes[:1], team)} {day}" for codes, day in zip(self.steps, days, strict=False)]
         return f"{name} has {listed(steps)}"

@@ -18,6 +18,7 @@ class Window(Form):
     """At most so many in any `span` days in a row."""
 
     span: int
+    turn = "window"
 
     @classmethod
     def guesses(cls, sets: Sequence[Codes], numbers: Sequence[int]) -> Iterator[Self]:
@@ -29,19 +30,13 @@ class Window(Form):
         return self.span
 
     def fault(self, team: Team) -> str:
-        fits = self.at_least is None and (self.at_most or 0) < self.span and self.reach <= LONGEST
-        return (
-            super().fault(team)
-            if fits
-            else f"it is a greatest number in more days than that, up to {LONGEST}"
-        )
+        if self.at_least is not None or (self.at_most or 0) >= self.span or self.reach > LONGEST:
+            return f"it is a greatest number in more days than that, up to {LONGEST}"
+        return super().fault(team)
 
     def measured(self, team: Team) -> Term:
         count = f"Count(grid[p, d - back:d + 1], codes) {self.loops}"
         return in_period(count, back=self.span - 1, codes=codes_term(self.codes, team))
-
-    def case(self, team: Team) -> str:
-        return "window"
 
     def _amount(self, team: Team, number: int) -> str:
         return counted(number, words.sentence(words.shifts(self.codes, team), "shift"))
@@ -57,6 +52,8 @@ class Window(Form):
 class WeekendWindow(Window):
     """At most so many of any `span` weekends in a row."""
 
+    turn = "person-weekend"
+
     @property
     def reach(self) -> int:
         return 7 * self.span
@@ -66,18 +63,13 @@ class WeekendWindow(Window):
         count = f"sum(Count({days}, codes) > 0 for k in range(span)) for p in people for w in weekends"
         return in_period(count, week=len(team.weekdays), span=self.span, codes=codes_term(self.codes, team))
 
-    def case(self, team: Team) -> str:
-        return "person-weekend"
-
     def sentence(self, team: Team) -> str:
-        shifts = words.shifts(self.codes, team)
-        is_run = self.span == self.just_outside
-        amount = (
-            f"{self.span} weekends in a row"
-            if is_run
-            else f"at most {self.at_most} of any {self.span} weekends"
+        shifts = words.shifts_on(self.codes, team)
+        if self.span == self.just_outside:
+            return words.sentence(self.subject(team, never=True), shifts, f"{self.span} weekends in a row")
+        return words.sentence(
+            self.subject(team), shifts, f"at most {self.at_most} of any {self.span} weekends"
         )
-        return words.sentence(self.subject(team, never=is_run), shifts and f"{shifts} on", amount)
 
     def counterexample(self, team: Team, name: str) -> str:
         return f"{name} works on {self.just_outside} of {self.span} weekends in a row"
