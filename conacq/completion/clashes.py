@@ -32,15 +32,13 @@ def clashing(draft: Draft, rules: Sequence[Rule]) -> tuple[list[Rule], list[int]
 
     # Where the filled cells alone break one turn of a rule, the search starts from just that.
     direct = [
-        (rule, turn)
+        Fault(rule, (turn,), draft.values)
         for rule in rules
         for turn in np.intersect1d(np.flatnonzero(draft.broken(rule)), required[rule])
     ]
     if direct:
-        rule, turn = min(
-            direct, key=lambda each: filled[list(Fault(each[0], each[1:], draft.values).cells)].sum()
-        )
-        rules, required[rule] = [rule], np.array([turn])
+        fault = min(direct, key=lambda each: filled[list(each.cells)].sum())
+        rules, required[fault.rule] = [fault.rule], np.array(fault.turns)
     rules = minimal(list(rules), lambda some: is_impossible(some, reached(rules)))
     return rules, minimal(reached(rules), lambda some: is_impossible(rules, some))
 

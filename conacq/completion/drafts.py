@@ -69,10 +69,8 @@ class Draft:
     @cached_property
     def ends(self) -> Reach:
         """The least and the greatest code of each cell."""
-        problem = self.problem
-        return between(
-            self.values, np.array([array.codes[[0, -1]] for array in problem.arrays])[problem.owners].T
-        )
+        by_array = np.array([array.codes[[0, -1]] for array in self.problem.arrays])
+        return between(self.values, by_array[self.problem.owners].T)
 
     def search(self) -> Search:
         """A search over the open cells, with no constraint yet."""
@@ -94,9 +92,8 @@ class Draft:
         turns = np.arange(rule.grounding.turns.count) if turns is None else turns
         if not len(turns):
             return []
-        found = arrays.unrolled(
-            arrays.take(rule.expansion, turns), len(turns), self.problem.values, self.ends
-        )
+        tree = arrays.take(rule.expansion, turns)
+        found = arrays.unrolled(tree, len(turns), self.problem.values, self.ends)
         return [each for each in found if each.args or not each.value]
 
     def broken(self, rule: Rule) -> Bools:

@@ -33,10 +33,8 @@ def _follows(rule: Rule, premises: Sequence[Rule]) -> bool:
         for condition in (condition for each in premises for condition in _conditions(each, problem)):
             search.add_total(condition)
         search.model.add_bool_or([search.literal(node("not", claim)) for claim in claims])
-        return (
-            search.run(0, 10 * _EFFORT, linearization_level=2, symmetry_level=0, cp_model_probing_level=0)
-            is Failure.INFEASIBLE
-        )
+        found = search.run(0, 10 * _EFFORT, linearization_level=2, symmetry_level=0, cp_model_probing_level=0)
+        return found is Failure.INFEASIBLE
     stated = [*problem.known, *grounded(premises)]
     said = set(parts(stated))
     left = [each for each in parts(rule.constraints) if each not in said]

@@ -45,9 +45,8 @@ class Fault:
     @property
     def broken(self) -> str:
         """What is broken, in quotation marks: a roster's rule, or else the one constraint if it is short."""
-        return (
-            f'"{self.rule if self.rule.space.past else _name(self.rule, self.turns[0], id(self.rule.space))}"'
-        )
+        space = self.rule.space
+        return f'"{self.rule if space.past else _name(self.rule, self.turns[0], id(space))}"'
 
     @property
     def explanation(self) -> str:

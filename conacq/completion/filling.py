@@ -48,10 +48,8 @@ def fill(
 
 def fill_nearly(draft: Draft, rules: Sequence[Rule], seed: int) -> Ints | None:
     """An assignment that breaks the rules as little as a short search can, or None if it finds none."""
-    hard, search = [rule for rule in rules if not rule.weight], draft.search()
-    search.model.minimize(
-        sum(k for rule in hard for k in penalty(search, draft.conditions(rule, draft.touching(rule)), 1))
-    )
+    search = draft.search()
+    search.model.minimize(sum(penalty(search, draft, rule, 1) for rule in rules if not rule.weight))
     found = search.run(seed, _NEAREST_EFFORT, None, optimize_with_core=True, linearization_level=0)
     if isinstance(found, Failure):
         return None
@@ -96,14 +94,15 @@ def _improvements(draft: Draft, values: Ints, rules: Sequence[Rule], seed: int) 
         return
     rng, parts = np.random.default_rng(seed), list(_parts(draft, rules, values))
     soft, size = [part for part in parts if part.weight], max(int(draft.open.sum()), 1)
-    tables = [Swaps(draft, array.grid, parts) for array in draft.problem.arrays if array.grid.ndim == 2]
+    grids = [array.grid for array in draft.problem.arrays if array.grid.ndim == 2 and len(array.grid) > 1]
+    rounds = [Swaps(draft, grid, parts) for grid in grids] * (size // _LARGE)
 
     def paid(values: Ints) -> Ints:
         return np.array([part.weight * part.excess(values).sum() for part in soft])
 
     least, idle = paid(values).sum(), 0
     for _ in range(np.clip(_CELL_STEPS // size, _FEWEST_STEPS, _MOST_STEPS)):
-        for swaps in tables * (size // _LARGE):
+        for swaps in rounds:
             check_deadline()
             yield (values := swaps.improved(values, rng))
         if not (totals := paid(values)).any() or idle > _PATIENCE:
@@ -112,20 +111,18 @@ def _improvements(draft: Draft, values: Ints, rules: Sequence[Rule], seed: int) 
         cells = rng.choice(missed.cells[missed.excess(values) > 0])
         block = around(draft.problem, rng.choice(cells[draft.open[cells]]), rng)
         trial = _solved_anew(draft, values, block, parts, int(rng.integers(2**31)))
-        if (total := paid(trial).sum()) <= totals.sum():
+        if paid(trial).sum() <= totals.sum():
             yield (values := trial)
-        total = min(total, totals.sum())
-        least, idle = total, 0 if total < least else idle + 1
+        before, least = least, paid(values).sum()
+        idle = 0 if least < before else idle + 1
 
 
 def _solved_anew(draft: Draft, values: Ints, block: Bools, parts: Sequence[Part], seed: int) -> Ints:
     """Large neighbourhood search: the best that a short search finds if only a block of cells may change."""
     step = Draft(draft.problem, np.where(block & draft.open[:-1], EMPTY, values), draft.narrowed)
     search = step.keeping((part.rule, part.touching(step.open)) for part in parts if not part.weight)
-    terms = []
-    for part in (part for part in parts if part.weight):
-        terms += penalty(search, step.conditions(part.rule, part.touching(step.open)), part.weight)
-    search.model.minimize(sum(terms))
+    soft = [part for part in parts if part.weight]
+    search.model.minimize(sum(penalty(search, step, k.rule, k.weight, k.touching(step.open)) for k in soft))
     found = search.run(seed, _STEP_EFFORT, values, optimize_with_core=True, **UNPREPARED)
     return values if isinstance(found, Failure) else step.completed(found)
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from conacq.completion.drafts import Draft
 from conacq.completion.filling import around
-from conacq.completion.penalties import penalty
+from conacq.completion.penalties import changes, penalty
 from conacq.completion.repair import changeable
-from conacq.formulas.term import Bools, Ints, node, slot
+from conacq.formulas.term import Bools, Ints, node
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
 from conacq.solving.cpsat import Failure
@@ -35,16 +35,10 @@ def near_miss(
         block[cells] = True
         draft = _opened(problem, values, block)
         search = _keeping(draft, [each for each, is_hard in others.items() if is_hard])
-        search.model.add_bool_or(
-            [search.literal(node("not", k)) for k in draft.conditions(rule, np.array([turn]))]
-        )
-        terms = [
-            search.number(node("!=", slot(cell), values[cell]))
-            for cell in np.flatnonzero(draft.open).tolist()
-        ]
-        for each in (each for each, is_hard in others.items() if not is_hard):
-            terms += penalty(search, draft.conditions(each, draft.touching(each)), _SOFT_WEIGHT)
-        search.model.minimize(sum(terms))
+        claims = draft.conditions(rule, np.array([turn]))
+        search.model.add_bool_or([search.literal(node("not", claim)) for claim in claims])
+        missed = sum(penalty(search, draft, each, _SOFT_WEIGHT) for each in others if not others[each])
+        search.model.minimize(changes(search, np.flatnonzero(draft.open), values) + missed)
         if not isinstance(found := search.run(int(rng.integers(2**31)), _EFFORT, values), Failure):
             return draft.completed(found)
     return None
@@ -55,7 +49,6 @@ def _opened(problem: Problem, values: Ints, block: Bools) -> Draft:
 
 
 def _keeping(draft: Draft, rules: Sequence[Rule]) -> Search:
-    known = [
-        each if isinstance(each, Rule) else Rule.of(each, draft.problem) for each in draft.problem.stated
-    ]
+    problem = draft.problem
+    known = [each if isinstance(each, Rule) else Rule.of(each, problem) for each in problem.stated]
     return draft.keeping((rule, draft.touching(rule)) for rule in [*known, *rules])

@@ -1,13 +1,13 @@
 """What a solution pays for missing soft rules, as numbers and as the terms of an objective."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from conacq.completion.drafts import Draft
 from conacq.formulas import arrays
 from conacq.formulas.evaluation import evaluate
-from conacq.formulas.term import Bools, Ints, Term, node
+from conacq.formulas.term import Bools, Ints, Term, node, slot
 from conacq.rules.rule import Rule
 from conacq.solving.search import Search
 
@@ -39,6 +39,12 @@ def _excess(tree: Term, values: Ints) -> Any:
     return np.maximum(2 * steps - 1, 0)
 
 
-def penalty(search: Search, conditions: Iterable[Term], weight: int) -> list[Any]:
-    """The weighted excess of some ground conditions, as the terms of an objective."""
-    return [weight * search.excess(condition, _MOST_EXCESS) for condition in conditions]
+def penalty(search: Search, draft: Draft, rule: Rule, weight: int, turns: Ints | None = None) -> Any:
+    """The weighted excess of some turns of a rule, or of all that have an open cell, for an objective."""
+    conditions = draft.conditions(rule, draft.touching(rule) if turns is None else turns)
+    return weight * sum(search.excess(condition, _MOST_EXCESS) for condition in conditions)
+
+
+def changes(search: Search, cells: Ints, values: Ints) -> Any:
+    """How many of some cells differ from an assignment, for an objective."""
+    return sum(search.number(node("!=", slot(cell), values[cell])) for cell in cells.tolist())

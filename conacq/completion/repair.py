@@ -2,14 +2,13 @@
 
 import warnings
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 
 from conacq.completion.drafts import Draft
 from conacq.completion.faults import faults
-from conacq.completion.penalties import penalty
-from conacq.formulas.term import EMPTY, Ints, node, slot
+from conacq.completion.penalties import changes, penalty
+from conacq.formulas.term import EMPTY, Ints
 from conacq.rules.problem import Problem
 from conacq.rules.rule import UNDECIDED_WEIGHT, Rule
 from conacq.solving.cpsat import Failure
@@ -29,8 +28,7 @@ def repair(problem: Problem, values: Ints, rules: Sequence[Rule], seed: int, wor
     draft, hard = changeable(problem, values), [rule for rule in rules if not rule.weight]
     search = draft.keeping((rule, draft.required(rule)) for rule in hard)
     cells = np.flatnonzero(draft.open[:-1] & (values != EMPTY))
-    changes = [search.number(node("!=", slot(cell), values[cell])) for cell in cells.tolist()]
-    search.model.minimize(sum(changes))
+    search.model.minimize(changed := changes(search, cells, values))
     hint = np.where(values == EMPTY, problem.ends[0], values)
     found = search.run(
         seed, _REPAIR_EFFORT, hint, optimize_with_core=True, linearization_level=0, num_workers=workers
@@ -45,14 +43,12 @@ def repair(problem: Problem, values: Ints, rules: Sequence[Rule], seed: int, wor
     if isinstance(found, Failure):
         return None
     # Of the repairs with so few changes, the best leaves the days before the first fault, and follows habits.
-    search.model.add(sum(changes) <= int((found[cells] != values[cells]).sum()))
-    terms = []
-    for rule in (rule for rule in rules if rule.weight >= UNDECIDED_WEIGHT // 2):
-        terms += penalty(search, draft.conditions(rule), rule.weight)
+    search.model.add(changed <= int((found[cells] != values[cells]).sum()))
+    terms = [penalty(search, draft, k, k.weight) for k in rules if k.weight >= UNDECIDED_WEIGHT // 2]
     if problem.past:
         days = np.array([cell.position for cell in problem.cells])
         first = min((days[list(each.cells)].max(initial=0) for each in faults(hard, values)), default=0)
-        terms += [_EARLY_WEIGHT * own for own in compress(changes, days[cells] < first)]
+        terms.append(_EARLY_WEIGHT * changes(search, cells[days[cells] < first], values))
     search.model.minimize(sum(terms))
     better = search.run(seed, _HABIT_EFFORT, found, linearization_level=0) if terms else found
     return draft.completed(found if isinstance(better, Failure) else better)

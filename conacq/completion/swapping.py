@@ -49,7 +49,7 @@ class Swaps:
 
         # The soft parts come first, and then those that have refused most swaps for the work that they take.
         parts = sorted(
-            self._rows, key=lambda part: (not part.weight, -self._refusals[part] / part.cells.size)
+            self._rows, key=lambda part: (not part.weight, part.cells.size / (1 + self._refusals[part]))
         )
         screening = sum(bool(part.weight) for part in parts) + _SCREENING
         losses = np.where(swaps.any(axis=2), 0.0, np.inf)

@@ -15,7 +15,8 @@ from conacq.rosters.team import EVERYONE, Codes, Team
 from conacq.rules.rule import HABIT_WEIGHT, UNDECIDED_WEIGHT
 
 _COVER_WEIGHT, _WORK_WEIGHT = 3, 2  # against 1 for an even share of one shift, or of the weekends
-_EQUALS_WEIGHT = UNDECIDED_WEIGHT // 2  # for being within one shift of what is usual on a contract
+# Habits outweigh an even share, so among many people it takes a firm goal to keep equals close.
+_MANY, _EQUALS_WEIGHT = 30, UNDECIDED_WEIGHT // 2
 _FITTING_ROUNDS = 20
 _MOST_OWED = 0.05  # of someone's work, or else one shift, is made up in one period
 
@@ -65,13 +66,20 @@ def goals(team: Team, roster: Roster, forms: Sequence[Form]) -> Iterator[tuple[T
         else:
             own = targets[:, np.isin(team.shifts, form.codes)].sum(axis=1)
             yield _near(form, team, own, own), _WORK_WEIGHT if form.codes == team.shifts else 1
-    # Habits outweigh those goals, so among many people some would end far from their equals.
-    for shift, own, is_able in zip(team.shifts, targets.T, may_work.T, strict=True):
-        usual = own.copy()
-        for equals in filter(np.any, (people & is_able for people in groups.values())):
-            usual[equals] = np.median(own[equals]).round()
-        ends = np.minimum(own, usual - 1), np.maximum(own, usual + 1)
-        yield _near(Total(codes=(shift,)), team, *ends), _EQUALS_WEIGHT
+    if len(roster.people) > _MANY:
+        for shift, own, is_able in zip(team.shifts, targets.T, may_work.T, strict=True):
+            yield (
+                _like_equals(shift, team, own, [people & is_able for people in groups.values()]),
+                _EQUALS_WEIGHT,
+            )
+
+
+def _like_equals(shift: str, team: Team, targets: Floats, groups: Sequence[Bools]) -> Term:
+    """Each person is within one of their group's usual number of a shift, or else near their own target."""
+    usual = targets.copy()
+    for equals in filter(np.any, groups):
+        usual[equals] = np.median(targets[equals]).round()
+    return _near(Total(codes=(shift,)), team, np.minimum(targets, usual - 1), np.maximum(targets, usual + 1))
 
 
 def _in_last_week(form: WeeklyTotal, team: Team) -> Term:

@@ -1,20 +1,18 @@
 """Who may do what: shifts and weekdays that some people never work, and two shifts in one day."""
 
-from conacq.formulas.term import Term
 from conacq.problems.places import listed
 from conacq.rosters import words
-from conacq.rosters.forms.form import Prohibition, held, in_period
+from conacq.rosters.forms.form import Prohibition
 from conacq.rosters.team import Team
 
 
 class Ban(Prohibition):
     """Some people never hold some codes."""
 
+    measure = "held"
+
     def fault(self, team: Team) -> str:
         return ""
-
-    def measured(self, team: Team) -> Term:
-        return in_period(f"broken {self.loops}", broken=held("d", self.codes, team))
 
     def sentence(self, team: Team) -> str:
         if not set(self.codes) <= set(team.codes):
@@ -37,8 +35,7 @@ class Ban(Prohibition):
 class OneShift(Ban):
     """Nobody has two shifts on one day."""
 
-    def measured(self, team: Team) -> Term:
-        return in_period(f"grid[p, d] in doubles {self.loops}")
+    measure = "grid[p, d] in doubles"
 
     def sentence(self, team: Team) -> str:
         return f"{self.subject(team, never=True)} two shifts in one {team.unit}"

@@ -75,7 +75,8 @@ class Form:
     Attributes
     ----------
     measure, loops
-        Formulas over a period's data, in which ``p`` is a person, ``d`` a day, and ``codes`` the codes.
+        Formulas over a period's data, in which ``p`` is a person, ``d`` a day, ``codes`` the codes, and
+        ``held`` the condition that the person has one of them on the day.
     turn
         What one case is called, with ``{unit}`` for "day" or "week" and ``{period}`` for such as "month".
     complete, scale
@@ -135,7 +136,8 @@ class Form:
 
     def measured(self, team: Team) -> Term:
         """The measure with its loops, for everyone and every day."""
-        return in_period(f"{self.measure} {self.loops}", codes=codes_term(self.codes, team))
+        codes = codes_term(self.codes, team)
+        return in_period(f"{self.measure} {self.loops}", codes=codes, held=held("d", self.codes, team))
 
     def statement(self, measure: Term, team: Team) -> Term:
         """The bounds on the measure."""
