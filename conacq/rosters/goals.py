@@ -68,10 +68,8 @@ def goals(team: Team, roster: Roster, forms: Sequence[Form]) -> Iterator[tuple[T
             yield _near(form, team, own, own), _WORK_WEIGHT if form.codes == team.shifts else 1
     if len(roster.people) > _MANY:
         for shift, own, is_able in zip(team.shifts, targets.T, may_work.T, strict=True):
-            yield (
-                _like_equals(shift, team, own, [people & is_able for people in groups.values()]),
-                _EQUALS_WEIGHT,
-            )
+            equals = [people & is_able for people in groups.values()]
+            yield _like_equals(shift, team, own, equals), _EQUALS_WEIGHT
 
 
 def _like_equals(shift: str, team: Team, targets: Floats, groups: Sequence[Bools]) -> Term:

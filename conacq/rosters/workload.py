@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ _TELLING = 0.3  # the least share of the variance in people's work that a contra
 def workload_of(history: History) -> Workload:
     """The averages that a new roster should come near."""
     team, contracts = history.team, _contracts(history)
-    staffing, holidays = {}, {}
+    staffing, holidays = dict[str, Any](), {}
     for shift in team.shifts:
         cases = history.cases(Cover(codes=(shift,)))
         means = [_mean(cases.values[history.day_type[cases.days] == day]) for day in range(HOLIDAY + 1)]
@@ -31,10 +32,9 @@ def workload_of(history: History) -> Workload:
     for label in EVERYONE, *contracts:
         shares[label] = _mean(history.work[_available(history, label)])
         cases = history.cases(Weekends(codes=team.shifts, who=(label,) if label else ()))
-        weekends[label] = round(
-            float(cases.values.sum() / max(counts[history.period[cases.days]].sum(), 1)), 3
-        )
-    return Workload(staffing, shares, weekends, holidays, *_personal(history, contracts or [EVERYONE]))  # type: ignore[arg-type]
+        chances = counts[history.period[cases.days]].sum()
+        weekends[label] = round(float(cases.values.sum() / max(chances, 1)), 3)
+    return Workload(staffing, shares, weekends, holidays, *_personal(history, contracts or [EVERYONE]))
 
 
 def _available(history: History, label: str) -> Bools:
