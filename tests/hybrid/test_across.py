@@ -1,7 +1,8 @@
 """Learning from several instances. The carried model must be equivalent to the target on a larger one."""
 
-from itertools import permutations
+from itertools import pairwise, permutations
 
+import numpy as np
 import pytest
 
 import hybrid
@@ -25,6 +26,25 @@ def orders(n):
 def test_a_model_from_small_instances_is_right_on_a_larger_one(make, sizes):
     figures = score(make, sizes, count=20)
     assert figures["solved"], figures["rules"]
+
+
+def duties(days, shifts, places):
+    """Nobody works twice in a day, or on the last shift of one day and on the first of the next."""
+    rng, nurses, weeks = np.random.default_rng(0), shifts * places + 2, []
+    while len(weeks) < 15:
+        week = [rng.permutation(nurses)[:-2].reshape(shifts, places) for _ in range(days)]
+        if not any(set(day[-1]) & set(following[0]) for day, following in pairwise(week)):
+            weeks.append({"x": np.array(week)})
+    return Problem([Variable("x", range(nurses), (days, shifts, places))], ["x != y"]), weeks
+
+
+def test_a_rule_between_any_two_places_of_neighbouring_days_is_learned():
+    model = hybrid.acquire_across([duties(3, 3, 2), duties(4, 4, 2), duties(2, 5, 3)], tolerance=0).model
+    assert [rule.formula for rule in model.rules] == [
+        "AllDifferent(x[i, :, :]) for i in range(len(x))",
+        "x[i, -1, j] != x[i + 1, 0, k] for i in range(len(x) - 1) "
+        "for j in range(len(x[0, 0])) for k in range(len(x[0, 0]))",
+    ]
 
 
 def test_an_instance_with_one_solution_refutes_a_rule():

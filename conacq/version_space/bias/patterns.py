@@ -12,13 +12,15 @@ import numpy as np
 from conacq.formulas.algebra import Bounds
 from conacq.formulas.functions import subsets
 from conacq.formulas.globals import LOWER, UPPER
+from conacq.formulas.parsing import clauses, formula
 from conacq.formulas.term import Ints, Operand, Term, constant, is_positional, loop, names, node, var, walk
 from conacq.kinds.kind import Family
 from conacq.problems.constraint import Constraint
 from conacq.problems.groups import lines
-from conacq.problems.selections import Selection
+from conacq.problems.selections import COSTS, LETTERS, Selection
 from conacq.problems.space import Space
 from conacq.problems.tuples import each_cell, lagged_pairs, line_pairs, subsets_within
+from conacq.problems.variables import Array
 from conacq.rules.problem import Problem
 from conacq.rules.rule import Rule
 from conacq.rules.writing import PLAIN, over_group, write
@@ -28,6 +30,14 @@ from conacq.version_space.bias.relations import RelationBlock, can_fail
 
 # A selection and its statement, and the numbers of some of its groups with an array of the scopes of each.
 Placement = tuple[Selection, Term, list[tuple[Ints, Ints]]]
+# How two cells may lie along an axis of length ``n``: their indices, and the loops over those.
+_WAYS = {
+    "next": ("[a, a + 1]", "for a in range(last)"),
+    "same": ("[a, a]", "for a in range(n)"),
+    "any": ("[a, b]", "for a in range(n) for b in range(n)"),
+    "ends": ("[-1, 0]", ""),
+}
+_MOST_AXES = 3  # of an array in which those ways are combined
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,6 +180,10 @@ def _placements(problem: Problem, block: RelationBlock) -> Iterator[Placement]:
     if block.arity == 2:
         usable = [each for each in usable if _may_cover(problem, block, each)]
         tuples += lagged_pairs(problem)
+    if block.arity == 2 and not positional:
+        for array in arrays:
+            if len(array.shape) <= _MOST_AXES and math.comb(array.grid.size, 2) <= 2 * len(block.scopes):
+                tuples += _neighbouring_slices(problem, array)
     if block.term:
         for selection in usable:
             yield from _all_differents(block, block.term, selection)
@@ -180,6 +194,23 @@ def _placements(problem: Problem, block: RelationBlock) -> Iterator[Placement]:
     for selection, order in product(tuples, block.orders):
         if parts := [(numbers, groups[:, None, order]) for numbers, groups in selection.by_size]:
             yield selection.reordered(order), block.relation, parts
+
+
+def _neighbouring_slices(problem: Problem, array: Array) -> Iterator[Selection]:
+    """A cell of a slice and one of the next, such as anyone on a day's last shift and on the next first one.
+
+    Two cells at the same place of their slices are left out, since they are among the lagged pairs.
+    """
+    for ways in product(_WAYS, repeat=len(array.shape)):
+        if ways.count("next") == 1 and ("any" in ways or "ends" in ways):
+            indices, loops = [], list[Term]()
+            for way, length in zip(ways, array.shape, strict=True):
+                a, b = map(var, LETTERS[len(loops) :][:2])
+                pair, turns = _WAYS[way]
+                indices.append(formula(pair, a=a, b=b).args)
+                loops += clauses(turns, a=a, b=b, n=length, last=length - 1)
+            cells = tuple(array.at(*keys) for keys in zip(*indices, strict=True))
+            yield Selection(problem, cells, tuple(loops), "stencil", COSTS["window"] + ways.count("ends"))
 
 
 def _may_cover(problem: Problem, block: RelationBlock, selection: Selection) -> bool:
