@@ -1,5 +1,6 @@
 """Learn from the examples of a list of instances: of one, of several sizes, or of a roster's periods."""
 
+import math
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
@@ -44,12 +45,10 @@ def journal_of(
     instances: Sequence[Observed], path: FilePath | None, source: Source | None = None
 ) -> AbstractContextManager[Journal | None]:
     """The journal of a review, or of the questions about several instances, if there is to be one."""
+    if not path:
+        return nullcontext()
     problem = instances[-1].problem
-    return (
-        closing(Journal(path, problem, source, Names.of(problem, is_single(instances))))
-        if path
-        else nullcontext()
-    )
+    return closing(Journal(path, problem, source, Names.of(problem, is_single(instances))))
 
 
 def from_examples(instances: Sequence[Observed], options: Options) -> Result:
@@ -85,14 +84,14 @@ def _suspects(instances: Sequence[Observed], most: int, options: Options) -> Ite
         return
     rng = np.random.default_rng(options.seed)
     for each in instances[:_MOST_LEFT_OUT]:
-        own = (
-            most
-            if options.tolerance
-            else options.faulty(len(each.accepted)) * (each.accepted.size <= _MOST_SCREENED)
-        )
-        rows = outliers(Bias(each.problem), each.accepted, own, options.parameters, rng) if own else []
-        yield {each.labelled(True)[row].source for row in rows}
-    for each in instances[:: -(-len(instances) // _MOST_LEFT_OUT)] if options.tolerance else ():
+        if not options.tolerance and each.accepted.size > _MOST_SCREENED:
+            continue
+        if own := most if options.tolerance else options.faulty(len(each.accepted)):
+            rows = outliers(Bias(each.problem), each.accepted, own, options.parameters, rng)
+            yield {each.labelled(True)[row].source for row in rows}
+    if not options.tolerance:
+        return
+    for each in instances[:: math.ceil(len(instances) / _MOST_LEFT_OUT)]:
         others = [other for other in instances if other is not each and len(other.solutions)]
         with suppress(InputError):
             yield _breaking([each], across_sizes(others, options.parameters, options.seed).rules)
@@ -141,15 +140,12 @@ def _with_support(instances: Sequence[Observed], rules: Sequence[Rule]) -> tuple
         sized = ((given, each.problem.size) for each in failed for given in each.labelled(False))
         names = [f"{given.source} of the instance with {size:,} cells" for given, size in sized]
     sources = np.array(names, dtype=object)
+    by_known = np.array([k for each in failed for k in breaking(each.problem.known, each.rejected)], bool)
     rejects = np.zeros((len(rules), len(sources)), dtype=bool)
     for row, rule in zip(rejects, rules, strict=True):
-        row[:] = [
-            flag for each in failed for flag in breaking([each.rule(rule)], each.rejected) & (not rule.weight)
-        ]
+        if not rule.weight:
+            row[:] = [k for each in failed for k in each.rule(rule).broken_by(each.rejected)]
     company = rejects.sum(axis=0)
-    by_known = np.array(
-        [flag for each in failed for flag in breaking(each.problem.known, each.rejected)], bool
-    )
     likely = Support(Standing.LIKELY, sum(len(each.accepted) for each in instances))
     supported = []
     for rule, own in zip(rules, rejects, strict=True):

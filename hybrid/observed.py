@@ -1,7 +1,7 @@
 """The examples of an instance, and what a list of instances says of a rule."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -60,9 +60,7 @@ class Observed:
 
     def without(self, sources: Collection[str]) -> "Observed":
         """The same instance without some of its examples."""
-        return Observed(
-            self.problem, [each for each in self.given if each.source not in sources], self._rules
-        )
+        return replace(self, given=[each for each in self.given if each.source not in sources])
 
     def labelled(self, valid: bool) -> list[Given]:
         """Its solutions, or its non-solutions."""

@@ -61,8 +61,7 @@ class Passive:
         opened = base.possible & ~base.bias.rules.closure(base.confirmed)
         if not problem.broad and opened.sum() <= _MOST_FOR_BACKBONE and space_over(base, []).converged:
             return Silent(Conclusion(proved=base.possible, finished=True))
-        generaliser = OneInstance(base, self.parameters, np.random.default_rng(settings.seed))
-        generaliser.run()
+        generaliser = OneInstance(base, self.parameters, np.random.default_rng(settings.seed)).run()
         model = Hypothesis(base.bias, generaliser.rules)
         outcome = Conclusion(rules=model.rules, notes=generaliser.notes)
         complete = {each.tobytes() for each in base.examples if EMPTY not in each}
@@ -77,10 +76,9 @@ def suggested_rules(examples: ClauseBase, parameters: Parameters, seed: int, unt
     with suppress(OutOfTime), deadline(min(until, time.monotonic() + _SECONDS_AFTER_A_STOP)):
         check_deadline()
         listed = examples.bias.listed
-        generaliser = OneInstance(examples, parameters, np.random.default_rng(seed))
-        generaliser.run()
+        rules = OneInstance(examples, parameters, np.random.default_rng(seed)).run().rules
         # The numbers of fitted literals mean nothing to another clause base.
-        return [rule for rule in generaliser.rules if rule.literals[0] < listed]
+        return [rule for rule in rules if rule.literals[0] < listed]
     return []
 
 
@@ -88,16 +86,15 @@ def all_differents(problem: Problem, base: ClauseBase) -> Iterator[Rule]:
     """The AllDifferents on whole arrays and slices that no chance gives, which take no time to find."""
     solutions, accepted = complete_solutions(base, _MOST_SOLUTIONS), base.stack(np.flatnonzero(base.labels))
     covered: list[set[int]] = []
-    for selection in (
-        each for each in problem.selections if each.shape in ESSENTIAL and each.named is not None
-    ):
+    for selection in problem.selections:
+        if selection.shape not in ESSENTIAL or selection.named is None:
+            continue
         size, width = int(selection.sizes.min()), selection.width
         if size > width or any(own.issuperset(selection.first.tolist()) for own in covered):
             continue
         nats = -np.log1p(-np.arange(size) / width).sum() * selection.count * len(solutions)
-        if nats > _STRIKING and not any(
-            repeats(accepted[:, groups]).any() for _, groups in selection.by_size
-        ):
+        repeated = (repeats(accepted[:, groups]).any() for _, groups in selection.by_size)
+        if nats > _STRIKING and not any(repeated):
             covered += map(set, selection.groups)
             yield Rule(write(over_group(PLAIN, size), selection), problem)
 

@@ -29,7 +29,8 @@ class Sighting(Proposal):
     pattern: Pattern
 
 
-Sides = Mapping[int, Mapping[int, Sighting]]  # by the side of a bound, and then by the number of a study
+Numbers = tuple[int | None, ...]  # one for each study that has a pattern
+Sides = Mapping[int, Mapping[Study, Sighting]]  # by the side of a bound
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,9 @@ class Candidate:
     """
 
     cost: float
-    parts: Mapping[int, Sequence[Sighting]]
+    parts: Mapping[Study, Sequence[Sighting]]
     end: Term
-    unnamed: tuple[int | None, ...] = ()
+    unnamed: Numbers = ()
 
     def rules(self) -> Iterator[Rule]:
         """The rule on each of those studies."""
@@ -56,7 +57,7 @@ def candidates(studies: Sequence[Study]) -> list[Candidate]:
     found = [each for sides in sorted(_matches(studies), key=_cost) for each in bounding.candidates(sides)]
     for candidate in sorted(found, key=lambda each: each.cost):
         check_deadline()
-        own = [(studies[k], sides) for k, sides in candidate.parts.items()]
+        own = candidate.parts.items()
         if 2 * sum(study.lacks(sides) for study, sides in own) >= len(studies):
             unique.setdefault(tuple((study, study.meaning(sides)) for study, sides in own), candidate)
     return list(unique.values())
@@ -73,8 +74,8 @@ def _cost(sides: Sides) -> float:
 def _matches(studies: Sequence[Study]) -> Iterator[Sides]:
     """What at least half of the studies write alike, but for numbers that go with the size."""
     namings = _namings(Expressions([study.sizes for study in studies]))
-    matches: dict[Hashable, dict[int, dict[int, Sighting]]] = defaultdict(lambda: defaultdict(dict))
-    for number, study in enumerate(studies):
+    matches: dict[Hashable, dict[int, dict[Study, Sighting]]] = defaultdict(lambda: defaultdict(dict))
+    for study in studies:
         names = [{size: k for k in own if (size := size_value(k, study.sizes) or 0) > 1} for own in namings]
         for pattern in (each for each in study.bias.patterns if not each.selection.listed):
             check_deadline()
@@ -86,7 +87,7 @@ def _matches(studies: Sequence[Study]) -> Iterator[Sides]:
                 literals = pattern.literals[chosen]
                 sighting = Sighting(literals, int(study.specific[literals].max()), pattern, fixed)
                 for key in keys:
-                    matches[form, key, fixing][pattern.side].setdefault(number, sighting)
+                    matches[form, key, fixing][pattern.side].setdefault(study, sighting)
     fewest = max(len(studies) / 2, min(len(studies), 2))
     return (sides for sides in matches.values() if all(len(own) >= fewest for own in sides.values()))
 
@@ -154,16 +155,16 @@ class _Bounding:
     """Finds the formulas that bound a pattern in every study."""
 
     def __init__(self, studies: Sequence[Study]) -> None:
-        self._seen = [study.sizes for study in studies]
-        self._fits = cache(Expressions(self._seen).fits)
-        self._anchors: dict[Hashable, Term] = {}
+        self._studies = studies
+        self._fits = cache(Expressions([study.sizes for study in studies]).fits)
+        self._anchors: dict[Numbers, Term] = {}
 
     def candidates(self, sides: Sides) -> Iterator[Candidate]:
         check_deadline()
         first = _first(sides)
         source, by_data = first.pattern.source, first.pattern.is_bounded_by_data
         tightest = {
-            side: tuple(side * own[k].bound if k in own else None for k in range(len(self._seen)))
+            side: tuple(side * own[study].bound if study in own else None for study in self._studies)
             for side, own in sides.items()
         }
         if by_data or not isinstance(source, Family) or is_condition(source.measure):
@@ -173,15 +174,15 @@ class _Bounding:
                 side: own for side, own in sides.items() if all(k.bound <= side * end for k in own.values())
             }
             if kept and not (by_data and first.fixed):
-                yield _candidate(kept, _NAMING * by_data, constant(end), [end] * len(self._seen))
+                yield _candidate(kept, _NAMING * by_data, constant(end))
         elif tightest.get(UPPER) == tightest.get(LOWER):
             yield from self._equality(sides, source.measure, tightest[UPPER])
         else:
             for side, own in sides.items():
                 for fit in self._fits(tightest[side], side)[:1]:
-                    yield _candidate({side: own}, fit.cost, fit.term, list(map(fit.value, self._seen)))
+                    yield _candidate({side: own}, fit.cost, fit.term)
 
-    def _equality(self, sides: Sides, measure: Term, numbers: tuple[int | None, ...]) -> Iterator[Candidate]:
+    def _equality(self, sides: Sides, measure: Term, numbers: Numbers) -> Iterator[Candidate]:
         """The number is a short expression if one is shorter than a list of the numbers.
 
         Or else it is that of the first slice with those numbers. A whole array may take a longer expression.
@@ -190,21 +191,22 @@ class _Bounding:
         fit, first = next(iter(self._fits(numbers)), None), _first(sides)
         selection = first.pattern.selection
         if fit and (fit.is_constant or fit.cost < listing):
-            yield _candidate(sides, fit.cost, fit.term, numbers)
+            yield _candidate(sides, fit.cost, fit.term)
         elif measure.op in GLOBALS:
             if len(first.literals) > 1 and selection.shape == "slice":
                 fixed = selection.fixed(int(first.rows[0]))
                 self._anchors.setdefault(numbers, write(measure, selection, fixed))
             if numbers in self._anchors:
-                yield replace(_candidate(sides, _FIXING, self._anchors[numbers], numbers), unnamed=numbers)
+                yield _candidate(sides, _FIXING, self._anchors[numbers], unnamed=numbers)
             elif fit and fit.cost < listing + 2 * DOUBT and selection.shape == "whole":
-                yield _candidate(sides, fit.cost, fit.term, numbers)
+                yield _candidate(sides, fit.cost, fit.term)
 
 
-def _candidate(sides: Sides, cost: float, end: Term, numbers: Sequence[int | None]) -> Candidate:
-    """`numbers` has the value of the bound in each study."""
+def _candidate(sides: Sides, cost: float, end: Term, unnamed: Numbers = ()) -> Candidate:
+    """In each study the bound is the value of `end` or, if that is no term in the sizes, the tightest one."""
     parts = defaultdict(list)
     for side, own in sides.items():
-        for k, each in own.items():
-            parts[k].append(replace(each, bound=side * (numbers[k] or 0)))
-    return Candidate(_cost(sides) + cost, dict(parts), end)
+        for study, each in own.items():
+            value = size_value(end, study.sizes)
+            parts[study].append(each if value is None else replace(each, bound=side * value))
+    return Candidate(_cost(sides) + cost, dict(parts), end, unnamed)

@@ -1,7 +1,6 @@
 """The rules of several instances, each as one formula for every size."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
@@ -19,7 +18,7 @@ from conacq.rules.rule import Rule
 from conacq.solving.cpsat import OutOfTime
 from hybrid.across.candidates import Candidate
 from hybrid.across.functions import definitions, functions
-from hybrid.across.selection import SeveralSizes
+from hybrid.across.selection import SeveralSizes, samples_of
 from hybrid.across.study import Study
 from hybrid.observed import Observed, Suggested, exceptions
 from hybrid.parameters import Parameters
@@ -36,17 +35,16 @@ def across_sizes(instances: Sequence[Observed], parameters: Parameters, seed: in
     rng = np.random.default_rng(seed)
     defined: dict[str, Term] = {}
     studies: list[Study] = []
-    general = cache(partial(_general, instances, studies))
-    selection = SeveralSizes(studies, lambda each: bool(general(each)), parameters)
+    general = cache(partial(_general, instances))
     with suppress(OutOfTime):
         defined = {k: v for k, v in functions(solved).items() if _holds(instances, *definitions({k: v}))}
         studies += (Study(each, defined, rng) for each in _to_study(solved))
-    selection.run()
+    selection = SeveralSizes(studies, general, parameters).run()
     with suppress(OutOfTime):
-        if not selection.notes and _widened(selection, studies, parameters, rng):
-            listed, selection = selection, SeveralSizes(studies, lambda each: bool(general(each)), parameters)
-            selection.run()
-            selection = listed if selection.notes else selection
+        # The selection starts again, since a rule of the grammar may replace several listed ones.
+        if not selection.notes and _widened(studies, selection.rules, parameters, rng):
+            wider = SeveralSizes(studies, general, parameters).run()
+            selection = selection if wider.notes else wider
     formulas = [*filter(None, map(general, selection.rules)), *definitions(defined)]
     problem = _with_open_ranges(instances, formulas)
     rules = [Rule.read(formula, problem) for formula in formulas]
@@ -58,37 +56,39 @@ def across_sizes(instances: Sequence[Observed], parameters: Parameters, seed: in
 
 
 def _widened(
-    selection: SeveralSizes, studies: Sequence[Study], parameters: Parameters, rng: np.random.Generator
+    studies: Sequence[Study], rules: Collection[Candidate], parameters: Parameters, rng: np.random.Generator
 ) -> bool:
-    """Give each study the families of the grammar that the model lacks, and tell whether there are any.
+    """Give each study the families of the grammar that some rules lack, and tell whether there are any.
 
-    They are sought in the study with the longest shortest axis. In every study, many samples of the model
+    They are sought in the study with the longest shortest axis. In every study, many samples of the rules
     must break them.
     """
-    lengths = [min(n for k in each.bias.problem.arrays for n in k.shape or [math.inf]) for each in studies]
-    best = max(range(len(studies)), key=lambda number: (lengths[number], number))
-    problem = studies[best].bias.problem
+    best = max(reversed(studies), key=_shortest_axis)
+    problem = best.bias.problem
     if not problem.broad or problem.scopes is not None:
         return False
-    samples = [selection.samples(number) for number in range(len(studies))]
-    prices = np.full(len(samples[best]), _WORTH / max(len(samples[best]), 1))
-    found = search(problem, studies[best].solutions, samples[best], prices, _EFFORT * parameters.search, rng)
-    sizes, shared = Expressions([studies[best].sizes]), []
-    for family in found:
+    samples = {study: samples_of(study, rules) for study in studies}
+    if not all(map(len, samples.values())):
+        return False
+    prices = np.full(len(samples[best]), _WORTH / len(samples[best]))
+    sizes, shared = Expressions([best.sizes]), []
+    for family in search(problem, best.solutions, samples[best], prices, _EFFORT * parameters.search, rng):
         with suppress(InputError):
             rule = Rule(over(node("<=", family.measure, 0), family.selection.clauses), problem)
             statement, clauses = split(general_form(rule, sizes).term)
-            spaces = (study.bias.problem for study in studies)
-            own = [restated(family, space, statement.args[0], clauses) for space in spaces]
-            pairs = zip(own, studies, samples, strict=True)
-            if all(
-                len(k) and explained(each, study.solutions, k).broken.mean() > _SHARE
-                for each, study, k in pairs
-            ):
-                shared.append(own)
+            own = {
+                study: restated(family, study.bias.problem, statement.args[0], clauses) for study in studies
+            }
+            shares = (explained(own[k], k.solutions, samples[k]).broken.mean() for k in studies)
+            if all(share > _SHARE for share in shares):
+                shared.append(own.values())
     for study, *families in zip(studies, *shared, strict=True):
         study.extend(families)
     return bool(shared)
+
+
+def _shortest_axis(study: Study) -> float:
+    return min((length for array in study.bias.problem.arrays for length in array.shape), default=0)
 
 
 def _to_study(solved: Sequence[Observed]) -> list[Observed]:
@@ -104,9 +104,9 @@ def _holds(instances: Sequence[Observed], formula: Term) -> bool:
     return False
 
 
-def _general(instances: Sequence[Observed], studies: Sequence[Study], candidate: Candidate) -> Term | None:
+def _general(instances: Sequence[Observed], candidate: Candidate) -> Term | None:
     """The formula of a candidate for any size, if it has one that all the solutions keep."""
-    lifted = lift(list(candidate.rules()), Expressions([studies[k].sizes for k in candidate.parts]))
+    lifted = lift(list(candidate.rules()), Expressions([study.sizes for study in candidate.parts]))
     return lifted.term if lifted and _holds(instances, lifted.term) else None
 
 

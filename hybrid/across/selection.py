@@ -1,117 +1,102 @@
 """Choose among the candidates as from examples alone, with the evidence of all the instances pooled."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import accumulate, islice
 
 import numpy as np
 
 from conacq.formulas.term import Bools, Floats, Ints
 from conacq.solving.cpsat import check_deadline
-from hybrid.across.candidates import Candidate, Sighting, candidates
+from hybrid.across.candidates import Candidate, candidates
 from hybrid.across.study import Study
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.parameters import Parameters
-from hybrid.selection.chance import batched_levels, surprise
+from hybrid.selection.chance import Tally, surprise
 from hybrid.selection.generaliser import Generaliser
 
 _SAMPLES = 60
 _MOST_UNDECIDED = 5
 
 
-class _Tally:
-    """Counts how many literals of each candidate some assignments of one study break."""
-
-    def __init__(self, study: Study, parts: Sequence[Sequence[Sighting]]) -> None:
-        self.study, self.parts = study, parts
-        sides, none = [each for own in parts for each in own], np.zeros(0, dtype=np.int64)
-        lengths = np.array([len(each.literals) for each in sides], dtype=np.int64)
-        self._owners = np.arange(len(parts)).repeat(list(map(len, parts))).repeat(lengths)
-        self._bounds = np.repeat([each.bound for each in sides], lengths)
-        literals = np.concatenate([none, *(each.literals for each in sides)])
-        self._literals, self._places = np.unique(literals, return_inverse=True)
-        self._variety = np.array([study.variety(own[0].literals) if own else 0 for own in parts])
-        self._rejects = self._counts(study.rejected) > 0
-
-    def _counts(self, assignments: Ints) -> Ints:
-        counts = np.zeros((len(assignments), len(self.parts)), dtype=np.int64)
-        for row, levels in enumerate(batched_levels(self.study.bias, assignments, self._literals)):
-            broken = self._owners[levels.take(self._places) > self._bounds]
-            counts[row] = np.bincount(broken, minlength=len(self.parts))
-        return counts
-
-    def explained(self, kept: Sequence[int]) -> Ints:
-        """For each candidate, how many non-solutions it rejects that the `kept` ones do not."""
-        return np.asarray(self._rejects[~self._rejects[:, kept].any(axis=1)].sum(axis=0))
-
-    def samples(self, kept: Sequence[int]) -> Ints:
-        """Some solutions of the `kept` candidates."""
-        hypothesis = Hypothesis(self.study.bias, [each for k in kept for each in self.parts[k]])
-        return self.study.sampler.sample(hypothesis, _SAMPLES)
-
-    def surprises(self, kept: Sequence[int]) -> Floats:
-        """For each candidate, the surprise that the solutions keep it, given samples of the `kept` ones."""
-        counts = self._counts(self.samples(kept))
-        nats = np.zeros(len(self.parts))
-        hits, totals, squares = (counts > 0).sum(axis=0), counts.sum(axis=0), (counts**2).sum(axis=0)
-        for variety in np.unique(self._variety).tolist():
-            own = self._variety == variety
-            nats[own] = surprise(hits[own], totals[own], squares[own], len(counts), variety)
-        return nats
+def samples_of(study: Study, rules: Collection[Candidate]) -> Ints:
+    """Some solutions of some rules in a study."""
+    sides = [side for rule in rules for side in rule.parts.get(study, ())]
+    return study.sampler.sample(Hypothesis(study.bias, sides), _SAMPLES)
 
 
-class SeveralSizes(Generaliser[int]):
-    """A rule is the number of a candidate, and its surprise is the sum of that in each study.
+class _Evidence:
+    """What one study says for each of some candidates, given the rules that are kept."""
+
+    def __init__(self, study: Study, judged: Sequence[Candidate]) -> None:
+        parts = [each.parts.get(study, ()) for each in judged]
+        self._study, self._tally = study, Tally.of(study.bias, parts)
+        self._variety = np.array([study.variety(own[0].literals) if own else 0 for own in parts], dtype=int)
+
+    def explained(self, kept: Collection[Candidate]) -> Ints:
+        """How many non-solutions each rejects that the kept rules do not."""
+        rejected, explained = self._study.rejected, np.zeros(self._tally.size, dtype=np.int64)
+        by_kept = Tally.of(self._study.bias, [each.parts.get(self._study, ()) for each in kept])
+        for counts in self._tally.counts(rejected[[not own.any() for own in by_kept.counts(rejected)]]):
+            explained += counts > 0
+        return explained
+
+    def surprises(self, kept: Collection[Candidate]) -> Floats:
+        """The surprise that the solutions keep each."""
+        return surprise(self._tally.counts(samples_of(self._study, kept)), self._tally.size, self._variety)
+
+
+class SeveralSizes(Generaliser[Candidate]):
+    """The surprise of a candidate is the sum of that in each study.
 
     `stands` tells whether a candidate has a formula for any size that holds in all the instances.
     """
 
     def __init__(
-        self, studies: Sequence[Study], stands: Callable[[Candidate], bool], parameters: Parameters
+        self, studies: Sequence[Study], stands: Callable[[Candidate], object], parameters: Parameters
     ) -> None:
         super().__init__()
         self._studies, self._stands, self._parameters = studies, stands, parameters
+        self._listed: list[Candidate] = []
         self.undecided: list[Candidate] = []  # as surprising as they are long, but without the margin
 
     @property
     def rules(self) -> list[Candidate]:
         """Those that are kept, the shortest first."""
-        return [self._candidates[k] for k in sorted(self.kept)]
+        return [each for each in self._listed if each in self.kept]
 
-    def samples(self, study: int) -> Ints:
-        """Some solutions of the rules in one of the studies."""
-        return self._tallies[study].samples(list(self.kept))
-
-    def surprising(self) -> Iterator[tuple[int, float]]:
+    def surprising(self) -> Iterator[tuple[Candidate, float]]:
         check_deadline()
-        self._candidates = candidates(self._studies)
-        self._costs = np.array([each.cost for each in self._candidates])
-        parts = ([each.parts.get(k, ()) for each in self._candidates] for k in range(len(self._studies)))
-        self._tallies = list(map(_Tally, self._studies, parts))
-        tried = np.zeros(len(self._candidates), dtype=bool)
-        while (number := self._most_surprising(tried)) is not None:
-            yield number, self._costs[number]
-
-    def _most_surprising(self, tried: Bools) -> int | None:
-        kept = list(self.kept)
-        cost = self._parameters.rejection_cost
-        each = np.array([tally.surprises(kept) + cost * tally.explained(kept) for tally in self._tallies])
-        # A rule of every size shows in most instances. What shows in few comes from their size or sampling.
-        nats, shown = each.sum(axis=0), each > 1
-        common = shown.sum(axis=0) >= max(shown.any(axis=1).sum() / 2, min(2, len(each) - 1))
-        numbers = np.flatnonzero((nats > self._costs + self._parameters.margin) & common & ~tried)
-        for number in numbers[np.argsort(self._costs[numbers] / 2 - np.log(nats[numbers]), kind="stable")]:
-            tried[number] = True
-            if self._stands(self._candidates[number]):
-                return int(number)
-        shortfall = self._costs - nats
-        doubtful = (self._candidates[k] for k in np.argsort(shortfall) if shortfall[k] < 1)
+        listed = self._listed = candidates(self._studies)
+        evidence = [_Evidence(study, listed) for study in self._studies]
+        costs, untried = np.array([each.cost for each in listed]), np.ones(len(listed), dtype=bool)
+        while True:
+            nats, is_common = self._pooled(evidence)
+            numbers = np.flatnonzero((nats > costs + self._parameters.margin) & is_common & untried)
+            for number in numbers[np.argsort(costs[numbers] / 2 - np.log(nats[numbers]), kind="stable")]:
+                untried[number] = False
+                if self._stands(listed[number]):
+                    yield listed[number], costs[number]
+                    break
+            else:
+                break
+        doubtful = (listed[k] for k in np.argsort(costs - nats) if costs[k] - nats[k] < 1)
         self.undecided = list(filter(self._stands, islice(doubtful, _MOST_UNDECIDED)))
-        return None
 
-    def is_needed(self, candidate: int) -> bool:
-        others = [k for k in self.kept if k != candidate]
-        if any(tally.explained(others)[candidate] for tally in self._tallies):
+    def _pooled(self, evidence: Sequence[_Evidence]) -> tuple[Floats, Bools]:
+        """The surprise of each candidate, and whether it shows in most of the studies that show anything.
+
+        What shows in few comes from their size or their sampling.
+        """
+        price = self._parameters.rejection_cost
+        nats = np.array([each.surprises(self.kept) + price * each.explained(self.kept) for each in evidence])
+        shown = nats > 1
+        fewest = max(shown.any(axis=1).sum() / 2, min(2, len(evidence) - 1))
+        return nats.sum(axis=0), shown.sum(axis=0) >= fewest
+
+    def is_needed(self, candidate: Candidate) -> bool:
+        others = [each for each in self.kept if each is not candidate]
+        evidence = [_Evidence(study, [candidate]) for study in self._studies if study in candidate.parts]
+        if any(each.explained(others)[0] for each in evidence):
             return True
-        having = (tally for tally in self._tallies if tally.parts[candidate])
-        nats = accumulate(tally.surprises(others)[candidate] for tally in having)
-        return any(each > self._costs[candidate] + self._parameters.margin - 1 for each in nats)
+        nats = accumulate(each.surprises(others)[0] for each in evidence)
+        return any(each > candidate.cost + self._parameters.margin - 1 for each in nats)

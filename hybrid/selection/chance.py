@@ -1,14 +1,15 @@
 """What chance would give, and how unlikely it is that a rule survives it. Surprise is counted in nats."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from conacq.formulas.term import EMPTY, Floats, Ints
 from conacq.solving.cpsat import Failure, check_deadline
-from conacq.version_space.bias import Bias
+from conacq.version_space.bias import Bias, Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.definitions import Definitions
 from hybrid.hypotheses.hypothesis import Hypothesis
@@ -65,12 +66,10 @@ class Sampler:
         self._mutations = Mutations(bias.problem, rng)
         domain = self._mutations.domain
         self._domains = [bias.problem.cells[first].codes for first in np.unique(domain, return_index=True)[1]]
-        self._shares = []
+        self._shares, seen = [], solutions[:0] if is_uniform else solutions
         for codes in self._domains:
             alike = [number for number, other in enumerate(self._domains) if _mostly_overlap(codes, other)]
-            self._shares.append(
-                _shares(codes, solutions[: 0 if is_uniform else None, np.isin(domain, alike)].ravel())
-            )
+            self._shares.append(_shares(codes, seen[:, np.isin(domain, alike)].ravel()))
         self._log_shares = np.log(np.concatenate(self._shares))
 
     def draw(self, count: int) -> Ints:
@@ -124,9 +123,8 @@ class Sampler:
     def _log_ratio(self, new: Ints, old: Ints) -> Floats:
         """For each row, the logarithm of how many times likelier one assignment is than the other."""
         rows, cells = np.nonzero(new != old)
-        after, before = self._log_shares[
-            self._mutations.places(np.stack([new[rows, cells], old[rows, cells]]), cells)
-        ]
+        places = self._mutations.places(np.stack([new[rows, cells], old[rows, cells]]), cells)
+        after, before = self._log_shares[places]
         return np.asarray(np.bincount(rows, after - before, len(new)), dtype=float)
 
 
@@ -175,9 +173,7 @@ def given_solutions(base: ClauseBase, examples: int) -> tuple[Ints, int]:
 
 def batched_levels(bias: Bias, assignments: Ints, literals: Ints) -> Ints:
     """The levels that the filled cells of many assignments give, worked out in little memory."""
-    parts = [
-        bias.levels(assignments[run], literals, True) for run in bias.batches(len(assignments), literals)
-    ]
+    parts = (bias.levels(assignments[k], literals, True) for k in bias.batches(len(assignments), literals))
     return np.concatenate([np.zeros((0, len(literals)), dtype=np.int64), *parts])
 
 
@@ -186,42 +182,72 @@ def sample_size(literals: Ints) -> int:
     return int(np.clip(_WORK // (len(literals) + 1), _FEWEST_SAMPLES, _MOST_SAMPLES))
 
 
+@dataclass(frozen=True)
+class Tally:
+    """Counts how many members of each of `size` rules an assignment breaks. A member is a bounded literal.
+
+    For each member, `places` has its place among the sorted `literals`, and `owners` the number of its rule.
+    """
+
+    bias: Bias
+    size: int
+    literals: Ints
+    places: Ints
+    bounds: Ints
+    owners: Ints
+
+    @classmethod
+    def of(cls, bias: Bias, rules: Sequence[Sequence[Proposal]]) -> "Tally":
+        """For some rules, each of which is given as its sides."""
+        sides, none = [side for rule in rules for side in rule], np.zeros(0, dtype=np.int64)
+        lengths = np.array([len(side.literals) for side in sides], dtype=np.int64)
+        members = np.concatenate([none, *(side.literals for side in sides)])
+        literals, places = np.unique(members, return_inverse=True)
+        bounds = np.repeat([side.bound for side in sides], lengths)
+        owners = np.arange(len(rules)).repeat(list(map(len, rules))).repeat(lengths)
+        return cls(bias, len(rules), literals, places, bounds, owners)
+
+    def counts(self, assignments: Ints) -> Iterator[Ints]:
+        """For each of some assignments, the count of each rule."""
+        for batch in self.bias.batches(len(assignments), self.literals):
+            for levels in self.bias.levels(assignments[batch], self.literals, True):
+                broken = np.flatnonzero(levels.take(self.places) > self.bounds)
+                yield np.bincount(self.owners.take(broken), minlength=self.size)
+
+
+def surprise(counts: Iterable[Ints], rules: int, solutions: int | Ints) -> Floats:
+    """For each of so many rules, Fisher's exact test that some samples break it, and none of the solutions.
+
+    `counts` has, for each sample, how many members of each rule it breaks. Where every sample breaks a rule,
+    the test says less than the samples show. Then the distance of those counts from zero is evidence too.
+    """
+    samples, (hits, totals, squares) = 0, np.zeros((3, rules), dtype=np.int64)
+    for own in counts:
+        samples += 1
+        hits += own > 0
+        totals += own
+        squares += own**2
+    both = samples + solutions
+    log_factorial = np.append(0, np.log(np.arange(np.max(both, initial=samples)) + 1).cumsum())
+    exact = log_factorial[both] - log_factorial[both - hits]
+    exact -= log_factorial[samples] - log_factorial[samples - hits]
+    mean = totals / max(samples, 1)
+    variance = squares / max(samples, 1) - mean**2
+    distance = np.minimum(mean, mean**2 / (2 * variance + 1))
+    return np.asarray(np.where(hits == samples, np.maximum(exact, solutions * distance), exact))
+
+
 def surprises(proposals: Proposals, bounds: Ints, literals: Ints, samples: Ints, solutions: int) -> Floats:
     """For each proposal, the surprise that no solution breaks it, given how samples break some literals."""
-    bias, own = proposals.bias, bounds[literals]
-    alone = np.zeros(len(literals), dtype=np.int64)
-    hits, totals, squares = np.zeros((3, proposals.size - bias.size), dtype=np.int64)
-    for batch in bias.batches(len(samples), literals):
-        for levels in bias.levels(samples[batch], literals):
-            # No set has a tighter bound than one of its literals, so only the broken literals can break it.
-            broken = np.flatnonzero(levels > own)
-            numbers, places = proposals.sets_containing(literals[broken])
-            numbers = numbers[levels[broken][places] > bounds[numbers]]
-            counts = np.bincount(numbers - bias.size, minlength=len(hits))
-            alone[broken] += 1
-            hits += counts > 0
-            totals += counts
-            squares += counts**2
-    singles = np.bincount(literals, alone, bias.size).astype(np.int64)
-    counts = np.stack([np.append(singles, each) for each in (hits, totals, squares)])
-    numbers = np.flatnonzero(counts[0])
-    # An equality is broken on either side.
-    equal = numbers[proposals.is_equality(numbers, bounds)]
-    counts[:, equal] += counts[:, proposals.twins[equal]]
-    hits, totals, squares = counts[:, numbers]
+    numbers, places = proposals.containing(literals)
+    is_held = np.bincount(numbers, minlength=proposals.size) > 0
+    held, owners = np.flatnonzero(is_held), is_held.cumsum() - 1
+    tally = Tally(proposals.bias, len(held), literals, places, bounds[numbers], owners[numbers])
+    # An equality is broken on either side. Too much in one member is often too little in another, so only
+    # the side with more broken members counts.
+    twins = proposals.twins[held]
+    others = owners[np.where(proposals.is_equality(held, bounds) & is_held[twins], twins, held)]
+    counts = (np.maximum(own, own.take(others)) for own in tally.counts(samples))
     nats = np.zeros(proposals.size)
-    nats[numbers] = surprise(hits.clip(max=len(samples)), totals, squares, len(samples), solutions)
+    nats[held] = surprise(counts, len(held), solutions)
     return nats
-
-
-def surprise(hits: Ints, totals: Ints, squares: Ints, samples: int, solutions: int) -> Floats:
-    """Fisher's exact test that a rule is broken by `hits` of the samples, and by none of the solutions.
-
-    Where every sample breaks the rule, the test says less than the samples show. Then the distance from zero
-    of the number of broken members counts too, going by the `totals` of those numbers and of their `squares`.
-    """
-    steps = np.arange(samples)
-    exact = np.append(0, np.cumsum(np.log((samples + solutions - steps) / (samples - steps))))[hits]
-    mean = totals / max(samples, 1)
-    distance = np.minimum(mean, mean**2 / (2 * (squares / max(samples, 1) - mean**2) + 1))
-    return np.where(hits == samples, np.maximum(exact, solutions * distance), exact)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from conacq.solving.cpsat import OutOfTime
 
@@ -26,7 +26,7 @@ class Generaliser(ABC, Generic[C]):
         self.dropped: list[C] = []
         self.notes: list[str] = []
 
-    def run(self) -> None:
+    def run(self) -> Self:
         """Select the rules, or as many as the deadline allows."""
         try:
             for candidate, cost in self.surprising():
@@ -38,6 +38,7 @@ class Generaliser(ABC, Generic[C]):
             self.finish()
         except OutOfTime:
             self.notes.append("The time limit was reached before all the proposed rules were tried.")
+        return self
 
     @abstractmethod
     def surprising(self) -> Iterator[tuple[C, float]]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from conacq.formulas.term import Bools, Ints
+from conacq.formulas.term import Bools, Floats, Ints
 from conacq.grammar.search import search
 from conacq.version_space.bias import Proposal
 from conacq.version_space.clause_base import ClauseBase
@@ -15,6 +15,7 @@ from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.parameters import Parameters
 from hybrid.selection.chance import (
     Sampler,
+    Tally,
     batched_levels,
     given_solutions,
     sample_size,
@@ -50,33 +51,32 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         self._solutions, self._count = given_solutions(base, len(base.examples))
         self._sampler = Sampler(base.bias, self._solutions, rng)
         self._uniform = Sampler(base.bias, self._solutions, rng, is_uniform=True)
-        self._costs, self._effort = np.zeros(0), parameters.search
-        self._bias, self._has_searched = base.bias, False
-        self._list()
+        self._effort = parameters.search
+        self._list(np.zeros(0))
         self._needed: list[Proposal] = []
         self._kin: Counter[object] = Counter()
         self.runners_up: list[tuple[Proposal, ...]] = []  # the likeliest of the rules that were not kept
 
-    def _list(self) -> None:
-        """Take the proposals of the bias. Its literals keep their numbers and their costs as it grows."""
-        if len(self._costs) and self._bias.size == self._base.bias.size:
-            return
-        known = self._costs[: self._bias.size] if len(self._costs) else self._costs
+    def _list(self, known: Floats) -> None:
+        """Take the proposals of the bias. The first literals have their `known` costs."""
         self._bias = self._base.bias
         self._proposals = Proposals(self._bias, self._base.specific)
         self._bounds = self._proposals.bounds(self._base.specific)
-        numbers = np.arange(self._proposals.size)
-        self._costs = self._proposals.costs(numbers, self._bounds)
+        self._costs = self._proposals.costs(np.arange(self._proposals.size), self._bounds)
         self._costs[: len(known)] = known
+
+    def _list_again(self) -> None:
+        """Take the proposals anew if the bias has grown. Its literals keep their numbers and their costs."""
+        if self._base.bias.size > self._bias.size:
+            self._list(self._costs[: self._bias.size])
 
     def _search(self) -> bool:
         """Add the families of the grammar that samples of the model break, and tell whether there are any."""
         problem = self._bias.problem
         if not problem.broad or problem.scopes is not None or self._count < self._parameters.pile:
             return False
-        samples = np.concatenate(
-            [k for k, _ in self._chances(Hypothesis(self._bias, self.rules), _SEARCHED_SAMPLES)]
-        )
+        chances = self._chances(Hypothesis(self._bias, self.rules), _SEARCHED_SAMPLES)
+        samples = np.concatenate([each for each, _ in chances])
         if not len(samples):
             return False
         # A rule that every sample breaks is about this surprising.
@@ -85,7 +85,7 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         found = search(problem, telling_solutions(self._base), samples, prices, self._effort, self._rng)
         if found:
             self._base.refit(self._bias.listing(found))
-            self._list()
+            self._list_again()
         return bool(found)
 
     @property
@@ -95,19 +95,18 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
 
     def surprising(self) -> Iterator[tuple[tuple[Proposal, ...], float]]:
         defined = with_definitions(self._base, 2 * self._effort, self._parameters, self._rng)
-        self._list()
-        yield from (
-            (sides, self._parameters.margin) for sides in zip(defined[::2], defined[1::2], strict=True)
-        )
+        self._list_again()
+        for sides in zip(defined[::2], defined[1::2], strict=True):
+            yield sides, self._parameters.margin
         # With many solutions, small listed pieces would otherwise stand in for one rule of the grammar.
         if self._count >= _MANY:
             self._search()
-        for _ in range(_ROUNDS):
+        for searches in range(_ROUNDS):
             count = len(self.kept)
             yield from self._listed()
-            if (len(self.kept) == count and self._has_searched) or not self._search():
+            if (searches and len(self.kept) == count) or not self._search():
                 return
-            self._has_searched, self._effort = True, _DEEPER * self._effort
+            self._effort *= _DEEPER
         yield from self._listed()
 
     def _listed(self) -> Iterator[tuple[tuple[Proposal, ...], float]]:
@@ -132,10 +131,8 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
         hypothesis = Hypothesis(self._bias, self.rules)
         literals = np.flatnonzero(hypothesis.lacks(self._base.specific))
         chances = self._chances(hypothesis, sample_size(literals))
-        nats = np.max(
-            [surprises(proposals, self._bounds, literals, k, self._count) - skew for k, skew in chances],
-            axis=0,
-        )
+        each = [surprises(proposals, self._bounds, literals, k, self._count) - skew for k, skew in chances]
+        nats = np.max(each, axis=0)
         numbers = np.flatnonzero((nats > costs + self._parameters.margin) & ~tried & (self._count > 1))
         if not len(numbers):
             order = np.argsort(np.where(nats > 0, costs - nats, np.inf), kind="stable")[:_RUNNERS_UP]
@@ -178,12 +175,11 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
             self._costs[beside[beside >= 0]] = 1 - self._parameters.margin
 
     def is_needed(self, sides: tuple[Proposal, ...]) -> bool:
-        own = Hypothesis(self._bias, sides)
+        tally = Tally.of(self._bias, [sides])
         others = Hypothesis(self._bias, self.rules).without(*sides)
-        for samples, skew in self._chances(others, _RETESTING * sample_size(own.literals)):
-            counts = own.broken(samples).sum(axis=1)
-            nats = surprise((counts > 0).sum(), counts.sum(), (counts**2).sum(), len(counts), self._count)
-            if not len(counts) or nats - skew > self.kept[sides] + self._parameters.margin - 1:
+        for samples, skew in self._chances(others, _RETESTING * sample_size(tally.literals)):
+            nats = surprise(tally.counts(samples), 1, self._count)[0] - skew
+            if not len(samples) or nats > self.kept[sides] + self._parameters.margin - 1:
                 return True
         return False
 

@@ -37,9 +37,8 @@ def outliers(
     base = ClauseBase(bias)
     for values in np.delete(solutions, list(suspects), axis=0):
         base.add(values, True)
-    generaliser = OneInstance(base, parameters, rng)
-    generaliser.run()
-    model = Hypothesis(base.bias, generaliser.rules)
+    rules = OneInstance(base, parameters, rng).run().rules
+    model = Hypothesis(base.bias, rules)
     return [row for row in sorted(suspects) if not model.accepts(solutions[row])]
 
 
@@ -51,10 +50,8 @@ def hints(
     named: set[int] = set()
     most = int(len(rows) * parameters.faulty_share)
     for rule, breakers in _near_rules(bias, solutions[rows], most, parameters, rng):
-        pattern = rule.pattern
-        is_usual = (
-            pattern and pattern.all_different and pattern.selection.shape != "window" and not rule.fixed
-        )
+        whole = None if rule.fixed else rule.pattern
+        is_usual = whole and whole.all_different and whole.selection.shape != "window"
         if named.issuperset(breakers.tolist()) and not is_usual:
             continue
         named.update(breakers.tolist())

@@ -109,15 +109,11 @@ class Proposals:
 
     def containing(self, literals: Ints) -> tuple[Ints, Ints]:
         """Each proposal that holds one of some literals, and the place of that literal among them."""
-        numbers, places = self.sets_containing(literals)
-        return np.append(literals, numbers), np.append(np.arange(len(literals)), places)
-
-    def sets_containing(self, literals: Ints) -> tuple[Ints, Ints]:
-        """The same without the single literals."""
         stops = self._starts[literals + 1]
         own = stops - self._starts[literals]
         places = np.repeat(np.arange(len(literals)), own)
-        return self._owners[np.arange(len(places)) + np.repeat(stops - own.cumsum(), own)], places
+        sets = self._owners[np.arange(len(places)) + np.repeat(stops - own.cumsum(), own)]
+        return np.append(literals, sets), np.append(np.arange(len(literals)), places)
 
     def _origin(self, literal: int) -> tuple[Pattern, int] | None:
         """The pattern that describes a single literal most briefly, and the literal's group in it."""

@@ -5,6 +5,10 @@ import pytest
 
 import hybrid
 from conacq import COMPARISONS, Model, Problem, Variable, catalog, read_examples
+from conacq.version_space.bias import Bias
+from conacq.version_space.clause_base import ClauseBase
+from hybrid.selection.chance import surprises
+from hybrid.selection.proposals import Proposals
 
 
 def texts(result):
@@ -56,6 +60,18 @@ def test_random_assignments_suggest_no_rule():
     grids = np.random.default_rng(0).integers(6, size=(30, 5, 5))
     result = hybrid.acquire(Problem([Variable("g", range(6), (5, 5))]), solutions=[{"g": g} for g in grids])
     assert result.model.constraints == () and not any("Nearly" in note for note in result.notes)
+
+
+def test_an_equality_that_is_broken_on_both_sides_at_once_is_surprising():
+    bias = Bias(Problem([Variable("x", range(4), (2, 2))], ["Sum"]))
+    base = ClauseBase(bias)
+    for values in ([0, 3, 1, 2], [2, 1, 3, 0]):
+        base.add(np.array(values), True)
+    proposals = Proposals(bias, base.update().specific)
+    bounds, sets = proposals.bounds(base.specific), np.arange(bias.size, proposals.size)
+    # In each sample one row has too little and the other too much.
+    nats = surprises(proposals, bounds, np.arange(bias.size), np.array([[0, 0, 3, 3]] * 5), 50)
+    assert nats[sets[proposals.is_equality(sets, bounds)]].max() == 50
 
 
 def test_all_the_solutions_of_a_strict_order_give_a_strict_order(small):
