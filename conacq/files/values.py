@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -150,25 +150,26 @@ def _domains(
     Numbers span from the least to the greatest. Variables that have a name in common among their values
     share a domain, and so do variables that differ only in their numbering, such as x1 and x2.
     """
-    from scipy.cluster.hierarchy import DisjointSet  # It is slow to import, and only learning needs it.
-
     names: Counter[str] = Counter()
     for counts in seen.values():
         names.update({value: count for value, count in counts.items() if isinstance(value, str)})
     rising = sorted(names, key=lambda k: (k in exact, names[k], k.istitle(), -len(ascii(k)), k))
     usual = {fold(name): name for name in rising}
-    linked = DisjointSet(("variable", variable) for variable in seen)
+    linked: dict[tuple[str, str], frozenset[tuple[str, str]]] = {}  # each name or family, with its component
+    families = {}
     for variable, counts in seen.items():
         if not counts:
             raise InputError(f"no example has a value for {variable}; state its domain in a problem file")
         links = [("name", k if k in exact else usual[fold(k)]) for k in counts if isinstance(k, str)]
-        family = ("named" if links else "numeric", re.sub(r"\d+", "0", variable))
-        for link in family, *links:
-            linked.add(link)
-            linked.merge(("variable", variable), link)
+        families[variable] = ("named" if links else "numeric", re.sub(r"\d+", "0", variable))
+        parts = {linked.get(link, frozenset([link])) for link in (families[variable], *links)}
+        component = parts.pop() if len(parts) == 1 else frozenset().union(*parts)
+        linked |= dict.fromkeys(component, component)
+    sharing = defaultdict(list)
+    for variable, family in families.items():
+        sharing[linked[family]].append(variable)
     domains: dict[str, Sequence[Value]] = {}
-    for component in linked.subsets():
-        members = [name for kind, name in component if kind == "variable"]
+    for component, members in sharing.items():
         numbers = sorted({value for name in members for value in seen[name] if isinstance(value, int)})
         texts = sorted((name for kind, name in component if kind == "name"), key=lambda k: (fold(k), k))
         for name in members:

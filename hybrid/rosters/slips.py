@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
-from scipy.special import gammaln
 
 from conacq.rosters.forms.form import Form
 from conacq.rosters.history import History
@@ -32,9 +31,10 @@ class Slips:
         strong = [each for each in findings if each.gain_with_slips > _STRONG]
         counts = np.array([each.exceptions for each in strong])
         rates, nats = np.array(list(map(self._rate, strong))), np.array([each.nats for each in strong])
+        orderings = np.array([math.lgamma(count + 1) for count in counts])
 
         def likelihood(trades: float) -> float:
-            poisson = np.exp(counts * np.log(trades * rates) - trades * rates - gammaln(counts + 1))
+            poisson = np.exp(counts * np.log(trades * rates) - trades * rates - orderings)
             return float(np.log((1 - _HABITS) * poisson + _HABITS / nats).sum()) - math.log1p(trades)
 
         self.trades = max(np.geomspace(0.1, max(_MOST_RATE * cells, 1), 30).tolist(), key=likelihood)
