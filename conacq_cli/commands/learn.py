@@ -134,8 +134,8 @@ def learn(
     options |= shared.given(earlier=outputs.earlier_model(output))
     if ask or oracle is not None:
         options["source"] = Source.of_command(oracle or "a person", same_oracle)
-        options["jobs"] = jobs or 1
     options |= shared.given(max_queries=max_queries, time_limit=time_limit, tolerance=tolerance, seed=seed)
+    options |= shared.given(jobs=jobs)
     terminal.REASONS.setLevel("INFO" if verbose else "NOTSET")
     with terminal.warnings_at_once():
         run = learning.Learning(instances, options, journal)

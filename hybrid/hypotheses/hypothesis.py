@@ -63,10 +63,6 @@ class Hypothesis:
         own = rule.literals
         return np.asarray(own[(self.bounds[own] == rule.bound) & (rule.bound < self.bias.stated[own])])
 
-    def broken(self, assignments: Ints) -> Bools:
-        """For each of some assignments, which of its `literals` it breaks."""
-        return np.concatenate(list(self._broken(self._evaluator, assignments)))
-
     def violations(self, assignments: Ints, weights: Bools | Floats | None = None) -> Floats:
         """How many of its literals each assignment breaks or, given each literal's weight, how much."""
         own = np.ones(len(self.literals)) if weights is None else weights[self.literals].astype(float)

@@ -27,11 +27,15 @@ _ATTEMPTS = 3  # at different members, before a rule is taken to have no further
 
 @dataclass
 class _Tried:
-    """What was tried on one rule: single steps at some members, and searches that found nothing."""
+    """What was tried on one rule: single steps at some members, and searches that found nothing.
+
+    It `is_tied` once a full search has failed to break one member alone. Others then get only a quick one.
+    """
 
     stepped: set[int] = field(default_factory=set)
     unbreakable: set[int] = field(default_factory=set)
     is_tightest: bool = False
+    is_tied: bool = False
     is_exhausted: bool = False
 
 
@@ -58,7 +62,7 @@ class Challenger:
                 yield from _discriminating(context, rule, evidence)
                 self._rivalled[key] = parameters.discriminations
             if rejections and not self._tried[key].is_tightest and evidence.levels.min() > rule.bound + 1:
-                yield from _closer(context, rule, evidence)
+                yield from _closer(context, rule, self._tried[key], evidence)
                 self._tried[key].is_tightest = True
             if thorough:
                 yield from self._by_one_step(context, rule, evidence)
@@ -74,16 +78,16 @@ class Challenger:
         """
         alone = np.bincount(evidence.examples)[evidence.examples] == 1
         tested = np.unique(evidence.literals[alone & (evidence.levels == rule.bound + 1)])
-        stepped, members = self._tried[context.key(rule)].stepped, context.unproved(rule)
+        tried, members = self._tried[context.key(rule)], context.unproved(rule)
         enough = context.parameters.members
         if context.settings.partial and len(members) <= enough + context.parameters.few_open:
             enough = len(members)
         for literal in context.rng.permutation(np.setdiff1d(members, tested)).tolist():
-            if len(stepped.union(tested.tolist())) >= enough:
+            if len(tried.stepped.union(tested.tolist())) >= enough:
                 break
-            if literal not in stepped:
-                stepped.add(literal)
-                yield from _violations(context, rule, literal, range(rule.bound + 1, rule.bound + 2))
+            if literal not in tried.stepped:
+                tried.stepped.add(literal)
+                yield from _violations(context, rule, tried, literal, range(rule.bound + 1, rule.bound + 2))
 
     def near_misses(
         self, context: Context, rule: Proposal, least_step: bool = True, rivalled: bool = True
@@ -99,7 +103,7 @@ class Challenger:
         order = members[np.argsort(context.tests[members] + context.rng.random(len(members)) / 2)].tolist()
         for literal in [each for each in order if each not in tried.unbreakable][:_ATTEMPTS]:
             levels = range(rule.bound + 1, context.bias.top[literal] + 1)
-            yield from _violations(context, rule, literal, levels, least_step, rivalled)
+            yield from _violations(context, rule, tried, literal, levels, least_step, rivalled)
             tried.unbreakable.add(literal)
         tried.is_exhausted = True
 
@@ -109,17 +113,23 @@ def _name(context: Context, rule: Proposal) -> str:
     return str(first) if len(rule.literals) == 1 else f"{first} and its like"
 
 
-def _closer(context: Context, rule: Proposal, evidence: Suspects) -> Iterator[Query]:
+def _closer(context: Context, rule: Proposal, tried: _Tried, evidence: Suspects) -> Iterator[Query]:
     """Halve the gap between a rule's bound and the lowest level that was rejected."""
     literal, rejected = int(evidence.literals[evidence.levels.argmin()]), int(evidence.levels.min())
     middle = (rule.bound + rejected) // 2
     for levels in (range((rule.bound + middle) // 2 + 1, middle + 1), range(rule.bound + 1, rejected)):
-        for values, *_ in _violations(context, rule, literal, levels):
+        for values, *_ in _violations(context, rule, tried, literal, levels):
             yield Query(values, f"to find the exact bound of {_name(context, rule)}")
 
 
 def _violations(
-    context: Context, rule: Proposal, literal: int, levels: range, least: bool = True, rivalled: bool = False
+    context: Context,
+    rule: Proposal,
+    tried: _Tried,
+    literal: int,
+    levels: range,
+    least: bool = True,
+    rivalled: bool = False,
 ) -> Iterator[Query]:
     """Assignments that give a literal one of some levels, and keep the other rules.
 
@@ -151,13 +161,17 @@ def _violations(
     yield from context.best(drafts, merit - _RIVAL_WEIGHT * rival.violations(drafts), reason)
     exemptions = [np.array([literal]), np.flatnonzero(own)]
     for exempt in exemptions[: len(rule.literals)]:
+        is_alone = len(exempt) < len(rule.literals)
         search = QuerySearch(hypothesis, context.rng, cells if context.settings.partial else None, exempt)
         search.reach(literal, levels)
         if rival.rules and len(rival.literals) <= _MOST_SOLVED_RIVALS:
             search.model.maximize(sum(map(search.truth, rival.constraints)))
         # A rule is often implied by the others' totals, which only the full search can show.
-        for found in islice(search.distinct(QUICK, context.some_solution(), quick=QUICK / 10), _ATTEMPTS):
-            if not isinstance(found, Failure) and context.is_open(found):
+        effort = QUICK / 10 if is_alone and tried.is_tied else QUICK
+        for found in islice(search.distinct(effort, context.some_solution(), quick=QUICK / 10), _ATTEMPTS):
+            if isinstance(found, Failure):
+                tried.is_tied |= is_alone
+            elif context.is_open(found):
                 yield Query(found, reason)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from conacq.formulas.term import EMPTY, Floats, Ints
 from conacq.solving.cpsat import Failure, check_deadline
-from conacq.version_space.bias import Bias, Proposal
+from conacq.version_space.bias import Bias, Evaluator, Proposal
 from conacq.version_space.clause_base import ClauseBase
 from hybrid.hypotheses.definitions import Definitions
 from hybrid.hypotheses.hypothesis import Hypothesis
@@ -171,12 +171,6 @@ def given_solutions(base: ClauseBase, examples: int) -> tuple[Ints, int]:
     return base.stack(evenly(np.array(list(distinct.values()), dtype=np.int64))), len(distinct)
 
 
-def batched_levels(bias: Bias, assignments: Ints, literals: Ints) -> Ints:
-    """The levels that the filled cells of many assignments give, worked out in little memory."""
-    parts = (bias.levels(assignments[k], literals, True) for k in bias.batches(len(assignments), literals))
-    return np.concatenate([np.zeros((0, len(literals)), dtype=np.int64), *parts])
-
-
 def sample_size(literals: Ints) -> int:
     """How many samples to judge on some literals. The more those are, the fewer the samples."""
     return int(np.clip(_WORK // (len(literals) + 1), _FEWEST_SAMPLES, _MOST_SAMPLES))
@@ -209,8 +203,9 @@ class Tally:
 
     def counts(self, assignments: Ints) -> Iterator[Ints]:
         """For each of some assignments, the count of each rule."""
-        for batch in self.bias.batches(len(assignments), self.literals):
-            for levels in self.bias.levels(assignments[batch], self.literals, True):
+        evaluator = Evaluator(self.bias, self.literals)
+        for batch in evaluator.batches(len(assignments)):
+            for levels in evaluator.levels(assignments[batch], filled_only=True):
                 broken = np.flatnonzero(levels.take(self.places) > self.bounds)
                 yield np.bincount(self.owners.take(broken), minlength=self.size)
 

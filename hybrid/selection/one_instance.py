@@ -16,7 +16,6 @@ from hybrid.parameters import Parameters
 from hybrid.selection.chance import (
     Sampler,
     Tally,
-    batched_levels,
     given_solutions,
     sample_size,
     surprise,
@@ -190,6 +189,8 @@ class OneInstance(Generaliser[tuple[Proposal, ...]]):
             return sides
         if rule.pattern and rule.pattern.is_bounded_by_data and rule.bound <= 0:
             return (replace(rule, bound=0),)
-        levels = np.sort(batched_levels(self._bias, self._solutions, rule.literals).max(axis=1))[::-1]
+        levels = np.sort(self._bias.levels(self._solutions, rule.literals, filled_only=True).max(axis=1))[
+            ::-1
+        ]
         pile = min(self._parameters.pile, len(levels))
         return (replace(rule, bound=rule.bound + int(rule.bound - levels[pile - 1])),)

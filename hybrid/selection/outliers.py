@@ -13,7 +13,7 @@ from conacq.version_space.clause_base import ClauseBase
 from conacq.version_space.phrasing import phrase
 from hybrid.hypotheses.hypothesis import Hypothesis
 from hybrid.parameters import Parameters
-from hybrid.selection.chance import Sampler, batched_levels, evenly, sample_size, surprises
+from hybrid.selection.chance import Sampler, evenly, sample_size, surprises
 from hybrid.selection.one_instance import OneInstance
 from hybrid.selection.proposals import Proposals
 
@@ -85,14 +85,14 @@ def _near_rules(
     numbers = numbers[np.argsort(costs[numbers], kind="stable")[:_MOST_TRIED]]
     has_steps = proposals.has_steps(numbers)
     for number, rule, is_bound in zip(numbers, proposals.all(numbers, bounds), has_steps, strict=True):
-        levels = batched_levels(bias, solutions, rule.literals)
+        levels = bias.levels(solutions, rule.literals)
         breakers = np.flatnonzero((levels > rule.bound).any(axis=1))
         naming = math.log(math.comb(len(solutions), len(breakers)))
         if len(breakers) > most or nats[number] < costs[number] + parameters.striking + naming:
             continue
         # Totals that merely thin out do not pile up at the bound.
         is_piled = (levels == rule.bound).sum() > parameters.cliff * (levels > rule.bound).sum()
-        by_chance = (batched_levels(bias, shuffled, rule.literals) > rule.bound).any(axis=1).mean()
+        by_chance = (bias.levels(shuffled, rule.literals) > rule.bound).any(axis=1).mean()
         if (is_piled or not is_bound) and by_chance * len(solutions) > 3 * len(breakers):
             yield rule, breakers
 
@@ -109,7 +109,7 @@ def _order_statistics(bias: Bias, solutions: Ints, most: int) -> tuple[Ints, Int
                 check_deadline()
                 if not len(live := np.flatnonzero(best[0] < block.top[own])):
                     break
-                levels = block.levels(solutions[start : start + step], own[live], True)
+                levels = block.evaluator(own[live])(solutions[start : start + step], True)
                 best[:, live] = np.sort(np.concatenate([best[:, live], levels]), axis=0)[-most - 1 :]
             found[:, block.start + own] = best[[-1, 0]]
     return found[0], found[1]

@@ -4,6 +4,7 @@ import math
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import combinations
 from operator import itemgetter
 
@@ -52,20 +53,26 @@ class Proposals:
         set_twins = (np.where(part.twins == NONE, NONE, start + part.twins) for start, part in self._parts)
         self.twins = np.concatenate([twins, *set_twins])
         self.size = len(self._costs)
+        self.is_fitted = np.arange(self.size) >= self._parts[1][0]
+        self.is_fitted[bias.listed : bias.size] = True
         owners: Ints = np.concatenate([start + part.owners for start, part in self._parts])
         self._index(np.concatenate([part.members for part in parts]), owners)
         self.top, self._bottom = self.greatest(bias.top), -self.greatest(-bias.bottom)
 
     def _index(self, members: Ints, owners: Ints) -> None:
-        """Hold the sorted literals of all the sets, each entry's proposal, and where each literal starts."""
+        """Hold the sorted literals of all the sets, and each entry's proposal."""
         self._members, self._owners = members, owners
-        self._starts = np.append(0, np.bincount(members, minlength=self.bias.size).cumsum())
+        vars(self).pop("_starts", None)
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return np.append(0, np.bincount(self._members, minlength=self.bias.size).cumsum())
 
     def greatest(self, values: Ints) -> Ints:
         """For each proposal, the greatest of its literals' values."""
-        greatest = np.empty(self.size, dtype=np.int64)
-        greatest[: len(values)], greatest[len(values) :] = values, np.iinfo(np.int64).min + 1
-        np.maximum.at(greatest, self._owners, values[self._members])
+        greatest = np.empty(self.size, dtype=values.dtype)
+        greatest[: len(values)], greatest[len(values) :] = values, np.iinfo(values.dtype).min + 1
+        np.maximum.at(greatest, self._owners, values.take(self._members))
         return greatest
 
     def total(self, values: Floats) -> Floats:
@@ -74,12 +81,20 @@ class Proposals:
         totals[: len(values)] = values
         return totals
 
+    def shares(self, weights: Floats, bounds: Ints, among: Bools, limits: Ints) -> Floats:
+        """Share each proposal's weight `among` some literals. One gets it if the bound is below its limit."""
+        entries = np.flatnonzero(among.take(self._members))
+        members, owners = self._members.take(entries), self._owners.take(entries)
+        shares = weights.take(owners) / np.bincount(owners).take(owners)
+        shares *= bounds.take(owners) < limits.take(members)
+        return np.bincount(members, shares, len(among)) + weights[: len(among)] * among
+
     def bounds(self, specific: Ints) -> Ints:
         """The tightest bound of each proposal. The sets that no longer restrict anything are forgotten."""
         bounds = self.greatest(specific)
-        forgotten = bounds < self._bottom
+        forgotten = np.flatnonzero(bounds < self._bottom)
         bounds[forgotten] = self.top[forgotten]
-        alive = (bounds < self.top)[self._owners]
+        alive = (bounds < self.top).take(self._owners)
         if not alive.all():
             self._index(self._members[alive], self._owners[alive])
         return bounds

@@ -85,7 +85,8 @@ class Selector:
         self.hypothesis = Hypothesis(
             base.bias, [*self.presumed, *self.cover.rules, *proposals.all(halves, bounds)]
         )
-        self.candidates = OpenCandidates(base, proposals, costs, self.hypothesis)
+        weights = np.exp(-np.where(proposals.is_fitted, np.minimum(costs, _FITTED_COST), costs))
+        self.candidates = OpenCandidates(base, proposals, costs, weights, self.hypothesis)
 
     def revise(self) -> None:
         """Explain the rejections anew, with fitted candidates if the listed ones seem not to do."""
@@ -195,12 +196,13 @@ class Selector:
 class OpenCandidates:
     """What a hypothesis lacks and no solution refutes. It is valid until another assignment is accepted.
 
-    `costs` has the length of every proposal's description.
+    `costs` has the length of every proposal's description, and `weights` its prior probability.
     """
 
     base: ClauseBase
     proposals: Proposals
     costs: Floats
+    weights: Floats
     hypothesis: Hypothesis
 
     @cached_property
@@ -219,20 +221,11 @@ class OpenCandidates:
 
         A member of one of the rules, or a literal like one, is likely to have a bound of its own.
         """
-        bias, literals = self.base.bias, np.flatnonzero(self.flags)
-        numbers, places = self.proposals.containing(literals)
-        members, costs = literals[places], self.costs[numbers]
-        # The arrays are long, so each step works in place.
-        np.minimum(costs, _FITTED_COST, out=costs, where=members >= bias.listed)
-        weights = np.exp(np.negative(costs, out=costs), out=costs)
-        weights /= np.bincount(numbers)[numbers]
-        weights *= self.bounds[numbers] < self.hypothesis.bounds[members]
-        priors = np.bincount(members, weights, bias.size).astype(float, copy=False)
+        priors = self.proposals.shares(self.weights, self.bounds, self.flags, self.hypothesis.bounds)
         for rule in self.hypothesis.rules:
             kin = [own for _, own in self.proposals.kin(int(rule.literals[0]))]
             if rule.pattern:
                 kin = [rule.pattern.literals, *kin[-1:]]
             for own in (rule.literals, *kin):
-                priors[own] += math.exp(-LIKE_ANOTHER) / len(own)
-        priors *= self.flags
+                priors[own] += self.flags[own] * math.exp(-LIKE_ANOTHER) / len(own)
         return priors

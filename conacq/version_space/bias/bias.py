@@ -151,10 +151,6 @@ class Bias:
         # The levels of relations alone come as flags.
         return cast(Bools, levels) if levels.dtype == bool else levels > self.bottom[literals]
 
-    def batches(self, count: int, literals: Ints) -> Iterator[slice]:
-        """Cut `count` assignments into runs that `levels` can judge on some literals in little memory."""
-        return iter(Evaluator(self, literals).batches(count) if count else ())
-
     def block_of(self, literal: int) -> LiteralBlock:
         """The block that has a literal."""
         return self.blocks[bisect(self.blocks, literal, key=lambda block: block.stop)]

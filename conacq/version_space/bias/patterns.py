@@ -63,6 +63,7 @@ class Pattern:
     source: RelationBlock | Family
     term: Term
     side: int = UPPER
+    _cliques: dict[int, Constraint] = field(default_factory=dict, init=False, repr=False)
 
     def rule(self, fixed: Mapping[str, Any] = {}, bounds: Mapping[int, Operand] = {}) -> Rule:
         """The rule with some loop variables fixed and, for a measure, with its bound on each side."""
@@ -98,6 +99,11 @@ class Pattern:
 
     def clique(self, row: int) -> Constraint:
         """The AllDifferent on one group."""
+        if row not in self._cliques:
+            self._cliques[row] = self._clique(row)
+        return self._cliques[row]
+
+    def _clique(self, row: int) -> Constraint:
         assert isinstance(self.source, RelationBlock) and self.source.term
         if self.source.arity > 2:
             return self.rule(self.selection.fixed(row)).constraints[0]

@@ -40,10 +40,6 @@ class LiteralBlock(ABC):
     def evaluator(self, rows: Ints) -> Levels:
         """What gives the levels of some rows."""
 
-    def levels(self, values: Ints, rows: Ints, filled_only: bool) -> Ints:
-        """For each assignment, the levels of some rows."""
-        return self.evaluator(rows)(values, filled_only)
-
     @abstractmethod
     def constraints(self, rows: Ints, bounds: Ints) -> Iterator[Constraint]:
         """The constraints that the levels of some rows are at most their bounds."""
