@@ -24,8 +24,8 @@ from conacq.rules.problem import Problem
 from conacq.solving.cpsat import check_deadline
 
 # A kind's families are taken in turn while judging one assignment by them reads no more cells than this.
-MOST_CELLS_READ = 60_000
-_ALLOWANCE = 30  # times as many for the shapes that most rules have
+MOST_CELLS_READ = 30_000
+_ALLOWANCE = 60  # times as many for the shapes that most rules have
 _DATA_COST = 0.5  # nats, to name a list in the data as the bounds
 
 
