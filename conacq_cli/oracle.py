@@ -107,8 +107,8 @@ class Program:
 
 
 @contextmanager
-def copies(program: Program, count: int) -> Iterator[tuple[Callable[[Assignment], bool], Executor]]:
-    """So many runs of a program side by side, as one oracle and the threads on which to call it."""
+def copies(program: Program, count: int) -> Iterator[tuple[Callable[[Assignment], bool], Executor | None]]:
+    """So many runs of a program side by side, as one oracle and the threads, if several, to call it on."""
     idle, stop = SimpleQueue[Program](), threading.Event()
 
     def oracle(question: Assignment) -> bool:
@@ -122,7 +122,7 @@ def copies(program: Program, count: int) -> Iterator[tuple[Callable[[Assignment]
     with ExitStack() as stack:
         for _ in range(count):
             idle.put(stack.enter_context(copy.copy(program)))
-        threads = stack.enter_context(ThreadPoolExecutor(count))
+        threads = stack.enter_context(ThreadPoolExecutor(count)) if count > 1 else None
         stack.callback(stop.set)
         yield oracle, threads
 

@@ -20,7 +20,7 @@ from conacq.problems.variables import Array
 _LONGEST_LAG = 5
 LONGEST_PAIRED_LINE = 100
 _MOST_PAIRED_CELLS = 700  # Their pairs are past the size limit of any kind, which leaves a note.
-_MOST_IN_SLICES = 400_000  # cells, in all the pairs of slices along one axis
+_MOST_IN_SLICES = 200_000  # cells, in all the pairs of slices along one axis
 MOST_ARRAYS = 12  # that are paired with each other
 _WIDEST_STEP = 8  # across an array, between two cells that are at most a step apart along it
 

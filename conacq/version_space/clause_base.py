@@ -59,7 +59,7 @@ class ClauseBase:
         self.specific = _tightest(bias)
         self.possible = self.specific < bias.top
         self.refuted_by = np.full(bias.size, NONE, dtype=np.int32)
-        self._parts = [Suspects(*np.zeros((3, 0), dtype=np.int64))]
+        self._parts = [Suspects(*np.zeros((3, 0), dtype=np.int32))]
         self._evaluator: Evaluator | None = None
         self._read = 0
         self._derive_anew()
@@ -153,7 +153,8 @@ class ClauseBase:
         for batch in live.batches(len(rejected)):
             levels = live.levels(self.stack(rejected[batch]))
             rows, columns = np.nonzero(levels > self.specific[live.literals])
-            clauses.append(Suspects(rejected[batch][rows], live.literals[columns], levels[rows, columns]))
+            numbers = (each.astype(np.int32) for each in (rejected[batch][rows], live.literals[columns]))
+            clauses.append(Suspects(*numbers, levels[rows, columns].astype(self.specific.dtype)))
         return clauses
 
     def _derive_anew(self) -> None:

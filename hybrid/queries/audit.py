@@ -19,6 +19,7 @@ from hybrid.queries.extremes import Extremes
 from hybrid.selection.chance import walk
 
 _WALKERS, _STEPS = 36, 4
+_WALKS = 20  # before a large hypothesis goes to the solver
 _MUTANTS = 180
 _COMPARED, _SAMPLED = 32, 1_200  # drafts, and the open literals that they are compared on
 _AIMS, _AIMED_EFFORT = 12, 0.005  # literals in one search, and its deterministic seconds
@@ -82,6 +83,8 @@ class Auditor:
 
     def probes(self, context: Context, literals: Ints | None = None) -> Iterator[Query]:
         """Solutions that break some open literals, or else the likely ones, until the rest seem implied."""
+        if context.is_large:
+            return
         literals = _likely(context) if literals is None else literals
         untried = [literal for literal in literals.tolist() if _key(context, literal) not in self._tried]
         for start in range(0, len(untried), _AIMS):
@@ -102,11 +105,12 @@ class Auditor:
             case 3:  # A solution that is one move away from a rejected assignment lies at a bound.
                 rejected = context.base.stack(np.unique(context.violations.examples))
                 yield from _boldest(context, context.mutations.mutants(rejected, _MUTANTS))
-            case 5:
+            case 5 if not context.is_large:
                 found = QuerySearch(context.hypothesis, context.rng).find(near=context.mutations.skewed(1)[0])
                 if not isinstance(found, Failure) and context.is_open(found):
                     yield Query(found, _SOLUTION)
-        yield from _boldest(context, self._walked(context))
+        for _ in range(_WALKS if context.is_large else 1):
+            yield from _boldest(context, self._walked(context))
         search = QuerySearch(context.hypothesis, context.rng)
         for values in context.solutions[-_MOST_EXCLUDED:]:
             search.exclude(values)

@@ -159,6 +159,8 @@ def _violations(
     rival = _rival(context, rule, drafts[np.argsort(-merit)]) if rivalled else Hypothesis(context.bias)
     reason = f"to challenge {_name(context, rule)}"
     yield from context.best(drafts, merit - _RIVAL_WEIGHT * rival.violations(drafts), reason)
+    if context.is_large and not context.settings.partial:
+        return
     exemptions = [np.array([literal]), np.flatnonzero(own)]
     for exempt in exemptions[: len(rule.literals)]:
         is_alone = len(exempt) < len(rule.literals)

@@ -19,6 +19,7 @@ from hybrid.selection.selector import Selector
 
 _MOST_SOLUTIONS = 1_000  # that questions are drafted from
 _MOST_TRIED = 8  # drafts; to see that the evidence rejects one takes a look at thousands of literals
+_MOST_LOADED = 100_000  # literals
 _THRESHOLDS = 4  # between a literal's specific bound and that of the hypothesis
 
 
@@ -39,6 +40,11 @@ class Context:
     def general(self) -> Ints:
         """The bound on each literal that K ∪ R ∪ L fixes."""
         return self.selector.general
+
+    @property
+    def is_large(self) -> bool:
+        """Whether merely loading the hypothesis takes the solver longer than a quick search may last."""
+        return len(self.hypothesis.literals) > _MOST_LOADED
 
     def unproved(self, rule: Proposal) -> Ints:
         """The members of a rule that are not fixed, and so are worth a question."""

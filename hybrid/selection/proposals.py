@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import combinations
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
@@ -126,9 +127,9 @@ class Proposals:
         """Each proposal that holds one of some literals, and the place of that literal among them."""
         stops = self._starts[literals + 1]
         own = stops - self._starts[literals]
-        places = np.repeat(np.arange(len(literals)), own)
-        sets = self._owners[np.arange(len(places)) + np.repeat(stops - own.cumsum(), own)]
-        return np.append(literals, sets), np.append(np.arange(len(literals)), places)
+        places: Any = np.arange(len(literals), dtype=np.int32)  # The arrays can have millions of entries.
+        sets = self._owners.take(np.arange(own.sum()) + np.repeat(stops - own.cumsum(), own))
+        return np.append(literals, sets), np.append(places, places.repeat(own))
 
     def _origin(self, literal: int) -> tuple[Pattern, int] | None:
         """The pattern that describes a single literal most briefly, and the literal's group in it."""

@@ -70,6 +70,8 @@ class Bias:
         given = self._add_known_relations(list(filter(_is_narrow, known)))
         wide = [(each, *family_of(each, problem)) for each in known if not _is_narrow(each)]
         literals = self._add_bounds([*families, *(family for _, family, _ in wide)])[len(families) :]
+        for family in families:
+            del vars(family)["tree"]  # The blocks have its rows now, so the cached copy only takes memory.
         self.stated = self.top.copy()
         self.stated[given] = 0
         for (constraint, _, bounds), sides in zip(wide, literals, strict=True):

@@ -99,7 +99,7 @@ def bound_blocks(
             alike[arrays.skeleton(tree), type(family.kind).statement].append((place, numbers, tree))
     blocks = []
     literals = [{side: np.full(each.selection.count, -1) for side in (UPPER, LOWER)} for each in families]
-    for parts in alike.values():
+    for parts in map(alike.pop, list(alike)):
         check_deadline()
         counts = [len(numbers) for _, numbers, _ in parts]
         whole = arrays.concatenated([tree for *_, tree in parts], counts)
