@@ -41,10 +41,11 @@ print(f"{time.perf_counter() - start:.1f} s")
 """
 
 
-def spread_of_nights(name):
-    """The fewest and the most nights that a full-timer has in a filled draft."""
-    rows = openpyxl.load_workbook(name).active.values
-    nights = [row.count("N") for row in rows if "full" in row]
+def spread_of_nights(history, filled):
+    """The fewest and the most nights of the full-timers in a filled draft, among those who ever had one."""
+    workers = {row[0] for sheet in openpyxl.load_workbook(history) for row in sheet.values if "N" in row}
+    rows = openpyxl.load_workbook(filled).active.values
+    nights = [row.count("N") for row in rows if "full" in row and row[0] in workers]
     return f"{min(nights)} to {max(nights)} nights"
 
 
@@ -72,9 +73,9 @@ def jobs(other):
     command("learn", EXAMPLES / "ward.xlsx", "-o", "ward.json")
     yield "Exporting the ward's model", seconds(command("export", "ward.json", "--to", "ortools"))
     history, draft = scale.ward(10), scale.ward(10, "ward-july.xlsx")
-    yield "Learning from 210 people", seconds(command("learn", history, "-o", "large.json"))
+    yield "Learning from 200 people", seconds(command("learn", history, "-o", "large.json"))
     filling = command("solve", "large.json", draft, "--after", history, "-o", "july.xlsx")
-    yield "Filling their next month", f"{seconds(filling)}, {spread_of_nights('july.xlsx')}"
+    yield "Filling their next month", f"{seconds(filling)}, {spread_of_nights(history, 'july.xlsx')}"
     Path("checker.py").write_text(scale.CHECKER)
     squares = scale.saved("squares.json", scale.latin_squares(70, 5))
     latin = command("learn", squares, *shlex.split(scale.ORACLE), "--time-limit", 20)

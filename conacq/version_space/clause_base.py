@@ -153,8 +153,8 @@ class ClauseBase:
         for batch in live.batches(len(rejected)):
             levels = live.levels(self.stack(rejected[batch]))
             rows, columns = np.nonzero(levels > self.specific[live.literals])
-            numbers = (each.astype(np.int32) for each in (rejected[batch][rows], live.literals[columns]))
-            clauses.append(Suspects(*numbers, levels[rows, columns].astype(self.specific.dtype)))
+            entries = rejected[batch][rows], live.literals[columns], levels[rows, columns]
+            clauses.append(Suspects(*(each.astype(self.specific.dtype) for each in entries)))
         return clauses
 
     def _derive_anew(self) -> None:

@@ -254,3 +254,34 @@ def test_a_relation_with_a_cell_in_two_slots_is_explained_and_stated():
     model = space.most_specific()
     assert not model.accepts({"v": [0, 1, 2]}) and all(map(space.explain, model.constraints[:1]))
     assert any(len(each.cells) == 4 and space.explain(each) for each in space.local("v").general)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_clause_base_that_is_read_step_by_step_is_that_of_brute_force(seed):
+    """Some labels are random, so that general bounds are refuted and clauses become empty."""
+    rng = np.random.default_rng(seed)
+    bias = Bias(Problem([Variable("v", range(4), 3)], ["x <= y", "Sum"][: 1 + seed % 2]))
+    base, literals = ClauseBase(bias), np.arange(bias.size)
+    for values in rng.integers(4, size=(15, 3)):
+        base.add(values, bool(values[0] <= values[1] and values.sum() < 7) != (rng.random() < 0.1))
+        levels, labels = bias.levels(np.array(base.update().examples), literals) * 1, np.array(base.labels)
+        specific = np.vstack([bias.bottom, levels[labels]]).max(axis=0)
+        clauses = {k: np.flatnonzero(levels[k] > specific) for k in np.flatnonzero(~labels).tolist()}
+        general = bias.top.copy()
+        for k, clause in clauses.items():
+            if len(clause) == 1:
+                general[clause] = np.minimum(general[clause], levels[k, clause] - 1)
+        opened = {k: own.tolist() for k, own in clauses.items() if len(own) and (levels[k] <= general).all()}
+        assert (base.specific == specific).all() and (base.general == general).all()
+        assert base.unexplained == [k for k, clause in clauses.items() if not len(clause)]
+        assert {k: clause.tolist() for k, clause in base.clauses.items()} == opened
+        assert base.suspects.literals.tolist() == [k for clause in clauses.values() for k in clause]
+
+
+def test_a_large_grid_compares_neighbours_by_order_and_whole_lines_by_difference():
+    problem = Problem([Variable("x", range(47), (47, 47))])
+    bias = Bias(problem)
+    assert bias.literals_of(problem.constraint("x[0, 0] != x[0, 46]"))
+    assert bias.literals_of(problem.constraint("x[0, 0] <= x[1, 0]"))
+    assert not bias.literals_of(problem.constraint("x[0, 0] <= x[0, 46]"))
+    assert any("not neighbours" in note for note in bias.left_out)

@@ -2,7 +2,7 @@
 
 import random
 import string
-from itertools import product
+from itertools import combinations, product
 
 import pytest
 
@@ -115,3 +115,13 @@ def test_variables_may_have_the_names_of_all_the_loops():
     variables = [Variable(name, range(2)) for name in string.ascii_lowercase]
     benchmark = case(variables, [], {"unused": [4, 7, 9]})
     assert not hybrid.acquire(benchmark.problem, solutions=benchmark.solutions(3)).model.rules
+
+
+def test_a_bound_on_products_is_not_taken_for_one_on_a_sum():
+    def is_valid(assignment):
+        return sum(a * b for a, b in combinations(assignment["x"], 2)) <= 40
+
+    grid = [{"x": list(values)} for values in product(range(6), repeat=4)]
+    solutions = list(filter(is_valid, grid))[::150]
+    model = hybrid.acquire(Problem([Variable("x", range(6), 4)]), is_valid, solutions=solutions).model
+    assert list(map(model.accepts, grid)) == list(map(is_valid, grid))
