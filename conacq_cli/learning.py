@@ -22,7 +22,7 @@ from conacq_cli.terminal import Prompt, Stop, progress, remark, say
 from hybrid import Interview, Result, Status
 from hybrid.acquisition import learn, observed_in
 from hybrid.from_examples import is_single, journal_of
-from hybrid.interview.workers import answers
+from hybrid.interview.workers import ask_all
 from hybrid.options import Options
 from hybrid.review.by_oracle import tested
 from hybrid.review.review import Review
@@ -116,9 +116,7 @@ class Learning:
         stuck = None
         with copies(program, self._options.jobs) as workers, progress("Learning") as show:
             while questions := interview.ask_several():
-                for question, answer in answers(questions, *workers):
-                    with undisturbed():
-                        interview.tell(answer, question)
+                ask_all(questions, *workers, undisturbed()(interview.tell))
                 show(state)
                 if not stuck and interview.queries % 20 < len(questions) and (stuck := interview.stuck):
                     remark(f"No rule so far explains many of the rejections, so this may take long. {stuck}")

@@ -22,7 +22,7 @@ from conacq.rules.verdict import Answer
 from hybrid.default import Hybrid
 from hybrid.from_examples import from_examples, is_single, journal_of
 from hybrid.interview.interview import Interview
-from hybrid.interview.workers import answers
+from hybrid.interview.workers import ask_all
 from hybrid.method import Method
 from hybrid.observed import Assignments, Observed
 from hybrid.options import Options
@@ -217,9 +217,7 @@ def learn(
         options = replace(options, method=Passive(options.parameters))
     with review.interview(journal) if review else Interview.on(instances[0], options, journal) as interview:
         while (questions := interview.ask_several()) and oracle is not None:
-            asked = functools.partial(oracle, instances[0].problem)
-            for question, answer in answers(questions, asked, executor):
-                interview.tell(answer, question)
+            ask_all(questions, functools.partial(oracle, instances[0].problem), executor, interview.tell)
         return review.after(interview.result()) if review else interview.result()
 
 

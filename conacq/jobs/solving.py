@@ -86,7 +86,8 @@ class Request:
             self.model, self._given, min(time_limit or _CLASH_SECONDS, _CLASH_SECONDS), self._repairing
         )
         where = f" for {self._path}" if self._path else ""
-        yield f"There is no {noun}{where}.{' These cannot all hold:' if clash else ''}"
+        reason = "These cannot all hold:" if clash else "The rules that clash were not found in time."
+        yield f"There is no {noun}{where}. {reason}"
         yield from (f"  {line}" for line in clash)
         if not self._repairing and not self._draft.open.any():
             yield "It has no empty cell. To let filled ones change, add --repair."

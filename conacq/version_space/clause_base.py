@@ -83,8 +83,13 @@ class ClauseBase:
 
     def update(self) -> "ClauseBase":
         """Read the examples added since the last call."""
-        if self._read == len(self.examples):
-            return self
+        if self._read < len(self.examples):
+            twin = copy(self)
+            twin._read_new()
+            self.__dict__ = vars(twin)  # It changes in one step, so that a stop cannot leave it half changed.
+        return self
+
+    def _read_new(self) -> None:
         numbers = np.arange(self._read, len(self.examples))
         labels = np.array(self.labels[self._read :], dtype=bool)
         self._loosen(numbers[labels])
@@ -99,7 +104,6 @@ class ClauseBase:
         else:
             opened = self._unrefuted(self.open_suspects) if labels.any() else self.open_suspects
             self._derive(_joined([opened, *new]), [*self.clauses, *numbers[~labels].tolist()])
-        return self
 
     def refit(self, bias: Bias) -> None:
         """Go on with a bias that differs in its fitted literals alone."""
@@ -115,7 +119,7 @@ class ClauseBase:
         twin._parts, twin._evaluator = [both.where(np.argsort(both.examples, kind="stable"))], None
         del twin.suspects
         twin._derive_anew()
-        self.__dict__ = vars(twin)  # It changes in one step, so that a stop cannot leave it half changed.
+        self.__dict__ = vars(twin)
 
     @cached_property
     def suspects(self) -> Suspects:

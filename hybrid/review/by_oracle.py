@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
@@ -22,7 +22,7 @@ from conacq.rules.verdict import Answer
 from conacq.solving.cpsat import OutOfTime, check_deadline, deadline
 from hybrid.from_examples import journal_of
 from hybrid.interview.interview import Interview, checked
-from hybrid.interview.workers import answers
+from hybrid.interview.workers import ask_all
 from hybrid.observed import Given, Observed, breaking
 from hybrid.options import Options
 from hybrid.result import Result, Status
@@ -68,25 +68,25 @@ class _Test:
         self._journal, self._executor = journal, executor
         self._queries = self._near_misses = 0
 
-    def _answers(self, problem: Problem, questions: list[Assignment]) -> Iterator[tuple[Assignment, bool]]:
-        """Those that the journal has, and then the oracle's as they come."""
+    def _answers(self, problem: Problem, questions: list[Assignment]) -> list[tuple[Assignment, bool]]:
+        """As many as the budget allows, in the order of the questions, so that a resumed run is the same."""
         check_deadline()
-        journal, new = self._journal, []
-        for question in questions:
-            if (answer := journal.recalled(problem, problem.encode(question)) if journal else None) is None:
-                new.append(question)
-            else:
-                self._queries += 1
-                yield question, answer
-        allowed = new[: int(min(max(self._budget, 0), len(new)))]
-        for question, answer in answers(allowed, partial(self._oracle, problem), self._executor):
-            answer = checked(answer)
-            self._budget, self._queries = self._budget - 1, self._queries + 1
+        journal = self._journal
+        known = {id(k): journal.recalled(problem, problem.encode(k)) if journal else None for k in questions}
+
+        def keep(answer: bool, question: Assignment) -> None:
+            known[id(question)] = checked(answer)
+            self._budget -= 1
             if journal:
-                journal.append_about(problem, problem.encode(question), answer)
-            yield question, answer
-        if len(allowed) < len(new):
+                journal.append_about(problem, problem.encode(question), bool(answer))
+
+        new = [question for question in questions if known[id(question)] is None]
+        if new and self._budget <= 0:
             raise OutOfTime
+        ask_all(new[: int(min(self._budget, len(new)))], partial(self._oracle, problem), self._executor, keep)
+        answers = [(each, answer) for each in questions if (answer := known[id(each)]) is not None]
+        self._queries += len(answers)
+        return answers
 
     def interviewed(self, instance: Observed) -> Observed:
         """The instance with the answers of an interview about it among its examples.
@@ -94,6 +94,7 @@ class _Test:
         The interviews get half of a time limit, since the rules are learned only after them.
         """
         problem, given, limit = instance.problem, [*instance.given], self._options.time_limit
+        first = self._queries
         with (
             Interview.on(instance, replace(self._options, time_limit=limit and limit / 2)) as interview,
             suppress(OutOfTime),
@@ -101,7 +102,9 @@ class _Test:
             while questions := interview.ask_several():
                 for question, valid in self._answers(problem, questions):
                     interview.tell(valid, question)
-                    given.append(Given(problem.encode(question), valid, f"question {self._queries}"))
+                    given.append(
+                        Given(problem.encode(question), valid, f"question {first + interview.queries}")
+                    )
         return Observed(problem, given)
 
     def settled(self, review: Review) -> Result:

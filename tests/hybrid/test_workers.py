@@ -1,8 +1,10 @@
 """Several questions at once."""
 
+import random
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import count, product
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import pytest
 import hybrid
 from conacq import Model, Problem, Variable
 from conacq_cli import main
+from hybrid.interview.workers import ask_all
 
 PROBLEM = Problem([Variable("x", range(6), 4)])
 ALL = [{"x": list(values)} for values in product(range(6), repeat=4)]
@@ -64,3 +67,37 @@ def test_the_command_runs_copies_of_a_checker(tmp_path, monkeypatch):
     )
     assert list(map(Model.load("m.json").accepts, ALL)) == list(map(is_valid, ALL))
     assert len(list(tmp_path.glob("ran-*"))) == 3
+
+
+def test_ctrl_c_keeps_the_answers_that_have_come():
+    class Immediate(Executor):
+        def submit(self, function, question):
+            (future := Future()).set_result(function(question))
+            return future
+
+    told = []
+
+    def tell(answer, question):
+        told.append(question["x"])
+        if len(told) == 1:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        ask_all(ALL[:4], is_valid, Immediate(), tell)
+    assert sorted(told) == [each["x"] for each in ALL[:4]]
+
+
+def test_a_run_on_several_sizes_repeats_itself_from_its_journal_whatever_the_order_of_answers(tmp_path):
+    asked = []
+
+    def rises(_, assignment):
+        time.sleep(random.random() / 500)
+        asked.append(assignment)
+        return assignment["x"] == sorted(assignment["x"])
+
+    instances = [(Problem([Variable("x", range(5), n)]), [{"x": list(range(n))}]) for n in (3, 4)]
+    with ThreadPoolExecutor(4) as pool:
+        options = {"executor": pool, "journal": tmp_path / "journal", "same_oracle": True, "max_queries": 60}
+        hybrid.acquire_across(instances, oracle=rises, **options)
+        result = hybrid.acquire_across(instances, oracle=rises, **options)
+    assert result.queries == len(asked) > 60
