@@ -115,7 +115,7 @@ def _namings(sizes: Expressions) -> list[list[Term]]:
 
 
 def _parts(study: Study, pattern: Pattern) -> Iterator[tuple[Hashable, Mapping[str, Any], Any]]:
-    """The whole pattern, and its parts for one group, one value, or the first or last turn of a loop.
+    """The whole pattern, and its parts for one group, one value, the ends of a line, or one end of a loop.
 
     Each comes with a name that is the same in every study, its fixed loops, and the index of its literals.
     """
@@ -123,6 +123,11 @@ def _parts(study: Study, pattern: Pattern) -> Iterator[tuple[Hashable, Mapping[s
     selection = pattern.selection
     for row in _particular(study, pattern):
         yield tuple(selection.fixed(row).items()), selection.fixed(row), pattern.rows == row
+    if selection.shape == "pairs" and len(selection.loops) > 1:
+        *_, (a, firsts), (b, lasts) = ((name, own[pattern.rows]) for name, own in selection.loops.items())
+        ends = {a: int(firsts.min()), b: int(lasts.max())}
+        if (at_ends := (firsts == ends[a]) & (lasts == ends[b])).any():
+            yield "ends", ends, at_ends
     if selection.shape not in ("whole", "slice", "stencil", "data"):
         return
     has_ends = len(selection.loops) <= 2 and (selection.shape != "stencil" or len(selection.arguments) == 1)

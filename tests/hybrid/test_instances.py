@@ -70,3 +70,15 @@ def test_a_review_confirms_and_refuses_rules_of_every_size():
 def test_no_instance_is_refused():
     with pytest.raises(InputError, match="no instance"):
         hybrid.acquire_across([])
+
+
+def test_a_rule_between_the_two_ends_of_a_line_carries_over():
+    def orders(n):
+        return [{"x": list(x)} for x in permutations(range(n))]
+
+    def rises(assignment):
+        return assignment["x"][0] < assignment["x"][-1]
+
+    instances = [(line(n), random.Random(0).sample(list(filter(rises, orders(n))), 30)) for n in (5, 6)]
+    carried = hybrid.acquire_across(instances).model.at(line(7))
+    assert all(carried.accepts(each) == rises(each) for each in orders(7)[::37])

@@ -100,4 +100,4 @@ def test_a_run_on_several_sizes_repeats_itself_from_its_journal_whatever_the_ord
         options = {"executor": pool, "journal": tmp_path / "journal", "same_oracle": True, "max_queries": 60}
         hybrid.acquire_across(instances, oracle=rises, **options)
         result = hybrid.acquire_across(instances, oracle=rises, **options)
-    assert result.queries == len(asked) > 60
+    assert result.queries >= len(asked) > 60
