@@ -32,7 +32,7 @@ class Search(Encoder):
         super().__init__(cells, domains)
         self.spent = 0.0
         self.optimal = False
-        self.filled = list(range(len(cells)) if filled is None else map(int, filled))
+        self.filled = list(range(len(cells)) if filled is None else dict.fromkeys(map(int, filled)))
         for index in self.filled:
             if not cells[index].named:
                 self.cell(index)

@@ -7,6 +7,7 @@ import pytest
 
 from conacq import InputError, Model, Problem, Variable
 from conacq.rules.rule import Rule
+from conacq.solving.search import Search
 
 PROBLEM = Problem([Variable("x", range(4), 4)])
 SPACE = [{"x": list(values)} for values in product(range(4), repeat=4)]
@@ -70,3 +71,8 @@ def test_products_too_large_for_the_solver_are_refused():
     rule = Rule.read("x[i] * x[j] <= x[0] for i in range(150) for j in range(i)", problem)
     with pytest.raises(InputError, match="larger units"):
         Model(problem, [rule]).solve()
+
+
+def test_a_search_may_be_given_a_cell_twice():
+    constraint = PROBLEM.constraint("x[0] + x[1] == 6")
+    assert Search(PROBLEM.cells, [constraint], [0, 1, 1]).solve()[:2].tolist() == [3, 3]
