@@ -20,7 +20,7 @@ from conacq.rosters.team import group_label
 from conacq.rosters.workload import workload_of
 from conacq.rules.account import Standing, Support
 from conacq.rules.rule import UNDECIDED_WEIGHT, Rule
-from conacq.solving.cpsat import check_deadline
+from conacq.solving.cpsat import check_deadline, deadline
 from hybrid.observed import Observed, Suggested, exceptions
 from hybrid.rosters.amounts import Amounts
 from hybrid.rosters.bans import bans, one_shift
@@ -82,9 +82,9 @@ def _significant(history: History) -> list[Finding]:
 
 def across_periods(instances: Sequence[Observed], tolerance: int | None) -> Suggested:
     """The rules of a team, on its last period. Up to `tolerance` periods may be faulty, or else slips."""
-    selection = Periods(instances, tolerance)
-    selection.run()
-    return selection.suggested()
+    selection = Periods(instances, tolerance).run()
+    with deadline(math.inf):  # What was found in time is written up even after it.
+        return selection.suggested()
 
 
 class Periods(Generaliser[Form]):

@@ -3,12 +3,13 @@
 import itertools
 import time
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hybrid
-from conacq import Problem, Variable
+from conacq import Problem, Variable, read_instances
 
 
 def latin_squares(side, count):
@@ -54,3 +55,10 @@ def test_a_run_that_ends_at_any_step_returns_a_model_of_its_examples(oracle, tic
     for limit in np.unique(np.geomspace(1, 1_500, 16).astype(int)).tolist():
         result = hybrid.acquire(problem, oracle, solutions=solutions, time_limit=limit)
         assert result.status == "incomplete" and all(map(result.model.accepts, solutions))
+
+
+@pytest.mark.filterwarnings("ignore:Leave")
+def test_rosters_give_a_model_when_the_time_runs_out():
+    past = read_instances([Path(__file__).parents[2] / "examples" / "ward.xlsx"])
+    result = hybrid.acquire_across(past, time_limit=0)
+    assert result.stopped and result.notes[0].startswith("The time limit was reached")
