@@ -19,7 +19,7 @@ _EARLY_WEIGHT = 1000  # A change to a day that may be over counts for more than 
 
 def changeable(problem: Problem, values: Ints) -> Draft:
     """The draft that keeps only the facts of an assignment."""
-    is_own = np.arange(problem.size) < problem.size - len(problem.facts)
+    is_own = np.arange(problem.size) < problem.own_size
     return Draft(problem, values).opened(is_own & ~(problem.named & np.isin(values, list(problem.reserved))))
 
 

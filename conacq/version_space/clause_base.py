@@ -28,6 +28,11 @@ class Suspects(NamedTuple):
         """Some of the entries."""
         return Suspects(*(column[chosen] for column in self))
 
+    def beyond(self, bounds: Ints) -> "Suspects":
+        """The entries that break some bounds, of which there is one for each literal of the bias."""
+        breaks = self.levels > bounds[self.literals]
+        return self if breaks.all() else self.where(breaks)
+
 
 class ClauseBase:
     """Examples are numbered as they come, and read in batches by `update`.
@@ -102,7 +107,7 @@ class ClauseBase:
         if labels.any() and (self.specific > self.general).any():
             self._derive_anew()
         else:
-            opened = self._unrefuted(self.open_suspects) if labels.any() else self.open_suspects
+            opened = self.open_suspects.beyond(self.specific) if labels.any() else self.open_suspects
             self._derive(_joined([opened, *new]), [*self.clauses, *numbers[~labels].tolist()])
 
     def refit(self, bias: Bias) -> None:
@@ -124,12 +129,8 @@ class ClauseBase:
     @cached_property
     def suspects(self) -> Suspects:
         """All the clauses."""
-        self._parts = [self._unrefuted(_joined(self._parts))]
+        self._parts = [_joined(self._parts).beyond(self.specific)]
         return self._parts[0]
-
-    def _unrefuted(self, suspects: Suspects) -> Suspects:
-        stands = suspects.levels > self.specific[suspects.literals]
-        return suspects if stands.all() else suspects.where(stands)
 
     def _live(self, first: int = 0) -> Evaluator:
         """For the possible and the known literals from `first` on. It is renewed once many are neither."""
@@ -180,7 +181,7 @@ class ClauseBase:
             self.general[literals[units]] = levels[units] - 1
             self.confirmed_by[literals[units]] = examples[units]
         self.confirmed = (self.general <= self.specific) & (self.general < self.bias.top)
-        is_open = (starts < stops) & ~np.isin(numbers, examples[levels > self.general[literals]])
+        is_open = (starts < stops) & ~np.isin(numbers, suspects.beyond(self.general).examples)
         self.open_suspects = suspects if is_open.all() else suspects.where(is_open.repeat(stops - starts))
         spans = zip(*(each[is_open].tolist() for each in (numbers, starts, stops)), strict=True)
         self.clauses: dict[int, Ints] = {number: literals[start:stop] for number, start, stop in spans}

@@ -8,7 +8,6 @@ import numpy as np
 
 from conacq.errors import InputError
 from conacq.formulas.evaluation import evaluate
-from conacq.formulas.grounding import Turns
 from conacq.formulas.parsing import formula
 from conacq.formulas.term import Ints, Term, node, over, ref
 from conacq.kinds import TOTALS
@@ -57,7 +56,7 @@ def _shared_terms(instances: Sequence[Observed]) -> dict[Term, Ints]:
 
 def values_of_term(observed: Observed, term: Term) -> Ints:
     """The value of a term on each solution of an instance."""
-    found = evaluate(observed.problem.grounder().term(term, Turns()), observed.solutions)
+    found = evaluate(observed.problem.grounder().term(term), observed.solutions)
     return np.broadcast_to(found, (len(observed.solutions), 1))[:, 0].astype(np.int64)
 
 

@@ -9,7 +9,7 @@ from conacq.formulas.term import Bools, Floats, Ints
 from conacq.kinds.repeats import repeats
 from conacq.problems.constraint import Constraint
 from conacq.version_space.bias import Bias, Evaluator, Proposal
-from conacq.version_space.clause_base import ClauseBase, Suspects
+from conacq.version_space.clause_base import ClauseBase
 from conacq.version_space.phrasing import for_solver
 
 
@@ -63,14 +63,10 @@ class Hypothesis:
         own = rule.literals
         return np.asarray(own[(self.bounds[own] == rule.bound) & (rule.bound < self.bias.stated[own])])
 
-    def violations(self, assignments: Ints, weights: Bools | Floats | None = None) -> Floats:
-        """How many of its literals each assignment breaks or, given each literal's weight, how much."""
-        own = np.ones(len(self.literals)) if weights is None else weights[self.literals].astype(float)
-        return np.concatenate([broken @ own for broken in self._broken(self._evaluator, assignments)])
-
-    def violated(self, suspects: Suspects) -> Suspects:
-        """Where some rejected examples break it."""
-        return suspects.where(suspects.levels > self.bounds[suspects.literals])
+    def violations(self, assignments: Ints, *weights: Bools | Floats) -> Floats:
+        """A row with how many of its literals each assignment breaks, and one with each total of weights."""
+        own = np.column_stack([np.ones(len(self.literals)), *(each[self.literals] for each in weights)])
+        return np.concatenate([broken @ own for broken in self._broken(self._evaluator, assignments)]).T
 
     def accepts(self, assignments: Ints) -> Bools:
         """For one assignment or for each of some, whether its filled cells keep every bound."""

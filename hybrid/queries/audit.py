@@ -154,7 +154,7 @@ def _non_solutions(context: Context) -> Iterator[Query]:
     """Random assignments that break few of the learned rules."""
     drafts = context.mutations.at_random(_MUTANTS)
     drafts = drafts[Hypothesis(context.bias).accepts(drafts)]
-    broken = context.hypothesis.violations(drafts)
+    (broken,) = context.hypothesis.violations(drafts)
     merit = np.where(broken, -broken, -np.inf)
     return context.best(drafts, merit, "to audit an assignment that the model rejects")
 
@@ -165,8 +165,9 @@ def _breaking_several(context: Context) -> Iterator[Query]:
     support = np.zeros(context.bias.size)
     for rule in hypothesis.rules:
         support[rule.literals] = np.log(2 + len(rule.literals) * context.tests[rule.literals].sum())
-    merit = context.rng.exponential(size=len(drafts)) - hypothesis.violations(drafts, support)
-    return context.best(drafts, np.where(hypothesis.violations(drafts) > 1, merit, -np.inf), _NEAR_MISS)
+    broken, tested = hypothesis.violations(drafts, support)
+    merit = context.rng.exponential(size=len(drafts)) - tested
+    return context.best(drafts, np.where(broken > 1, merit, -np.inf), _NEAR_MISS)
 
 
 def _boldest(context: Context, drafts: Ints) -> Iterator[Query]:
@@ -213,7 +214,7 @@ def passed_before(base: ClauseBase, hypothesis: Hypothesis, examples: int) -> Au
     """
     numbers = np.arange(examples, len(base.examples))
     answers, labels = base.stack(numbers), np.array(base.labels[examples:], dtype=bool)
-    examples_of, literals, _ = hypothesis.violated(base.suspects)
+    examples_of, literals, _ = base.suspects.beyond(hypothesis.bounds)
     last = examples - 1
     for rule in hypothesis.rules:
         own = np.isin(literals, rule.literals)

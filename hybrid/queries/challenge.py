@@ -149,8 +149,8 @@ def _violations(
     within = (steps > 0) & (steps <= len(levels))
     drafts, steps = drafts[within], steps[within]
     own = context.both_sides(rule)
-    merit = _novelty(context, drafts, witnesses) - hypothesis.violations(drafts)
-    usable = hypothesis.violations(drafts, ~own) == 0
+    broken, of_others = hypothesis.violations(drafts, ~own)
+    merit, usable = _novelty(context, drafts, witnesses) - broken, of_others == 0
     drafts, steps, merit = drafts[usable], steps[usable], merit[usable]
     if least:
         merit -= 2 * np.log(steps)
@@ -158,7 +158,8 @@ def _violations(
         merit -= _FAR_WEIGHT * np.abs(steps / steps.max(initial=1) - context.rng.uniform(0, 1.1))
     rival = _rival(context, rule, drafts[np.argsort(-merit)]) if rivalled else Hypothesis(context.bias)
     reason = f"to challenge {_name(context, rule)}"
-    yield from context.best(drafts, merit - _RIVAL_WEIGHT * rival.violations(drafts), reason)
+    (against_rival,) = rival.violations(drafts)
+    yield from context.best(drafts, merit - _RIVAL_WEIGHT * against_rival, reason)
     if context.is_large and not context.settings.partial:
         return
     exemptions = [np.array([literal]), np.flatnonzero(own)]

@@ -94,7 +94,7 @@ class Context:
     @cached_property
     def violations(self) -> Suspects:
         """Where the rejected examples break the hypothesis."""
-        return self.hypothesis.violated(self.base.suspects)
+        return self.base.suspects.beyond(self.hypothesis.bounds)
 
     def evidence(self, rule: Proposal) -> Suspects:
         """A rule's violations in the rejections that break nothing else."""

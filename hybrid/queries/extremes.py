@@ -89,6 +89,7 @@ def _rejected(context: Context, drafts: Ints, rule: Proposal | None) -> Iterator
     hypothesis = context.hypothesis
     drafts = drafts[Hypothesis(context.bias).accepts(drafts) & ~hypothesis.accepts(drafts)]
     if rule is not None:
-        drafts = drafts[hypothesis.violations(drafts, ~context.both_sides(rule)) == 0]
+        _, of_others = hypothesis.violations(drafts, ~context.both_sides(rule))
+        drafts = drafts[of_others == 0]
     new = (Query(values, _REASON) for values in drafts if values.tobytes() not in context.asked)
     yield from islice(new, 1)

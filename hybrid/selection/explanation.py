@@ -57,9 +57,8 @@ class SetCover(NamedTuple):
 
 def unexplained(base: ClauseBase, bounds: Ints) -> Ints:
     """The numbers of the rejected examples that keep some bounds."""
-    examples, literals, levels = base.update().suspects
     left = ~np.array(base.labels, dtype=bool)
-    left[examples[levels > bounds[literals]]] = False
+    left[base.update().suspects.beyond(bounds).examples] = False
     return np.flatnonzero(left)
 
 

@@ -147,9 +147,9 @@ class Bias:
         """For each assignment, the levels of some sorted literals. See `Evaluator`."""
         return Evaluator(self, literals).levels(values, filled_only)
 
-    def broken(self, values: Ints, literals: Ints, filled_only: bool = False) -> Bools:
+    def broken(self, values: Ints, literals: Ints) -> Bools:
         """For each assignment, which of some sorted literals it breaks at their tightest."""
-        levels = self.levels(values, literals, filled_only)
+        levels = self.levels(values, literals)
         # The levels of relations alone come as flags.
         return cast(Bools, levels) if levels.dtype == bool else levels > self.bottom[literals]
 
