@@ -21,12 +21,19 @@ solutions = json.load(open({str(EXAMPLES / "sudoku.json")!r}))
 problem = conacq.Problem([conacq.Variable("grid", range(1, 10), shape=(9, 9))])
 options = dict(partial=True, max_cells=8, audit=20, careful=True) if sys.argv[1] == "person" else dict()
 waits = []
-with hybrid.Interview(problem, solutions=solutions, journal=sys.argv[1] + ".journal", **options) as interview:
+
+def ask():
     question = interview.ask()
+    if sys.argv[1] == "person":  # The command shows a person the rules so far above each question.
+        list(map(str, interview.result().model.rules))
+    return question
+
+with hybrid.Interview(problem, solutions=solutions, journal=sys.argv[1] + ".journal", **options) as interview:
+    question = ask()
     while question is not None and sys.argv[2:] != ["resume"]:
         start = time.perf_counter()
         interview.tell(is_valid(question["grid"]))
-        question = interview.ask()
+        question = ask()
         waits.append(time.perf_counter() - start)
 print(f"{{sorted(waits or [0])[len(waits) * 19 // 20]:.2f}} s")
 """
